@@ -15,10 +15,11 @@ MASK_BITS = 64
 _PRIVATE_DEFAULT_TYPES = ("int", "list_int", "string", "float", "bool", "list_float")
 # TILING_DATA_FIELD_DEF adds a member `<name>_`, which would hide one of TilingDef's own.
 _TILING_DEF_MEMBERS = ("data_size", "data_ptr", "field_info", "class_name", "struct_size")
-# Its array form declares these beside a parameter of the field's name.
-_ARRAY_MACRO_LOCALS = ("offset", "err_t", "memcpy_s")
-# It also adds `<name>_offset_` and `<name>_reserve_buf_`.
-_FIELD_SUFFIXES = ("_offset", "_reserve_buf")
+# Its setter has a parameter of the field's name, which would hide what the setter itself uses.
+_SETTER_NAMES = ("data_ptr_",)
+_ARRAY_SETTER_NAMES = (*_SETTER_NAMES, "data_size_", "offset", "err_t", "memcpy_s", "GeLogError")
+# All the members that it adds for one field.
+_FIELD_MEMBERS = ("{}_", "{}_offset_", "{}_reserve_buf_", "set_{}", "get_{}")
 # REG_OP and OpDef make the type a class, which would hide these from their own code.
 _NAMES_IN_CANN_MACROS = frozenset(
     {
@@ -93,22 +94,26 @@ def _check_ascendc_structs(operator: Operator) -> Iterator[Diagnostic]:
             hint = "CANN registers one Ascend C tiling struct for an operator; give both its fields"
             yield Diagnostic("tiling-conflict", tiling.location, message, hint)
         yield from _check_field_names(tiling)
+        yield from _check_field_members(tiling)
 
 
 def _check_field_names(tiling: Tiling) -> Iterator[Diagnostic]:
-    derived = {
-        field.name + suffix: field.name for field in tiling.fields for suffix in _FIELD_SUFFIXES
-    }
     for field in tiling.fields:
-        taken = _TILING_DEF_MEMBERS + (_ARRAY_MACRO_LOCALS if field.count else ())
-        if field.name in derived:
-            reason = f"CANN's macro derives that name from the field '{derived[field.name]}'"
-        elif is_reserved(field.name) or field.name in taken:
-            reason = "C++ or CANN's TilingDef uses that name"
-        else:
-            continue
-        message = f"a field of an Ascend C tiling struct cannot be named '{field.name}'"
-        yield Diagnostic("bad-name", field.location, message, f"{reason}; rename the field")
+        taken = _TILING_DEF_MEMBERS + (_ARRAY_SETTER_NAMES if field.count else _SETTER_NAMES)
+        if is_reserved(field.name) or field.name in taken:
+            message = f"a field of an Ascend C tiling struct cannot be named '{field.name}'"
+            hint = "C++ or CANN's TilingDef uses that name; rename the field"
+            yield Diagnostic("bad-name", field.location, message, hint)
+
+
+def _check_field_members(tiling: Tiling) -> Iterator[Diagnostic]:
+    owners: dict[str, str] = {}
+    for field in tiling.fields:
+        members = [pattern.format(field.name) for pattern in _FIELD_MEMBERS]
+        if member := next((each for each in members if each in owners), None):
+            message = f"CANN derives '{member}' from both '{owners[member]}' and '{field.name}'"
+            yield Diagnostic("name-clash", field.location, message, "rename one of the fields")
+        owners |= dict.fromkeys(members, field.name)
 
 
 def _struct(tiling: Tiling) -> list[tuple[str, str, int | None]]:

@@ -137,14 +137,23 @@ def test_what_could_not_ship_as_declared(project, old, new, code):
 
 
 @pytest.mark.parametrize(
-    "fields",
-    ["tail: 1, tail_offset: 2", "errno: 1", "int64_t: 1", "offset: {count: 1, value: [1]}"],
+    ("fields", "codes"),
+    [
+        ("errno: 1", ["bad-name"]),
+        ("int64_t: 1", ["bad-name"]),
+        ("data_ptr_: 1", ["bad-name"]),
+        ("offset: {count: 1, value: [1]}", ["bad-name"]),
+        ("tail: 1, tail_offset: 2", ["name-clash"]),
+        ("a_: 1, set_a: 2", ["name-clash"]),
+        ("get_a: 1, a_offset_: 2", ["name-clash"]),
+        ("a: 1, a_: 2, get: 3, offset: 4, set_b: 5, b: 6", []),
+    ],
 )
-def test_fields_that_cann_s_tiling_macros_cannot_hold(project, fields):
+def test_fields_that_cann_s_tiling_macros_cannot_hold(project, fields, codes):
     project.write("operators/scale/k.cpp", "void k(X x, Y y, W workspace, T tiling) {}\n")
     project.replace(OP, "kernel:\n  mode: dsl\n  file: scale.py\n", ASCENDC)
     project.append(OP, f"tiling: {{data: {{{fields}}}}}\n")
-    assert [item.code for item in diagnostics(project)] == ["bad-name"]
+    assert [item.code for item in diagnostics(project)] == codes
 
 
 def test_a_default_dtype_that_no_column_has(project):
