@@ -1,8 +1,8 @@
 """Say why a doit task ran the last time that it did."""
 
 import argparse
-from pathlib import Path
 
+from opbuild.cli.project_option import add_project_option, project_root
 from opbuild.model.diagnostic import UserError, suggest
 from opbuild.store.records import PARTIAL, read_record, record_file, recorded_names
 
@@ -11,11 +11,11 @@ _MAX_REASONS = 20
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("task", help="such as package, ut:add_custom, or ut for every operator")
-    parser.add_argument("--project", type=Path, default=Path(), metavar="DIR")
+    add_project_option(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    root, task = arguments.project, arguments.task
+    root, task = project_root(arguments), arguments.task
     oldest_first = sorted(
         recorded_names(root), key=lambda n: record_file(root, n).stat().st_mtime_ns
     )
