@@ -25,10 +25,10 @@ def project_root(arguments: argparse.Namespace) -> Path:
     raise UserError(f"there is no opbuild.yaml in {start} or above it; {hint}")
 
 
-def open_registry(arguments: argparse.Namespace) -> "Registry":
-    """Reads the specs themselves, so the answer is never that of an older build."""
+def open_registry(arguments: argparse.Namespace, op_type: str | None) -> "Registry":
+    """For one type, or for all. It reads the specs, so no answer is that of an older build."""
     from opbuild.registry import Registry
     from opbuild.spec import load_project
 
     root = project_root(arguments)
-    return Registry(load_project(root), root)
+    return Registry(load_project(root, [op_type] if op_type else ()), root)

@@ -34,7 +34,7 @@ def folder_names(op_types: Sequence[str]) -> dict[str, str]:
 
 def check_room(project: Path, folders: dict[str, str]) -> None:
     """Takes the folder of each new operator type."""
-    declared = {op.type: op.folder for op in read_project(project)[0].operators}
+    declared = {op.type: op.folder for op in read_project(project, folders)[0].operators}
     for op_type, folder in folders.items():
         if declared.get(op_type, folder) != folder:
             place = project / declared[op_type]

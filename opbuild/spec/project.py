@@ -1,10 +1,12 @@
 """Reads a whole project at once. The doit graph does the same folder by folder, with a cache."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 from opbuild.model.diagnostic import Diagnostic, UserError
 from opbuild.model.project import Project
 from opbuild.spec.context import ProjectContext
+from opbuild.spec.declared_types import folders_declaring
 from opbuild.spec.display import render_diagnostics
 from opbuild.spec.folder import read_folder, unwaived
 from opbuild.spec.op_types import check_declared_once
@@ -12,6 +14,7 @@ from opbuild.spec.plugins import check_claimed_once, claims_of
 from opbuild.spec.reading import Reading
 from opbuild.spec.settings import PLACEHOLDER, read_settings
 from opbuild.store.places import operator_folders
+from opbuild.workers.collector import without_collector
 
 
 class SpecError(UserError):
@@ -26,10 +29,17 @@ def read_context(root: Path) -> tuple[ProjectContext, tuple[Diagnostic, ...]]:
     return ProjectContext(settings), unwaived(reading.diagnostics, settings.allow)
 
 
-def read_project(root: Path) -> tuple[Project, list[Diagnostic]]:
-    """The project is only fit for use if no diagnostic is an error."""
+def read_project(root: Path, op_types: Collection[str] = ()) -> tuple[Project, list[Diagnostic]]:
+    """The project is only fit for use if no diagnostic is an error.
+
+    With `op_types`, only the folders that may declare one of them are read.
+    """
     context, settings_diagnostics = read_context(root)
-    folders = [read_folder(root, context, folder) for folder in operator_folders(root)]
+    names = operator_folders(root)
+    if op_types:
+        names = folders_declaring(root, names, op_types)
+    with without_collector():
+        folders = [read_folder(root, context, name) for name in names]
     operators = tuple(operator for folder in folders for operator in folder.operators)
     diagnostics = [
         *settings_diagnostics,
@@ -40,8 +50,11 @@ def read_project(root: Path) -> tuple[Project, list[Diagnostic]]:
     return Project(context.settings, operators), diagnostics
 
 
-def load_project(root: str | Path) -> Project:
-    project, diagnostics = read_project(Path(root))
+def load_project(root: str | Path, op_types: Collection[str] = ()) -> Project:
+    """With `op_types`, the project need have no others, unless it lacks one of these."""
+    project, diagnostics = read_project(Path(root), op_types)
     if any(diagnostic.severity == "error" for diagnostic in diagnostics):
         raise SpecError(Path(root), diagnostics)
-    return project
+    is_found = set(op_types) <= {operator.type for operator in project.operators}
+    # Whoever reports the missing type will want to suggest another.
+    return project if is_found else load_project(root)

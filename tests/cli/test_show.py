@@ -3,6 +3,8 @@ import pytest
 from opbuild.cli.main import main
 from tests.emit.cpp.specs import CHOOSER, EVERYTHING, FILES
 from tests.expr.specs import documented_specs, write_project
+from tests.projects import Workspace
+from tests.spec.reading import INI_TEXT
 
 
 @pytest.fixture(scope="module")
@@ -77,3 +79,33 @@ def test_mistakes(show, words, message):
 def test_outside_a_project(tmp_path, capsys):
     assert main(["show", "--project", str(tmp_path)]) == 1
     assert "no opbuild.yaml" in capsys.readouterr().err
+
+
+@pytest.fixture
+def pair(tmp_path):
+    return Workspace(tmp_path, "scale", "other")
+
+
+def shown(project, capsys, *words, status=0):
+    assert main(["show", *words, "--project", str(project.root)]) == status
+    return "".join(capsys.readouterr())
+
+
+def test_one_operator_is_shown_while_another_has_a_mistake(pair, capsys):
+    pair.replace("operators/other/op.yaml", "float16", "flaot16")
+    assert "float16 ND" in shown(pair, capsys, "ScaleOp")
+    assert "unknown-dtype" in shown(pair, capsys, "OtherOp", status=1)
+    assert "unknown-dtype" in shown(pair, capsys, status=1)
+
+
+@pytest.mark.parametrize(
+    "line", ["op: ScaleOp", "op: 'ScaleOp' # a copy\r", '"op": ScaleOp', "op:\n  ScaleOp"]
+)
+def test_a_second_declaration_is_found_however_it_is_written(pair, capsys, line):
+    pair.replace("operators/other/op.yaml", "op: OtherOp", line)
+    assert "ScaleOp is declared twice" in shown(pair, capsys, "ScaleOp", status=1)
+
+
+def test_a_second_declaration_is_found_in_an_ini(pair, capsys):
+    pair.write("operators/legacy/soc/ascend310.ini", INI_TEXT)
+    assert "ScaleOp is declared twice" in shown(pair, capsys, "ScaleOp", status=1)

@@ -21,7 +21,7 @@ def run(arguments: argparse.Namespace) -> int:
     from opbuild.spec import load_project
 
     root = project_root(arguments)
-    project = ascendc_part(load_project(root), arguments.op)
+    project = ascendc_part(load_project(root, arguments.op), arguments.op)
     folder = arguments.folder or root / "export"
     write_export(exported_files(project, root), folder)
     socs = sorted({config.soc for operator in project.operators for config in operator.socs})

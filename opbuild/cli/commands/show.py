@@ -31,7 +31,7 @@ def run(arguments: argparse.Namespace) -> int:
     from opbuild.registry import summary
     from opbuild.registry.resolution import find_chip, find_config
 
-    registry = open_registry(arguments)
+    registry = open_registry(arguments, arguments.op)
     is_tried = arguments.input or arguments.attr
     if arguments.op is None:
         if is_tried:

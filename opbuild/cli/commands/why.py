@@ -26,7 +26,7 @@ def run(arguments: argparse.Namespace) -> int:
     from opbuild.registry import OperatorError, summary
     from opbuild.registry.resolution import find_chip, find_config, request_from_words
 
-    registry = open_registry(arguments)
+    registry = open_registry(arguments, arguments.op)
     operator = registry.operator(arguments.op)
     socs = [arguments.soc] if arguments.soc else [config.soc for config in operator.socs]
     refused = not socs
