@@ -72,7 +72,7 @@ class DslKernel(Kernel):
             finding = run.source.finding(fault.code, str(fault))
             if fault.code == "unsupported":
                 raise Unsupported(finding) from None
-            run.findings.append(finding)
+            return Result((*self._build_findings, *run.findings, finding), halted=True)
         return Result((*self._build_findings, *run.findings))
 
 

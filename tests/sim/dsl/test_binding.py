@@ -83,3 +83,8 @@ def test_every_result_must_be_scheduled():
 
     with pytest.raises(Refusal, match="exp is in tensor_list, but auto_schedule"):
         build(formula, X)
+
+
+def test_a_run_that_a_fault_stops_says_so(double):
+    assert double.run([uniform(23)], [uniform(24)]).halted
+    assert not double.run([X], [uniform(25)]).halted
