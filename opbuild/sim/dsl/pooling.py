@@ -7,7 +7,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from opbuild.sim.build_context import BadArgument
-from opbuild.sim.dsl import numerics
+from opbuild.sim.dsl import numerics, shapes
+from opbuild.sim.dsl.expr import Expr
 from opbuild.sim.dsl.operands import require
 from opbuild.sim.dsl.tensor import Tensor, node
 from opbuild.sim.kernel import Array
@@ -30,11 +31,20 @@ class _Sweep(NamedTuple):
         return max(0, (self.steps - 1) * self.stride + self.window - self.size - self.before)
 
 
-def _tensorflow_sweep(size: int, window: int, stride: int, padding_mode: str) -> _Sweep:
+def tensorflow_windows(
+    size: int, window: int, stride: int, padding_mode: str
+) -> tuple[int, int, int]:
+    """The number of windows along an axis, and the padding before and after it."""
     if padding_mode == "VALID":
-        return _Sweep(size, window, stride, (size - window) // stride + 1, 0)
+        return (size - window) // stride + 1, 0, 0
     steps = -(-size // stride)
-    return _Sweep(size, window, stride, steps, max(0, (steps - 1) * stride + window - size) // 2)
+    padding = max(0, (steps - 1) * stride + window - size)
+    return steps, padding // 2, padding - padding // 2
+
+
+def _tensorflow_sweep(size: int, window: int, stride: int, padding_mode: str) -> _Sweep:
+    steps, before, _ = tensorflow_windows(size, window, stride, padding_mode)
+    return _Sweep(size, window, stride, steps, before)
 
 
 def _caffe_sweep(size: int, window: int, stride: int, pad: Sequence[int], floors: bool) -> _Sweep:
@@ -65,6 +75,8 @@ def pooling2d(
     if tuple(dilation) != (1, 1) or (data_mode != _CAFFE and padding_mode not in ("SAME", "VALID")):
         raise unsupported(f"pooling2d with the dilation {dilation} and padding {padding_mode}")
     batch, channels, *image, block = tensor_in.sizes
+    if any(isinstance(size, Expr) for size in shapes.plain([*image, *window, *stride])):
+        raise unsupported("pooling2d with an image, window or stride of unknown size")
     axes = list(zip(image, window, stride, strict=True))
     if pooling_mode in ("GMP", "GAP"):
         sweeps = [_Sweep(size, size, 1, 1, 0) for size in image]
@@ -82,7 +94,8 @@ def pooling2d(
     shape = [batch, channels, rows.steps * columns.steps, block]
 
     def pool(values: Array) -> Any:
-        return _pool(values, rows, columns, is_maximum).reshape(shape)
+        pooled = _pool(values, rows, columns, is_maximum)
+        return pooled.reshape(*values.shape[:2], rows.steps * columns.steps, values.shape[-1])
 
     return node(f"pooling2d_{pooling_mode.lower()}", pool, [tensor_in], shape, tensor_in.dtype)
 

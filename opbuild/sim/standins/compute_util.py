@@ -4,6 +4,7 @@ from opbuild.model.dtypes import DTYPES
 from opbuild.sim.build_context import Refusal
 from opbuild.sim.dsl import casts
 from opbuild.sim.dsl.casts import is_cast_support
+from opbuild.sim.dsl.pooling import tensorflow_windows
 from opbuild.sim.dsl.tensor import Tensor
 from opbuild.sim.standins.platform import api_check_support as dsl_check_support
 from opbuild.sim.standins.shape_util import shape_to_list
@@ -47,11 +48,7 @@ def tf_get_windowed_output_size_verbose_v2(
     if stride < 1 or dilation_rate < 1 or padding_type not in ("SAME", "VALID"):
         raise Refusal("the stride and dilation must be positive, and the padding SAME or VALID")
     reach = (filter_size - 1) * dilation_rate + 1
-    if padding_type == "VALID":
-        return (input_size - reach) // stride + 1, 0, 0
-    size = int_ceil_div(input_size, stride)
-    padding = max(0, (size - 1) * stride + reach - input_size)
-    return size, padding // 2, padding - padding // 2
+    return tensorflow_windows(input_size, reach, stride, padding_type)
 
 
 def tf_get_windowed_output_size_verbose(

@@ -57,6 +57,9 @@ def take(x, indices, axis):
     cases = dsl.classify([x, indices, axis, 0], "gather")
     finish(cases, "gather", lambda case, x, indices: dsl.gather(x, indices, case[3] + 1, case[3]))
 
+def pool(x):
+    finish([[x]], "elewise", lambda case, x: dsl.pooling2d(x, (2, 2), (2, 2), "MAX"))
+
 def scale(x, alpha):
     def formula(case, x):
         return dsl.vmuls(x, dsl.var_attr("alpha", dtype="float32"))
@@ -160,3 +163,10 @@ def test_gather_gets_its_axis_right_after_the_batch(build, shape, axis):
     x, indices = uniform(3, 4, 5), np.int32([[2, 0], [1, 1]])
     kernel = build("take", tensor(*shape), tensor(-1, 2, dtype="int32"), axis)
     check(kernel, [x, indices], x.take(indices, axis))
+
+
+def test_pooling_takes_any_batch_but_needs_the_size_of_the_image(build):
+    x = uniform(3, 1, 2, 2, 16, dtype="float16")
+    check(build("pool", tensor(-1, 1, 2, 2, 16, dtype="float16")), [x], x.max(axis=(2, 3)))
+    with pytest.raises(Unsupported, match="unknown size"):
+        build("pool", tensor(3, 1, -1, 2, 16, dtype="float16"))
