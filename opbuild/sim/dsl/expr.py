@@ -130,17 +130,32 @@ class Expr(Operators):
     def __and__(self, other: Any) -> Any:
         return self._combine("and", self, other)
 
+    def __rand__(self, other: Any) -> Any:
+        return self._combine("and", other, self)
+
     def __or__(self, other: Any) -> Any:
         return self._combine("or", self, other)
+
+    def __ror__(self, other: Any) -> Any:
+        return self._combine("or", other, self)
 
     def __xor__(self, other: Any) -> Any:
         return self._combine("xor", self, other)
 
+    def __rxor__(self, other: Any) -> Any:
+        return self._combine("xor", other, self)
+
     def __lshift__(self, other: Any) -> Any:
         return self._combine("lshift", self, other)
 
+    def __rlshift__(self, other: Any) -> Any:
+        return self._combine("lshift", other, self)
+
     def __rshift__(self, other: Any) -> Any:
         return self._combine("rshift", self, other)
+
+    def __rrshift__(self, other: Any) -> Any:
+        return self._combine("rshift", other, self)
 
     def __invert__(self) -> Any:
         return self._combine("xor", self, const(1 if self.dtype == "bool" else -1, self.dtype))

@@ -13,7 +13,7 @@ import numpy as np
 from opbuild.sim.build_context import BadArgument, current_build
 from opbuild.sim.dsl import numerics, shapes
 from opbuild.sim.dsl.expr import Call, Expr, IterVar, Scope, as_expr
-from opbuild.sim.dsl.tensor import ComputeOp, Tensor, tensors_read
+from opbuild.sim.dsl.tensor import ComputeOp, Tensor, TensorSlice, tensors_read
 from opbuild.sim.kernel import Array
 from opbuild.sim.source import unsupported
 
@@ -38,6 +38,9 @@ class Reduce(Expr):
     def __init__(self, function: Callable[..., Any], body: Expr, axes: Sequence[Any]) -> None:
         if not all(isinstance(axis, IterVar) for axis in axes):
             raise BadArgument("the axis of a reduction must come from tvm.reduce_axis")
+        bounds = (part for axis in axes for bound in axis.bounds for part in bound.walk())
+        if any(isinstance(part, IterVar | TensorSlice) for part in bounds):
+            raise unsupported("a reduction whose bounds depend on an index or on a tensor")
         self.function = function
         self.operands = (body,)
         self.axes: Sequence[IterVar] = axes

@@ -14,6 +14,7 @@ FORMULAS = {
     "flat": ((24,), lambda tvm, x, i: x[i // 6, i % 6], X.ravel()),
     "reversed": ((4, 6), lambda tvm, x, i, j: x[i, 5 - j] * 2 + 1, X[:, ::-1] * 2 + 1),
     "index": ((2, 2), lambda tvm, x, i, j: (i * 2 + j).astype("float32"), [[0, 1], [2, 3]]),
+    "bits": ((3,), lambda tvm, x, i: 1 ^ (16 | (6 & (1 << i)) + (64 >> i)), [81, 51, 21]),
     "extreme": ((6,), lambda tvm, x, j: tvm.max(x[0, j], x[1, j]), X[:2].max(0)),
     "function": ((6,), lambda tvm, x, j: tvm.exp(-tvm.abs(x[0, j])), np.exp(-abs(X[0]))),
     "padded": (
@@ -99,3 +100,15 @@ def test_sizes_and_attributes_read_back_as_tvm_objects():
         return x * 2
 
     assert_array_equal(evaluate(formula, X), X * 2)
+
+
+def test_a_reduction_up_to_an_index_is_unsupported():
+    def formula(dsl, tvm, x):
+        def running_sum(j):
+            k = tvm.reduce_axis((0, j + 1))
+            return tvm.sum(x[0, k], axis=k)
+
+        return tvm.compute((6,), running_sum)
+
+    with pytest.raises(Unsupported, match="bounds depend on an index"):
+        build(formula, X)
