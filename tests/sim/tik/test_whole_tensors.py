@@ -100,3 +100,20 @@ def test_16_kib_of_ub_must_stay_free(uses_views):
                 k.build()
         else:
             assert k.run().errors == ()
+
+
+def test_a_reduction_goes_into_an_item_of_a_scalar_array():
+    with tracing() as k:
+        sums, tile = k.ScalarArray("float32", 2), k.ub(1)
+        k.h_reduce_sum(sums[1], k.loaded(ramp(8)))
+        tile[0] = sums[1]
+        keep_view(k, tile)
+        assert k.results()[0].tolist() == [28]
+
+
+def test_a_reduction_needs_a_scalar_that_is_in_scope():
+    with tracing() as k:
+        with k.new_stmt_scope():
+            total = k.Scalar("float32", "total")
+        with pytest.raises(KernelError, match="total is used after its scope has closed"):
+            k.h_reduce_sum(total, k.loaded(ramp(8)))

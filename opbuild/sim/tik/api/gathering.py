@@ -1,7 +1,7 @@
 """Gathers, scatters, compaction and other rearrangements inside UB."""
 
 from opbuild.sim.source import refusal
-from opbuild.sim.tik.api.vector import check_repeats, scalar_operand, traced_mask
+from opbuild.sim.tik.api.vector import call_into, check_repeats, scalar_operand, traced_mask
 from opbuild.sim.tik.scalars import Scalar
 from opbuild.sim.tik.tensor import Tensor
 from opbuild.sim.tik.tracer import Family
@@ -169,11 +169,4 @@ class Gathering(Family):
             raise refusal("bad-argument", "rsvd_scalar must be a uint32 Scalar")
         if isinstance(pattern, Tensor):
             operands, pattern = (*operands, pattern), 0
-        parameters = *lanes, pattern, *strides
-        if count is None:
-            self._tracer.call(instruction, operands, parameters)
-        else:
-            # An item of a ScalarArray has no register of its own.
-            kept = Scalar(self._tracer, count.dtype, count.name)
-            self._tracer.call(instruction, operands, parameters, results=[kept])
-            count.set_as(kept)
+        call_into(self._tracer, count, instruction, operands, (*lanes, pattern, *strides))

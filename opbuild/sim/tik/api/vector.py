@@ -84,3 +84,20 @@ def call_lanes(
     mask = _without_high_word(tracer, mask, operands)
     parameters = (traced_mask(mask, mask_mode), repeat_times, blocks, repeat_strides, *extra)
     tracer.call(instruction, operands, parameters, scalars)
+
+
+def call_into(
+    tracer: Tracer,
+    target: Scalar | None,
+    instruction: str,
+    operands: Sequence[object],
+    parameters: Sequence[object],
+) -> None:
+    """Records an instruction that gives a number, which goes to `target` if there is one."""
+    if target is None:
+        tracer.call(instruction, operands, parameters)
+        return
+    # An item of a ScalarArray has no register of its own, and `set_as` checks the target's scope.
+    result = Scalar(tracer, target.dtype, target.name)
+    tracer.call(instruction, operands, parameters, results=[result])
+    target.set_as(result)

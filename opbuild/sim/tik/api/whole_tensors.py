@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from opbuild.sim.machine.instructions.comparisons import COMPARISONS
 from opbuild.sim.source import refusal
-from opbuild.sim.tik.api.vector import rounding_mode, scalar_operand
+from opbuild.sim.tik.api.vector import call_into, rounding_mode, scalar_operand
 from opbuild.sim.tik.expressions import known
 from opbuild.sim.tik.scalars import Scalar
 from opbuild.sim.tik.tensor import Tensor
@@ -61,14 +61,14 @@ def _reduction(instruction: str, gives_index: bool = False) -> Callable[..., Non
         if several or not axes or len(set(axes) & set(every)) != len(axes):
             raise refusal("bad-argument", f"{instruction} cannot reduce {src.shape} along {axis}")
         operands: list[object] = [dst, src]
-        results = []
+        target = None
         if len(axes) == len(every):
             dtype = "int32" if gives_index else src.dtype
             if not isinstance(dst, Scalar) or dst.dtype != dtype:
                 raise refusal("bad-argument", f"dst must be a {dtype} Scalar, as no axis is left")
-            operands, results = [src], [dst]
+            operands, target = [src], dst
         parameters = (*_views(self._tracer, instruction, operands), axes)
-        self._tracer.call(instruction, operands, parameters, results=results)
+        call_into(self._tracer, target, instruction, operands, parameters)
 
     return method
 
