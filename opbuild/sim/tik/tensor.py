@@ -131,12 +131,8 @@ class Tensor:
 
     def __getitem__(self, index_in: Any) -> "Tensor":
         items = index_in if isinstance(index_in, tuple | list) else (index_in,)
-        shape, strides, offset, original = (
-            self._shape,
-            self.strides,
-            self.offset,
-            self.original_shape,
-        )
+        shape, original = self._shape, self.original_shape
+        strides, offset = self.strides, self.offset
         if len(items) == 1 and len(shape) > 1:
             # A flat index counts from the start of the buffer, even on a view, like the vendor's.
             shape = original = [known(prod(wide(length, "a length") for length in original))]
@@ -163,13 +159,14 @@ class Tensor:
         if not isinstance(item, slice):
             start = self._bound(item, length)
             if checked and is_static(item) and not 0 <= start < length:
-                raise refusal(
-                    "out-of-bounds", f"{self.name} has {length} elements here, not {item + 1}"
-                )
+                message = f"{self.name} has {length} elements here, so it has no index {item}"
+                raise refusal("out-of-bounds", message)
             return start, 1, 1
         start = 0 if item.start is None else self._bound(item.start, length)
         stop = length if item.stop is None else self._bound(item.stop, length)
         step = 1 if item.step is None else operator.index(item.step)
+        if step < 1:
+            raise refusal("bad-argument", f"the step of a slice must be positive, not {step}")
         written_out = is_static(0 if item.start is None else item.start, item.stop)
         if checked and written_out and not 0 <= start < stop <= length:
             message = f"the slice {item.start}:{item.stop} of {self.name} is not within {length}"

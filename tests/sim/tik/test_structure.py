@@ -216,3 +216,12 @@ def test_a_profile_for_another_chip_is_reported_by_every_run(t):
     assert t.run().findings == ()
     tik.Dprofile("v100", "mini")
     assert [error.code for error in t.run().errors] == ["soc-mismatch"]
+
+
+@pytest.mark.parametrize(
+    ("index", "message"),
+    [(8, "no index 8"), (-9, "no index -9"), (slice(None, None, -1), "must be positive, not -1")],
+)
+def test_an_index_that_selects_nothing_is_refused(index, message):
+    with tracing() as t, pytest.raises(KernelError, match=message):
+        t.ub(8)[index]
