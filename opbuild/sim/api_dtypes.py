@@ -23,11 +23,6 @@ class _Tables(msgspec.Struct):
     tik_instructions: dict[str, str]
 
 
-def core_type() -> str:
-    context = current_build.get()
-    return str(context.state.get("core_type", "VectorCore" if context.chip.split else "AiCore"))
-
-
 def has_intrinsic(name: str, dtype: str = "") -> bool:
     return _allows(current_build.get().chip.intrinsics.get(name), dtype)
 
@@ -46,9 +41,8 @@ def dsl_supports(name: str, dtype: str = "") -> bool:
 
 def tik_supports(name: str, dtype: str = "") -> bool:
     if name in _tables().tik:
-        return _allows(
-            _look_up("tik", name, current_build.get().chip.short_name + core_type()), dtype
-        )
+        context = current_build.get()
+        return _allows(_look_up("tik", name, context.chip.short_name + context.core_type), dtype)
     instruction = _tables().tik_instructions.get(name, name)
     if instruction.startswith(("vec_", "h_")):
         instruction = "v" + instruction.partition("_")[2]

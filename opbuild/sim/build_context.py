@@ -24,6 +24,9 @@ class BuildContext:
     # The name of the entry function, and what it was given, by parameter name.
     entry: str = ""
     arguments: dict[str, Any] = field(default_factory=dict)
+    # What the kernel chose through `set_current_compile_soc_info`, instead of the chip's own.
+    chosen_core_type: str | None = None
+    chosen_core_count: int | None = None
     # Whatever else a stand-in has to remember until the build ends, under a key of its own.
     state: dict[str, Any] = field(default_factory=dict)
 
@@ -31,6 +34,14 @@ class BuildContext:
     def dynamic_source(self) -> bool:
         """Whether the kernel is written for run-time shapes, even if this build fixes them."""
         return self.op_mode != "pre-static"
+
+    @property
+    def core_type(self) -> str:
+        return self.chosen_core_type or ("VectorCore" if self.chip.split else "AiCore")
+
+    @property
+    def core_count(self) -> int:
+        return self.chosen_core_count or self.chip.cores
 
 
 class Refusal(RuntimeError):

@@ -28,8 +28,8 @@ def get_soc_spec(key: str) -> Any:
         "SOC_VERSION": chip.name,
         "FULL_SOC_VERSION": chip.name,
         "SHORT_SOC_VERSION": chip.short_name,
-        "AICORE_TYPE": api_dtypes.core_type(),
-        "CORE_NUM": context.state.get("core_count", chip.cores),
+        "AICORE_TYPE": context.core_type,
+        "CORE_NUM": context.core_count,
         "MAX_CORE_NUM": str(chip.cores),
         "CUBE_CORE_CNT": str(chip.ai_cores),
         "VECTOR_CORE_CNT": str(chip.vector_cores),
@@ -66,15 +66,14 @@ def set_current_compile_soc_info(
         if found is None:
             raise unsupported(f"the chip {soc_version}")
         chip = context.chip = found
-        for key in ("core_type", "core_count"):
-            context.state.pop(key, None)
+        context.chosen_core_type = context.chosen_core_count = None
     elif soc_version.lower() != chip.name.lower() and not is_family:
         message = f"the kernel selects {soc_version}, but is built for {chip.name}"
         context.findings.append(caller().finding("soc-mismatch", message))
     if core_type == "VectorCore" and chip.vector_cores:
-        context.state.update(core_type=core_type, core_count=chip.vector_cores)
+        context.chosen_core_type, context.chosen_core_count = core_type, chip.vector_cores
     if count := int(aicore_num or 0):
-        context.state["core_count"] = count
+        context.chosen_core_count = count
     return "success"
 
 

@@ -1,6 +1,5 @@
 """`tbe.tik.common.tik_get_soc_name`."""
 
-from opbuild.sim import api_dtypes
 from opbuild.sim.build_context import current_build
 
 
@@ -9,4 +8,4 @@ def get_soc_name() -> str:
 
 
 def get_soc_core_type() -> str:
-    return api_dtypes.core_type()
+    return current_build.get().core_type

@@ -108,9 +108,8 @@ def current_values(tensor: Tensor, frame: Frame) -> Array:
     whole = len(data) // tensor.itemsize * tensor.itemsize
     flat: Array = data[:whole].view(numpy_dtype(tensor.dtype))[number(tensor.offset) :]
     shape, strides = list(map(number, tensor.shape)), list(map(number, tensor.strides))
-    if sum((length - 1) * stride for length, stride in zip(shape, strides, strict=True)) >= len(
-        flat
-    ):
+    last = sum((length - 1) * stride for length, stride in zip(shape, strides, strict=True))
+    if last >= len(flat):
         return flat.copy()
     byte_strides = [stride * tensor.itemsize for stride in strides]
     return np.lib.stride_tricks.as_strided(flat, shape, byte_strides).copy()

@@ -48,7 +48,7 @@ class Dprofile:
 
     @staticmethod
     def get_aicore_num() -> int:
-        return int(active_build().state.get("core_count", _chip().cores))
+        return active_build().core_count
 
     @staticmethod
     def get_unified_buffer_size() -> int:

@@ -1,18 +1,17 @@
-"""The vendor's names for memories."""
+"""The machine's memory for each of the vendor's scopes."""
 
 from opbuild.sim.machine.memory import Space
+from opbuild.sim.standins.platform_constants import (
+    scope_ca,
+    scope_cb,
+    scope_cbuf,
+    scope_cc,
+    scope_gm,
+    scope_reg,
+    scope_ubuf,
+)
 
-scope_gm = "global"
-scope_ubuf = "local.UB"
-scope_cbuf = "local.L1"
-scope_ca = "local.L0A"
-scope_cb = "local.L0B"
-scope_cc = "local.L0C"
 scope_cbuf_out = scope_cc
-scope_reg = "local.REG"
-scope_vreg = "local.VREG"
-scope_smask = "local.SMASK"
-scope_aicpu = "local_aicpu"
 
 SPACES: dict[str, Space] = {
     scope_gm: "GM",

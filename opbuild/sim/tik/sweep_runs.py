@@ -13,14 +13,7 @@ from opbuild.sim.machine.operation import Operation
 from opbuild.sim.machine.patterns import Pattern, indexed, strided
 from opbuild.sim.tik.lockstep import Lockstep, typed, varies
 from opbuild.sim.tik.nodes import Node
-from opbuild.sim.tik.program import (
-    Allocation,
-    Assign,
-    Branch,
-    Loop,
-    Statement,
-    Store,
-)
+from opbuild.sim.tik.program import Allocation, Assign, Branch, Loop, Statement, Store
 
 
 def run_sweep(outer: Lockstep, loop: Loop, span: range, strides: dict[Node, int | None]) -> None:

@@ -4,11 +4,7 @@ from collections.abc import Callable
 
 from opbuild.model.soc import Chip
 from opbuild.sim.machine.table import generation
-from opbuild.sim.tik.api.vector import (
-    call_lanes,
-    scalar_operand,
-    traced_mask,
-)
+from opbuild.sim.tik.api.vector import call_lanes, scalar_operand, traced_mask
 from opbuild.sim.tik.tensor import Tensor
 from opbuild.sim.tik.tracer import Family, as_tensor
 

@@ -6,10 +6,7 @@ from typing import Any
 from opbuild.sim.machine.instructions.comparisons import MASK_REGISTER_BYTES
 from opbuild.sim.machine.patterns import REPEAT_BYTES
 from opbuild.sim.source import refusal
-from opbuild.sim.tik.api.vector import (
-    call_lanes,
-    scalar_operand,
-)
+from opbuild.sim.tik.api.vector import call_lanes, scalar_operand
 from opbuild.sim.tik.tensor import Tensor
 from opbuild.sim.tik.tracer import Family, Tracer, as_tensor
 

@@ -2,10 +2,7 @@
 
 from opbuild.sim.machine.instructions.conversions import DEQUANTIZING
 from opbuild.sim.source import unsupported
-from opbuild.sim.tik.api.vector import (
-    call_lanes,
-    rounding_mode,
-)
+from opbuild.sim.tik.api.vector import call_lanes, rounding_mode
 from opbuild.sim.tik.expressions import to_node
 from opbuild.sim.tik.tensor import Tensor
 from opbuild.sim.tik.tracer import Family, as_tensor

@@ -5,10 +5,7 @@ from collections.abc import Callable, Sequence
 from opbuild.sim.machine.faults import Fault
 from opbuild.sim.machine.table import generation
 from opbuild.sim.source import unsupported
-from opbuild.sim.tik.api.vector import (
-    check_repeats,
-    traced_mask,
-)
+from opbuild.sim.tik.api.vector import check_repeats, traced_mask
 from opbuild.sim.tik.expressions import is_static, known
 from opbuild.sim.tik.tensor import Tensor
 from opbuild.sim.tik.tracer import Family, Tracer

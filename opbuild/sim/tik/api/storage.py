@@ -10,14 +10,15 @@ from opbuild.sim.machine.conversion import numpy_dtype
 from opbuild.sim.machine.memory import Space, capacity_bytes
 from opbuild.sim.machine.patterns import BLOCK_BYTES
 from opbuild.sim.source import refusal, unsupported
+from opbuild.sim.standins.platform_constants import scope_bt, scope_fb0, scope_smask
 from opbuild.sim.tik import nodes, scalars, tensor
 from opbuild.sim.tik.expressions import checked_dtype, is_static, to_node
 from opbuild.sim.tik.program import Allocation
 from opbuild.sim.tik.scalar_math import limits
-from opbuild.sim.tik.scopes import SPACES, scope_smask
+from opbuild.sim.tik.scopes import SPACES
 from opbuild.sim.tik.tracer import Family
 
-_UNMODELLED_SCOPES = (scope_smask, "local.FB0", "local.BT")
+_UNMODELLED_SCOPES = (scope_smask, scope_fb0, scope_bt)
 
 
 def space_of(scope: object) -> Space:
