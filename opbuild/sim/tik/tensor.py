@@ -166,7 +166,7 @@ class Tensor:
         stop = length if item.stop is None else self._bound(item.stop, length)
         step = 1 if item.step is None else operator.index(item.step)
         if step < 1:
-            raise refusal("bad-argument", f"the step of a slice must be positive, not {step}")
+            raise unsupported(f"a slice with the step {step}")
         written_out = is_static(0 if item.start is None else item.start, item.stop)
         if checked and written_out and not 0 <= start < stop <= length:
             message = f"the slice {item.start}:{item.stop} of {self.name} is not within {length}"

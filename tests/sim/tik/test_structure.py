@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from opbuild.sim import KernelError, tik
+from opbuild.sim import KernelError, Unsupported, tik
 from tests.sim.tik.kernels import ramp, source_of, tracing
 
 
@@ -218,10 +218,12 @@ def test_a_profile_for_another_chip_is_reported_by_every_run(t):
     assert [error.code for error in t.run().errors] == ["soc-mismatch"]
 
 
-@pytest.mark.parametrize(
-    ("index", "message"),
-    [(8, "no index 8"), (-9, "no index -9"), (slice(None, None, -1), "must be positive, not -1")],
-)
-def test_an_index_that_selects_nothing_is_refused(index, message):
-    with tracing() as t, pytest.raises(KernelError, match=message):
+@pytest.mark.parametrize("index", [8, -9])
+def test_an_index_outside_is_named_as_it_was_written(index):
+    with tracing() as t, pytest.raises(KernelError, match=f"no index {index}"):
         t.ub(8)[index]
+
+
+def test_a_slice_that_runs_backwards_is_unsupported():
+    with tracing() as t, pytest.raises(Unsupported, match="step -1"):
+        t.ub(8)[::-1]
