@@ -49,6 +49,8 @@ class Result:
     printed: str = ""
     # Whether an error stopped a core before its end.
     halted: bool = False
+    # Instead of `work`, for a DSL kernel that ran to its end: its calls and its tensors' bytes.
+    graph_work: Work | None = None
 
     @property
     def errors(self) -> tuple[Finding, ...]:

@@ -11,22 +11,32 @@ class Writer(NamedTuple):
     line: int
 
 
-@dataclass(frozen=True)
+_Lines = Callable[[], Sequence[tuple[str, int]]]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Work:
+    """The defaults stand for what a DSL kernel leaves to the vendor's compiler."""
+
     # The most that was live at once in each on-chip memory, such as "UB".
-    peak_bytes: Mapping[str, int]
-    # By route, such as "GM->UB".
+    peak_bytes: Mapping[str, int] = field(default_factory=dict)
+    # By route, such as "GM->UB". For a DSL kernel, the sizes of its "inputs" and "outputs".
     moved_bytes: Mapping[str, int]
+    # How often each instruction or DSL call ran.
     instructions: Mapping[str, int]
+    # The elements in the results of each DSL call.
+    elements: Mapping[str, int] = field(default_factory=dict)
     # Vector lanes that masks left on, and the lanes of the same repeats at full width.
-    lanes_used: int
-    lanes_offered: int
-    instructions_per_core: tuple[int, ...]
+    lanes_used: int = 0
+    lanes_offered: int = 0
+    instructions_per_core: tuple[int, ...] = ()
     # How many loop iterations the simulator ran side by side. It changes only its speed.
-    batched_iterations: int = field(compare=False)
+    batched_iterations: int = field(default=0, compare=False)
     # The file and line of each statement that was traced but that this run never reached.
-    lines_not_run: Callable[[], Sequence[tuple[str, int]]] = field(compare=False, repr=False)
+    lines_not_run: _Lines = field(default=tuple, compare=False, repr=False)
     # The file and line of each TIK statement, or call of the Ascend C API, that this run reached.
-    lines_run: Callable[[], Sequence[tuple[str, int]]] = field(compare=False, repr=False)
+    lines_run: _Lines = field(default=tuple, compare=False, repr=False)
     # Takes the number of an output and a flat element index in it.
-    last_writer: Callable[[int, int], Writer | None] = field(compare=False, repr=False)
+    last_writer: Callable[[int, int], Writer | None] = field(
+        default=lambda output, element: None, compare=False, repr=False
+    )

@@ -13,6 +13,7 @@ from opbuild.sim.dsl import (
     segments,
     selection,
 )
+from opbuild.sim.dsl.counting import counted
 
 _CALLS = {
     arithmetic: """
@@ -37,5 +38,5 @@ _CALLS = {
 FUNCTIONS = {
     name: getattr(module, name) for module, names in _CALLS.items() for name in names.split()
 }
-globals().update(FUNCTIONS)
+globals().update(counted(FUNCTIONS))
 __all__ = list(FUNCTIONS)

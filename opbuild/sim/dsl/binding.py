@@ -100,7 +100,7 @@ def _from_host(variables: Sequence[Var], flowtable: Flowtable | None) -> dict[Va
     return {variable: fields[variable.name] for variable in variables if variable.name in fields}
 
 
-def _byte_count(tensor: Tensor, elements: int) -> int:
+def byte_count(tensor: Tensor, elements: int) -> int:
     if tensor.dtype == "uint1":
         return (elements + 7) // 8
     return elements * numerics.storage(tensor.dtype).itemsize
@@ -112,7 +112,7 @@ def _bytes(array: Array) -> NDArray[np.uint8]:
 
 def _describe(tensor: Tensor, shape: Sequence[int], array: Array, argument: str) -> str:
     return (
-        f"{tensor.name} is {tensor.dtype}{list(shape)}, {_byte_count(tensor, math.prod(shape))} "
+        f"{tensor.name} is {tensor.dtype}{list(shape)}, {byte_count(tensor, math.prod(shape))} "
         f"bytes, but {argument} is {array.dtype}{list(array.shape)}, {array.nbytes} bytes"
     )
 
@@ -121,7 +121,7 @@ def read(
     tensor: Tensor, shape: tuple[int, ...], array: Array, argument: str, findings: list[Finding]
 ) -> Array:
     elements = math.prod(shape)
-    needed = _byte_count(tensor, elements)
+    needed = byte_count(tensor, elements)
     if needed > array.nbytes:
         raise Fault("out-of-bounds", _describe(tensor, shape, array, argument))
     if needed < array.nbytes:
@@ -135,7 +135,7 @@ def read(
 
 def direct_view(tensor: Tensor, shape: tuple[int, ...], array: Array) -> Array | None:
     """The output's own memory as the tensor, where the two fit exactly."""
-    fits = _byte_count(tensor, math.prod(shape)) == array.nbytes and tensor.dtype != "uint1"
+    fits = byte_count(tensor, math.prod(shape)) == array.nbytes and tensor.dtype != "uint1"
     if not (fits and array.flags.c_contiguous):
         return None
     return _bytes(array).view(numerics.storage(tensor.dtype)).reshape(shape)

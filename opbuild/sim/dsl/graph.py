@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from opbuild.model.diagnostic import Finding
 from opbuild.sim.build_context import BadArgument, BuildContext
 from opbuild.sim.dsl import binding, numerics
+from opbuild.sim.dsl.counting import graph_work
 from opbuild.sim.dsl.expr import Fault, Scope, Var, is_scalar
 from opbuild.sim.dsl.tensor import Tensor
 from opbuild.sim.kernel import Array, Flowtable, Kernel, Result, Unsupported
@@ -73,7 +74,8 @@ class DslKernel(Kernel):
             if fault.code == "unsupported":
                 raise Unsupported(finding) from None
             return Result((*self._build_findings, *run.findings, finding), halted=True)
-        return Result((*self._build_findings, *run.findings))
+        work = graph_work(run.shapes, self.arguments)
+        return Result((*self._build_findings, *run.findings), graph_work=work)
 
 
 class _Run:
@@ -85,6 +87,7 @@ class _Run:
         padding: Sequence[Array | None],
     ) -> None:
         self.findings: list[Finding] = []
+        self.shapes: dict[Tensor, tuple[int, ...]] = {}
         # Where a fault would be reported now.
         self.source = kernel.source
         self._kernel = kernel
@@ -120,7 +123,7 @@ class _Run:
         finished = set()
         for tensor in kernel.order:
             self.source = tensor.source
-            shape = scope.shape(tensor.sizes)
+            shape = self.shapes[tensor] = scope.shape(tensor.sizes)
             position = positions.get(tensor)
             if position is not None and tensor.evaluate is None:
                 array, name = self._arrays[position], self._name(position)

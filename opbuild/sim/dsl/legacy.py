@@ -10,6 +10,7 @@ import numpy as np
 from opbuild.sim.api_dtypes import dsl_dtypes, dsl_supports, has_intrinsic
 from opbuild.sim.build_context import BadArgument, current_build
 from opbuild.sim.dsl import api, arrays, casts, reductions, schedule, segments
+from opbuild.sim.dsl.counting import counted
 from opbuild.sim.dsl.operands import require_tensors
 from opbuild.sim.dsl.tensor import Tensor, elementwise
 
@@ -121,5 +122,5 @@ _FUNCTIONS: dict[str, _Call] = {
     "sum": _sum,
     "tuple_sum": _tuple_sum,
 }
-globals().update(_FUNCTIONS)
+globals().update(counted(_FUNCTIONS))
 __all__ = list(_FUNCTIONS)

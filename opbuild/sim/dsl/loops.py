@@ -81,7 +81,9 @@ def compute(
         if tag == "elewise_binary_phony" and isinstance(body, Call):
             # The second operand only keeps an unused input among the kernel's arguments.
             body = body.operands[0]
-        return Tensor(sizes, body.dtype, op, lambda scope: _evaluate(body, axes, scope))
+        result = Tensor(sizes, body.dtype, op, lambda scope: _evaluate(body, axes, scope))
+        result.call = "tvm.compute"
+        return result
 
     if isinstance(formula, list | tuple):
         return tuple(tensor(as_expr(body)) for body in formula)

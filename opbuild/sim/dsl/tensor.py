@@ -88,6 +88,8 @@ class Tensor(Operators):
         self.dtype = numerics.dtype_name(dtype)
         self.op = op
         self.source = caller()
+        # What the author wrote to get this tensor. Empty for a step that a call takes by itself.
+        self.call = ""
         # None for a placeholder. The result may have any shape that broadcasts to `sizes`.
         self.evaluate = evaluate
         # Where NumPy can compute the tensor straight into a given array.
@@ -110,7 +112,9 @@ class Tensor(Operators):
 
     def astype(self, dtype: str) -> Tensor:
         name = numerics.dtype_name(dtype)
-        return elementwise("elemwise", lambda values: numerics.cast(values, name), [self], name)
+        result = elementwise("elemwise", lambda values: numerics.cast(values, name), [self], name)
+        result.call = "astype"
+        return result
 
     def _combine(self, name: str, left: Any, right: Any) -> Tensor:
         tensors = [operand for operand in (left, right) if isinstance(operand, Tensor)]
@@ -118,7 +122,9 @@ class Tensor(Operators):
             raise unsupported("arithmetic with Python's operators on tensors of two dtypes")
         operands = [x if isinstance(x, Tensor) else scalar(x, self.dtype) for x in (left, right)]
         shape = shapes.broadcast(*(tensor.sizes for tensor in tensors))
-        return node("broadcast", BINARY[name], operands, shape, self.dtype)
+        result = node("broadcast", BINARY[name], operands, shape, self.dtype)
+        result.call = f"operator {name}"
+        return result
 
     def __call__(self, *indices: Any) -> TensorSlice:
         if len(indices) != self.ndim:

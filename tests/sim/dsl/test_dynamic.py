@@ -170,3 +170,10 @@ def test_pooling_takes_any_batch_but_needs_the_size_of_the_image(build):
     check(build("pool", tensor(-1, 1, 2, 2, 16, dtype="float16")), [x], x.max(axis=(2, 3)))
     with pytest.raises(Unsupported, match="unknown size"):
         build("pool", tensor(3, 1, -1, 2, 16, dtype="float16"))
+
+
+def test_counts_follow_the_shapes_of_each_run(build):
+    kernel = build("multiply", tensor(-1), tensor(-1))
+    for length in (3, 50):
+        x = uniform(length)
+        assert kernel.run([x, x], [x.copy()]).graph_work.elements == {"vmul": length}

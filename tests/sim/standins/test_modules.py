@@ -1,5 +1,6 @@
 import importlib
 import operator
+from inspect import unwrap
 from pathlib import Path
 
 import pytest
@@ -25,7 +26,7 @@ def test_the_three_generations_share_their_functions():
     from topi import generic
     from topi.cce import util
 
-    assert generic.auto_schedule is dsl.auto_schedule is te.lang.cce.auto_schedule
+    assert generic.auto_schedule is unwrap(dsl.auto_schedule) is unwrap(te.lang.cce.auto_schedule)
     assert util.check_shape_rule is op_utils.check_shape_rule is para_check.check_shape_rule
     assert adapted.check_shape_rule is para_check.check_shape_rule
 
