@@ -7,6 +7,7 @@ import numpy as np
 
 from opbuild.sim.machine.conversion import Array, NumpyDType
 from opbuild.sim.machine.faults import Replay
+from opbuild.sim.machine.halves import LONG_ELEMENTS, for_long_halves
 from opbuild.sim.machine.memory import Operand, all_zero
 from opbuild.sim.machine.operation import AnyOperand, Operation, Port
 from opbuild.sim.machine.overlap import Hazard, OverlapRule, assess
@@ -29,6 +30,10 @@ def lane_by_lane(
 
 def _any_infinite(operands: Sequence[Array]) -> bool:
     return any(np.isinf(values).any() for values in operands)
+
+
+def _has_long_halves(pattern: Pattern) -> bool:
+    return pattern.size_bytes >= 2 * LONG_ELEMENTS and pattern.dtype == np.float16
 
 
 class Computation(Operation):
@@ -72,6 +77,9 @@ class Computation(Operation):
         plain = compute.compute if isinstance(compute, Saturating) else compute
         self.ufunc = plain if isinstance(plain, np.ufunc) else None
         self._is_ufunc = self.ufunc is not None
+        if self._is_ufunc and all(map(_has_long_halves, patterns)):
+            quicker = for_long_halves(plain)
+            self.compute = Saturating(quicker) if self._saturates else quicker
 
     def run(self, machine: "Machine", operands: Sequence[Operand], scalars: Sequence[Any]) -> None:
         machine.core.executed[self] += 1

@@ -7,6 +7,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from opbuild.sim.machine.halves import LONG_ELEMENTS, widened
+
 Array = NDArray[Any]
 NumpyDType = np.dtype[Any]
 
@@ -51,6 +53,9 @@ def convert(
     values = np.asarray(values)
     if values.dtype == target or target.kind == "b":
         return values.astype(target)
+    if _is_exact_float(values.dtype, target):
+        is_tabled = values.size >= LONG_ELEMENTS and values.dtype == np.float16
+        return widened(values).astype(target, copy=False) if is_tabled else values.astype(target)
     with np.errstate(all="ignore"):
         if is_float(target):
             return _to_float(values, target, rounding, saturate)
@@ -60,6 +65,11 @@ def convert(
             ours, theirs = np.iinfo(values.dtype), np.iinfo(target)
             values = values.clip(max(ours.min, theirs.min), min(ours.max, theirs.max))
         return values.astype(target)
+
+
+@cache
+def _is_exact_float(source: NumpyDType, target: NumpyDType) -> bool:
+    return is_float(target) and np.can_cast(source, target) and source.itemsize < target.itemsize
 
 
 def round_to_integral(values: Array, rounding: Rounding) -> Array:
@@ -92,15 +102,23 @@ def _float_to_integer(whole: Array, target: NumpyDType) -> Array:
 
 def _to_float(values: Array, target: NumpyDType, rounding: Rounding, saturate: bool) -> Array:
     result = values.astype(target)
-    if np.can_cast(values.dtype, target) and values.itemsize < target.itemsize:
-        return result
     if rounding != "round":
         result = _redirect(values, result, rounding)
-    if saturate and (overflowed := np.isinf(result)).any():
-        largest = np.nextafter(target.type(np.inf), target.type(0))
-        ends = np.where(values < 0, -largest, largest).astype(target)
-        result = np.where(overflowed & np.isfinite(values), ends, result)
+    if saturate and not _is_within(values, target):
+        ends = np.where(values < 0, -_largest(target), _largest(target)).astype(target)
+        result = np.where(np.isinf(result) & np.isfinite(values), ends, result)
     return result
+
+
+def _is_within(values: Array, target: NumpyDType) -> bool:
+    """Quicker than a search of the narrow results for infinities. NaN gives False."""
+    largest = _largest(target)
+    return -largest <= float(values.min(initial=0)) and float(values.max(initial=0)) <= largest
+
+
+@cache
+def _largest(dtype: NumpyDType) -> float:
+    return float(float_limits(dtype).max)
 
 
 def _redirect(values: Array, nearest: Array, rounding: Rounding) -> Array:
