@@ -7,6 +7,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from multiprocessing import forkserver
 from multiprocessing.connection import wait
 from tempfile import TemporaryFile
 from typing import Any
@@ -17,6 +18,16 @@ from opbuild.workers.outcome import Limits, Outcome
 _OUTPUT_TAIL_BYTES = 16 * 1024
 # How long a child that is past its time gets to print its stack.
 _GRACE_SECONDS = 0.5
+
+
+def start_server(preload: Sequence[str]) -> None:
+    """Returns at once, so that the server's imports overlap with the caller's next steps."""
+    _set_preload(preload)
+    forkserver.ensure_running()
+
+
+def _set_preload(preload: Sequence[str]) -> None:
+    forkserver.set_forkserver_preload(["opbuild.workers.fork_server", serve.__module__, *preload])
 
 
 def run_jobs(
@@ -32,7 +43,7 @@ def run_jobs(
     Children fork from a server that imports `preload` once for the whole run, so they start in
     milliseconds and inherit nothing from earlier calls. `function` and the jobs must pickle.
     """
-    multiprocessing.set_forkserver_preload([serve.__module__, *preload])
+    _set_preload(preload)
     waiting = deque(enumerate(jobs))
     busy: list[_Worker] = []
     idle: list[_Worker] = []
@@ -60,7 +71,7 @@ def one_at_a_time(
     function: Callable[[Any], Any], *, limits: Limits, preload: Sequence[str] = ()
 ) -> Iterator[Callable[[Any], Outcome]]:
     """Gives a function that runs a job and waits for it. The child is replaced only if it fails."""
-    multiprocessing.set_forkserver_preload([serve.__module__, *preload])
+    _set_preload(preload)
     alive: list[_Worker] = []
 
     def run(job: Any) -> Outcome:

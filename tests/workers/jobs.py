@@ -1,6 +1,7 @@
 """What the pool's tests run in workers."""
 
 import ctypes
+import gc
 import os
 from pathlib import Path
 
@@ -24,6 +25,8 @@ def perform(job):
             os.write(2, b"the end")
         case "bug":
             raise KeyError("ours")
+        case "collects":
+            return gc.isenabled()
         case Path():
             return job.read_text()
     return job

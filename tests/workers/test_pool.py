@@ -14,7 +14,7 @@ def test_a_crash_costs_only_its_own_job():
     first, crashed, exited, last = outcomes(1, "segfault", "exit", 2)
     assert (first.value, last.value) == (1, 2)
     assert (crashed.failure, exited.reason) == ("crash", "the process exited with status 7")
-    assert (jobs.__file__, 11) in crashed.frames()
+    assert (jobs.__file__, 12) in crashed.frames()
 
 
 def test_an_endless_job_is_ended_and_says_where_it_was():
@@ -42,3 +42,7 @@ def test_files_that_a_job_reads_are_reported(tmp_path):
 def test_a_bug_of_ours_is_raised():
     with pytest.raises(RuntimeError, match="KeyError: 'ours'"):
         outcomes("bug")
+
+
+def test_a_job_has_the_collector_that_the_server_turned_off():
+    assert outcomes("collects")[0].value is True
