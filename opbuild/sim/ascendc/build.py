@@ -31,6 +31,11 @@ _INCLUDE_DIRS = (_FOLDER / "include", INCLUDE / "common")
 _LIBRARY_TILING = INCLUDE / "cann" / "kernel_tiling"
 _FLAGS = ("-std=gnu++17", *IN_PROCESS_FLAGS, "-fno-builtin", "-fwrapv", "-Wno-narrowing")
 _GCC_FLAGS = ("-fpermissive",)
+_LINK_FLAGS = (*IN_PROCESS_LINK_FLAGS, *EXIT_LINK_FLAGS)
+# Reading the symbols of the C++ library is two thirds of a link, and a device has no such library.
+_WITHOUT_CPP_LIBRARY = ("-nodefaultlibs", "-lm", "-lc", "-lgcc_s", "-lgcc")
+# Destructors name this routine, which only a throw calls, and a throw needs the C++ library.
+_NO_UNWINDING = 'asm(".weak __gxx_personality_v0");'
 
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _KEY_AT_COMPILE_TIME = re.compile(r"TILING_KEY_VAR|(?:constexpr|#\s*(?:el)?if)[^\n]*TILING_KEY_IS")
@@ -118,8 +123,11 @@ class _Compilation:
                 include_dirs=(*own_dirs, RUNTIME),
             )
             prefix = cache.precompile(api, self._flags, include_dirs=own_dirs)
-        kernel = self._object(prefix, own_dirs)
-        return cache.link([kernel, runtime.result()], (*IN_PROCESS_LINK_FLAGS, *EXIT_LINK_FLAGS))
+        objects = [self._object(prefix, own_dirs), runtime.result()]
+        try:
+            return cache.link(objects, (*_LINK_FLAGS, *_WITHOUT_CPP_LIBRARY))
+        except CompileError:
+            return cache.link(objects, _LINK_FLAGS)
 
     def _object(self, prefix: Built, own_dirs: Sequence[Path]) -> Built:
         cache, file = self._cache, self._source.file
@@ -170,6 +178,7 @@ class _Compilation:
         call = f"::{source.entry}{f'<{template}>' if template else ''}"
         arguments = ", ".join(f"opbuild_arguments[{i}]" for i in range(count))
         return (
+            f"{_NO_UNWINDING}\n"
             f"void opbuild::Enter(uint8_t **opbuild_arguments) {{ {call}({arguments}); }}\n"
             "int64_t opbuild::Schedule(bool has_ended) { return NextCore(nullptr, has_ended); }\n"
         )

@@ -103,6 +103,7 @@ def _function(number: int, call: Call) -> str:
     return _within(call.namespace, "\n".join(filter(None, lines)))
 
 
+@cache
 def _declaration(parameter: Parameter) -> str:
     declaration = "typename {0}" if parameter.type is None else kind_of(parameter).declaration
     default = f" = {parameter.default}" if parameter.default else ""

@@ -173,3 +173,15 @@ def test_clang_gives_the_same_results(tmp_path, cache_folder):
     third = np.float16(1) / np.float16(3)
     expected = np.array([third * (-third * third), 1e-7], np.float16).view(np.uint16).tolist()
     assert values_from(build_ascendc_kernel(cache, source, CHIPS.find("ascend910b")), 2) == expected
+
+
+def test_debugging_code_may_use_the_cpp_library(tmp_path, cache_folder):
+    body = 'try { AscendC::TPipe pipe; throw 7; } catch (int n) { std::cout << "caught " << n; }'
+    built = build(tmp_path, cache_folder, kernel(body + store("1"), "#include <iostream>"))
+    result = built.run([np.zeros(1), np.zeros(1)], [np.zeros(1, np.int32)])
+    assert (result.findings, result.printed) == ((), "caught 7")
+
+
+def test_undefined_function_is_reported_at_its_call(tmp_path, cache_folder):
+    with pytest.raises(KernelError, match=r"test.cpp:3.*undefined reference to `Missing"):
+        build(tmp_path, cache_folder, kernel("Missing();", "void Missing();"))
