@@ -181,6 +181,7 @@ class Session:
         wire.shared.stop = 0
         self.order.close_all()
         self.order.drain()
+        self.order.tidy()
         if has_ended:
             self.machine.retire_core()
         if self.failure is not None:

@@ -10,7 +10,7 @@ from opbuild.sim.ascendc.hazards import run_and_report
 from opbuild.sim.ascendc.session import Session
 from opbuild.sim.ascendc.table import Action
 from opbuild.sim.machine.computation import Computation
-from opbuild.sim.machine.memory import Memory, Operand
+from opbuild.sim.machine.memory import Memory
 from opbuild.sim.machine.operation import Operation, Pipe
 from opbuild.sim.machine.order import ATOMIC, MTE2, MTE3, PIPES, READ, WRITE, History, Touch
 from opbuild.sim.machine.patterns import Pattern
@@ -49,7 +49,7 @@ def step(
 ) -> Action:
     operation = prepared_for(session.machine.chip)[name, types_of(tensors), parameters]
     if not isinstance(operation, Computation):
-        return partial(_observed, session, operation, tensors, scalars)
+        return _observed(session, operation, tensors, scalars)
     match tensors:
         case [Local() as target, Global() as source]:
             return _load(session, operation, target, source)
@@ -148,35 +148,36 @@ def locate(session: Session, tensor: Tensor) -> tuple[History, int]:
 
 def _observed(
     session: Session, operation: Operation, tensors: Sequence[Tensor], scalars: Sequence[Value]
-) -> Any:
+) -> Action:
     """For an operation that does not say beforehand what it touches."""
     machine, order = session.machine, session.order
-    places = [locate(session, tensor) for tensor in tensors]
-    operands: list[Operand] = [(view.buffer, offset) for view, offset in places]
     pipe = PIPES.index(operation.pipe)
+    places: list[tuple[History, int]] = []
     touches: list[Touch] = []
 
     def observe(_: Pipe, memory: Memory, start: int, pattern: Pattern, writes: bool) -> None:
-        view = next(
-            view
-            for view, _ in places
-            if view.buffer.memory is memory
-            and 0 <= start - view.start_bytes < max(view.buffer.size_bytes, _reach(memory))
-        )
-        log = order.log(view, pipe, WRITE if writes else READ)
-        touches.append((log, start - view.start_bytes, pattern))
+        for view, _offset in places:
+            offset = start - view.start_bytes
+            # A global tensor has its memory to itself.
+            if view.buffer.memory is memory and (
+                0 <= offset < view.buffer.size_bytes or memory.space == "GM"
+            ):
+                touches.append((order.log(view, pipe, WRITE if writes else READ), offset, pattern))
+                return
+        raise AssertionError(f"{operation.name} touches none of its operands")
 
-    machine.observer = observe
-    try:
-        result = operation.run(machine, operands, [scalar.get() for scalar in scalars])
-    finally:
-        machine.observer = None
-    order.touch(pipe, touches, machine.site)
-    if order.hazards:
-        run_and_report(machine, order.hazards, nothing, None)
-    return result
+    def act() -> Any:
+        places[:] = [locate(session, tensor) for tensor in tensors]
+        operands = [(view.buffer, offset) for view, offset in places]
+        touches.clear()
+        machine.observer = observe
+        try:
+            result = operation.run(machine, operands, [scalar.get() for scalar in scalars])
+        finally:
+            machine.observer = None
+        order.touch(pipe, touches, machine.site)
+        if order.hazards:
+            run_and_report(machine, order.hazards, nothing, None)
+        return result
 
-
-def _reach(memory: Memory) -> int:
-    """An access to global memory may start in the padding behind its tensor."""
-    return len(memory.data) if memory.space == "GM" else 0
+    return act

@@ -12,6 +12,7 @@ A signature is C++ in short form: `<T, bool flag = true> Name(Local<T> dst, T va
 """
 
 import importlib
+import inspect
 import pkgutil
 import re
 from collections.abc import Callable
@@ -104,12 +105,14 @@ structs: dict[str, Struct] = {}
 _calls: list[Call] = []
 
 
+@cache
 def _parameters(text: str) -> tuple[Parameter, ...]:
     matches = [_PARAMETER.fullmatch(item.strip()) for item in text.split(",") if item]
     assert all(matches), text
     return tuple(Parameter(*match.groups()) for match in matches if match)
 
 
+@cache
 def kind_of(parameter: Parameter) -> Kind:
     kind = _kind(parameter.type or "", parameter.element)
     return kind if parameter.length is None else arguments.array(kind, int(parameter.length))
@@ -178,7 +181,14 @@ def immediate(family: str, *signatures: str) -> Callable[[_Function], _Function]
     """For a function that does a call's work each time."""
 
     def register(function: _Function) -> _Function:
-        planned(family, *signatures)(lambda session, **given: partial(function, session, **given))
+        parameters = inspect.signature(function)
+
+        def plan(session: object, **given: Any) -> Action:
+            # A call by position is much quicker than one by name.
+            bound = parameters.bind(session, **given)
+            return partial(function, *bound.args, **bound.kwargs)
+
+        planned(family, *signatures)(plan)
         return function
 
     return register

@@ -66,8 +66,10 @@ class Log:
 
     def forget(self, time: int) -> None:
         """Drops the entries up to `time`, and those that a later one repeats."""
-        kept = dict.fromkeys(self.entries[bisect_right(self.entries, time, key=_time_of) :])
-        self.entries[:] = sorted({entry[1:3]: entry for entry in kept}.values(), key=_time_of)
+        del self.entries[: bisect_right(self.entries, time, key=_time_of)]
+        if self.entries:
+            latest = {entry[1:3]: entry for entry in self.entries}
+            self.entries[:] = sorted(latest.values(), key=_time_of)
         self._hulls.clear()
 
 
@@ -198,8 +200,10 @@ class Order:
     def tidy(self) -> None:
         """Keeps the logs of a long kernel short."""
         observers = self.known[1:] if self.auto_sync else self.known
+        known_to_all = [min(times) for times in zip(*observers, strict=True)]
         for log in self._logs:
-            log.forget(min(known[log.pipe] for known in observers))
+            if log.entries:
+                log.forget(known_to_all[log.pipe])
 
 
 @lru_cache(maxsize=1 << 16)

@@ -156,8 +156,9 @@ vector(
     auto runs = Local<float>(128); Sort32(runs, a, index, 2);
     uint16_t lengths[] = {32, 9, 0, 0}; uint32_t taken[4];
     MrgSort<float, true>(b, {runs, runs[64], runs, runs}, lengths, taken, 3, 1);
-    c.SetValue(0, taken[0]); c.SetValue(1, taken[1]);""",
-    [0, 9],
+    uint16_t counts[4]; GetMrgSortResult(counts[0], counts[1], counts[2], counts[3]);
+    c.SetValue(0, taken[0]); c.SetValue(1, taken[1]); c.SetValue(2, counts[1]);""",
+    [0, 9, 9],
 )
 vector(
     "Transpose of channels",

@@ -23,7 +23,7 @@ from opbuild.sim.machine.lanes import (
     lanes_per_repeat,
     over_repeats,
 )
-from opbuild.sim.machine.operation import AnyOperand, Operation, Port
+from opbuild.sim.machine.operation import AnyOperand, Operation, Pipe, Port
 from opbuild.sim.machine.patterns import BLOCK_BYTES, contiguous, indexed, strided
 from opbuild.sim.machine.table import (
     Instruction,
@@ -60,11 +60,13 @@ def tree_sum(values: Array) -> Array:
 
 
 def _pairwise(values: Array, add: Callable[[Array, Array], Array]) -> Array:
-    while values.shape[-1] > 1:
-        if values.shape[-1] % 2:
-            values = _padded(values, values.shape[-1] + 1, 0)
-        values = add(values[..., ::2], values[..., 1::2])
-    return values[..., 0]
+    *rows, length = values.shape
+    levels = (length - 1).bit_length()
+    # No pair spans two rows of such a length, and NumPy is quickest along one axis.
+    terms = _padded(values, 1 << levels, 0).reshape(-1)
+    for _ in range(levels):
+        terms = add(terms[::2], terms[1::2])
+    return terms.reshape(rows)
 
 
 def _clamped_add(left: Array, right: Array) -> Array:
@@ -88,10 +90,11 @@ def _grouped(values: Array, size: int) -> Array:
 def _extreme(kind: Kind, values: Array, numbers: Array, layout: str) -> Array:
     """Along the last axis. The first of equal values wins, and `numbers` gives its index."""
     place = (values.argmax if kind == "max" else values.argmin)(axis=-1, keepdims=True)
-    parts = {
-        "value": np.take_along_axis(values, place, axis=-1),
-        "index": numbers[place].astype(f"u{values.itemsize}").view(values.dtype),
-    }
+    value = values.take(place) if place.size == 1 else np.take_along_axis(values, place, axis=-1)
+    if layout == "value":
+        return value
+    index = numbers[place].astype(f"u{values.itemsize}").view(values.dtype)
+    parts = {"value": value, "index": index}
     return np.concatenate([parts[part] for part in LAYOUTS[layout]], axis=-1)
 
 
@@ -181,17 +184,22 @@ class _WithScratch(Operation):
         self._scratch = Scratch(dtype, elements, dtype.itemsize)
         self.lanes_used, self.lanes_offered = computation.lanes_used, computation.lanes_offered
 
+    def identify(self, name: str, pipe: Pipe) -> None:
+        super().identify(name, pipe)
+        self._computation.identify(name, pipe)
+
     def apply(self, port: Port, operands: Sequence[AnyOperand], scalars: Sequence[Any]) -> None:
         target, source, scratch = operands
-        self._computation.apply(port, (target, source), scalars)
+        port.perform(self._computation, (target, source), scalars)
         if port.distance(target, self._computation.target, scratch, self._scratch.pattern) is None:
             self._scratch.apply(port, (scratch,), ())
 
 
 def _sum_of_repeats(chip: Chip, sums: Array) -> Array:
     if generation(chip) == 220:
-        length = -(-sums.shape[-1] // _SUMS_IN_ORDER) * _SUMS_IN_ORDER
-        sums = _grouped(_padded(sums, length, 0), _SUMS_IN_ORDER).cumsum(axis=-1)[..., -1]
+        size = min(sums.shape[-1], _SUMS_IN_ORDER)
+        length = -(-sums.shape[-1] // size) * size
+        sums = _grouped(_padded(sums, length, 0), size).cumsum(axis=-1)[..., -1]
     return tree_sum(sums)
 
 
@@ -209,11 +217,11 @@ def _plan_whole(
     width = lanes_per_repeat([dtype])
     if isinstance(mask, tuple) and mask[0] == COUNTER:
         repeats, numbers = -(-mask[1] // width), np.arange(mask[1])
-        source = contiguous(dtype, (1, mask[1]))
+        source, places = contiguous(dtype, (1, mask[1])), None
     elif repeats:
         lanes = active_lanes(mask, width)
         numbers = (np.arange(repeats)[:, None] * width + lanes).ravel()
-        source = lane_pattern(dtype, lanes, repeats, 1, repeat_stride)
+        source, places = lane_pattern(dtype, lanes, repeats, 1, repeat_stride), numbers
     else:
         return Operation()
 
@@ -221,7 +229,7 @@ def _plan_whole(
         flat = values.reshape(*values.shape[:-2], 1, -1)
         if kind != "add":
             return _extreme(kind, flat, numbers, layout)
-        sums = tree_sum(_grouped(_padded(flat, repeats * width, 0, numbers), width))
+        sums = tree_sum(_grouped(_padded(flat, repeats * width, 0, places), width))
         return _sum_of_repeats(chip, sums)[..., None]
 
     def taint(port: Port, _: Array, __: Sequence[Array], taints: Sequence[Array]) -> Array:

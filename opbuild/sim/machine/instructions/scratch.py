@@ -27,10 +27,11 @@ from opbuild.sim.machine.taint import UNWRITTEN
 class Scratch(Operation):
     def __init__(self, dtype: NumpyDType, elements: int, alignment_bytes: int) -> None:
         self.pattern = contiguous(dtype, (elements,), alignment_bytes)
+        self._values = np.zeros(1, dtype)
+        self._garbage = np.full(dtype.itemsize, UNWRITTEN, np.uint8).view(self.pattern.shadow_dtype)
 
     def apply(self, port: Port, operands: Sequence[AnyOperand], scalars: Sequence[Any]) -> None:
-        garbage = np.full(1, UNWRITTEN, np.uint8)
-        port.store(operands[0], self.pattern, np.zeros(1, self.pattern.dtype), garbage)
+        port.store(operands[0], self.pattern, self._values, self._garbage)
 
 
 class _SeparateScratch(Scratch):
