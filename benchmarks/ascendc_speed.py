@@ -2,7 +2,7 @@
 
     python benchmarks/ascendc_speed.py
 
-Ratios are of CPU time, the best of several runs, with every check on.
+Ratios are of CPU time, the best of several runs in turn with NumPy, with every check on.
 """
 
 import shutil
@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +23,7 @@ from opbuild.sim.ascendc import KernelSource, Parameter, build_ascendc_kernel
 EXAMPLES = Path(__file__).resolve().parents[1]
 CALLS = 100_000
 LARGE = 4 << 20
+CORES = 32
 
 KERNEL = """
 #include "kernel_operator.h"
@@ -64,40 +66,45 @@ extern "C" __global__ __aicore__ void timed(GM_ADDR x, GM_ADDR y, GM_ADDR z, GM_
 }
 """
 CALLS_PER_TILE = 16
+# The kernel's tiling keys.
+TILES, ADDS, SCALARS, TILES_WITH_EXP = range(4)
 
 
-def best(function: Callable[[], object], runs: int = 7) -> float:
-    def once() -> float:
-        started = time.process_time()
+def best_seconds(*functions: Callable[[], object], runs: int = 15) -> list[float]:
+    """They take turns, so that a busy spell of the machine slows them alike."""
+
+    def once(function: Callable[[], object]) -> float:
+        started = time.thread_time()
         function()
-        return time.process_time() - started
+        return time.thread_time() - started
 
-    return min(once() for _ in range(runs))
+    turns = [list(map(once, functions)) for _ in range(runs)]
+    return [min(times) for times in zip(*turns, strict=True)]
 
 
-def kernel_seconds(
+def kernel_run(
     root: Path, dtype: str, key: int, tile: int, rounds: int, cores: int = 1
-) -> float:
+) -> Callable[[], None]:
     tensors = [Parameter(name, dtype) for name in "xyz"]
     source = KernelSource(root / "timed.cpp", "timed", tensors[:2], tensors[2:])
     chip = ChipTable().find("ascend910b")
     assert chip is not None
     kernel = build_ascendc_kernel(CompileCache(root / "cache", root), source, chip)
-    x, y, z = operands(dtype, tile * (rounds * cores if key in (0, 3) else 1))
+    x, y, z = operands(dtype, tile * (rounds * cores if key in (TILES, TILES_WITH_EXP) else 1))
 
     def run() -> None:
         tiling = [np.array([tile, rounds])]
         result = kernel.run([x, y], [z], tiling, tiling_key=key, block_dim=cores)
         assert not result.findings, result.findings
 
-    return best(run)
+    return run
 
 
 def operands(dtype: str, size: int) -> list[np.ndarray]:
     return [np.random.default_rng(seed).uniform(-1, 1, size).astype(dtype) for seed in range(3)]
 
 
-def time_kernels(root: Path) -> None:
+def time_calls(root: Path) -> None:
     (root / "timed.cpp").write_text(KERNEL)
     x, y, z = operands("float32", 64)
 
@@ -105,23 +112,31 @@ def time_kernels(root: Path) -> None:
         for _ in range(CALLS):
             np.add(x, y, out=z)
 
-    small = best(add_often) / CALLS
-    tiles = CALLS // CALLS_PER_TILE
-    for label, seconds in {
-        "np.add of 64 elements": small,
-        "Add of 64 elements": kernel_seconds(root, "float32", 1, 64, CALLS) / CALLS,
-        "a call of a tile loop": kernel_seconds(root, "float32", 0, 64, tiles) / CALLS,
-        "GetValue or SetValue": kernel_seconds(root, "float32", 2, 64, 20 * CALLS) / (40 * CALLS),
-    }.items():
-        print(f"{label}: {seconds * 1e6:.3f} us, {seconds / small:.2f} x np.add")
-
-    x, y, _ = operands("float16", LARGE)
-    for label, key, plain in (
-        ("x + y", 0, lambda: x + y),
-        ("exp(x) + y", 3, lambda: np.exp(x) + y),
+    for label, key, rounds, calls in (
+        ("Add of 64 elements", ADDS, CALLS, CALLS),
+        ("a call of a tile loop", TILES, CALLS // CALLS_PER_TILE, CALLS),
+        ("GetValue or SetValue", SCALARS, 20 * CALLS, 40 * CALLS),
     ):
-        seconds = kernel_seconds(root, "float16", key, 16384, 8, cores=32)
-        print(f"{label}, 4M float16: {seconds * 1e3:.1f} ms, {seconds / best(plain):.2f} x NumPy")
+        ours, plain = best_seconds(kernel_run(root, "float32", key, 64, rounds), add_often, runs=7)
+        print(f"{label}: {ours / calls * 1e6:.3f} us, {ours / calls / plain * CALLS:.2f} x np.add")
+
+
+def time_large_tensors(root: Path) -> None:
+    (root / "timed.cpp").write_text(KERNEL)
+    formulas = {
+        TILES: ("x + y", np.add),
+        TILES_WITH_EXP: ("exp(x) + y", lambda x, y: np.exp(x) + y),
+    }
+    for dtype, key, tile in (
+        ("float16", TILES, 16384),
+        ("float16", TILES_WITH_EXP, 16384),
+        ("float16", TILES, 2048),
+        ("float32", TILES, 8192),
+    ):
+        (label, formula), (x, y, _) = formulas[key], operands(dtype, LARGE)
+        run = kernel_run(root, dtype, key, tile, LARGE // tile // CORES, CORES)
+        ours, plain = best_seconds(run, partial(formula, x, y))
+        print(f"{label}, 4M {dtype} by {tile}: {ours * 1e3:.1f} ms, {ours / plain:.2f} x NumPy")
 
 
 def time_verdict(root: Path) -> None:
@@ -138,11 +153,11 @@ def time_verdict(root: Path) -> None:
         return time.perf_counter() - started
 
     cold, *warm = map(save_and_test, range(6))
-    print(f"first verdict: {cold:.2f} s; save to verdict: {min(warm):.2f} s")
+    print(f"first verdict: {cold:.2f} s; save to verdict: {min(warm):.2f} to {max(warm):.2f} s")
 
 
 def main() -> None:
-    for measure in (time_kernels, time_verdict):
+    for measure in (time_calls, time_large_tensors, time_verdict):
         with tempfile.TemporaryDirectory() as scratch:
             measure(Path(scratch))
 

@@ -2,26 +2,20 @@
 
 import ctypes
 import mmap
-import os
-import weakref
 from collections.abc import Iterator
 
 import numpy as np
 
+from opbuild.native.pages import Pages
 from opbuild.sim.kernel import Array
+from opbuild.sim.machine.global_memory import padded_size
 
 _GUARD_BYTES = 1 << 28
-_ALLOCATOR_BLOCK_BYTES = 32
 # Small enough to stay in the cache while it is examined.
 _SPAN_BYTES = 1 << 18
 
-_libc = ctypes.CDLL(None, use_errno=True)
-_libc.mmap.restype = ctypes.c_ssize_t
-_libc.mmap.argtypes = (ctypes.c_void_p, ctypes.c_size_t, *[ctypes.c_int] * 3, ctypes.c_long)
-_libc.mprotect.argtypes = (ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int)
-_libc.memcmp.argtypes = (ctypes.c_void_p, ctypes.c_void_p, ctypes.c_size_t)
-_libc.munmap.argtypes = (ctypes.c_void_p, ctypes.c_size_t)
-_libc.madvise.argtypes = (ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int)
+_memcmp = ctypes.CDLL(None).memcmp
+_memcmp.argtypes = (ctypes.c_void_p, ctypes.c_void_p, ctypes.c_size_t)
 
 
 class GuardedBuffer:
@@ -30,25 +24,13 @@ class GuardedBuffer:
     def __init__(self, name: str, like: Array) -> None:
         self.name = name
         self.like = like
-        # aclrtMalloc rounds a size up to whole blocks and adds one more.
-        self.allocator_padding_bytes = (
-            -like.nbytes % _ALLOCATOR_BLOCK_BYTES + _ALLOCATOR_BLOCK_BYTES
-        )
+        self.allocator_padding_bytes = padded_size(like.nbytes) - like.nbytes
         self.is_padding_accessible = False
         self.is_read_only = False
 
-        pages = -(-(like.nbytes + self.allocator_padding_bytes) // mmap.PAGESIZE)
-        self._open_bytes = pages * mmap.PAGESIZE
-        mapped_bytes = self._open_bytes + 2 * _GUARD_BYTES
-        base = _checked(
-            _libc.mmap(None, mapped_bytes, 0, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS, -1, 0)
-        )
-        weakref.finalize(self, _libc.munmap, base, mapped_bytes)
-        self.mapping = range(base, base + mapped_bytes)
-        self._open_start = base + _GUARD_BYTES
-        # Faulting small pages in one by one costs more than most kernels do.
-        _libc.madvise(self._open_start, self._open_bytes, mmap.MADV_HUGEPAGE)
-        self.address = self._open_start
+        self._open_bytes = -(-padded_size(like.nbytes) // mmap.PAGESIZE) * mmap.PAGESIZE
+        self.pages = Pages(self._open_bytes + 2 * _GUARD_BYTES)
+        self.address = self._open_start = self.pages.addresses.start + _GUARD_BYTES
 
     def place(self, guarded_end: bool) -> None:
         """Moves the tensor against the guard after it, or the one before, and makes it writable."""
@@ -57,14 +39,11 @@ class GuardedBuffer:
         self.protect(read_only=False)
 
     def protect(self, *, read_only: bool) -> None:
-        access = mmap.PROT_READ if read_only else mmap.PROT_READ | mmap.PROT_WRITE
-        _checked(_libc.mprotect(self._open_start, self._open_bytes, access))
+        self.pages.open(self._open_start, self._open_bytes, read_only=read_only)
 
     @property
     def raw(self) -> Array:
-        """The tensor's bytes. The view is valid while this buffer lives."""
-        memory = (ctypes.c_uint8 * self.like.nbytes).from_address(self.address)
-        return np.frombuffer(memoryview(memory), np.uint8)
+        return self.pages.view(self.address, self.like.nbytes)
 
     @property
     def tensor(self) -> Array:
@@ -86,11 +65,5 @@ def differing_spans(left: Array, right: Array) -> Iterator[slice]:
     addresses = left.ctypes.data, right.ctypes.data
     for start in range(0, left.nbytes, _SPAN_BYTES):
         length = min(_SPAN_BYTES, left.nbytes - start)
-        if _libc.memcmp(addresses[0] + start, addresses[1] + start, length):
+        if _memcmp(addresses[0] + start, addresses[1] + start, length):
             yield slice(start // left.itemsize, (start + length) // left.itemsize)
-
-
-def _checked(result: int) -> int:
-    if result == -1:
-        raise MemoryError(os.strerror(ctypes.get_errno()))
-    return result

@@ -184,7 +184,7 @@ class Launch:
     def _touched(self, fault: Fault) -> tuple[GuardedBuffer, int] | None:
         """The tensor in or near which a fault lies, and the offset from its start."""
         for buffer in self._buffers:
-            if fault.address is not None and fault.address in buffer.mapping:
+            if fault.address is not None and fault.address in buffer.pages.addresses:
                 return buffer, fault.address - buffer.address
         return None
 

@@ -2,83 +2,89 @@
 
 An address then says which tensor it was derived from, however far it has strayed, and a stray
 access through a raw pointer faults instead of damaging the process.
+
+Copies need only the address. So a large tensor stays in the caller's array, and its slot stays
+empty, until the scalar unit reaches for it.
 """
 
-import ctypes
-import mmap
-import weakref
 from collections.abc import Sequence
 
 import numpy as np
 
+from opbuild.native.pages import Pages
 from opbuild.sim.ascendc import wire
 from opbuild.sim.ascendc.buffers import NativeView
 from opbuild.sim.machine.conversion import Array
 from opbuild.sim.machine.faults import Fault
-from opbuild.sim.machine.global_memory import GlobalBuffer, bytes_of
+from opbuild.sim.machine.global_memory import GlobalBuffer
 from opbuild.sim.machine.order import Order
 from opbuild.sim.machine.taint import CLEAN, UNWRITTEN
 
 _LEAST_SLOT_BITS = 32
-_NO_ACCESS = 0
 # What an output holds at launch, so that writes through raw pointers can be told afterwards.
 _FILLER = 0xA5
+LARGE_BYTES = 1 << 18
 
-_libc = ctypes.CDLL(None)
-_libc.mmap.restype = ctypes.c_ssize_t
-_libc.mmap.argtypes = (ctypes.c_size_t, ctypes.c_size_t, *(ctypes.c_int,) * 3, ctypes.c_long)
-for _function in (_libc.mprotect, _libc.madvise):
-    _function.argtypes = (ctypes.c_size_t, ctypes.c_size_t, ctypes.c_int)
-_libc.munmap.argtypes = (ctypes.c_size_t, ctypes.c_size_t)
+
+class NeedsSlots(Exception):
+    """The launch must start again, with every tensor in its slot."""
 
 
 class Arena:
-    def __init__(self, slot_count: int, largest_bytes: int, order: Order) -> None:
+    def __init__(self, slot_count: int, largest_bytes: int, order: Order, is_lazy: bool) -> None:
         self.views: list[NativeView] = []
+        self._buffers: list[GlobalBuffer] = []
+        # The tensors that are not in their slots.
+        self._outside: dict[NativeView, GlobalBuffer] = {}
+        self._is_lazy = is_lazy
         self._order = order
         self._slot_bits = max(_LEAST_SLOT_BITS, largest_bytes.bit_length() + 2)
         self._addresses: list[int] = []
-        self._size_bytes = slot_count << self._slot_bits
-        flags = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS
-        self._base: int = _libc.mmap(0, self._size_bytes, _NO_ACCESS, flags, -1, 0)
-        if self._base == -1:
-            raise MemoryError
-        pages = (ctypes.c_uint8 * self._size_bytes).from_address(self._base)
-        weakref.finalize(pages, _libc.munmap, self._base, self._size_bytes)
-        self._bytes = np.frombuffer(memoryview(pages), np.uint8)
+        # The shadows lie in as many slots again. That of an input then costs no memory.
+        self._shadow_distance = slot_count << self._slot_bits
+        self.pages = Pages(2 * self._shadow_distance)
+        self._base = self.pages.addresses.start
 
     def place(self, buffer: GlobalBuffer) -> int:
-        """Moves a tensor that has just been bound into the next slot, and gives its address."""
+        """Gives a tensor that has just been bound the next slot, and returns its address."""
         for view in self.views:
             if view.buffer is buffer:
+                # It may be updated in place, which a launch that starts again must not have done.
+                self.move_in(view)
                 return int(view.region.data)
-        start = (2 * len(self.views) + 1) << (self._slot_bits - 1)
-        address, length = self._base + start, buffer.limit_bytes
-        if _libc.mprotect(address, length, mmap.PROT_READ | mmap.PROT_WRITE):
-            raise MemoryError
-        _libc.madvise(address, length, mmap.MADV_HUGEPAGE)
-        data, shadow = self._bytes[start : start + length], np.zeros(length, np.uint8)
-        if buffer.role == "input":
-            assert buffer.array is not None
-            data[: buffer.size_bytes] = bytes_of(buffer.array)
-            shadow[buffer.size_bytes :] = UNWRITTEN
-        else:
-            shadow.fill(UNWRITTEN)
-            if buffer.role == "output":
-                data.fill(_FILLER)
-        buffer.memory.replace(data, shadow)
-        buffer.is_copy = True
-        buffer.open_fast_paths()
-        self.views.append(NativeView(buffer, self._order))
+        address = self._base + ((2 * len(self.views) + 1) << (self._slot_bits - 1))
+        shadow = address + self._shadow_distance
+        view = NativeView(buffer, self._order, address, shadow, buffer.limit_bytes)
+        self.views.append(view)
+        self._buffers.append(buffer)
         self._addresses.append(address)
+        self._outside[view] = buffer
+        if not self._starts_outside(buffer):
+            self.move_in(view)
         return address
+
+    def _starts_outside(self, buffer: GlobalBuffer) -> bool:
+        return self._is_lazy and buffer.size_bytes >= LARGE_BYTES and buffer.role != "workspace"
+
+    def move_in(self, view: NativeView) -> None:
+        if (buffer := self._outside.pop(view, None)) is None:
+            return
+        data = self.pages.open(view.region.data, buffer.limit_bytes)
+        buffer.move_to(data, self.pages.open(view.region.shadow, buffer.limit_bytes))
+        if buffer.role == "output":
+            buffer.fill_unwritten(data, _FILLER)
+
+    def check_laziness(self, fault_address: int | None) -> None:
+        """A raw pointer faults in an empty slot, and reads of an input go unlogged outside it."""
+        has_faulted = fault_address is not None and fault_address in self.pages.addresses
+        changed_inputs = (b for b in self._buffers if b.role == "input" and b.writes)
+        if (has_faulted and self._outside) or any(map(self._starts_outside, changed_inputs)):
+            raise NeedsSlots
 
     def publish(self) -> None:
         """Call it when all tensors are placed, and so known to be inputs or not."""
-        for view in self.views:
-            view.is_input = isinstance(view.buffer, GlobalBuffer) and view.buffer.role == "input"
-            if view.is_input:
-                view.buffer.writable_bytes = 0
+        for view, buffer in zip(self.views, self._buffers, strict=True):
+            view.is_input = buffer.role == "input"
         shared = wire.shared
         shared.arena, shared.slot_bits = self._base, self._slot_bits
         shared.slots = wire.words([view.handle for view in self.views])
@@ -95,24 +101,21 @@ class Arena:
 
     def credit_raw_writes(self) -> None:
         """An output element that changed without any instruction was written through a pointer."""
-        for view in self.views:
-            buffer = view.buffer
-            assert isinstance(buffer, GlobalBuffer)
-            shadow = buffer.track()[: buffer.size_bytes]
-            if buffer.role == "output" and buffer.array is not None and np.count_nonzero(shadow):
-                shape = (-1, buffer.array.itemsize)
-                data, marks = (
-                    buffer.memory.data[: len(shadow)].reshape(shape),
-                    shadow.reshape(shape),
-                )
-                is_unwritten = (marks == UNWRITTEN).all(axis=1)
-                is_changed = (data != _FILLER).any(axis=1)
-                marks[is_unwritten & is_changed] = CLEAN
-                data[is_unwritten & ~is_changed] = 0
+        for view, buffer in zip(self.views, self._buffers, strict=True):
+            if buffer.role == "output" and view not in self._outside:
+                _credit_raw_writes(buffer)
 
-    def release(self) -> None:
-        """Gives the memory back now, without waiting for the collector."""
-        _libc.madvise(self._base, self._size_bytes, mmap.MADV_DONTNEED)
+
+def _credit_raw_writes(output: GlobalBuffer) -> None:
+    shadow = output.track()[: output.size_bytes]
+    if output.array is None or not np.count_nonzero(shadow):
+        return
+    marks = shadow.reshape(-1, output.array.itemsize)
+    data = output.memory.data[: output.size_bytes].reshape(marks.shape)
+    is_unwritten = (marks == UNWRITTEN).all(axis=1)
+    is_changed = (data != _FILLER).any(axis=1)
+    marks[is_unwritten & is_changed] = CLEAN
+    data[is_unwritten & ~is_changed] = 0
 
 
 def tensor_list(addresses: Sequence[int], arrays: Sequence[Array]) -> Array:

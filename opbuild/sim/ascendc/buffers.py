@@ -17,13 +17,12 @@ class NativeView(History):
     Where it matters which bytes were touched, the leave covers one run of adjacent bytes.
     """
 
-    def __init__(self, buffer: Buffer, order: Order) -> None:
+    def __init__(
+        self, buffer: Buffer, order: Order, data_address: int, shadow_address: int, reach_bytes: int
+    ) -> None:
         super().__init__(buffer)
-        memory, start = buffer.memory, buffer.start_bytes
-        assert memory.shadow is not None
-        reach = max(0, min(buffer.size_bytes, len(memory.data) - start))
-        addresses = memory.data.ctypes.data + start, memory.shadow.ctypes.data + start
-        self.region = wire.Region(*addresses, buffer.size_bytes, reach)
+        reach_bytes = max(0, min(buffer.size_bytes, reach_bytes))
+        self.region = wire.Region(data_address, shadow_address, buffer.size_bytes, reach_bytes)
         self.handle = ctypes.addressof(self.region)
         # The core, barrier count, start, end and site of each scalar write to global memory.
         self.scalar_writes: list[tuple[int, int, int, int, Site]] = []
@@ -90,7 +89,9 @@ class LocalBuffer(Buffer):
     ) -> None:
         self._name = name
         super().__init__("", memory, start_bytes, size_bytes)
-        self.view = NativeView(self, order)
+        assert memory.shadow is not None
+        data, shadow = (array.ctypes.data + start_bytes for array in (memory.data, memory.shadow))
+        self.view = NativeView(self, order, data, shadow, len(memory.data) - start_bytes)
 
     @property
     def name(self) -> str:

@@ -15,7 +15,7 @@ from opbuild.model.tiling import TilingData
 from opbuild.native.guard import Guard
 from opbuild.native.source_lines import line_of_call, lines_of_calls
 from opbuild.sim.ascendc import wire
-from opbuild.sim.ascendc.arena import Arena, tensor_list
+from opbuild.sim.ascendc.arena import Arena, NeedsSlots, tensor_list
 from opbuild.sim.ascendc.cache_lines import check_cache_lines
 from opbuild.sim.ascendc.chips import reserved_workspace_bytes
 from opbuild.sim.ascendc.garbage import Garbage
@@ -96,6 +96,13 @@ class Arguments:
 
 
 def run_once(binary: Binary, arguments: Arguments, garbage: Garbage) -> Result:
+    try:
+        return _run(binary, arguments, garbage, is_lazy=True)
+    except NeedsSlots:
+        return _run(binary, arguments, garbage, is_lazy=False)
+
+
+def _run(binary: Binary, arguments: Arguments, garbage: Garbage, is_lazy: bool) -> Result:
     arenas: list[Arena] = []
 
     def program(machine: Machine) -> None:
@@ -103,7 +110,7 @@ def run_once(binary: Binary, arguments: Arguments, garbage: Garbage) -> Result:
         arrays = (*arguments.inputs, *arguments.outputs)
         largest = max(arguments.workspace_bytes, 0, *(array.nbytes for array in arrays))
         lists = sum(p.count is not None for p in (*binary.inputs, *binary.outputs))
-        arenas.append(arena := Arena(len(arrays) + lists + 3, largest, order))
+        arenas.append(arena := Arena(len(arrays) + lists + 3, largest, order, is_lazy))
         machine.site = binary.entry
         _bind(binary, arguments, machine, arena)
         cores = arguments.block_dim * binary.task_ratio
@@ -121,7 +128,7 @@ def run_once(binary: Binary, arguments: Arguments, garbage: Garbage) -> Result:
         return launch(binary.chip, program, binary.line_of)
     finally:
         for arena in arenas:
-            arena.release()
+            arena.pages.release()
 
 
 def _lines_of(sites: Iterable[int]) -> list[SourceLine]:
@@ -133,7 +140,6 @@ def _bind(binary: Binary, arguments: Arguments, machine: Machine, arena: Arena) 
 
     def bind_output(parameter: Parameter, name: str, array: Array) -> GlobalBuffer:
         buffer = machine.bind_output(name, array, next(masks))
-        arena.place(buffer)
         if parameter.initial_value is not None:
             buffer.initialize(np.array(parameter.initial_value, array.dtype))
         return buffer
@@ -189,6 +195,7 @@ def _execute(binary: Binary, session: Session) -> None:
     machine.print(outcome.printed)
     if session.failure is not None:
         raise session.failure
+    session.arena.check_laziness(outcome.fault.address if outcome.fault else None)
     if outcome.fault is not None:
         machine.site = SourceLine(*outcome.fault.line) if outcome.fault.line else binary.entry
         machine.halt(Fault(outcome.fault.code, outcome.fault.message))

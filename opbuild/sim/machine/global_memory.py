@@ -82,24 +82,26 @@ class GlobalBuffer(Buffer):
 
         By default that is the end of its padding, and the arrays never move again.
         """
-        old = self.memory
         length = self.limit_bytes if end_bytes is None else min(end_bytes, self.limit_bytes)
-        if self.is_copy and length <= len(old.data):
-            return
-        data, shadow = np.zeros(length, np.uint8), np.zeros(length, np.uint8)
-        known = len(old.data)
+        if not self.is_copy or length > len(self.memory.data):
+            self.move_to(np.zeros(length, np.uint8), np.zeros(length, np.uint8))
+
+    def move_to(self, data: Array, shadow: Array) -> None:
+        """Both are zero, and at least as long as what the tensor has now."""
+        old, known = self.memory, len(self.memory.data)
         if self.fill is None:
             shadow[known:] = UNWRITTEN
         else:
-            data[:] = np.resize(self.fill, length)
+            data[:] = np.resize(self.fill, len(data))
             shadow[self.size_bytes :] = UNWRITTEN
         data[:known] = old.data
         if old.shadow is not None:
             shadow[:known] = old.shadow
         elif self.role == "output":
-            self._replay_writes(shadow)
+            self.fill_unwritten(shadow, UNWRITTEN)
         if self._spill is not None and self._spill.shadow is not None:
             data[known:], shadow[known:] = self._spill.data, self._spill.shadow
+            self._spill = None
         self.memory.replace(data, shadow)
         self.is_copy = True
         self.open_fast_paths()
@@ -109,7 +111,7 @@ class GlobalBuffer(Buffer):
         if self.memory.shadow is None:
             shadow = np.zeros(len(self.memory.data), np.uint8)
             if self.role == "output":
-                self._replay_writes(shadow)
+                self.fill_unwritten(shadow, UNWRITTEN)
             self.memory.replace(self.memory.data, shadow)
             self.open_fast_paths()
         assert self.memory.shadow is not None
@@ -123,12 +125,15 @@ class GlobalBuffer(Buffer):
         )
         return starts[starts < ends], ends[starts < ends]
 
-    def _replay_writes(self, shadow: Array) -> None:
+    def fill_unwritten(self, array: Array, byte: int) -> None:
+        if not self.writes:
+            array[: self.size_bytes] = byte
+            return
         starts, ends = self.unwritten_ranges()
         long = ends - starts > _LONG_RANGE_BYTES
         for start, end in zip(starts[long].tolist(), ends[long].tolist(), strict=True):
-            shadow[start:end] = UNWRITTEN
-        shadow[points_of(starts[~long], ends[~long])] = UNWRITTEN
+            array[start:end] = byte
+        array[points_of(starts[~long], ends[~long])] = byte
 
     def peek(self, offset: int, pattern: Pattern) -> Array | None:
         view = Buffer.peek(self, offset, pattern)
@@ -200,7 +205,7 @@ class GlobalBuffer(Buffer):
     @property
     def logs_reads(self) -> bool:
         """Reads of an input cannot race until something writes it."""
-        return self.role != "input" or bool(self.writes)
+        return self.role != "input" or bool(self.writes) or self.referee is not None
 
     def write_back(self) -> None:
         if self.array is None or self.role == "input":

@@ -6,6 +6,7 @@ Repaired, each one must give z = x and no error or warning.
 import numpy as np
 import pytest
 
+from opbuild.sim.ascendc import arena
 from tests.sim.ascendc.kernels import Suite
 
 SUITE = Suite()
@@ -350,6 +351,39 @@ BRIEF = {"cpu_seconds": 0.2}
 fault("an endless loop", "timeout", "0.2 s", "while (!repaired) {}  // <-" + COPY, built=BRIEF)
 CHATTER = SUITE.add('while (true) printf("%900d", 1);  // <-')
 
+# A tensor that is reached first by copies, and then by the scalar unit or a raw pointer.
+LATE_ACCESSES = {
+    name: SUITE.add(
+        f"auto a = In<float>(x, 256); a.SetSize(248); Out(z, a); PipeBarrier<PIPE_ALL>();"
+        f"for (int i = 248; i < 255 + repaired; ++i) {statement};"
+    )
+    for name, statement in {
+        "SetValue": "Global<float>(z).SetValue(i, Global<float>(x).GetValue(i))",
+        "a reference": "Global<float>(z)(i) = Global<float>(x)(i)",
+        "a pointer": "((float *)z)[i] = ((float *)x)[i]",
+    }.items()
+}
+DOUBLED_THEN_READ = SUITE.add("""
+    auto a = In<float>(z, 256); Add(a, a, a, 256); Out(z, a);
+    volatile float first = *(float *)y;""")
+fault(
+    "an input that another core uses as scratch space",
+    "race",
+    "no order against the write",
+    """auto a = Local<float>(256); DataCopy(a, Global<float>(x), 256);  // <-
+    if (GetBlockIdx() == 0) Out(z, a);
+    if (GetBlockIdx() == 0 || repaired) return;
+    auto zeros = Local<float>(8); Duplicate(zeros, 0.0f, 8); Out(x, zeros); Out(x, a);""",
+    block_dim=2,
+)
+
+
+@pytest.fixture(autouse=True, params=["small tensors", "large tensors"])
+def tensor_size(request, monkeypatch):
+    """Large tensors stay in the caller's arrays, and must give the same findings."""
+    if request.param == "large tensors":
+        monkeypatch.setattr(arena, "LARGE_BYTES", 64)
+
 
 @pytest.mark.parametrize(("key", "code", "severity", "words", "size", "launch"), FAULTS)
 def test_broken_kernel_is_reported_at_its_line(run, key, code, severity, words, size, launch):
@@ -395,3 +429,18 @@ def test_endless_printing_is_cut_and_times_out(run):
     result = run(CHATTER, X, X.copy(), np.zeros(N, np.float32), built=BRIEF)
     assert [(f.code, f.line) for f in result.errors] == [("timeout", SUITE.line(CHATTER))]
     assert len(result.printed) < 1_100_000
+
+
+@pytest.mark.parametrize("access", LATE_ACCESSES)
+def test_scalar_access_after_copies_sees_and_keeps_their_work(run, access):
+    z = np.zeros(N, np.float32)
+    assert run(LATE_ACCESSES[access], X, X.copy(), z, repaired=True).findings == ()
+    np.testing.assert_array_equal(z, X)
+    [finding] = run(LATE_ACCESSES[access], X, X.copy(), z).findings
+    assert finding.message == "element 255 of output z is never written"
+
+
+def test_update_in_place_happens_once_although_a_pointer_reads_another_input(run):
+    z = X.copy()
+    assert run(DOUBLED_THEN_READ, z, X, z).findings == ()
+    np.testing.assert_array_equal(z, 2 * X)

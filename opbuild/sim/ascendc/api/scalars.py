@@ -30,6 +30,7 @@ def _access(
         view, offset = session.buffer_of(handle).view, place.get()
     else:
         view, offset = session.arena.locate(place.get())
+        session.arena.move_in(view)
     manner = WRITE if writes else READ
     is_ordered = _order(session, view, manner)
     if is_ordered and _is_plain(view, offset, size, writes):
