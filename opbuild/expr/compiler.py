@@ -59,11 +59,9 @@ def compile_operator(
 
     _declare_outputs(prototype, scope)
     key = _optional(scope, operator.simplified_key, STRING, TILING)
-    shared: dict[Kernel, KernelRules] = {}
-    for kernel in (kernel for config in operator.socs for kernel in config.kernels):
-        if kernel not in shared:
-            shared[kernel] = _kernel_rules(kernel, scope)
-    kernels = {config.soc: tuple(shared[k] for k in config.kernels) for config in operator.socs}
+    distinct = dict.fromkeys(kernel for config in operator.socs for kernel in config.kernels)
+    checked = {kernel: _kernel_rules(kernel, scope) for kernel in distinct}.__getitem__
+    kernels = {config.soc: tuple(map(checked, config.kernels)) for config in operator.socs}
     rules = Rules(prototype, lets, equal_shapes, checks, outputs, marks, key, kernels)
     return rules, list(scope.diagnostics)
 

@@ -26,8 +26,10 @@ class OutputRules(Record, frozen=True):
 
     def terms(self) -> list[Term]:
         own = (self.shape, self.max_shape, self.dtype, self.format, self.count)
-        behind = (term for handle in self.handles for term in (handle.shape, handle.dtype))
-        return [*filter(None, own), *behind]
+        terms = list(filter(None, own))
+        for handle in self.handles:
+            terms += (handle.shape, handle.dtype)
+        return terms
 
 
 class Condition(Record, frozen=True):

@@ -20,12 +20,12 @@ from opbuild.spec.entry import aicpu_entry
 from opbuild.spec.entry_checks import Locator, check_aicore_entry, check_aicpu_entry
 from opbuild.spec.ini_file import parse_ini
 from opbuild.spec.overlays import family_of
+from opbuild.spec.spelling import FREE_TEXT_KEYS
 from opbuild.spec.vocabulary import is_valid_soc_name
 
 _LIBRARY_NAME = re.compile(r"aic-(.+?)-ops-info.*")
 _ENTRY_LINE = re.compile(r"^\s*(input0|output0|opInfo|opFile)\.\w+\s*=", re.MULTILINE)
 _TYPE_NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
-_FREE_TEXT_KEYS = ("defaultValue", "initValue")
 # Older projects lack some of the settings that a custom AI CPU operator needs today.
 _AICPU_DEFAULTS = aicpu_entry(Prototype(), [])["opInfo"]
 
@@ -159,7 +159,7 @@ def _as_entry(groups: Any) -> InfoEntry | None:
 def _as_text(key: str, value: Any) -> str:
     if not isinstance(value, str):
         return json.dumps(value, separators=(",", ":"))
-    if " " not in value or key in _FREE_TEXT_KEYS:
+    if " " not in value or key in FREE_TEXT_KEYS:
         return value.strip()
     return ",".join(item.strip() for item in value.split(","))
 

@@ -7,14 +7,10 @@ from typing import NamedTuple
 
 from opbuild.model.dtypes import canonical_dtype
 from opbuild.model.formats import canonical_format
-from opbuild.model.info import InfoEntry, split_list
+from opbuild.model.info import COLUMN_KEYS, InfoEntry, split_list
 from opbuild.spec.attr_values import from_info_text
-from opbuild.spec.entry import TENSOR_SETS, apply_setting, groups_named
+from opbuild.spec.overrides import TENSOR_SETS, Settings, groups_named, with_settings
 
-# None removes a key or a group.
-Settings = dict[str, str | None]
-
-COLUMN_KEYS = ("dtype", "format", "unknownshape_format")
 _PARALLEL_KEYS = (*COLUMN_KEYS, "sub_format", "for_bin_dtype", "for_bin_format")
 _NUMERIC_ATTRS = {"int": "int", "float": "float", "bool": "bool"}
 _NUMERIC_LISTS = {"listInt": "list_int", "listFloat": "list_float", "listBool": "list_bool"}
@@ -74,14 +70,11 @@ def _is_same(key: str, have: dict[str, str], wanted: dict[str, str]) -> bool:
 
 def settings_between(plain: InfoEntry, wanted: InfoEntry, inherited: Settings) -> Settings:
     """What a SoC must say after the `inherited` settings, in few lines."""
-    entry = {name: dict(group) for name, group in plain.items()}
-    for name, text in inherited.items():
-        apply_setting(entry, name, text)
+    entry = with_settings(plain, inherited)
     remaining = dict(differences(entry, wanted))
-    settings = _wide_settings(entry, wanted, remaining)
-    for name, text in settings.items():
-        apply_setting(entry, name, text)
-    return settings | (dict(differences(entry, wanted)) if settings else remaining)
+    if wide := _wide_settings(entry, wanted, remaining):
+        return wide | dict(differences(with_settings(entry, wide), wanted))
+    return remaining
 
 
 class _WideSetting(NamedTuple):

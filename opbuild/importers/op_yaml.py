@@ -6,13 +6,14 @@ from collections.abc import Callable, Collection, Mapping
 from typing import Any, get_args
 
 from opbuild.importers.draft import EVERY_SOC, Draft, KernelChoice
-from opbuild.importers.info_settings import Settings, settings_between, shared_settings
+from opbuild.importers.info_settings import settings_between, shared_settings
 from opbuild.importers.signature import signature_of
 from opbuild.importers.variant_tables import Table, fold, rows_on
 from opbuild.importers.yaml_text import Anchored, Inline, Verbatim, yaml_text
 from opbuild.model.info import InfoEntry
 from opbuild.model.operator import AICPU, HostPart
 from opbuild.model.prototype import Attr, Input, Output, Prototype, Tensor
+from opbuild.spec.overrides import Settings
 
 _Fields = dict[str, Any]
 

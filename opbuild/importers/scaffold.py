@@ -31,10 +31,10 @@ from opbuild.model.diagnostic import Location, UserError, suggest
 from opbuild.model.expression import Expression
 from opbuild.model.info import split_list
 from opbuild.model.names import python_name, snake_case
-from opbuild.model.operator import KernelMode, Operator
+from opbuild.model.operator import KernelMode
 from opbuild.model.prototype import Input, Output, Prototype, ShapePattern, ShapeRule
 from opbuild.spec.folder import read_folder
-from opbuild.spec.op_types import check_not_built_in
+from opbuild.spec.op_types import is_built_in
 from opbuild.spec.project import SpecError
 
 _TYPE_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,99}")
@@ -84,10 +84,6 @@ def new_operator(project: Path, op_type: str, mode: KernelMode, ir: Path | None)
     return sorted(stage.files)
 
 
-def replaces_built_in(op_type: str) -> bool:
-    return any(check_not_built_in(Operator(op_type, "", Location(""), None, ())))
-
-
 def _sum_of_two(op_type: str, mode: KernelMode) -> Draft:
     at = Location("op.yaml")
     group = {"dtype": ",".join(addable_dtypes(mode))}
@@ -123,7 +119,7 @@ def _files(draft: Draft, mode: KernelMode) -> dict[str, str]:
     draft.declaration = Declaration(prototype, doc="Adds its inputs." if is_sum else "")
 
     rules = [_checks(prototype), _launch(prototype, mode, is_sum=is_sum)]
-    rules += [{"allow": ["builtin-clash"]}] if replaces_built_in(draft.op_type) else []
+    rules += [{"allow": ["builtin-clash"]}] if is_built_in(draft.op_type) else []
     spec = OpYaml(draft, (), str).text(*rules)
     kernel, golden = kernel_and_golden(draft.op_type, prototype, dtypes, mode)
     cases = {name: case_fields(prototype, _shape(dims, rank)) for name, dims in _CASES.items()}

@@ -8,10 +8,10 @@ from typing import NamedTuple, get_args
 from msgspec.structs import replace
 
 from opbuild.importers.draft import EVERY_SOC, Draft
-from opbuild.importers.info_settings import COLUMN_KEYS, canonical_words
+from opbuild.importers.info_settings import canonical_words
 from opbuild.importers.variant_tables import Lists, Slot, multiply_out, name_variants
 from opbuild.model.diagnostic import Location
-from opbuild.model.info import Direction, InfoEntry, attr_names, split_list
+from opbuild.model.info import COLUMN_KEYS, Direction, InfoEntry, attr_names, split_list
 from opbuild.model.operator import AICPU
 from opbuild.model.prototype import ATTR_TYPES, Attr, Input, Output, Prototype, TensorKind
 from opbuild.spec.attr_values import from_info_text, to_info_text

@@ -1,6 +1,5 @@
 """Mistakes in a project's files, and what running a kernel found."""
 
-import difflib
 from collections.abc import Iterable
 from typing import Literal
 
@@ -52,6 +51,8 @@ class UserError(Exception):
 
 def closest(word: str, known: Iterable[str]) -> str | None:
     """The known word that `word` most likely misspells."""
+    import difflib  # every run imports this module, and few have a mistake
+
     by_lower_case = {candidate.lower(): candidate for candidate in known}
     matches = difflib.get_close_matches(word.lower(), by_lower_case, n=1)
     return by_lower_case[matches[0]] if matches else None

@@ -1,5 +1,6 @@
 """Element types, under the one name that the rest of opbuild uses for each."""
 
+from functools import lru_cache
 from typing import Literal
 
 from opbuild.model.record import Record
@@ -75,11 +76,12 @@ _SPELLINGS = {
 }
 
 
+@lru_cache(maxsize=1024)
 def canonical_dtype(spelling: str) -> str | None:
     """The key in `DTYPES` for any spelling in use, such as `half`, `fp32` or `DT_FLOAT16`."""
     return _SPELLINGS.get(spelling.lower())
 
 
-def info_library_dtype(name: str) -> str:
-    """How the information library spells a dtype."""
-    return "double" if name == "float64" else name
+def info_library_dtype(names: str) -> str:
+    """How the information library spells a dtype, or a list of them."""
+    return names.replace("float64", "double")

@@ -1,6 +1,7 @@
 """Tensor formats, and the shape in which a blocked format stores a tensor."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from opbuild.model.dtypes import DTYPES
 
@@ -43,6 +44,7 @@ class UnknownLayout(LayoutError):
     """The rule by which a format arranges elements is not known."""
 
 
+@lru_cache(maxsize=1024)
 def canonical_format(spelling: str) -> str | None:
     return _SPELLINGS.get(spelling.upper())
 

@@ -11,6 +11,9 @@ from opbuild.model.record import Record
 # The setting `group.key=value` is `entry[group][key]`, spelt as the vendor spells it.
 InfoEntry = dict[str, dict[str, str]]
 
+# The keys of a tensor's group that have one item for each column.
+COLUMN_KEYS = ("dtype", "format", "unknownshape_format")
+
 Direction = Literal["input", "output"]
 
 

@@ -5,11 +5,13 @@ The figures in data/ are read from the platform_config folder of CANN 8.1.RC1.
 
 from collections.abc import Iterable
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 
 import msgspec
 
 from opbuild.model.record import Record
+
+DATA_FOLDER = Path(__file__).with_name("data")
 
 
 class Chip(Record, frozen=True):
@@ -105,4 +107,4 @@ def _instruction_sets() -> dict[str, dict[str, tuple[str, ...]]]:
 
 
 def _data(name: str) -> bytes:
-    return (files("opbuild.model") / "data" / name).read_bytes()
+    return (DATA_FOLDER / name).read_bytes()

@@ -5,11 +5,11 @@ schema, and still find the file's other mistakes in the same run.
 """
 
 import re
-from dataclasses import dataclass
 
 import yaml
 
 from opbuild.model.diagnostic import Location
+from opbuild.model.record import Record
 from opbuild.spec.node import Fields, Node
 from opbuild.spec.reading import Reading
 from opbuild.spec.schema import DataPath, Violation, violations
@@ -18,15 +18,14 @@ from opbuild.spec.yaml_file import read_yaml
 YAML_SUFFIXES = (".yaml", ".yml")
 
 
-@dataclass(frozen=True)
-class Document:
+class Document(Record, frozen=True):
     file: str
     fields: Fields
     dropped: tuple[DataPath, ...]
 
     def lost_part_of(self, *keys: str) -> bool:
         """Whether anything was dropped below these top-level keys."""
-        return any(path[0] in keys for path in self.dropped)
+        return bool(self.dropped) and any(path[0] in keys for path in self.dropped)
 
     def lost_member_of(self, *keys: str) -> bool:
         """Whether one of these top-level keys was dropped, or a whole item of it."""

@@ -2,18 +2,13 @@
 
 import os.path
 from collections.abc import Collection
-from dataclasses import dataclass, field
 
-from opbuild.model.diagnostic import Location
 from opbuild.model.dtypes import DTYPES, info_library_dtype
 from opbuild.model.info import InfoEntry
 from opbuild.model.operator import Kernel
 from opbuild.model.prototype import ATTR_TYPES, Attr, Prototype, Tensor
 from opbuild.model.variants import Variant
 from opbuild.spec.attr_values import to_info_text
-from opbuild.spec.node import Fields, Node
-from opbuild.spec.reading import Reading
-from opbuild.spec.spelling import vendor_spelling
 
 # What the vendor's `AddConfig` and op_build set for every Ascend C operator.
 _ASCENDC_SETTINGS = {
@@ -40,12 +35,6 @@ _AICPU_SETTINGS = {
     "kernelSo": "libcust_aicpu_kernels.so",
     "functionName": "RunCpuKernel",
     "workspaceSize": "1024",
-}
-# Under `info`, each of these stands for all the groups that start with one of its prefixes.
-TENSOR_SETS = {
-    "tensors": ("input", "output", "dynamic_input", "dynamic_output"),
-    "inputs": ("input", "dynamic_input"),
-    "outputs": ("output", "dynamic_output"),
 }
 
 
@@ -101,7 +90,7 @@ class _Rows(dict[str, str]):
         self._variants = variants
 
     def __missing__(self, name: str) -> str:
-        self[name] = ",".join([info_library_dtype(v.get(name, name)) for v in self._variants])
+        self[name] = info_library_dtype(",".join([v.get(name, name) for v in self._variants]))
         return self[name]
 
 
@@ -129,69 +118,3 @@ def _attr_group(attr: Attr) -> dict[str, str]:
     if attr.default is not None and not holds_dtypes:
         group["defaultValue"] = to_info_text(attr.default)
     return group
-
-
-def groups_named(entry: InfoEntry, name: str) -> list[str]:
-    prefixes = TENSOR_SETS.get(name)
-    return [group for group in entry if group.startswith(prefixes)] if prefixes else [name]
-
-
-def apply_setting(entry: InfoEntry, setting: str, text: str | None) -> None:
-    """Sets `group.key`. None removes it, or a whole `group`."""
-    name, _, key = setting.partition(".")
-    for group in groups_named(entry, name):
-        if text is not None:
-            entry.setdefault(group, {})[key] = text
-        elif key:
-            entry.get(group, {}).pop(key, None)
-        else:
-            entry.pop(group, None)
-
-
-@dataclass
-class Overrides:
-    """The `info` settings that apply to one SoC, later ones over earlier ones."""
-
-    prototype: Prototype
-    location: Location
-    settings: Fields = field(default_factory=dict)
-
-    def apply(self, reading: Reading, entry: InfoEntry) -> InfoEntry:
-        entry = {group: dict(settings) for group, settings in entry.items()}
-        for name, node in self.settings.items():
-            group, _, key = name.partition(".")
-            value = node.value
-            if value is None:
-                apply_setting(entry, name, None)
-            elif not key:
-                hint = "write `group.key: value`, such as `heavyOp.flag: true`"
-                reading.report("bad-name", node.key_location, f"'{name}' is not a setting", hint)
-            else:
-                apply_setting(
-                    entry, name, vendor_spelling(group, key, _info_text(node, value, key))
-                )
-        return {group: settings for group, settings in entry.items() if settings}
-
-    def locate(self, group: str, key: str | None = None, word: str | None = None) -> Location:
-        wider = (name for name, prefixes in TENSOR_SETS.items() if group.startswith(prefixes))
-        for name in (group, *wider):
-            if node := self.settings.get(f"{name}.{key}"):
-                return node.location if word else node.key_location
-        declared: dict[str, Tensor | Attr] = {
-            **{f"input{index}": item for index, item in enumerate(self.prototype.inputs)},
-            **{f"output{index}": item for index, item in enumerate(self.prototype.outputs)},
-            **{f"attr_{attr.name}": attr for attr in self.prototype.attrs},
-        }
-        if key is not None and group in declared:
-            return declared[group].location
-        in_group = (n for name, n in self.settings.items() if name.partition(".")[0] == group)
-        if node := next(in_group, None):
-            return node.key_location
-        return declared[group].location if group in declared else self.location
-
-
-def _info_text(node: Node, value: object, key: str) -> str:
-    if isinstance(value, list):
-        items = ",".join(_info_text(item, item.value, key) for item in node.each())
-        return f"[{items}]" if key == "defaultValue" else items
-    return to_info_text(value) if isinstance(value, bool) else node.text

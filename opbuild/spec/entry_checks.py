@@ -10,13 +10,20 @@ from typing import Protocol
 from opbuild.model.diagnostic import Location, suggest
 from opbuild.model.dtypes import canonical_dtype
 from opbuild.model.formats import canonical_format
-from opbuild.model.info import Direction, InfoEntry, attr_names, flag, split_list, tensor_groups
+from opbuild.model.info import (
+    COLUMN_KEYS,
+    Direction,
+    InfoEntry,
+    attr_names,
+    flag,
+    split_list,
+    tensor_groups,
+)
 from opbuild.spec.attr_values import from_info_text
 from opbuild.spec.reading import Reading
 from opbuild.spec.schema import violations
 from opbuild.spec.vocabulary import read_dtype, read_format
 
-_COLUMN_KEYS = ("dtype", "format", "unknownshape_format")
 _CODES = {"unknown-key": "unknown-info-key", "unknown-value": "unknown-info-value"}
 
 
@@ -33,8 +40,9 @@ def check_aicore_entry(
     _check_columns(reading, entry, tensors, source)
     if wants_dtypes and not flag(entry, "dynamicFormat"):
         _check_has_dtypes(reading, entry, tensors, source)
-    in_order = sum(_check_names(reading, entry, side, source) for side in ("input", "output"))
-    if in_order != len(tensors):
+    inputs = _check_names(reading, entry, "input", source)
+    outputs = _check_names(reading, entry, "output", source)
+    if inputs + outputs != len(tensors):
         _check_numbering(reading, entry, tensors, source)
     _check_attrs(reading, entry, source)
 
@@ -65,7 +73,7 @@ def _check_columns(reading: Reading, entry: InfoEntry, tensors: list[str], sourc
     widths: dict[tuple[str, str], int] = {}
     for group in tensors:
         settings = entry[group]
-        for key in _COLUMN_KEYS:
+        for key in COLUMN_KEYS:
             value = settings.get(key)
             if not value:
                 continue
@@ -105,7 +113,9 @@ def _report_widths(reading: Reading, widths: dict[tuple[str, str], int], source:
 def _check_names(reading: Reading, entry: InfoEntry, direction: Direction, source: Locator) -> int:
     """Gives the number of tensors that are numbered from 0 without a gap."""
     names = [settings.get("name") for settings in tensor_groups(entry, direction)]
-    for index, name in enumerate(names) if len(set(names)) < len(names) else ():
+    if len(set(names)) == len(names):
+        return len(names)
+    for index, name in enumerate(names):
         if name is not None and names.index(name) < index:
             at, message = source.locate(f"{direction}{index}", "name"), f"'{name}' is used twice"
             if any(reported.location == at for reported in reading.diagnostics):

@@ -1,6 +1,5 @@
 """Reads one folder of operators/. The result depends on no other operator, so it can be cached."""
 
-import os
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -21,6 +20,7 @@ from opbuild.spec.signatures import check_golden
 from opbuild.spec.sources import Sources
 
 _SPEC_SUFFIXES = (".ini", *YAML_SUFFIXES)
+_READ_FILES = tuple(stem + suffix for stem in ("op", "tests") for suffix in YAML_SUFFIXES)
 _SOURCE_SUFFIXES = (".py", ".cpp", ".cc")
 
 
@@ -122,10 +122,8 @@ def _info_only_operators(
 
 def _warn_of_strays(reading: Reading, folder: str, names: list[str]) -> None:
     for name in names:
-        stem, suffix = os.path.splitext(name)
-        is_read = stem in ("op", "tests") and suffix in YAML_SUFFIXES
         at = Location(f"{folder}/{name}")
-        if suffix.lower() in _SPEC_SUFFIXES and not is_read:
+        if name.lower().endswith(_SPEC_SUFFIXES) and name not in _READ_FILES:
             hint = "specs are op.yaml, tests.yaml and soc/<soc>.yaml or .ini"
             reading.report("stray-file", at, "opbuild does not read this file", hint, "warning")
         elif name != "soc" and name.lower() in ("soc", "socs"):

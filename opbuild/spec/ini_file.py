@@ -1,11 +1,11 @@
 """Reads the vendor's INI dialect: `[OpType]`, then `group.key=value` lines."""
 
 import re
-from dataclasses import dataclass
 from functools import lru_cache
 
 from opbuild.model.diagnostic import Location
 from opbuild.model.info import InfoEntry
+from opbuild.model.record import Record
 from opbuild.spec.reading import Reading
 from opbuild.spec.spelling import vendor_spelling
 
@@ -16,8 +16,7 @@ _IGNORED = re.compile(r"\s*([#;].*)?")
 _BEFORE_COMMENT = re.compile(r"""(?:"[^"]*"|'[^']*'|[^#;]|(?<!\s)[#;])*+""")
 
 
-@dataclass
-class Section:
+class Section(Record, frozen=True):
     op_type: str
     entry: InfoEntry
     file: str

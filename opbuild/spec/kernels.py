@@ -47,6 +47,8 @@ def read_kernels(sources: Sources, folder: str, node: Node) -> tuple[Kernel, ...
 
 
 def with_tiling(kernels: tuple[Kernel, ...], tiling: Tiling | None) -> tuple[Kernel, ...]:
+    if tiling is None:
+        return kernels
     return tuple(
         kernel if kernel.tiling or kernel.mode == "aicpu" else replace(kernel, tiling=tiling)
         for kernel in kernels

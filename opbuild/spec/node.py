@@ -1,14 +1,15 @@
 """A YAML value together with its place in the file."""
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
 import yaml
+from yaml import MappingNode, ScalarNode, SequenceNode
 
 from opbuild.model.diagnostic import Location
 from opbuild.model.expression import Expression
+from opbuild.model.record import Record
 
 # YAML 1.2's core schema. PyYAML's own rules are 1.1's, which read `no` as false and `1e-5` as text.
 _CONSTANTS = {
@@ -24,13 +25,10 @@ _NOT_FINITE = re.compile(r"[-+]?\.(inf|Inf|INF|nan|NaN|NAN)")
 START = yaml.Mark("", 0, 0, 0, None, 0)
 
 
-class Node:
-    __slots__ = ("file", "key", "raw")
-
-    def __init__(self, file: str, raw: yaml.Node, key: yaml.Node | None = None) -> None:
-        self.file = file
-        self.raw = raw
-        self.key = key
+class Node(Record, frozen=True, eq=False):
+    file: str
+    raw: yaml.Node
+    key: yaml.Node | None = None
 
     @property
     def location(self) -> Location:
@@ -42,11 +40,11 @@ class Node:
 
     @property
     def is_mapping(self) -> bool:
-        return type(self.raw) is yaml.MappingNode
+        return type(self.raw) is MappingNode
 
     @property
     def is_list(self) -> bool:
-        return type(self.raw) is yaml.SequenceNode
+        return type(self.raw) is SequenceNode
 
     @property
     def text(self) -> str:
@@ -70,7 +68,7 @@ class Node:
 
     def fields(self) -> dict[str, "Node"]:
         """A mapping's values by key. An empty value has none."""
-        if type(self.raw) is not yaml.MappingNode:
+        if type(self.raw) is not MappingNode:
             return {}
         return {key.value: Node(self.file, value, key) for key, value in self.raw.value}
 
@@ -81,11 +79,9 @@ class Node:
         """The text of `each`, where that is all that is needed."""
         return [item.value for item in self.raw.value] if self.is_list else [self.text]
 
-    def each(self) -> Iterator["Node"]:
+    def each(self) -> list["Node"]:
         """A list's items, or else the value itself."""
-        if self.is_list:
-            return (Node(self.file, item) for item in self.raw.value)
-        return iter((self,))
+        return [Node(self.file, item) for item in self.raw.value] if self.is_list else [self]
 
 
 Fields = dict[str, Node]
@@ -93,7 +89,7 @@ Fields = dict[str, Node]
 
 def scalar_node(file: str, text: str) -> Node:
     """A value that the file does not hold, placed at its start."""
-    return Node(file, yaml.ScalarNode("", text, START, START))
+    return Node(file, ScalarNode("", text, START, START))
 
 
 def text_of(fields: Fields, key: str, default: str = "") -> str:
@@ -113,7 +109,7 @@ def fields_of(fields: Fields, key: str) -> Fields:
 
 
 def items_of(fields: Fields, key: str) -> list[Node]:
-    return list(fields[key].each()) if key in fields else []
+    return fields[key].each() if key in fields else []
 
 
 def locate(file: str, raw: yaml.Node) -> Location:
@@ -122,9 +118,9 @@ def locate(file: str, raw: yaml.Node) -> Location:
 
 def to_python(raw: yaml.Node) -> Any:
     """Keys are always text, so a tensor may be called `y` or `null`."""
-    if type(raw) is yaml.ScalarNode:
+    if type(raw) is ScalarNode:
         return raw.value if raw.style else plain_scalar(raw.value)
-    if type(raw) is yaml.MappingNode:
+    if type(raw) is MappingNode:
         return {key.value: to_python(value) for key, value in raw.value}
     return [to_python(item) for item in raw.value]
 

@@ -58,7 +58,7 @@ def read_operator(
         allow=read_allow(reading, items_of(fields, "allow")),
         unused_columns=builder.unused_columns(plans),
     )
-    if not spec.lost_part_of("inputs", "outputs", "attrs", "plugins"):
+    if "plugins" in fields and not spec.lost_part_of("inputs", "outputs", "attrs", "plugins"):
         plugins = read_plugins(reading, fields_of(fields, "plugins"), operator)
         operator = replace(operator, plugins=plugins)
     _check_has_socs(reading, spec, operator)

@@ -2,14 +2,18 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cache
-from importlib.resources import files
 
 from opbuild.model.diagnostic import Diagnostic, Location
 from opbuild.model.operator import Operator
+from opbuild.model.soc import DATA_FOLDER
+
+
+def is_built_in(op_type: str) -> bool:
+    return op_type in _built_in_types()
 
 
 def check_not_built_in(operator: Operator) -> Iterator[Diagnostic]:
-    if operator.type in _built_in_types():
+    if is_built_in(operator.type):
         yield Diagnostic(
             "builtin-clash",
             operator.location,
@@ -30,5 +34,4 @@ def check_declared_once(declarations: Iterable[tuple[str, Location]]) -> Iterato
 @cache
 def _built_in_types() -> frozenset[str]:
     """The types in the prototypes and information libraries of CANN 8.1.RC1."""
-    listing = files("opbuild.model") / "data" / "builtin_operators.txt"
-    return frozenset(listing.read_text().split())
+    return frozenset((DATA_FOLDER / "builtin_operators.txt").read_text().split())

@@ -2,6 +2,8 @@
 
 import os
 
+from msgspec.structs import replace
+
 from opbuild.model.diagnostic import Location
 from opbuild.model.operator import AICPU
 from opbuild.model.record import Record
@@ -83,7 +85,7 @@ class IniReader:
         if text is None:
             return []
         if known := self._clean.get((text, is_aicpu)):
-            return [Section(s.op_type, s.entry, file, s.lines, s.first_line) for s in known]
+            return [replace(section, file=file) for section in known]
 
         mistakes = len(self._reading.diagnostics)
         sections = parse_ini(self._reading, file, text)

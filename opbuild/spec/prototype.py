@@ -176,7 +176,9 @@ class _TensorReader:
 
     def _common(self, name: str, node: Node, fields: Fields) -> dict[str, Any]:
         common = {"name": name, "location": node.key_location}
-        common |= {key: fields[key].text for key in ("kind", "doc") if key in fields}
+        for key in ("kind", "doc"):
+            if key in fields:
+                common[key] = fields[key].text
         if "dtype" in fields:
             common["dtype"] = self._dtype(fields["dtype"])
         for key in ("format", "unknownshape_format"):

@@ -3,14 +3,15 @@
 import ast
 import re
 
-_BLOCK_VALUE = re.compile(r"(\s*(?:- +)*(?:[\w.]+: +)?)(.*?)((?:\s+#.*)?\s*)")
-_FLOW_KEY = re.compile(r"(\s*(?:[\w.]+: +)?)(.*?)(\s*)")
+# Left to `re` to compile, since only a file with a mistake needs them.
+_BLOCK_VALUE = r"(\s*(?:- +)*(?:[\w.]+: +)?)(.*?)((?:\s+#.*)?\s*)"
+_FLOW_KEY = r"(\s*(?:[\w.]+: +)?)(.*?)(\s*)"
 _MAX_LINE = 2000
 
 
 def quote_expressions(line: str) -> str:
     """The line with each expression that YAML would cut in quotes; unchanged if it has none."""
-    match = _BLOCK_VALUE.fullmatch(line) if len(line) <= _MAX_LINE else None
+    match = re.fullmatch(_BLOCK_VALUE, line) if len(line) <= _MAX_LINE else None
     if match is None:
         return line
     head, value, tail = match.groups()
@@ -31,7 +32,7 @@ def _quote(value: str, *, in_flow: bool) -> str:
 
 
 def _quote_item(item: str) -> str:
-    match = _FLOW_KEY.fullmatch(item)
+    match = re.fullmatch(_FLOW_KEY, item)
     assert match is not None
     head, value, tail = match.groups()
     return head + _quote(value, in_flow=True) + tail

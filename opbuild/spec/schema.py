@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ import jsonschema_rs
 from jsonschema_rs import ValidationErrorKind as Kind
 
 from opbuild.model.diagnostic import closest, suggest
+from opbuild.model.record import Record
 
 SCHEMA_FOLDER = Path(__file__).parents[1] / "schemas"
 
@@ -27,8 +27,7 @@ _TYPE_WORDS = {
 }
 
 
-@dataclass(frozen=True)
-class Violation:
+class Violation(Record, frozen=True):
     code: str
     # For a missing key, the last step leads nowhere.
     path: DataPath

@@ -12,12 +12,13 @@ from opbuild.model.prototype import Prototype
 from opbuild.model.variants import Variant
 from opbuild.spec.context import ProjectContext
 from opbuild.spec.document import Document
-from opbuild.spec.entry import Overrides, aicpu_entry, kernel_entry, signature_entry
+from opbuild.spec.entry import aicpu_entry, kernel_entry, signature_entry
 from opbuild.spec.entry_checks import Locator, check_aicore_entry, check_aicpu_entry
 from opbuild.spec.ini_agreement import check_agreement
 from opbuild.spec.ini_file import Section
 from opbuild.spec.kernels import read_kernels, read_tiling, with_tiling
 from opbuild.spec.node import fields_of
+from opbuild.spec.overrides import Settings, SpecLocator, read_info, with_settings
 from opbuild.spec.signatures import check_kernel, defines
 from opbuild.spec.soc_plans import SocPlan, runs_on_aicpu
 from opbuild.spec.sources import Sources
@@ -51,6 +52,7 @@ class ConfigBuilder:
         self._kernels = read_kernels(sources, self._folder, kernel) if kernel else ()
         self._is_aicpu = runs_on_aicpu(spec.fields)
         self._info = fields_of(spec.fields, "info")
+        self._shared_settings = read_info(self._reading, self._info)
         self._signatures: dict[object, tuple[list[Variant], InfoEntry]] = {}
 
     def without_entry(self, plan: SocPlan) -> SocConfig:
@@ -94,28 +96,34 @@ class ConfigBuilder:
             return self._checked(replace(config, entry=plan.section.entry), plan.section)
 
         variants, signature = self._signature(plan, config, value_inputs)
-        # op.yaml's settings are for its own kind of core.
-        inherits = self._is_aicpu == (config.soc == AICPU)
-        inherited = self._info if inherits else {}
-        own = fields_of(plan.fields, "info")
-        settings = {name: node for name, node in inherited.items() if name not in own} | own
-        overrides = Overrides(self._prototype, config.location, settings)
-
+        settings, locator = self._settings(plan, config)
         if config.soc == AICPU:
             entry = plan.section.entry if plan.section else None
             if entry is None:
-                entry = aicpu_entry(self._prototype, variants)
-                entry = overrides.apply(self._reading, entry)
-                check_aicpu_entry(self._reading, entry, overrides)
+                entry = with_settings(aicpu_entry(self._prototype, variants), settings)
+                check_aicpu_entry(self._reading, entry, locator)
             return replace(config, entry=entry, aicpu_columns=tuple(columns(signature)))
 
-        entry = signature | kernel_entry(config.kernels) | self._query_flags(config.kernels)
-        if not config.kernels and self._prototype.is_untyped:
+        entry = signature
+        if config.kernels:
+            entry = entry | kernel_entry(config.kernels) | self._query_flags(config.kernels)
+        elif self._prototype.is_untyped:
             # The only form in which CANN's own libraries leave dtypes out.
-            entry["dynamicFormat"] = {"flag": "true"}
-        entry = overrides.apply(self._reading, entry)
-        check_aicore_entry(self._reading, entry, overrides, wants_dtypes=self._has_all_dtypes)
-        return self._checked(replace(config, entry=entry), overrides)
+            entry = entry | {"dynamicFormat": {"flag": "true"}}
+        entry = with_settings(entry, settings)
+        check_aicore_entry(self._reading, entry, locator, wants_dtypes=self._has_all_dtypes)
+        return self._checked(replace(config, entry=entry), locator)
+
+    def _settings(self, plan: SocPlan, config: SocConfig) -> tuple[Settings, Locator]:
+        """A SoC's own settings come last, so that they win over those for several tensors."""
+        fields = fields_of(plan.fields, "info")
+        settings = read_info(self._reading, fields)
+        # op.yaml's settings are for its own kind of core.
+        if self._is_aicpu == (config.soc == AICPU):
+            inherited = self._shared_settings.items()
+            settings = {name: text for name, text in inherited if name not in fields} | settings
+            fields = self._info | fields
+        return settings, SpecLocator(self._prototype, config.location, fields)
 
     def _signature(
         self, plan: SocPlan, config: SocConfig, value_inputs: Collection[str]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from itertools import product
+from typing import cast
 
 from opbuild.model.diagnostic import Location, suggest
 from opbuild.model.dtypes import DTYPES, canonical_dtype
@@ -93,12 +94,11 @@ class VariantReader:
 
     def _choices(self, name: str, node: Node) -> list[str]:
         is_format = name in self._formats
-        known = canonical_format if is_format else canonical_dtype
+        names = list(map(canonical_format if is_format else canonical_dtype, node.texts()))
+        if None not in names:
+            return cast("list[str]", names)
         read = read_format if is_format else read_dtype
-        names = [known(text) or "" for text in node.texts()]
-        return (
-            names if all(names) else [read(self._reading, i.text, i.location) for i in node.each()]
-        )
+        return [read(self._reading, item.text, item.location) for item in node.each()]
 
     def _is_used(self, name: str, node: Node) -> bool:
         if name in self._dtypes and name in self._formats:

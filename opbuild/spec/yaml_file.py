@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 import yaml
+from yaml import MappingNode, ScalarNode, SequenceNode
 
 from opbuild.model.diagnostic import Location
 from opbuild.spec.node import START, Node, locate, plain_scalar, to_python
@@ -48,7 +49,7 @@ def read_yaml(reading: Reading, file: str) -> tuple[Node, Any] | None:
     for _ in range(_MAX_REPAIRS):
         try:
             root = _compose(text)
-            if type(root) is yaml.ScalarNode:
+            if type(root) is ScalarNode:
                 return Node(file, root), to_python(root)
             return Node(file, root), _Normaliser(reading, file).data_of(root)
         except _Refused as error:
@@ -68,16 +69,17 @@ def read_yaml(reading: Reading, file: str) -> tuple[Node, Any] | None:
 
 
 def _compose(text: str) -> yaml.Node:
-    if sum(map(text.count, "[{-?")) > _SAFE_COLLECTIONS:
+    if len(text) > _SAFE_COLLECTIONS and sum(map(text.count, "[{-?")) > _SAFE_COLLECTIONS:
         depth = 0
         for event in yaml.parse(text, _Loader):
             depth += isinstance(event, yaml.CollectionStartEvent)
             depth -= isinstance(event, yaml.CollectionEndEvent)
-            _check_depth(depth, event.start_mark)
+            if depth > MAX_DEPTH:
+                raise _too_deep(event.start_mark)
     if "!" in text.replace("!=", ""):
         _refuse_tags(text)
     root: yaml.Node | None = yaml.compose(text, _Loader)
-    return root or yaml.MappingNode("", [], START, START)
+    return root or MappingNode("", [], START, START)
 
 
 def _refuse_tags(text: str) -> None:
@@ -90,11 +92,8 @@ def _refuse_tags(text: str) -> None:
             )
 
 
-def _check_depth(depth: int, mark: Any) -> None:
-    if depth > MAX_DEPTH:
-        raise _Refused(
-            "limit", f"values nest more than {MAX_DEPTH} deep", "simplify the file", mark
-        )
+def _too_deep(mark: Any) -> _Refused:
+    return _Refused("limit", f"values nest more than {MAX_DEPTH} deep", "simplify the file", mark)
 
 
 def _place(file: str, error: yaml.MarkedYAMLError) -> Location:
@@ -135,7 +134,8 @@ class _Normaliser:
 
     def data_of(self, raw: Any, depth: int = 0) -> Any:
         """What `Node.value` gives. It is built on the way, since a second walk costs as much."""
-        known = self._visited.get((id(raw), depth))
+        place = (id(raw), depth)
+        known = self._visited.get(place)
         before = self._values
         self._values += known[1] if known else len(raw.value)
         if self._values > MAX_VALUES:
@@ -143,33 +143,27 @@ class _Normaliser:
             raise _Refused("limit", problem, "simplify the file", raw.start_mark)
         if known:
             return known[0]
-        _check_depth(depth, raw.start_mark)
+        if depth > MAX_DEPTH:
+            raise _too_deep(raw.start_mark)
 
-        if type(raw) is yaml.MappingNode:
-            data: Any = self._mapping(raw, depth)
-        else:
-            data = self._items(raw, raw.value, depth)
-        self._visited[id(raw), depth] = (data, self._values - before)
+        read = self._mapping if type(raw) is MappingNode else self._list
+        data = read(raw, depth + 1)
+        self._visited[place] = (data, self._values - before)
         return data
 
-    def _items(self, parent: Any, children: list[Any], depth: int) -> list[Any]:
-        items = []
-        for child in children:
-            if type(child) is not yaml.ScalarNode:
-                items.append(self.data_of(child, depth + 1))
-            elif child.style:
-                items.append(child.value)
-            else:
-                if "(" in child.value and parent.flow_style:
-                    _check_not_cut(child, in_list=type(parent) is yaml.SequenceNode)
-                items.append(plain_scalar(child.value))
-        return items
+    def _list(self, raw: SequenceNode, depth: int) -> list[Any]:
+        return [
+            _scalar(item, raw) if type(item) is ScalarNode else self.data_of(item, depth)
+            for item in raw.value
+        ]
 
-    def _mapping(self, raw: yaml.MappingNode, depth: int) -> dict[str, Any]:
-        values = self._items(raw, [value for _, value in raw.value], depth)
-        keys = [key.value for key, _ in raw.value if type(key) is yaml.ScalarNode]
-        data = dict(zip(keys, values, strict=False))
-        if len(data) == len(values) and "<<" not in data:
+    def _mapping(self, raw: MappingNode, depth: int) -> dict[str, Any]:
+        data = {}
+        for key, value in raw.value:
+            item = _scalar(value, raw) if type(value) is ScalarNode else self.data_of(value, depth)
+            if type(key) is ScalarNode:
+                data[key.value] = item
+        if len(data) == len(raw.value) and "<<" not in data:
             return data
         raw.value = self._distinct_pairs(raw.value)
         return dict(to_python(raw))
@@ -178,7 +172,7 @@ class _Normaliser:
         own: dict[str, tuple[yaml.Node, yaml.Node]] = {}
         merged: dict[str, tuple[yaml.Node, yaml.Node]] = {}
         for key, value in pairs:
-            if type(key) is not yaml.ScalarNode:
+            if type(key) is not ScalarNode:
                 raise yaml.MarkedYAMLError(
                     problem="a key must be text", problem_mark=key.start_mark
                 )
@@ -194,6 +188,14 @@ class _Normaliser:
         return list((merged | own).values())
 
 
+def _scalar(raw: ScalarNode, parent: yaml.CollectionNode) -> Any:
+    if raw.style:
+        return raw.value
+    if "(" in raw.value and parent.flow_style:
+        _check_not_cut(raw, in_list=type(parent) is SequenceNode)
+    return plain_scalar(raw.value)
+
+
 def _check_not_cut(scalar: yaml.Node, *, in_list: bool) -> None:
     text = scalar.value
     if text.count("(") > text.count(")"):
@@ -205,8 +207,8 @@ def _check_not_cut(scalar: yaml.Node, *, in_list: bool) -> None:
 
 def _merged_pairs(value: yaml.Node) -> dict[str, tuple[yaml.Node, yaml.Node]]:
     pairs: dict[str, tuple[yaml.Node, yaml.Node]] = {}
-    for source in value.value if type(value) is yaml.SequenceNode else [value]:
-        if type(source) is not yaml.MappingNode:
+    for source in value.value if type(value) is SequenceNode else [value]:
+        if type(source) is not MappingNode:
             raise yaml.MarkedYAMLError(problem="<< takes mappings", problem_mark=source.start_mark)
         for pair in source.value:
             pairs.setdefault(pair[0].value, pair)

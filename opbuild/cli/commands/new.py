@@ -16,11 +16,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from opbuild.importers.scaffold import new_operator, replaces_built_in
+    from opbuild.importers.scaffold import new_operator
+    from opbuild.spec.op_types import is_built_in
 
     for file in new_operator(project_root(arguments), arguments.op, arguments.mode, arguments.ir):
         print(f"wrote {file}")
-    if replaces_built_in(arguments.op):
+    if is_built_in(arguments.op):
         print(
             f"warning: once installed, this replaces CANN's own {arguments.op} in every model. "
             "op.yaml allows that; rename the operator if you do not mean to."
