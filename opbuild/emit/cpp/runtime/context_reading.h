@@ -78,8 +78,8 @@ inline Value RuntimeAttr(const gert::RuntimeAttrs &attrs, const AttrDeclaration 
 // `read` gets an input, its position in the prototype and the index among its tensors.
 typedef std::function<TensorValue(const InputDeclaration &, size_t, size_t)> ReadInput;
 
-template <class Context>
-Node ContextNode(const Declaration &declared, const Context &context, const ReadInput &read) {
+inline Node ContextNode(const Declaration &declared, const gert::ExtendedKernelContext &context,
+                        const ReadInput &read) {
   Node node;
   for (size_t position = 0; position < declared.inputs.size(); ++position) {
     const InputDeclaration &input = declared.inputs[position];
@@ -101,8 +101,8 @@ Node ContextNode(const Declaration &declared, const Context &context, const Read
 }
 
 // Contexts number output tensors one after another, across dynamic outputs.
-template <class Context>
-size_t OutputCount(const Declaration &declared, const Context &context, size_t position) {
+inline size_t OutputCount(const Declaration &declared, const gert::ExtendedKernelContext &context,
+                          size_t position) {
   const OutputDeclaration &output = declared.outputs[position];
   if (output.kind != kDynamic) return 1;
   return Required(context.GetIrOutputInstanceInfo(position), output.name).GetInstanceNum();

@@ -11,18 +11,26 @@ void WriteDims(gert::Shape &shape, const Dims &dims) {
   for (int64_t dim : dims) shape.AppendDim(dim);
 }
 
-// Calls `write` with each output tensor's position in the prototype and number in the context.
-template <class Context>
-void WriteOutputs(Scope &scope, const Context &context,
-                  const std::function<void(size_t, size_t)> &write) {
-  size_t number = 0;
-  ForEachOutput(
-      scope, [&](size_t position) { return OutputCount(scope.op, context, position); },
-      [&](size_t position, size_t) {
-        // A graph may leave trailing optional outputs out.
-        if (number < context.GetComputeNodeOutputNum()) write(position, number++);
-      });
+// Gets an output tensor's position in the prototype, and its number in the context.
+typedef std::function<void(Scope &, size_t, size_t)> WriteOutput;
+
+ge::graphStatus Infer(const Declaration &declared, const gert::ExtendedKernelContext *context,
+                      const ReadInput &read, void (*check)(Scope &), const WriteOutput &write) {
+  return Status(Attempt(declared, [&] {
+    const Node node = ContextNode(declared, Required(context, "content"), read);
+    Scope scope(declared, node);
+    check(scope);
+    size_t number = 0;
+    ForEachOutput(
+        scope, [&](size_t position) { return OutputCount(declared, *context, position); },
+        [&](size_t position, size_t) {
+          // A graph may leave trailing optional outputs out.
+          if (number < context->GetComputeNodeOutputNum()) write(scope, position, number++);
+        });
+  }));
 }
+
+void VerifyDtypes(Scope &scope) { MatchingRows(scope); }
 
 Value RangedShape(const char *name, const gert::Range<gert::Shape> &range) {
   const Dims lows = DimsOf(Required(range.GetMin(), name));
@@ -48,15 +56,11 @@ ge::graphStatus InferShapes(const Declaration &declared, gert::InferShapeContext
     }
     return tensor;
   };
-  return Status(Attempt(declared, [&] {
-    const Node node = ContextNode(declared, Required(context, "content"), read);
-    Scope scope(declared, node);
-    Verify(scope);
-    WriteOutputs(scope, *context, [&](size_t position, size_t number) {
-      WriteDims(Required(context->GetOutputShape(number), "output"),
-                MarkedShape(InferShape(scope, position)));
-    });
-  }));
+  const auto write = [context](Scope &scope, size_t position, size_t number) {
+    WriteDims(Required(context->GetOutputShape(number), "output"),
+              MarkedShape(InferShape(scope, position)));
+  };
+  return Infer(declared, context, read, Verify, write);
 }
 
 ge::graphStatus InferRanges(const Declaration &declared, gert::InferShapeRangeContext *context) {
@@ -71,22 +75,18 @@ ge::graphStatus InferRanges(const Declaration &declared, gert::InferShapeRangeCo
     }
     return tensor;
   };
-  return Status(Attempt(declared, [&] {
-    const Node node = ContextNode(declared, Required(context, "content"), read);
-    Scope scope(declared, node);
-    Verify(scope);
-    WriteOutputs(scope, *context, [&](size_t position, size_t number) {
-      Dims lows;
-      Dims highs;
-      for (const auto &ends : ShapeRanges(InferShape(scope, position))) {
-        lows.push_back(ends.first);
-        highs.push_back(ends.second);
-      }
-      gert::Range<gert::Shape> &range = Required(context->GetOutputShapeRange(number), "output");
-      WriteDims(Required(range.GetMin(), "output"), lows);
-      WriteDims(Required(range.GetMax(), "output"), highs);
-    });
-  }));
+  const auto write = [context](Scope &scope, size_t position, size_t number) {
+    Dims lows;
+    Dims highs;
+    for (const auto &ends : ShapeRanges(InferShape(scope, position))) {
+      lows.push_back(ends.first);
+      highs.push_back(ends.second);
+    }
+    gert::Range<gert::Shape> &range = Required(context->GetOutputShapeRange(number), "output");
+    WriteDims(Required(range.GetMin(), "output"), lows);
+    WriteDims(Required(range.GetMax(), "output"), highs);
+  };
+  return Infer(declared, context, read, Verify, write);
 }
 
 ge::graphStatus InferDtypes(const Declaration &declared, gert::InferDataTypeContext *context) {
@@ -97,15 +97,11 @@ ge::graphStatus InferDtypes(const Declaration &declared, gert::InferDataTypeCont
     tensor.dtype = DtypeName(context->GetDynamicInputDataType(position, index));
     return tensor;
   };
-  return Status(Attempt(declared, [&] {
-    const Node node = ContextNode(declared, Required(context, "content"), read);
-    Scope scope(declared, node);
-    MatchingRows(scope);
-    WriteOutputs(scope, *context, [&](size_t position, size_t number) {
-      const int dtype = DtypeEnumerator(InferDtype(scope, position));
-      context->SetOutputDataType(number, static_cast<ge::DataType>(dtype));
-    });
-  }));
+  const auto write = [context](Scope &scope, size_t position, size_t number) {
+    const int dtype = DtypeEnumerator(InferDtype(scope, position));
+    context->SetOutputDataType(number, static_cast<ge::DataType>(dtype));
+  };
+  return Infer(declared, context, read, VerifyDtypes, write);
 }
 
 }  // namespace rules
