@@ -3,8 +3,9 @@
 import sqlite3
 import threading
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property, partial
+from typing import TYPE_CHECKING, TypeVar
 
 import msgspec
 
@@ -18,11 +19,17 @@ from opbuild.spec.plugins import check_claimed_once
 from opbuild.spec.project import read_context
 from opbuild.store import places
 from opbuild.store.digests import digest_of
-from opbuild.tasks.folder_parts import FolderParts, Summary, compile_folder
+from opbuild.tasks.folder_parts import FolderParts, Summary, compile_folder, encoded_host_parts
 from opbuild.tasks.progress import progress
 from opbuild.tasks.session import SETTINGS_FILES, Session
 from opbuild.workers.collector import without_collector
 from opbuild.workers.forking import forked_map
+
+if TYPE_CHECKING:
+    from opbuild.emit.cpp import HostParts
+
+Item = TypeVar("Item")
+Value = TypeVar("Value")
 
 _SCHEMA = """
     pragma page_size = 16384;
@@ -31,6 +38,7 @@ _SCHEMA = """
     create table if not exists models (name text primary key, operators blob, suite blob);
     create table if not exists entries (name text, op_type text, socs text, text blob);
     create index if not exists entries_by_name on entries (name);
+    create table if not exists host_parts (name text primary key, part blob);
 """
 # Below this, starting processes costs more than it saves.
 _PARALLEL_FOLDERS = 64
@@ -98,6 +106,23 @@ class Catalog:
     def project(self) -> Project:
         return msgspec.json.decode(self.project_json, type=Project)
 
+    @cached_property
+    def host_parts(self) -> "HostParts":
+        """The generated C++ of all operators. A folder's is made when it is first asked for."""
+        from opbuild.emit.cpp import HostParts
+
+        database = self._database
+        query = "select name, operators from models where name not in (select name from host_parts)"
+        missing = dict(database.execute(query))
+        generate = partial(encoded_host_parts, self.settings.cann)
+        with database, progress("generating C++", len(missing)) as advance:
+            for row in zip(missing, self._map(generate, list(missing.values())), strict=True):
+                database.execute("insert into host_parts values (?, ?)", row)
+                advance()
+        decode = msgspec.msgpack.Decoder(HostParts).decode
+        rows = database.execute("select part from host_parts order by name")
+        return HostParts.joined([decode(part) for (part,) in rows])
+
     def _refresh(self) -> dict[str, Summary]:
         database, folders = self._database, self._session.folders
         database.executescript(_SCHEMA)
@@ -112,24 +137,24 @@ class Catalog:
                 outdated.append((name,))
         stale = [name for name in folders if name not in summaries]
         with database, progress("reading specs", len(stale)) as advance:
-            for table in ("folders", "models", "entries"):
+            for table in ("folders", "models", "entries", "host_parts"):
                 database.executemany(f"delete from {table} where name = ?", outdated)
-            for name, parts in zip(stale, self._compile(stale), strict=True):
+            compile_one = partial(compile_folder, self._session.root, self.context)
+            for name, parts in zip(stale, self._map(compile_one, stale), strict=True):
                 self._store(name, parts)
                 summaries[name] = parts.summary
                 advance()
         return {name: summaries[name] for name in folders}
 
-    def _compile(self, folders: list[str]) -> Iterator[FolderParts]:
-        compile_one = partial(compile_folder, self._session.root, self.context)
+    def _map(self, function: Callable[[Item], Value], folders: list[Item]) -> Iterator[Value]:
         jobs = self._session.options.jobs
         # Nothing built here is cyclic, and collecting would take a third of the time.
         with without_collector():
             # Forking shares what is imported already, but is safe only without threads.
             if len(folders) < _PARALLEL_FOLDERS or jobs == 1 or threading.active_count() > 1:
-                yield from map(compile_one, folders)
+                yield from map(function, folders)
                 return
-            yield from forked_map(compile_one, folders, jobs)
+            yield from forked_map(function, folders, jobs)
 
     def _store(self, name: str, parts: FolderParts) -> None:
         # What was edited while it was read must not be trusted under either content's key.

@@ -85,6 +85,14 @@ def compile_folder(root: Path, context: ProjectContext, name: str) -> FolderPart
     return FolderParts(summary, operators, msgspec.json.encode(folder.suite), entries)
 
 
+def encoded_host_parts(cann: tuple[int, int], operators: bytes) -> bytes:
+    """`operators` is that field of a `FolderParts`."""
+    from opbuild.emit.cpp import HostParts
+
+    decoded = msgspec.json.decode(operators, type=tuple[Operator, ...])
+    return msgspec.msgpack.encode(HostParts.of(decoded, cann))
+
+
 def _distinct_entries(operator: Operator) -> Iterator[Entry]:
     sharing: dict[int, list[SocConfig]] = {}
     for config in operator.socs:

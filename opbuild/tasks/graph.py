@@ -13,7 +13,7 @@ from doit.exceptions import InvalidCommand, TaskError, TaskFailed
 
 from opbuild.store import places
 from opbuild.store.records import PARTIAL, record_file, recorded_names
-from opbuild.tasks.host_steps import BuildHost, WriteHostSources
+from opbuild.tasks.host_steps import BuildHost, CheckOpDefs, WriteHostSources
 from opbuild.tasks.invocation import parse_invocation
 from opbuild.tasks.network_steps import VerifyNetworks
 from opbuild.tasks.package_steps import Install, Package
@@ -33,6 +33,7 @@ _PROJECT_STEPS: dict[type[Step], list[str]] = {
     WriteOverlays: ["validate"],
     WriteHostSources: ["validate"],
     BuildHost: ["_host_sources"],
+    CheckOpDefs: ["host"],
     Package: ["overlays", "host"],
     Install: ["package"],
     VerifyNetworks: ["_install"],
@@ -43,7 +44,7 @@ _STAGE_DOCS = {
 }
 _STAGE_NEEDS = {"ut": ["_tests"], "st": ["_tests", "_install"]}
 _REPORT_NEEDS = ["ut", "st", "networks"]
-_DEFAULT_TARGETS = ["validate", "registry", "overlays", "host", "ut", "package", "report"]
+_DEFAULT_TARGETS = ["validate", "registry", "overlays", "_op_defs", "ut", "package", "report"]
 
 
 @cache

@@ -1,13 +1,18 @@
 """The steps that generate host C++, and compile it where there is a toolkit."""
 
 import os
+from abc import abstractmethod
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from opbuild.store import places
 from opbuild.store.trees import files_below, write_tree
 from opbuild.tasks.step import Done, Step
 from opbuild.tasks.tools import compiler_digest
+
+if TYPE_CHECKING:
+    from opbuild.emit.cpp import Library
 
 # What the libraries depend on besides the sources, below the toolkit.
 _TOOLKIT_INPUTS = ("include", "compiler/version.info", "lib64/librt2_registry.a")
@@ -21,20 +26,20 @@ class WriteHostSources(Step):
         return {"the specs": self.session.values["validate"]["model"]}
 
     def run(self) -> Done:
-        from opbuild.emit.cpp import host_tree
         from opbuild.emit.cpp.libraries import AUTHOR_FOLDER
 
-        tree = host_tree(self.session.catalog.project, self.root)
+        catalog = self.session.catalog
+        tree = catalog.host_parts.tree(catalog.settings, self.root)
         write_tree(self.root, places.HOST, tree)
         copies = (path for path in tree if path.startswith(f"{AUTHOR_FOLDER}/"))
         return Done(discovered=[path.removeprefix(f"{AUTHOR_FOLDER}/") for path in copies])
 
 
-class BuildHost(Step):
-    """Generate C++ under build/host, and compile it if ASCEND_HOME_PATH names a toolkit."""
+class _Compile(Step):
+    """Compiles some of the libraries, if ASCEND_HOME_PATH names a toolkit."""
 
-    name = "host"
-    outputs = (places.HOST_LIBRARIES,)
+    @abstractmethod
+    def _build(self, toolkit: Path | None) -> None: ...
 
     @property
     def _toolkit(self) -> Path | None:
@@ -56,29 +61,54 @@ class BuildHost(Step):
         if toolkit is not None and not (toolkit / "include").is_dir():
             return Done(failure=f"ASCEND_HOME_PATH is {toolkit}, which has no include folder")
         try:
-            files = self._compile(toolkit) if toolkit else {}
+            self._build(toolkit)
         except CompileError as error:
             # The author edits the original, not its copy.
             findings = str(error).replace(f"{places.HOST}/project/", "")
             return Done(failure=f"the C++ does not compile\n{findings}")
-        write_tree(self.root, places.HOST_LIBRARIES, files)
         return Done()
 
-    def _compile(self, toolkit: Path) -> dict[str, bytes]:
-        from opbuild.emit.cpp import host_libraries
-        from opbuild.emit.cpp.building import build_libraries, package_path
+    def _compiled(self, toolkit: Path, *, packaged: bool) -> dict["Library", Path]:
+        from opbuild.emit.cpp.building import build_libraries
         from opbuild.native.cache import CompileCache
+
+        planned = self.session.catalog.host_parts.libraries()
+        libraries = [library for library in planned if library.packaged == packaged]
+        cache = CompileCache(self.root / places.COMPILE_CACHE, self.root)
+        return build_libraries(libraries, self.root / places.HOST, toolkit, cache)
+
+
+class BuildHost(_Compile):
+    """Generate C++ under build/host, and compile it if ASCEND_HOME_PATH names a toolkit."""
+
+    name = "host"
+    outputs = (places.HOST_LIBRARIES,)
+
+    def _build(self, toolkit: Path | None) -> None:
+        write_tree(self.root, places.HOST_LIBRARIES, self._files(toolkit) if toolkit else {})
+
+    def _files(self, toolkit: Path) -> dict[str, bytes]:
+        from opbuild.emit.cpp.building import package_path
         from opbuild.package.tree import toolkit_version_info
 
-        tree = self.root / places.HOST
-        libraries = host_libraries(self.session.catalog.project)
-        cache = CompileCache(self.root / places.COMPILE_CACHE, self.root)
-        built = build_libraries(libraries, tree, toolkit, cache)
-        files = toolkit_version_info(toolkit) if libraries else {}
-        for library in libraries:
-            if library.packaged:
-                content = built[package_path(library.path)].read_bytes()
-                names = [library.path, *(link for link, _ in library.links)]
-                files |= {package_path(name): content for name in names}
-                files |= {name: (tree / source).read_bytes() for name, source in library.headers}
+        built = self._compiled(toolkit, packaged=True)
+        files = toolkit_version_info(toolkit) if built else {}
+        for library, file in built.items():
+            names = [library.path, *(link for link, _ in library.links)]
+            files |= dict.fromkeys(map(package_path, names), file.read_bytes())
+            for name, source in library.headers:
+                files[name] = (self.root / places.HOST / source).read_bytes()
         return files
+
+
+class CheckOpDefs(_Compile):
+    """Apart from `host`, because no package needs the result."""
+
+    name = "_op_defs"
+
+    def files(self) -> Iterable[str]:
+        return super().files() if self._toolkit else ()
+
+    def _build(self, toolkit: Path | None) -> None:
+        if toolkit is not None:
+            self._compiled(toolkit, packaged=False)

@@ -68,6 +68,14 @@ plugins:
     outputs: [sizes, joined]
 """
 
+PLAIN = """\
+op: PlainOp
+inputs: {x: {dtype: float16}, y: {dtype: float16}}
+outputs: {z: {dtype: float16, shape: x.shape}}
+plugins:
+  tensorflow: [{op: Plain}, {op: Turned, inputs: [y, x]}]
+"""
+
 CONSTANTS = {"one_two": [1, 2], "three": [3]}
 
 
@@ -79,7 +87,8 @@ def write(root, **specs):
 
 
 def load(root):
-    project, diagnostics = read_project(write(root, blend=BLEND + BLEND_PLUGINS, join=JOIN).root)
+    workspace = write(root, blend=BLEND + BLEND_PLUGINS, join=JOIN, plain=PLAIN)
+    project, diagnostics = read_project(workspace.root)
     assert diagnostics == []
     return project
 

@@ -36,6 +36,8 @@ NODES = [
     other("tensorflow", "Blend", ("a", "b")),
     other("tensorflow", "ConcatV2", ("a", "b", "three"), N=2),
     other("tensorflow", "ConcatV2", ("a", "one_two"), N=1),
+    other("tensorflow", "Plain", ("a", "b")),
+    other("tensorflow", "Turned", ("a", "b")),
     other("caffe", "Blend", ("a", "b"), scale=1.5, dims=[4, 4]),
     other("caffe", "Blend", ("a", "b"), scale=1.5),
 ]
@@ -151,7 +153,15 @@ def test_a_hand_written_plugin_goes_into_its_frameworks_library_alone(tmp_path):
 def test_the_package_lists_tensorflow_types_and_caffe_fields(project, tmp_path):
     files = vendor_tree(project, tmp_path, {})
     supported = json.loads(files["framework/tensorflow/npu_supported_ops.json"])
-    assert set(supported) == {"Blend", "BlendOp", "ConcatV2", "JoinOp"}
+    assert set(supported) == {
+        "Blend",
+        "BlendOp",
+        "ConcatV2",
+        "JoinOp",
+        "Plain",
+        "Turned",
+        "PlainOp",
+    }
     proto = files["framework/caffe/custom.proto"].decode()
     assert "  optional Fields_blend_param blend_param = " in proto
     assert "  repeated int64 dims = 1;\n  optional float scale = 2;\n" in proto

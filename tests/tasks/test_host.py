@@ -13,7 +13,7 @@ while [ $# -gt 0 ]; do
     case $1 in
         -o) output=$2;;
         -MF) depfile=$2;;
-        *.cpp) source=$1;;
+        *.cpp|*.h) source=$1;;
     esac
     shift
 done
@@ -50,3 +50,11 @@ def test_a_toolkit_that_is_none(project, environment):
     build = project.doit("host", env=environment | {"ASCEND_HOME_PATH": str(project.root)})
     assert build.status != 0
     assert "has no include folder" in build.output
+
+
+def test_op_defs_are_compiled_by_a_whole_build_and_not_for_a_package(project, environment):
+    log = project.root / "compiler.log"
+    assert project.doit("package", env=environment).status == 0
+    assert "op_def_0.cpp" not in log.read_text()
+    project.doit(env=environment)
+    assert "op_def_0.cpp" in log.read_text()

@@ -22,15 +22,20 @@ def package_path(path: str) -> str:
 
 def build_libraries(
     libraries: Sequence[Library], tree: Path, toolkit: Path, cache: CompileCache
-) -> dict[str, Path]:
-    """Each library's package path and its file in the cache. A `CompileError` covers all units."""
+) -> dict[Library, Path]:
+    """Each library's file in the cache. A `CompileError` covers all units."""
+    if not libraries:
+        return {}
     system = [word for name in plan.TOOLKIT_INCLUDES for word in ("-isystem", str(toolkit / name))]
+    prefix = cache.precompile(tree / plan.PREFIX_HEADER, plan.COMPILE_FLAGS)
 
     def attempt(unit: Unit) -> Built | CompileError:
         flags = (*plan.COMPILE_FLAGS, *unit.flags, *system)
         include_dirs = [tree, *(tree / folder for folder in unit.include_dirs)]
         try:
-            return cache.compile(tree / unit.source, flags, include_dirs=include_dirs)
+            return cache.compile(
+                tree / unit.source, flags, include_dirs=include_dirs, prefix=prefix
+            )
         except CompileError as error:
             return error
 
@@ -46,7 +51,7 @@ def build_libraries(
     objects = {unit: result for unit, result in results.items() if isinstance(result, Built)}
     search = f"-L{toolkit / plan.TOOLKIT_LIBRARIES}"
     return {
-        package_path(library.path): cache.link(
+        library: cache.link(
             [objects[unit] for unit in library.units],
             (*plan.LINK_FLAGS, search, *library.link_flags),
         ).path

@@ -49,6 +49,19 @@ class HostOperator:
         return self.generates("tiling") and (has_choice or has_flowtable)
 
     @property
+    def has_graph_rules(self) -> bool:
+        return self.generates("proto") or self.generates("infer")
+
+    @property
+    def has_tiling_rules(self) -> bool:
+        return self.has_tiling or self.rules.simplified_key is not None
+
+    @property
+    def has_rules(self) -> bool:
+        """Whether any generated function evaluates the declaration."""
+        return self.has_graph_rules or self.has_tiling_rules or self.has_selector
+
+    @property
     def needs_soc(self) -> bool:
         terms = [*self.rules.tiling_terms(), *(check.term for check in self.rules.checks)]
         return len(set(self.socs.values())) > 1 or _reads(terms, "soc")

@@ -3,7 +3,7 @@
 import posixpath
 import zlib
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from opbuild.emit.cpp.operators import operator_folder
 from opbuild.emit.cpp.plugins import plugin_file
@@ -17,9 +17,13 @@ ARCH = "@ARCH@"
 AUTHOR_FOLDER = "project"
 OPERATORS_PER_UNIT = 32
 
-# Those of the vendor's project templates. Without contraction, floats round as Python's do.
+# The standard headers that CANN's own include. They are precompiled, and open every unit.
+PREFIX_HEADER = "runtime/prefix.h"
+
+# Those of the vendor's project templates, but for their -O2, which takes half as long again to
+# compile. Without contraction, floats round as Python's do.
 COMPILE_FLAGS = (
-    *("-std=c++11", "-O2", "-fPIC", "-fvisibility=hidden", "-fvisibility-inlines-hidden"),
+    *("-std=c++11", "-O1", "-fPIC", "-fvisibility=hidden", "-fvisibility-inlines-hidden"),
     *("-fstack-protector-strong", "-D_GLIBCXX_USE_CXX11_ABI=0", "-ffp-contract=off"),
 )
 LINK_FLAGS = ("-s", "-Wl,-z,relro", "-Wl,-z,now", "-Wl,-z,noexecstack")
@@ -27,6 +31,7 @@ LINK_FLAGS = ("-s", "-Wl,-z,relro", "-Wl,-z,now", "-Wl,-z,noexecstack")
 TOOLKIT_INCLUDES = ("include", "include/experiment/platform")
 TOOLKIT_LIBRARIES = "lib64"
 
+_RUNTIME_INCLUDE = '\n#include "runtime/'
 _SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++", ".C")
 # The archive gives a library its own registry, and the exports that the loader asks for.
 _IMPL_OP_LINK = (
@@ -68,29 +73,37 @@ class Library(Record, frozen=True):
     packaged: bool = True
 
 
-def plan_libraries(generated: Collection[str], authors: Mapping[str, HostCode]) -> list[Library]:
-    """`generated` has every path from `operator_sources`, and `authors` each type's `host:`."""
+def plan_libraries(generated: Mapping[str, str], authors: Mapping[str, HostCode]) -> list[Library]:
+    """`generated` has every file from `operator_sources`, and `authors` each type's `host:`."""
     by_kind: dict[str, list[str]] = defaultdict(list)
     for path in sorted(generated):
         name = posixpath.basename(path)
         by_kind["op_def.cpp" if name.startswith("op_def") else name].append(path)
 
-    core = _runtime_unit("core", *_CORE, "tiling", "compile_info")
+    def uses_runtime(*kinds: str) -> bool:
+        paths = (path for kind in kinds for path in by_kind[kind])
+        return any(_RUNTIME_INCLUDE in generated[path] for path in paths)
+
+    # The ONNX parser's attributes come as JSON, as a kernel's compile info does.
+    reads_json = uses_runtime("tiling.cpp", "selector.cpp", *map(plugin_file, _PLUGIN_LIBRARIES))
+    core = _runtime_unit("core", *_CORE, *(("tiling", "compile_info") if reads_json else ()))
     rules = (core, *_bundles("rules", by_kind["rules.cpp"]))
 
     def units(kind: str, adapter: str) -> tuple[Unit, ...]:
         own = _bundles(kind, by_kind[f"{kind}.cpp"])
-        return (*own, _runtime_unit(adapter, adapter), *rules) if own else ()
+        runtime = (_runtime_unit(adapter, adapter), *rules)
+        return own + runtime if uses_runtime(f"{kind}.cpp") else own
 
     def headers(name: str, folder: str) -> tuple[tuple[str, str], ...]:
         return tuple((f"{folder}/{path.split('/')[1]}_{name}", path) for path in by_kind[name])
 
     # As in the vendor's projects, an author's file is compiled once for each role of OP_ADD.
-    graph_authors = {op: h for op, h in authors.items() if {"proto", "infer"} & set(h.provides)}
-    for_graph = _author_units(graph_authors, "-DOP_PROTO_LIB")
-    for_inference = _author_units(authors, "-DOP_PROTO_LIB")
-    for_tiling = _author_units(authors, "-DOP_TILING_LIB")
-    impl_link = (*_IMPL_OP_LINK, *(["-ltiling_api"] if for_tiling else []))
+    graph_authors = {op: host for op, host in authors.items() if _serves_graph(host)}
+    tiling_authors = {op: host for op, host in authors.items() if _may_serve_tiling(host)}
+    for_graph = _author_units(graph_authors, ("-DOP_PROTO_LIB",))
+    for_inference = _author_units(authors, ("-DOP_PROTO_LIB",))
+    for_tiling = _author_units(tiling_authors, ("-DOP_TILING_LIB", "-O2"))
+    impl_link = (*_IMPL_OP_LINK, *(["-ltiling_api"] if for_inference else []))
     executes = any(host.execute for host in authors.values())
     libraries = [
         Library(
@@ -125,9 +138,10 @@ def plan_libraries(generated: Collection[str], authors: Mapping[str, HostCode]) 
     ]
     for framework, path in _PLUGIN_LIBRARIES.items():
         own = _bundles(f"{framework}_plugin", by_kind[plugin_file(framework)])
-        runtime = (_runtime_unit("plugin", "plugin", "plugin_attrs"), core) if own else ()
+        adapter = _runtime_unit("plugin", "plugin", "plugin_attrs")
+        runtime = (adapter, core) if uses_runtime(plugin_file(framework)) else ()
         # CANN's copy of protobuf lives in this namespace.
-        written = _author_units(authors, "-Dgoogle=ascend_private", framework)
+        written = _author_units(authors, ("-Dgoogle=ascend_private",), framework)
         libraries.append(Library(path, (*own, *runtime, *written), ("-lgraph", "-lregister")))
     return [library for library in libraries if library.units]
 
@@ -152,8 +166,18 @@ def _bundles(kind: str, paths: Sequence[str]) -> tuple[Unit, ...]:
     )
 
 
+def _serves_graph(host: HostCode) -> bool:
+    return "proto" in host.provides or "infer" in host.provides
+
+
+def _may_serve_tiling(host: HostCode) -> bool:
+    """Files that do not say what they are for may."""
+    is_named = "opdef" in host.provides or "tiling" in host.provides or host.execute is not None
+    return is_named or not _serves_graph(host)
+
+
 def _author_units(
-    authors: Mapping[str, HostCode], role: str, framework: Framework | None = None
+    authors: Mapping[str, HostCode], flags: tuple[str, ...], framework: Framework | None = None
 ) -> tuple[Unit, ...]:
     """A file that several operators list is compiled once, and sees the headers of each."""
     folders = defaultdict(list)
@@ -162,6 +186,6 @@ def _author_units(
             if file.endswith(_SOURCE_SUFFIXES) and dict(host.plugin_files).get(file) == framework:
                 folders[file].append(operator_folder(op_type))
     return tuple(
-        Unit(f"{AUTHOR_FOLDER}/{file}", (role,), tuple(include_dirs))
+        Unit(f"{AUTHOR_FOLDER}/{file}", flags, tuple(include_dirs))
         for file, include_dirs in folders.items()
     )

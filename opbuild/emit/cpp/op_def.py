@@ -47,10 +47,11 @@ def op_def_sources(op: HostOperator, cann: tuple[int, int]) -> dict[str, str]:
     socs = [config for config in op.operator.socs if config.soc != AICPU]
     if not socs or any(attr.type not in _ATTR_SETTERS for attr in op.public_attrs):
         return {}
-    base = _params(op, min(socs, key=lambda config: config.from_overlay))
+    first = min(socs, key=lambda config: config.from_overlay)
+    base = _params(op, first)
     sources, added = {}, []
     for soc in socs:
-        params = _params(op, soc)
+        params = base if _tensor_groups(soc) == _tensor_groups(first) else _params(op, soc)
         config = _Config(soc.soc, params if params != base else [], list(_settings(soc)))
         # The macro pastes the SoC's name into identifiers.
         if soc.from_overlay and cann >= OVERLAY_MACRO_SINCE and soc.soc.isidentifier():
@@ -61,9 +62,13 @@ def op_def_sources(op: HostOperator, cann: tuple[int, int]) -> dict[str, str]:
     return {"op_def.cpp": render("op_def.cpp", op=op, params=base + attrs, configs=added)} | sources
 
 
+def _tensor_groups(config: SocConfig) -> dict[str, dict[str, str]]:
+    return {name: group for name, group in config.entry.items() if _TENSOR_GROUP.fullmatch(name)}
+
+
 def _params(op: HostOperator, config: SocConfig) -> list[_Param]:
     """CANN resets what a config does not restate, so each tensor is stated whole."""
-    groups = [group for name, group in config.entry.items() if _TENSOR_GROUP.fullmatch(name)]
+    groups = _tensor_groups(config).values()
     width = max((len(info.split_list(group.get("dtype", ""))) for group in groups), default=0)
     ports = [("input", index, tensor) for index, tensor in enumerate(op.prototype.inputs)]
     outputs = [("output", index, tensor) for index, tensor in enumerate(op.prototype.outputs)]

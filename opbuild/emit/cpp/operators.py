@@ -19,12 +19,12 @@ def operator_sources(operator: Operator, cann: tuple[int, int]) -> dict[str, str
         return {}
     op = HostOperator(operator)
     wanted = {
-        "rules.h": True,
-        "rules.cpp": True,
+        "rules.h": op.has_rules,
+        "rules.cpp": op.has_rules,
         "proto.h": op.generates("proto"),
-        "proto.cpp": op.generates("proto") or op.generates("infer"),
+        "proto.cpp": op.has_graph_rules,
         "infer.cpp": op.infers_at_runtime or _has_marks(op),
-        "tiling.cpp": bool(op.has_tiling or operator.simplified_key or operator.host.execute),
+        "tiling.cpp": op.has_tiling_rules or bool(operator.host.execute),
     }
     sources = {name: render(name, op=op) for name, is_wanted in wanted.items() if is_wanted}
     if op.has_tiling and (header := tiling_header(op)):

@@ -21,6 +21,15 @@ class _HostPlugin(NamedTuple):
     # InputReorderVector: for each input of the operator, its position in the node.
     input_order: list[int]
 
+    @property
+    def is_automatic(self) -> bool:
+        """Whether CANN's own mapping does all that is asked, so that no runtime is needed."""
+        plugin = self.plugin
+        has_rules = plugin.node_attrs or plugin.attrs or plugin.when
+        is_fixed = all(slot.kind == "single" for slot in plugin.inputs + plugin.outputs)
+        is_in_place = plugin.framework == "tensorflow" and plugin.route != "subgraph"
+        return is_in_place and is_fixed and not has_rules
+
 
 def plugin_file(framework: Framework) -> str:
     return f"{framework}_plugin.cpp"

@@ -3,10 +3,11 @@
 import posixpath
 import re
 import shlex
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
+from typing import Self
 
 from opbuild.emit.cpp import libraries as plan
 from opbuild.emit.cpp.libraries import Library, distinct_units, plan_libraries
@@ -20,33 +21,65 @@ from opbuild.model.formats import FORMATS
 from opbuild.model.operator import HostCode, Operator
 from opbuild.model.plugins import ONNX_DTYPES
 from opbuild.model.project import Project, Settings
+from opbuild.model.record import Record
 from opbuild.model.soc import ChipTable
 from opbuild.registry.tiling import MAX_BLOCK_DIM
 
 _QUOTED_INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*"([^"\n\0]+)"', re.MULTILINE)
 
 
+class HostParts(Record, frozen=True):
+    """What operators bring to the tree. Each one's part depends on nothing but itself."""
+
+    generated: dict[str, str]
+    authors: dict[str, HostCode]
+
+    @classmethod
+    def of(cls, operators: Iterable[Operator], cann: tuple[int, int]) -> Self:
+        parts = (
+            cls(operator_sources(op, cann), {op.type: op.host} if op.host.files else {})
+            for op in operators
+        )
+        return cls.joined(parts)
+
+    @classmethod
+    def joined(cls, parts: Iterable[Self]) -> Self:
+        whole = cls({}, {})
+        for part in parts:
+            whole.generated.update(part.generated)
+            whole.authors.update(part.authors)
+        return whole
+
+    def libraries(self) -> list[Library]:
+        return plan_libraries(self.generated, self.authors)
+
+    def sources(self, settings: Settings) -> dict[str, str]:
+        """Every generated file by its path below build/host/; none if nothing is compiled."""
+        return self.generated | _shared_sources(settings, self.libraries())
+
+    def tree(self, settings: Settings, root: Path) -> dict[str, bytes]:
+        """All of build/host/: what is generated, and copies of the authors' files."""
+        generated = {path: text.encode() for path, text in self.sources(settings).items()}
+        return generated | author_sources(root, self.authors.values())
+
+
 def host_sources(project: Project) -> dict[str, str]:
-    """Every generated file by its path below build/host/; none if there is nothing to compile."""
-    generated = _operators_sources(project)
-    return generated | shared_sources(project.settings, _plan(project, generated))
+    return _parts(project).sources(project.settings)
 
 
 def host_libraries(project: Project) -> list[Library]:
-    return _plan(project, _operators_sources(project))
+    return _parts(project).libraries()
 
 
 def host_tree(project: Project, root: Path) -> dict[str, bytes]:
-    """All of build/host/: what is generated, and copies of the authors' files."""
-    generated = {path: text.encode() for path, text in host_sources(project).items()}
-    return generated | author_sources(root, host_code(project.operators).values())
+    return _parts(project).tree(project.settings, root)
 
 
-def host_code(operators: Iterable[Operator]) -> dict[str, HostCode]:
-    return {operator.type: operator.host for operator in operators if operator.host.files}
+def _parts(project: Project) -> HostParts:
+    return HostParts.of(project.operators, project.settings.cann)
 
 
-def shared_sources(settings: Settings, libraries: Sequence[Library]) -> dict[str, str]:
+def _shared_sources(settings: Settings, libraries: Sequence[Library]) -> dict[str, str]:
     """The files that belong to no one operator."""
     if not libraries:
         return {}
@@ -77,18 +110,6 @@ def author_sources(root: Path, hosts: Iterable[HostCode]) -> dict[str, bytes]:
             if not name.startswith(b"/") and (root / beside).is_file():
                 pending.append(posixpath.normpath(beside))
     return {f"{plan.AUTHOR_FOLDER}/{file}": sources[file] for file in sorted(sources)}
-
-
-def _operators_sources(project: Project) -> dict[str, str]:
-    return {
-        path: text
-        for operator in project.operators
-        for path, text in operator_sources(operator, project.settings.cann).items()
-    }
-
-
-def _plan(project: Project, generated: Mapping[str, str]) -> list[Library]:
-    return plan_libraries(generated, host_code(project.operators))
 
 
 @cache

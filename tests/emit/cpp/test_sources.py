@@ -5,7 +5,7 @@ import sys
 import pytest
 from msgspec.structs import replace
 
-from opbuild.emit.cpp import host_sources, kernel_tiling_struct, plan_libraries
+from opbuild.emit.cpp import host_libraries, host_sources, kernel_tiling_struct, plan_libraries
 from opbuild.emit.cpp.libraries import distinct_units
 from opbuild.model.tiling_layout import lay_out
 from opbuild.native.compiler import find_compiler
@@ -102,9 +102,38 @@ def test_a_project_without_prototypes_has_no_sources(tmp_path):
 
 def test_adding_an_operator_changes_one_unit_of_each_kind():
     def units(count):
-        kinds = ("rules", "infer")
+        kinds = ("proto", "infer")
         paths = [f"operators/Op{number}/{kind}.cpp" for number in range(count) for kind in kinds]
-        return set(distinct_units(plan_libraries(paths, {})))
+        return set(distinct_units(plan_libraries(dict.fromkeys(paths, ""), {})))
 
-    assert len(units(200)) == 2 * 8 + 2
+    assert len(units(200)) == 2 * 8
     assert len(units(201) - units(200)) == 2
+
+
+def compiled_units(root, spec):
+    files = {"Own/own.cpp": ""}
+    libraries = host_libraries(project_of(root, spec, files=files))
+    return distinct_units(library for library in libraries if library.packaged)
+
+
+OWN = """
+    op: Own
+    inputs: {x: {dtype: float16}}
+    outputs: {y: {dtype: float16, shape: x.shape}}
+    host: {files: [own.cpp], provides: [proto, infer]}
+"""
+
+
+def test_a_handwritten_prototype_is_compiled_once_and_needs_no_runtime(tmp_path):
+    units = compiled_units(tmp_path, OWN + "    plugins: {tensorflow: {op: Own}}")
+    assert [unit.source for unit in units] == [
+        "project/operators/Own/own.cpp",
+        "units/tensorflow_plugin_0.cpp",
+    ]
+
+
+@pytest.mark.parametrize("provides", ["[]", "[infer, tiling]", "[opdef, infer]"])
+def test_a_file_that_may_tile_is_compiled_for_both_roles(tmp_path, provides):
+    units = compiled_units(tmp_path, OWN.replace("[proto, infer]", provides))
+    roles = {unit.flags[0] for unit in units if unit.source.endswith("own.cpp")}
+    assert roles == {"-DOP_PROTO_LIB", "-DOP_TILING_LIB"}
