@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,13 +21,24 @@ _ROUNDING_STEPS = 64
 Mask = NDArray[np.bool_]
 
 
-def checked_run(launch: Launch, padding: Sequence[Mask | None]) -> tuple[list[Array], Pass]:
+class Written(NamedTuple):
+    """Bytes of the outputs. An element counts once, however often it is written."""
+
+    by_output: tuple[int, ...]
+    # An element counts for the first block that wrote it.
+    by_block: tuple[int, ...]
+
+
+def checked_run(
+    launch: Launch, padding: Sequence[Mask | None]
+) -> tuple[list[Array], Pass, Written]:
     """The outputs of the first pass. What is wrong goes to the launch's findings."""
     first = launch.run(_FIRST)
     results = [buffer.tensor.copy() for buffer in launch.outputs]
     launch.printed = first.printed
     second = launch.run(_SECOND)
     _check_shapes(launch, first)
+    written = _count_written(launch, results, first, second)
 
     unsteady = {}
     for index, result in enumerate(results):
@@ -45,7 +57,28 @@ def checked_run(launch: Launch, padding: Sequence[Mask | None]) -> tuple[list[Ar
         differs &= ~_check_written(launch, index, differs & kept_fill)
         if differs.any() and not has_conflict:
             _explain_difference(launch, index, results[index], differs)
-    return results, first
+    return results, first, written
+
+
+def _count_written(launch: Launch, results: Sequence[Array], first: Pass, second: Pass) -> Written:
+    """A write that happens to match one pass's fill shows in the other."""
+    by_output, by_block = [], np.zeros(launch.block_count or 1, np.int64)
+    for index, (buffer, result) in enumerate(zip(launch.outputs, results, strict=True)):
+        if first.writers:
+            forward, backward = first.writers[index], second.writers[index]
+            writers = np.where(forward == NO_BLOCK, backward, forward)
+            counts = [int(np.count_nonzero(writers == block)) for block in range(len(by_block))]
+        elif buffer in launch.inputs:
+            counts = [int(np.count_nonzero(bit_patterns(result) != bit_patterns(buffer.like)))]
+        elif any(differing_spans(bit_patterns(result), buffer.elements)):
+            kept_fill = _holds_fill(result, _FIRST) & _holds_fill(buffer.elements, _SECOND)
+            counts = [int(np.count_nonzero(~kept_fill))]
+        else:
+            counts = [result.size]
+        sizes_bytes = np.array(counts) * result.itemsize
+        by_block += sizes_bytes
+        by_output.append(int(sizes_bytes.sum()))
+    return Written(tuple(by_output), tuple(by_block.tolist()))
 
 
 def _check_shapes(launch: Launch, finished: Pass) -> None:

@@ -18,7 +18,7 @@ from opbuild.native.guard import LoadError
 from opbuild.native.places import author_path
 from opbuild.native.source_lines import Line
 from opbuild.native.stand_in import Loaded, StandIn, text
-from opbuild.sim.aicpu.checks import checked_run
+from opbuild.sim.aicpu.checks import Written, checked_run
 from opbuild.sim.aicpu.launch import Launch, Stopped, Target
 from opbuild.sim.kernel import Array, Flowtable, Kernel, KernelError, Result, Unsupported
 
@@ -40,6 +40,8 @@ AICPU = StandIn(
 class AicpuResult(Result):
     # An output whose shape the kernel decides fills the start of its array: see `shaped`.
     output_shapes: tuple[tuple[int, ...], ...] = ()
+    # None if the kernel did not finish.
+    written_bytes: Written | None = None
 
     def shaped(self, outputs: Sequence[Array]) -> list[Array]:
         """The outputs, each cut to the shape that it ended with."""
@@ -82,15 +84,18 @@ class AicpuKernel(Kernel):
 
         launch = Launch(self._target, inputs, outputs, self._attrs, block_dim)
         try:
-            results, finished = checked_run(launch, padding)
+            results, finished, written = checked_run(launch, padding)
         except Stopped:
-            shapes = [output.shape for output in outputs]
+            shapes, written = [output.shape for output in outputs], None
         else:
             shapes = finished.shapes
             for output, result in zip(outputs, results, strict=True):
                 np.copyto(output, result)
         return AicpuResult(
-            tuple(launch.findings), output_shapes=tuple(shapes), printed=launch.printed
+            tuple(launch.findings),
+            printed=launch.printed,
+            output_shapes=tuple(shapes),
+            written_bytes=written,
         )
 
 

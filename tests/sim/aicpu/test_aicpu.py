@@ -121,3 +121,30 @@ def test_build_errors(build, project):
     source = project.write("bad.cpp", '#include "cpu_kernel.h"\naicpu::Tensr tensor;\n')
     with pytest.raises(KernelError, match=r"bad\.cpp:2: error\[compile-error\]"):
         build_aicpu_kernel(project.cache, [source], "Bad")
+
+
+@pytest.mark.parametrize(
+    ("name", "block_dim", "by_block"),
+    [
+        ("Doubles", None, (40,)),
+        ("Doubles", 4, (8, 12, 8, 12)),
+        ("SkipsTail", None, (32,)),
+        ("SkipsTail", 2, (12, 12)),
+        ("BlocksRepeat", 2, (40, 0)),
+    ],
+)
+def test_written_bytes_are_counted(build, name, block_dim, by_block):
+    result, *_ = run(build(name), block_dim=block_dim)
+    assert result.written_bytes == ((sum(by_block),), by_block)
+
+
+@pytest.mark.parametrize("block_dim", [None, 2])
+def test_a_write_of_the_fill_value_is_counted(build, block_dim):
+    x = np.full(8, 0xA5, np.uint8).view(np.float32) / 2
+    result = build("Doubles").run([x], [np.zeros_like(x)], block_dim=block_dim)
+    assert result.written_bytes.by_output == (8,)
+
+
+def test_in_place_only_changed_elements_are_counted(build):
+    both = np.array([0, 1, 2], np.float32)
+    assert build("Doubles").run([both], [both]).written_bytes.by_output == (8,)
