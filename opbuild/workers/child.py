@@ -4,30 +4,20 @@ import faulthandler
 import os
 import resource
 import signal
-import site
 import sys
 import traceback
 from collections.abc import Callable
 from multiprocessing.connection import Connection
-from pathlib import Path
 from typing import Any
 
 from opbuild.workers.lifetime import end_with_parent
 from opbuild.workers.outcome import Limits
+from opbuild.workers.user_modules import is_installed
 
 # A job that prints without end gets an error from `write`, and cannot fill the disk.
 _MAX_FILE_BYTES = 2**29
 
-_NOT_THE_AUTHORS = tuple(
-    f"{folder}/"
-    for folder in (
-        *site.getsitepackages(),
-        site.getusersitepackages(),
-        os.path.dirname(os.__file__),
-        Path(__file__).parents[1],
-        *("/proc", "/sys", "/dev"),
-    )
-)
+_NO_FILES = ("/proc/", "/sys/", "/dev/")
 
 
 def serve(
@@ -95,7 +85,7 @@ def _watch_reads() -> set[str]:
         if isinstance(path, int) or flags & os.O_ACCMODE != os.O_RDONLY:
             return
         file = os.path.abspath(os.fsdecode(path))
-        if not file.startswith(_NOT_THE_AUTHORS) and not os.path.isdir(file):
+        if not (is_installed(file) or file.startswith(_NO_FILES) or os.path.isdir(file)):
             files.add(file)
 
     sys.addaudithook(record)

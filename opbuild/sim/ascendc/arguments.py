@@ -29,6 +29,10 @@ class Local(NamedTuple):
     def viewed(self, dtype: str) -> "Local":
         return self._replace(dtype=dtype, itemsize=numpy_dtype(dtype).itemsize)
 
+    def as_bits(self) -> "Local":
+        """For an instruction that only moves elements."""
+        return self.viewed(f"uint{8 * self.itemsize}")
+
     def moved(self, distance_bytes: int) -> "Local":
         return self._replace(offset=self.offset + distance_bytes)
 

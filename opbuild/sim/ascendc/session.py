@@ -133,6 +133,11 @@ class Session:
 
     # Buffers
 
+    @property
+    def free_bytes(self) -> int:
+        """What the running core's buffers leave of the unified buffer."""
+        return max(0, self.machine.chip.ub_bytes - self.core.pipe.next_byte)
+
     def buffer_at(self, start_bytes: int, size_bytes: int) -> LocalBuffer:
         """Cores that follow each other get the same objects, and so share their plans."""
         memory, site = self.machine.memory("UB"), self.machine.site

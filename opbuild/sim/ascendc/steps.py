@@ -125,7 +125,8 @@ def _store(session: Session, operation: Computation, target: Global, source: Loc
         operands = ((buffer, offset), near)
         log = order.log(view, MTE3, WRITE if machine.core.atomic is None else ATOMIC)
         # Most stores go where nothing has been yet.
-        if buffer.writes.end_bytes <= offset >= buffer.reads.end_bytes and view not in order.open:
+        is_fresh = offset >= buffer.writes.end_bytes and offset >= buffer.reads.end_bytes
+        if is_fresh and view not in order.open:
             log.time = order.now[MTE3]
             log.entries.append((log.time, offset, pattern, site))
         else:

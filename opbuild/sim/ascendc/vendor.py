@@ -50,9 +50,9 @@ def _unmodelled(message: str) -> str | None:
         return f"the vendor's header {header}"
     if unknown := _UNKNOWN.search(message):
         name = unknown[1] or unknown[2]
-        # A modelled name that is not found lacks its namespace.
         # The functions behind the API end in Impl, and some kernels call them.
         is_vendors = name in _names() or name.endswith("Impl")
+        # A modelled name that is not found lacks its namespace.
         return name if is_vendors and name not in _modelled() else None
     if (call := _NO_OVERLOAD.search(message)) and f"{call[1]}*" in _names():
         return f"this form of {call[1]}"

@@ -15,7 +15,14 @@ from opbuild.sim.machine.conversion import Array, NumpyDType, numpy_dtype
 from opbuild.sim.machine.faults import require
 from opbuild.sim.machine.folding import Fold
 from opbuild.sim.machine.operation import Operation, Steps
-from opbuild.sim.machine.patterns import BLOCK_BYTES, REPEAT_BYTES, Pattern, indexed, strided
+from opbuild.sim.machine.patterns import (
+    BLOCK_BYTES,
+    REPEAT_BYTES,
+    Pattern,
+    contiguous,
+    indexed,
+    strided,
+)
 from opbuild.sim.machine.table import OperandTypes, check_range
 
 COUNTER = "counter"
@@ -45,6 +52,11 @@ def lanes_per_repeat(dtypes: Sequence[NumpyDType]) -> int:
     return REPEAT_BYTES // max(dtype.itemsize for dtype in dtypes)
 
 
+def counted(mask: Mask) -> int | None:
+    """The total of a counter, or None for another mask."""
+    return mask[1] if isinstance(mask, tuple) and mask[0] == COUNTER else None
+
+
 def check_mask(mask: Any, width: int) -> None:
     """Items of `mask` that are not known yet are None."""
     if not isinstance(mask, tuple):
@@ -64,6 +76,40 @@ def active_lanes(mask: Mask, width: int) -> Array:
         return np.arange(mask)
     words = np.array([int(mask[1]) % (1 << 64), int(mask[0]) % (1 << 64)], "<u8")
     return np.flatnonzero(np.unpackbits(words.view(np.uint8), bitorder="little")[:width])
+
+
+def active_places(mask: Mask, repeats: int, width: int) -> tuple[Array, Array]:
+    """The repeat and the lane of each element that an instruction works on, in order."""
+    if (total := counted(mask)) is not None:
+        require(total <= 1 << 20, f"{total} elements are more than UB holds", "out-of-bounds")
+        return np.divmod(np.arange(total), width)
+    lanes = active_lanes(mask, width)
+    return np.arange(repeats).repeat(len(lanes)), np.tile(lanes, repeats)
+
+
+def elements_at(dtype: NumpyDType, numbers: Array) -> Pattern:
+    """The elements with these numbers: without an index, if they lie end to end."""
+    if np.array_equal(numbers.ravel(), np.arange(numbers.size)):
+        return contiguous(dtype, numbers.shape)
+    return indexed(dtype, numbers * dtype.itemsize)
+
+
+def element_numbers(
+    dtype: NumpyDType, repeat: Array, lane: Array, block_stride: int, repeat_stride: int
+) -> Array:
+    width = BLOCK_BYTES // dtype.itemsize
+    return np.asarray(
+        (repeat * repeat_stride + lane // width * block_stride) * width + lane % width
+    )
+
+
+def padded(values: Array, length: int, filler: float, places: Array | None = None) -> Array:
+    """Lengthens the last axis. The values go to its start, or to `places`."""
+    if values.shape[-1] == length:
+        return values
+    full = np.full((*values.shape[:-1], length), filler, values.dtype)
+    full[..., slice(values.shape[-1]) if places is None else places] = values
+    return full
 
 
 def lane_pattern(
@@ -127,9 +173,9 @@ def over_repeats(
         operation.by_repeat = by_repeat if count > 1 else None
         return operation
 
-    if isinstance(mask, int) or mask[0] != COUNTER:
+    if (total := counted(mask)) is None:
         return part(active_lanes(mask, width), repeats) if repeats else Operation()
-    full, rest = divmod(mask[1], width)
+    full, rest = divmod(total, width)
     if not (full and rest):
         return part(np.arange(rest or width), full or 1)
     tail = part(np.arange(rest), 1)

@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 OperandTypes = tuple[tuple[Space, str], ...]
 # Hashable values in the order of `Instruction.parameters`. Lists are tuples.
 Parameters = tuple[Any, ...]
+# Takes the chip, the operand types and the parameters, and raises `Fault` for what the chip lacks
+# or the rules forbid. A parameter, or an item of one, is None if it is not known yet.
+Accepts = Callable[[Chip, OperandTypes, Mapping[str, Any]], None]
 
 # An operation may keep an index for each lane, and costs about as much as 256 of them anyway.
 _KEPT_LANES = 1 << 21
@@ -33,9 +36,7 @@ class Instruction:
     operands: tuple[str, ...]
     # Each parameter with the numbers that it, or each of its items, may take.
     parameters: Mapping[str, range | None]
-    # Takes the chip, the operand types and the parameters, and raises `Fault` for what the chip
-    # lacks or the rules forbid. A parameter, or an item of one, is None if it is not known yet.
-    accepts: Callable[[Chip, OperandTypes, Mapping[str, Any]], None]
+    accepts: Accepts
     # Takes the chip, the operand types and then each parameter.
     plan: Callable[..., Operation]
     # The values that go into the arithmetic, which may be garbage without being a fault.
@@ -140,6 +141,16 @@ def require_listed(chip: Chip, offered: Sequence[str], dtype: str, wording: str 
 
 def require_intrinsic(chip: Chip, intrinsic: str, dtype: str, wording: str = "") -> None:
     require_listed(chip, chip.intrinsics.get(intrinsic, ()), dtype, wording)
+
+
+def listed_as(intrinsic: str) -> Accepts:
+    """For operands in UB with one dtype, which the chip lists under `intrinsic`."""
+
+    def accepts(chip: Chip, types: OperandTypes, parameters: Mapping[str, Any]) -> None:
+        require_space(types)
+        require_intrinsic(chip, intrinsic, common_dtype(types))
+
+    return accepts
 
 
 def generation(chip: Chip) -> int:

@@ -141,8 +141,7 @@ def _shift_right(session: Session, lanes: Lanes, rounds: bool = False, **given: 
     "CopyRepeatParams strides",
 )
 def _copy(session: Session, lanes: Lanes, dst: Local, src: Local) -> Action:
-    bits = f"uint{8 * dst.itemsize}"
-    return step(session, "vcopy", (dst.viewed(bits), src.viewed(bits)), tuple(lanes))
+    return step(session, "vcopy", (dst.as_bits(), src.as_bits()), tuple(lanes))
 
 
 @lanewise(

@@ -17,7 +17,7 @@ from opbuild.sim.ascendc.session import Session
 from opbuild.sim.ascendc.steps import nothing, step
 from opbuild.sim.ascendc.table import Action, enumeration, planned
 from opbuild.sim.machine.faults import Fault, require
-from opbuild.sim.machine.lanes import COUNTER
+from opbuild.sim.machine.lanes import COUNTER, counted
 from opbuild.sim.machine.patterns import BYTE, contiguous
 from opbuild.sim.machine.table import generation
 
@@ -31,13 +31,9 @@ _TEMPLATE = "<T, U, bool set_mask = true>"
 _WITH_SCALAR = "(Local<U> dst, Local<T> src, T scalar, CMPMODE mode"
 
 
-def _counts(lanes: Lanes) -> bool:
-    return isinstance(lanes.mask, tuple) and lanes.mask[0] == COUNTER
-
-
 def _with_bits(lanes: Lanes, bits: Local) -> Lanes:
     """A counter runs in steps whose bits start anywhere, so the first step's are checked here."""
-    if not _counts(lanes):
+    if counted(lanes.mask) is None:
         return lanes
     bits.buffer.admit(bits.offset, contiguous(BYTE, (1,)), writes=False)
     return lanes._replace(repeats=0)
@@ -48,9 +44,8 @@ def _whole_repeats(session: Session, lanes: Lanes, source: Local) -> Lanes | Non
     width = width_of([source])
     if generation(session.machine.chip) >= 300:
         return lanes
-    if isinstance(lanes.mask, int) or not _counts(lanes):
+    if (count := counted(lanes.mask)) is None:
         return lanes._replace(mask=width)
-    count = lanes.mask[1]
     if count % width:
         message = (
             f"a comparison takes whole repeats of {width} elements, so it ignores the last "
@@ -166,10 +161,9 @@ def _select_by_register(
 
 
 def _check_scratch(session: Session) -> None:
-    free_bytes = session.machine.chip.ub_bytes - session.core.pipe.next_byte
-    if free_bytes < _SELECT_SCRATCH_BYTES:
+    if session.free_bytes < _SELECT_SCRATCH_BYTES:
         message = (
             f"this mode of Select needs {_SELECT_SCRATCH_BYTES} bytes of the unified buffer left "
-            f"free, and the buffers leave {max(free_bytes, 0)}"
+            f"free, and the buffers leave {session.free_bytes}"
         )
         session.machine.report("ub-overflow", "warning", "Select", message)

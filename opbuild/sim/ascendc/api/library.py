@@ -19,8 +19,7 @@ _IN_PLACE = ("Gelu", "FasterGelu", "Round", "Trunc", "vexp", "vaxpy", "vmins", "
 
 def check_scratch(session: Session, call: str, scratch: Local | None) -> None:
     """Without a scratch tensor, a library call works in what the buffers leave free."""
-    free_bytes = session.machine.chip.ub_bytes - session.core.pipe.next_byte
-    if scratch is None and free_bytes <= 0:
+    if scratch is None and not session.free_bytes:
         message = f"{call} needs working space, and the buffers leave none of the unified buffer"
         session.machine.report("ub-overflow", "warning", call, message)
 

@@ -10,7 +10,7 @@ from opbuild.sim.ascendc.steps import in_turn, nothing, step
 from opbuild.sim.ascendc.table import Action, planned, struct
 from opbuild.sim.machine.faults import require
 from opbuild.sim.machine.order import MTE3, S
-from opbuild.sim.machine.patterns import BLOCK_BYTES
+from opbuild.sim.machine.patterns import BLOCK_BYTES, whole_blocks
 
 FAMILY = "Library rows"
 
@@ -47,8 +47,7 @@ def _reduce_matrix(
     length: int,
     is_padded: bool,
 ) -> Action:
-    block = BLOCK_BYTES // src.itemsize
-    pitch = -(-length // block) * block if is_padded else length
+    pitch = whole_blocks(length * src.itemsize) // src.itemsize if is_padded else length
     return _reduce(
         session, ("sum", "max", "min")[kind], dst, src, int(of_rows), rows, length, pitch
     )

@@ -7,7 +7,7 @@ from opbuild.sim.ascendc.session import Session
 from opbuild.sim.ascendc.table import Action, immediate, planned
 from opbuild.sim.machine.faults import Fault, require
 from opbuild.sim.machine.order import MTE2, MTE3, V
-from opbuild.sim.machine.patterns import BLOCK_BYTES
+from opbuild.sim.machine.patterns import whole_blocks
 
 FAMILY = "Queues"
 _VECTOR_POSITIONS = ("VECIN", "VECOUT", "VECCALC")
@@ -29,7 +29,7 @@ def _pipes(source: str, destination: str) -> tuple[int, int]:
 
 def _reserve(session: Session, pool: Pool, size_bytes: int) -> tuple[int, int]:
     machine = session.machine
-    start, size_bytes = pool.next_byte, -(-size_bytes // BLOCK_BYTES) * BLOCK_BYTES
+    start, size_bytes = pool.next_byte, whole_blocks(size_bytes)
     pool.used_bytes += size_bytes
     machine.note_usage("UB", pool.next_byte)
     if pool.end_bytes is not None and pool.next_byte > pool.end_bytes:
@@ -71,7 +71,7 @@ def _current_pipe(session: Session) -> int:
 def _make_pool(session: Session, parent: int, size: int, shared: int) -> int:
     pools = session.core.pools
     start = pools[shared].start_bytes if shared else _reserve(session, pools[parent], size)[0]
-    return pools.add(Pool(start, start + -(-size // BLOCK_BYTES) * BLOCK_BYTES))
+    return pools.add(Pool(start, start + whole_blocks(size)))
 
 
 @immediate(FAMILY, "opbuild::ResetPool(uint64_t number)")
@@ -102,8 +102,7 @@ def _place_buffer(session: Session, position: str, start: int, size: int) -> int
 
 @immediate(FAMILY, "opbuild::RestOfBuffer() -> int64_t")
 def _rest_of_buffer(session: Session) -> int:
-    start = session.core.pipe.next_byte
-    return session.buffer_at(start, max(0, session.machine.chip.ub_bytes - start)).view.handle
+    return session.buffer_at(session.core.pipe.next_byte, session.free_bytes).view.handle
 
 
 @immediate(

@@ -45,18 +45,13 @@ struct(
 )
 
 
-def bits_of(tensor: Local) -> Local:
-    """For an instruction that only moves elements."""
-    return tensor.viewed(f"uint{8 * tensor.itemsize}")
-
-
 def copy_view(
     session: Session, dst: Local, src: Local, shape: Sequence[int], strides: Sequence[int]
 ) -> Action:
     """Fills `dst`, end to end, from elements of `src` that lie `strides` apart."""
     packed = tuple(prod(shape[axis + 1 :]) for axis in range(len(shape)))
     views = ((tuple(shape),) * 2, (packed, tuple(strides)))
-    return step(session, "h_data_move", (bits_of(dst), bits_of(src)), views)
+    return step(session, "h_data_move", (dst.as_bits(), src.as_bits()), views)
 
 
 def _addressed(name: str) -> None:
@@ -81,7 +76,7 @@ def _addressed(name: str) -> None:
         selected = mask_of(mask, [dst])
         if selected is None:
             return nothing
-        tensors = (bits_of(dst), bits_of(src), offsets)
+        tensors = (dst.as_bits(), src.as_bits(), offsets)
         return step(session, f"v{name.lower()}", tensors, (selected, repeats, stride, base))
 
 
@@ -98,7 +93,7 @@ _addressed("Scatter")
 def _fill_blocks(
     session: Session, dst: Local, src: Local, repeats: int, strides: Any, **offsets: Local
 ) -> Action:
-    tensors = (bits_of(dst), bits_of(src), *offsets.values())
+    tensors = (dst.as_bits(), src.as_bits(), *offsets.values())
     parameters = (repeats, strides.dstBlkStride, strides.dstRepStride)
     return step(session, "vgatherb" if offsets else "vbrcb", tensors, parameters)
 
@@ -148,7 +143,7 @@ def _create_indices(session: Session, lanes: Lanes, dst: Local, first: Value) ->
 
 @planned(FAMILY, "<T> Transpose(Local<T> dst, Local<T> src)")
 def _transpose(session: Session, dst: Local, src: Local) -> Action:
-    return step(session, "vtranspose", (bits_of(dst), bits_of(src)), (1, 0, 0))
+    return step(session, "vtranspose", (dst.as_bits(), src.as_bits()), (1, 0, 0))
 
 
 @planned(
@@ -171,7 +166,7 @@ def _transpose_lists(
     session: Session, dst: Sequence[Local], src: Sequence[Local], how: Any
 ) -> Action:
     strides, halves = (how.dstRepStride, how.srcRepStride), (how.dstHighHalf, how.srcHighHalf)
-    tensors = [bits_of(tensor) for tensor in (*dst, *src)]
+    tensors = [tensor.as_bits() for tensor in (*dst, *src)]
     return step(session, "vnchwconv", tensors, (how.repeatTimes, strides, halves))
 
 

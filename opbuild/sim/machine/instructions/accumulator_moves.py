@@ -14,7 +14,7 @@ from opbuild.sim.machine.computation import Computation
 from opbuild.sim.machine.conversion import Array, NumpyDType, convert
 from opbuild.sim.machine.faults import require
 from opbuild.sim.machine.fractals import SIDE, alignment, require_room, require_spaces, whole
-from opbuild.sim.machine.instructions.fractal_loads import as_move
+from opbuild.sim.machine.instructions.moves import as_move
 from opbuild.sim.machine.lanes import NARROW_STRIDE, WIDE_STRIDE, dtypes_of
 from opbuild.sim.machine.memory import Operand, Space
 from opbuild.sim.machine.operation import Operation

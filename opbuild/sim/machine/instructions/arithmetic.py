@@ -154,7 +154,7 @@ def _signature(intrinsic: str, sources: int = 2) -> DTypeRule:
     return rule
 
 
-def _listed_as(intrinsic: str) -> DTypeRule:
+def _as_for(intrinsic: str) -> DTypeRule:
     return lambda chip, types: require_intrinsic(chip, intrinsic, common_dtype(types))
 
 
@@ -167,7 +167,7 @@ def _fillable(chip: Chip, types: OperandTypes) -> None:
     require_listed(chip, offered, types[0][1])
 
 
-def _refined(*offered: str) -> DTypeRule:
+def one_of(*offered: str) -> DTypeRule:
     return lambda chip, types: require_listed(chip, offered, common_dtype(types))
 
 
@@ -180,7 +180,7 @@ declare_elementwise("vmin", np.minimum, 2)
 declare_elementwise("vand", np.bitwise_and, 2, taint=_bitwise(0))
 declare_elementwise("vor", np.bitwise_or, 2, taint=_bitwise(1))
 declare_elementwise("vaddrelu", lambda a, b: relu(a + b), 2)
-declare_elementwise("vsubrelu", lambda a, b: relu(a - b), 2, dtypes=_listed_as("vaddrelu"))
+declare_elementwise("vsubrelu", lambda a, b: relu(a - b), 2, dtypes=_as_for("vaddrelu"))
 declare_elementwise("vmla", _multiply_add, 2, dtypes=_signature("vmla"), accumulates=True)
 declare_elementwise("vmadd", lambda old, a, b: a * old + b, 2, accumulates=True)
 declare_elementwise("vmaddrelu", lambda old, a, b: relu(a * old + b), 2, accumulates=True)
@@ -202,17 +202,17 @@ declare_elementwise("vmins", np.minimum, 1, scalar=True)
 declare_elementwise("vlrelu", lambda x, slope: np.where(x < 0, x * slope, x), 1, scalar=True)
 declare_elementwise("vshl", np.left_shift, 1, scalar=True, taint=_shifted(np.left_shift))
 declare_elementwise("vshr", np.right_shift, 1, scalar=True, taint=_shifted(np.right_shift))
-declare_elementwise("vshr_round", _shift_right_rounding, 1, scalar=True, dtypes=_listed_as("vshr"))
+declare_elementwise("vshr_round", _shift_right_rounding, 1, scalar=True, dtypes=_as_for("vshr"))
 declare_elementwise(
     "vaxpy", _multiply_add, 1, scalar=True, dtypes=_signature("vaxpy"), accumulates=True
 )
 declare_elementwise("vector_dup", _unchanged, 0, scalar=True, dtypes=_fillable)
 
 # The device refines an estimate in several instructions. Here the result is exact.
-declare_elementwise("vrec_high_preci", np.reciprocal, 1, dtypes=_refined("float16", "float32"))
-declare_elementwise("vrsqrt_high_preci", rsqrt, 1, dtypes=_refined("float16", "float32"))
-declare_elementwise("vln_high_preci", np.log, 1, dtypes=_listed_as("vln"))
-declare_elementwise("vexpm1_high_preci", np.expm1, 1, dtypes=_refined("float16"))
+declare_elementwise("vrec_high_preci", np.reciprocal, 1, dtypes=one_of("float16", "float32"))
+declare_elementwise("vrsqrt_high_preci", rsqrt, 1, dtypes=one_of("float16", "float32"))
+declare_elementwise("vln_high_preci", np.log, 1, dtypes=_as_for("vln"))
+declare_elementwise("vexpm1_high_preci", np.expm1, 1, dtypes=one_of("float16"))
 
 
 def _accepts_multiply_convert(chip: Chip, types: OperandTypes, named: Mapping[str, Any]) -> None:

@@ -13,13 +13,16 @@ import numpy as np
 from opbuild.model.soc import Chip
 from opbuild.sim.machine.conversion import Array, NumpyDType
 from opbuild.sim.machine.faults import require
-from opbuild.sim.machine.instructions.gathers import active_places, element_numbers, elements_at
 from opbuild.sim.machine.lanes import (
     COUNTER,
     NARROW_STRIDE,
     WIDE_STRIDE,
     Mask,
+    active_places,
+    counted,
     dtypes_of,
+    element_numbers,
+    elements_at,
     lanes_per_repeat,
 )
 from opbuild.sim.machine.operation import AnyOperand, Operation, Port, Procedure
@@ -107,7 +110,7 @@ def _plan(
 ) -> Operation:
     dtype = dtypes_of(types)[0]
     width = lanes_per_repeat([dtype])
-    counter = None if isinstance(mask, int) or mask[0] != COUNTER else mask[1]
+    counter = counted(mask)
     if counts_each_repeat:
         width = width if counter is None else counter
         repeat, lane = active_places((COUNTER, width * repeats), 0, max(width, 1))

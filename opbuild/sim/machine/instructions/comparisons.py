@@ -21,6 +21,7 @@ from opbuild.sim.machine.lanes import (
     lane_pattern,
     lanes_per_repeat,
     over_repeats,
+    padded,
 )
 from opbuild.sim.machine.operation import Operation, Port
 from opbuild.sim.machine.patterns import BLOCK_BYTES, BYTE, contiguous, strided
@@ -45,15 +46,6 @@ COMPARISONS = {
     "eq": np.equal,
     "ne": np.not_equal,
 }
-
-
-def _spread(values: Array, lanes: Array, width: int) -> Array:
-    """Puts the values of the active lanes in their places, with zeros between."""
-    if len(lanes) == width:
-        return values
-    full = np.zeros((*values.shape[:-1], width), values.dtype)
-    full[..., lanes] = values
-    return full
 
 
 def _pack(bits: Array) -> Array:
@@ -81,7 +73,7 @@ def _declare_comparison(name: str, intrinsic: str, compare: np.ufunc, sources: i
 
         def build(lanes: Array, count: int) -> Computation:
             def taint(port: Port, _: Array, __: Sequence[Array], taints: Sequence[Array]) -> Array:
-                marks = _spread(combined(taints), lanes, bits)
+                marks = padded(combined(taints), bits, 0, lanes)
                 by_byte = marks.reshape(*marks.shape[:-1], -1, 8).max(axis=-1)
                 return port.origins.restrict(by_byte, _pack(marks != 0))
 
@@ -93,7 +85,7 @@ def _declare_comparison(name: str, intrinsic: str, compare: np.ufunc, sources: i
             alignment = BLOCK_BYTES if count == repeats else 1
             return Computation(
                 [contiguous(BYTE, (count, bits // 8), alignment), *patterns],
-                lambda left, right: _pack(_spread(compare(left, right), lanes, bits)),
+                lambda left, right: _pack(padded(compare(left, right), bits, 0, lanes)),
                 taint,
                 scalar_dtype=dtype,
             )

@@ -18,8 +18,9 @@ from opbuild.sim.machine.fractals import (
     require_spaces,
     whole,
 )
+from opbuild.sim.machine.instructions.moves import as_move
 from opbuild.sim.machine.lanes import REPEATS, WIDE_STRIDE, dtypes_of
-from opbuild.sim.machine.operation import Operation, Pipe, Steps
+from opbuild.sim.machine.operation import Operation, Pipe
 from opbuild.sim.machine.patterns import BLOCK_BYTES, strided
 from opbuild.sim.machine.table import (
     Instruction,
@@ -29,14 +30,6 @@ from opbuild.sim.machine.table import (
     generation,
     require_intrinsic,
 )
-
-
-def as_move(types: OperandTypes, computation: Computation, skipped_bytes: int = 0) -> Operation:
-    """Counts the work as a move. The source starts `skipped_bytes` after its operand."""
-    operation = Steps([(computation, (0, skipped_bytes))]) if skipped_bytes else computation
-    operation.route = f"{types[1][0]}->{types[0][0]}"
-    operation.moved_bytes = computation.target.size_bytes
-    return operation
 
 
 def _pipe(types: OperandTypes) -> Pipe:

@@ -7,17 +7,19 @@ import numpy as np
 
 from opbuild.model.soc import Chip
 from opbuild.sim.machine.conversion import Array, NumpyDType
-from opbuild.sim.machine.faults import require
+from opbuild.sim.machine.faults import Fault, require
 from opbuild.sim.machine.fractals import require_room
 from opbuild.sim.machine.lanes import (
-    COUNTER,
     NARROW_STRIDE,
     REPEATS,
     WIDE_STRIDE,
     Mask,
     active_lanes,
+    active_places,
     check_mask,
     dtypes_of,
+    element_numbers,
+    elements_at,
     lanes_per_repeat,
 )
 from opbuild.sim.machine.memory import Operand
@@ -47,38 +49,13 @@ _OFFSET = np.dtype(np.int32)
 _ALIGNED_START = contiguous(BYTE, (1,))
 
 
-def active_places(mask: Mask, repeats: int, width: int) -> tuple[Array, Array]:
-    """The repeat and the lane of each element that an instruction works on, in order."""
-    if not isinstance(mask, int) and mask[0] == COUNTER:
-        require(mask[1] <= 1 << 20, f"{mask[1]} elements are more than UB holds", "out-of-bounds")
-        return np.divmod(np.arange(mask[1]), width)
-    lanes = active_lanes(mask, width)
-    return np.arange(repeats).repeat(len(lanes)), np.tile(lanes, repeats)
-
-
-def elements_at(dtype: NumpyDType, numbers: Array) -> Pattern:
-    """The elements with these numbers: without an index, if they lie end to end."""
-    if np.array_equal(numbers.ravel(), np.arange(numbers.size)):
-        return contiguous(dtype, numbers.shape)
-    return indexed(dtype, numbers * dtype.itemsize)
-
-
-def element_numbers(
-    dtype: NumpyDType, repeat: Array, lane: Array, block_stride: int, repeat_stride: int
-) -> Array:
-    width = BLOCK_BYTES // dtype.itemsize
-    return np.asarray(
-        (repeat * repeat_stride + lane // width * block_stride) * width + lane % width
-    )
-
-
 def _offsets(machine: "Machine", operand: Operand, pattern: Pattern, unit_bytes: int) -> Array:
     offsets, taint = machine.load(operand, pattern)
     if taint is not None:
         machine.depends_on(machine.origins[int(per_element(taint).max())], "an address")
     odd = offsets[offsets % unit_bytes != 0]
     if odd.size:
-        require(False, f"the offset {odd[0]} is not a multiple of {unit_bytes}", "misaligned")
+        raise Fault("misaligned", f"the offset {odd[0]} is not a multiple of {unit_bytes}")
     return offsets.astype(np.int64)
 
 

@@ -24,7 +24,7 @@ from opbuild.sim.machine.fractals import (
     require_spaces,
     whole,
 )
-from opbuild.sim.machine.instructions.fractal_loads import as_move
+from opbuild.sim.machine.instructions.moves import as_move
 from opbuild.sim.machine.lanes import REPEATS, dtypes_of
 from opbuild.sim.machine.operation import Operation
 from opbuild.sim.machine.patterns import BLOCK_BYTES, contiguous, indexed, strided

@@ -12,15 +12,11 @@ import numpy as np
 
 from opbuild.model.soc import Chip
 from opbuild.sim.machine.conversion import Array, convert, round_to_integral
-from opbuild.sim.machine.functions import rounded_once
-from opbuild.sim.machine.instructions.arithmetic import DTypeRule, declare_elementwise
+from opbuild.sim.machine.functions import relu, rounded_once
+from opbuild.sim.machine.instructions.arithmetic import declare_elementwise, one_of
 from opbuild.sim.machine.table import OperandTypes, common_dtype, require_listed
 
 FLOATS = ("float16", "float32")
-
-
-def _one_of(*offered: str) -> DTypeRule:
-    return lambda chip, types: require_listed(chip, offered, common_dtype(types))
 
 
 def _each(function: Callable[[float], float]) -> Callable[[Array], Array]:
@@ -82,19 +78,19 @@ UNARY: dict[str, Callable[[Array], Array]] = {
     "Trunc": partial(round_to_integral, rounding="to-zero"),
 }
 for _name, _function in UNARY.items():
-    declare_elementwise(_name, rounded_once(_function), 1, dtypes=_one_of(*FLOATS))
+    declare_elementwise(_name, rounded_once(_function), 1, dtypes=one_of(*FLOATS))
 
-declare_elementwise("Fmod", np.fmod, 2, dtypes=_one_of(*FLOATS))
-declare_elementwise("Xor", np.bitwise_xor, 2, dtypes=_one_of("int16", "uint16"))
+declare_elementwise("Fmod", np.fmod, 2, dtypes=one_of(*FLOATS))
+declare_elementwise("Xor", np.bitwise_xor, 2, dtypes=one_of("int16", "uint16"))
 declare_elementwise(
     "Swish",
     rounded_once(lambda x, beta: x * _sigmoid(beta * x)),
     1,
     scalar=True,
-    dtypes=_one_of(*FLOATS),
+    dtypes=one_of(*FLOATS),
 )
 
-_POWERS = _one_of(*FLOATS, "int32")
+_POWERS = one_of(*FLOATS, "int32")
 declare_elementwise("Power", _power, 2, dtypes=_POWERS)
 declare_elementwise("Power with a scalar exponent", _power, 1, scalar=True, dtypes=_POWERS)
 declare_elementwise(
@@ -111,7 +107,7 @@ def _declare_narrowing(name: str, combine: np.ufunc) -> None:
 
     def compute(first: Array, second: Array) -> Any:
         target = "float16" if first.itemsize == 4 else "int8"
-        return convert(np.maximum(combine(first, second), first.dtype.type(0)), target)
+        return convert(relu(combine(first, second)), target)
 
     declare_elementwise(name, compute, 2, dtypes=rule)
 

@@ -11,7 +11,7 @@ from opbuild.sim.machine.computation import Computation
 from opbuild.sim.machine.conversion import numpy_dtype
 from opbuild.sim.machine.faults import Fault, require
 from opbuild.sim.machine.memory import Operand, Space
-from opbuild.sim.machine.operation import AnyOperand, Atomic, Operation, Pipe, Port
+from opbuild.sim.machine.operation import AnyOperand, Atomic, Operation, Pipe, Port, Steps
 from opbuild.sim.machine.patterns import BLOCK_BYTES, BYTE, Pattern, strided, whole_blocks
 from opbuild.sim.machine.table import (
     Instruction,
@@ -43,6 +43,14 @@ def _route(types: OperandTypes) -> tuple[Space, Space]:
 def bursts(space: Space, count: int, length_bytes: int, pitch_bytes: int) -> Pattern:
     alignment = 1 if space == "GM" else BLOCK_BYTES
     return strided(BYTE, (count, length_bytes), (pitch_bytes, 1), alignment)
+
+
+def as_move(types: OperandTypes, computation: Computation, skipped_bytes: int = 0) -> Operation:
+    """Counts the work as a move. The source starts `skipped_bytes` after its operand."""
+    operation = Steps([(computation, (0, skipped_bytes))]) if skipped_bytes else computation
+    operation.route = "->".join(_route(types))
+    operation.moved_bytes = computation.target.size_bytes
+    return operation
 
 
 class Move(Computation):

@@ -12,27 +12,27 @@ from opbuild.sim.machine.conversion import Array, NumpyDType
 from opbuild.sim.machine.faults import require
 from opbuild.sim.machine.instructions.scratch import Scratch
 from opbuild.sim.machine.lanes import (
-    COUNTER,
     REPEATS,
     WIDE_STRIDE,
     Mask,
     active_lanes,
     check_mask,
+    counted,
     dtypes_of,
     lane_pattern,
     lanes_per_repeat,
     over_repeats,
+    padded,
 )
 from opbuild.sim.machine.operation import AnyOperand, Operation, Pipe, Port
 from opbuild.sim.machine.patterns import BLOCK_BYTES, contiguous, indexed, strided
 from opbuild.sim.machine.table import (
+    Accepts,
     Instruction,
     OperandTypes,
-    common_dtype,
     declare,
     generation,
-    require_intrinsic,
-    require_space,
+    listed_as,
 )
 from opbuild.sim.machine.taint import per_element
 
@@ -63,7 +63,7 @@ def _pairwise(values: Array, add: Callable[[Array, Array], Array]) -> Array:
     *rows, length = values.shape
     levels = (length - 1).bit_length()
     # No pair spans two rows of such a length, and NumPy is quickest along one axis.
-    terms = _padded(values, 1 << levels, 0).reshape(-1)
+    terms = padded(values, 1 << levels, 0).reshape(-1)
     for _ in range(levels):
         terms = add(terms[::2], terms[1::2])
     return terms.reshape(rows)
@@ -73,14 +73,6 @@ def _clamped_add(left: Array, right: Array) -> Array:
     total = left + right
     finite = np.isfinite(left) & np.isfinite(right)
     return np.where(finite, total.clip(-_LARGEST_HALF, _LARGEST_HALF), total)
-
-
-def _padded(values: Array, length: int, filler: float, places: Array | None = None) -> Array:
-    if values.shape[-1] == length:
-        return values
-    full = np.full((*values.shape[:-1], length), filler, values.dtype)
-    full[..., slice(values.shape[-1]) if places is None else places] = values
-    return full
 
 
 def _grouped(values: Array, size: int) -> Array:
@@ -98,10 +90,9 @@ def _extreme(kind: Kind, values: Array, numbers: Array, layout: str) -> Array:
     return np.concatenate([parts[part] for part in LAYOUTS[layout]], axis=-1)
 
 
-def _accepting(intrinsic: str) -> Callable[[Chip, OperandTypes, Mapping[str, Any]], None]:
+def _accepting(intrinsic: str) -> Accepts:
     def accepts(chip: Chip, types: OperandTypes, parameters: Mapping[str, Any]) -> None:
-        require_space(types)
-        require_intrinsic(chip, intrinsic, common_dtype(types))
+        listed_as(intrinsic)(chip, types, parameters)
         check_mask(parameters["mask"], lanes_per_repeat(dtypes_of(types)))
         layout = parameters.get("layout", "value")
         require(layout in LAYOUTS, f"there is no result layout {layout!r}")
@@ -135,12 +126,12 @@ def _plan_groups(
         def compute(values: Array) -> Array:
             if layout:
                 return _extreme(kind, values, lanes, layout)
-            groups = _grouped(_padded(values, width, _IDENTITY[kind], lanes), size)
+            groups = _grouped(padded(values, width, _IDENTITY[kind], lanes), size)
             reduced = tree_sum(groups) if kind == "add" else getattr(groups, kind)(axis=-1)
             return reduced if len(places) == results else reduced[..., places]
 
         def taint(port: Port, _: Array, __: Sequence[Array], taints: Sequence[Array]) -> Array:
-            marks = _grouped(_padded(per_element(taints[0]), width, 0, lanes), size).max(axis=-1)
+            marks = _grouped(padded(per_element(taints[0]), width, 0, lanes), size).max(axis=-1)
             return np.asarray(marks if layout else marks[..., places])
 
         if places[-1] == len(places) - 1:
@@ -199,7 +190,7 @@ def _sum_of_repeats(chip: Chip, sums: Array) -> Array:
     if generation(chip) == 220:
         size = min(sums.shape[-1], _SUMS_IN_ORDER)
         length = -(-sums.shape[-1] // size) * size
-        sums = _grouped(_padded(sums, length, 0), size).cumsum(axis=-1)[..., -1]
+        sums = _grouped(padded(sums, length, 0), size).cumsum(axis=-1)[..., -1]
     return tree_sum(sums)
 
 
@@ -215,9 +206,9 @@ def _plan_whole(
     """A counter mask takes adjacent elements, whatever the repeats and the stride."""
     dtype = dtypes_of(types)[0]
     width = lanes_per_repeat([dtype])
-    if isinstance(mask, tuple) and mask[0] == COUNTER:
-        repeats, numbers = -(-mask[1] // width), np.arange(mask[1])
-        source, places = contiguous(dtype, (1, mask[1])), None
+    if (total := counted(mask)) is not None:
+        repeats, numbers = -(-total // width), np.arange(total)
+        source, places = contiguous(dtype, (1, total)), None
     elif repeats:
         lanes = active_lanes(mask, width)
         numbers = (np.arange(repeats)[:, None] * width + lanes).ravel()
@@ -229,7 +220,7 @@ def _plan_whole(
         flat = values.reshape(*values.shape[:-2], 1, -1)
         if kind != "add":
             return _extreme(kind, flat, numbers, layout)
-        sums = tree_sum(_grouped(_padded(flat, repeats * width, 0, places), width))
+        sums = tree_sum(_grouped(padded(flat, repeats * width, 0, places), width))
         return _sum_of_repeats(chip, sums)[..., None]
 
     def taint(port: Port, _: Array, __: Sequence[Array], taints: Sequence[Array]) -> Array:

@@ -5,7 +5,7 @@ sort pairs of 8 bytes: a score, and from byte 4 an index. Where a score is garba
 place in the result that its record could have taken.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -24,6 +24,7 @@ from opbuild.sim.machine.table import (
     OperandTypes,
     common_dtype,
     declare,
+    listed_as,
     require_intrinsic,
     require_space,
 )
@@ -39,18 +40,6 @@ _PAIRS_PER_REPEAT = 32
 _PAIR_BYTES = 8
 _INDEX_AT_BYTE = 4
 _RUNS = 4
-
-Accepts = Callable[[Chip, OperandTypes, Mapping[str, Any]], None]
-
-
-def listed_as(intrinsic: str) -> Accepts:
-    """For operands in UB with one dtype, which the chip lists under `intrinsic`."""
-
-    def accepts(chip: Chip, types: OperandTypes, parameters: Mapping[str, Any]) -> None:
-        require_space(types)
-        require_intrinsic(chip, intrinsic, common_dtype(types))
-
-    return accepts
 
 
 def proposals(dtype: NumpyDType, repeats: int, fields: int = FIELDS) -> Pattern:

@@ -6,15 +6,16 @@ from typing import Any
 from opbuild.model.soc import Chip
 from opbuild.sim.machine.computation import Computation
 from opbuild.sim.machine.faults import require
-from opbuild.sim.machine.instructions.gathers import active_places, element_numbers, elements_at
-from opbuild.sim.machine.instructions.sorting import listed_as
 from opbuild.sim.machine.lanes import (
     NARROW_STRIDE,
     REPEATS,
     WIDE_STRIDE,
     Mask,
+    active_places,
     check_mask,
     dtypes_of,
+    element_numbers,
+    elements_at,
     lanes_per_repeat,
 )
 from opbuild.sim.machine.operation import Operation
@@ -30,6 +31,7 @@ from opbuild.sim.machine.table import (
     OperandTypes,
     declare,
     generation,
+    listed_as,
     require_listed,
     require_space,
 )

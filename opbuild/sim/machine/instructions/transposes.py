@@ -17,17 +17,13 @@ from opbuild.sim.machine.table import (
     OperandTypes,
     common_dtype,
     declare,
+    listed_as,
     require_intrinsic,
     require_space,
 )
 
 SIDE = 16
 _KEPT_ARRANGEMENTS = 64
-
-
-def _accepts_matrix(chip: Chip, types: OperandTypes, parameters: Mapping[str, Any]) -> None:
-    require_space(types)
-    require_intrinsic(chip, "vtranspose", common_dtype(types))
 
 
 def _plan_matrix(
@@ -150,7 +146,7 @@ declare(
             "dst_rep_stride": range(4096),
             "src_rep_stride": range(4096),
         },
-        _accepts_matrix,
+        listed_as("vtranspose"),
         _plan_matrix,
     )
 )

@@ -10,7 +10,7 @@ from opbuild.sim.machine.computation import Computation
 from opbuild.sim.machine.conversion import numpy_dtype
 from opbuild.sim.machine.instructions.moves import Move, bursts
 from opbuild.sim.machine.operation import Operation
-from opbuild.sim.machine.patterns import BLOCK_BYTES
+from opbuild.sim.machine.patterns import BLOCK_BYTES, whole_blocks
 from opbuild.sim.machine.table import Instruction, OperandTypes, declare, instructions
 
 
@@ -24,7 +24,7 @@ def _plan(
     """The rest of each burst's last block repeats the burst's first element."""
     if not count or not burst_bytes:
         return Operation()
-    row_bytes = -(-burst_bytes // BLOCK_BYTES) * BLOCK_BYTES
+    row_bytes = whole_blocks(burst_bytes)
     target = bursts("UB", count, row_bytes, row_bytes + target_gap * BLOCK_BYTES)
     source = bursts("GM", count, burst_bytes, burst_bytes + source_gap)
     if row_bytes == burst_bytes:

@@ -15,6 +15,7 @@ from opbuild.model.soc import Chip
 from opbuild.sim.machine.computation import Computation, TaintRule, lane_by_lane
 from opbuild.sim.machine.conversion import Array, convert, numpy_dtype
 from opbuild.sim.machine.faults import require
+from opbuild.sim.machine.functions import relu, rounded_once, rsqrt
 from opbuild.sim.machine.instructions.arithmetic import zero_absorbs
 from opbuild.sim.machine.instructions.comparisons import COMPARISONS
 from opbuild.sim.machine.instructions.conversions import (
@@ -22,17 +23,19 @@ from opbuild.sim.machine.instructions.conversions import (
     conversion_signature,
     converter,
 )
-from opbuild.sim.machine.instructions.fractal_loads import as_move
+from opbuild.sim.machine.instructions.moves import as_move
 from opbuild.sim.machine.instructions.reductions import tree_sum
 from opbuild.sim.machine.lanes import dtypes_of
 from opbuild.sim.machine.memory import Operand
 from opbuild.sim.machine.operation import Operation, Pipe, Port, Procedure
 from opbuild.sim.machine.patterns import Pattern, strided
 from opbuild.sim.machine.table import (
+    Accepts,
     Instruction,
     OperandTypes,
     common_dtype,
     declare,
+    listed_as,
     require_intrinsic,
     require_listed,
     require_space,
@@ -43,7 +46,6 @@ if TYPE_CHECKING:
     from opbuild.sim.machine.machine import Machine
 
 Shapes = Sequence[tuple[int, ...]]
-DTypeRule = Callable[[Chip, OperandTypes, Mapping[str, Any]], None]
 
 _MOST_AXES = 8
 _VIEWS: dict[str, range | None] = {"shapes": None, "strides": None}
@@ -71,7 +73,7 @@ def _require_one_shape(shapes: Shapes) -> None:
 
 def _declare(
     name: str,
-    rule: DTypeRule,
+    rule: Accepts,
     function: Callable[..., Callable[..., Array]],
     *options: str,
     taint: TaintRule = lane_by_lane,
@@ -110,20 +112,12 @@ def _declare(
     declare(Instruction(name, "V", operands, parameters, accepts, plan, ("scalar",)))
 
 
-def _listed(intrinsic: str, data: slice = slice(None)) -> DTypeRule:
-    return lambda chip, types, _: require_intrinsic(chip, intrinsic, common_dtype(types[data]))
-
-
-def _one_of(*offered: str) -> DTypeRule:
+def _one_of(*offered: str) -> Accepts:
     return lambda chip, types, _: require_listed(chip, offered, common_dtype(types))
 
 
 def _always(compute: Callable[..., Array]) -> Callable[..., Callable[..., Array]]:
     return lambda types: compute
-
-
-def _widened(function: Callable[[Array], Array]) -> Callable[[Array], Array]:
-    return lambda values: function(values.astype(np.float64)).astype(values.dtype)
 
 
 _ARITHMETIC: dict[str, Callable[..., Array]] = {
@@ -135,18 +129,18 @@ _ARITHMETIC: dict[str, Callable[..., Array]] = {
     "and": np.bitwise_and,
     "or": np.bitwise_or,
     "abs": np.absolute,
-    "relu": lambda values: np.maximum(values, 0),
+    "relu": relu,
     "not": np.invert,
     "exp": np.exp,
     "ln": np.log,
     "rec": np.reciprocal,
-    "rsqrt": _widened(lambda values: 1 / np.sqrt(values)),
+    "rsqrt": rsqrt,
 }
 for _name, _compute in _ARITHMETIC.items():
-    _declare(f"h_{_name}", _listed(f"v{_name}"), _always(_compute))
-_declare("h_mul", _listed("vmul"), _always(np.multiply), taint=zero_absorbs)
-_declare("h_sin", _one_of("float16", "float32"), _always(_widened(np.sin)))
-_declare("h_cos", _one_of("float16", "float32"), _always(_widened(np.cos)))
+    _declare(f"h_{_name}", listed_as(f"v{_name}"), _always(_compute))
+_declare("h_mul", listed_as("vmul"), _always(np.multiply), taint=zero_absorbs)
+_declare("h_sin", _one_of("float16", "float32"), _always(rounded_once(np.sin)))
+_declare("h_cos", _one_of("float16", "float32"), _always(rounded_once(np.cos)))
 _declare(
     "h_duplicate",
     _one_of("int16", "uint16", "float16", "int32", "uint32", "float32"),
@@ -171,7 +165,7 @@ def _accepts_quant(chip: Chip, types: OperandTypes, parameters: Mapping[str, Any
     require(target == "float16", f"{source} to {target} is not modelled", "unsupported")
 
 
-def _with_mask(mask: int, data: slice) -> DTypeRule:
+def _with_mask(mask: int, data: slice) -> Accepts:
     def rule(chip: Chip, types: OperandTypes, parameters: Mapping[str, Any]) -> None:
         require(types[mask][1] == "bool", f"mask_tensor must be bool, not {types[mask][1]}")
         offered = ["float16"] if chip.architecture == "AIC-M-100" else ["float16", "float32"]
