@@ -1,6 +1,6 @@
 """Plants faults in the example kernels, and counts those that generated cases alone catch.
 
-python benchmarks/mutants.py [-k OPERATOR] [doit variables]
+python benchmarks/mutants.py [--mutants FILE] [-k OPERATOR] [doit variables]
 """
 
 import argparse
@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 import yaml
@@ -16,17 +17,43 @@ import yaml
 REPOSITORY = Path(__file__).parents[1]
 
 
-def findings(root, variables):
-    """The error codes of a run of `doit st`."""
+def run_cases(root, variables):
+    """The cases of a run of `doit st`, or none if it stopped before its report."""
+    report = root / "build/reports/st.json"
+    report.unlink(missing_ok=True)
     command = [sys.executable, "-m", "doit", "st", *variables]
     finished = subprocess.run(command, cwd=root, capture_output=True, text=True, check=False)
-    if "validate failed" in finished.stderr or "Traceback" in finished.stderr:
-        sys.exit(finished.stderr)
-    cases = json.loads((root / "build/reports/st.json").read_text())["cases"]
-    failed = (case for case in cases if case["status"] == "failed")
-    return sorted(
-        {f["code"] for case in failed for f in case["findings"] if f["severity"] == "error"}
-    )
+    if not report.exists():
+        print(finished.stderr, file=sys.stderr)
+        return []
+    return json.loads(report.read_text())["cases"]
+
+
+def errors(cases):
+    """The first message of each error code among the failed cases."""
+    messages = {}
+    for case in cases:
+        for finding in case["findings"]:
+            if case["status"] == "failed" and finding["severity"] == "error":
+                messages.setdefault(finding["code"], finding["message"])
+    return messages
+
+
+def verdict(cases, is_equivalent):
+    codes = errors(cases)
+    if not cases or "compile-error" in codes:
+        return "not built"
+    if codes:
+        return "caught"
+    return "equivalent" if is_equivalent else "SURVIVED"
+
+
+def print_evidence(cases):
+    statuses = Counter(case["status"] for case in cases)
+    print("    " + ", ".join(f"{count} {status}" for status, count in statuses.items()))
+    for code, message in errors(cases).items():
+        print(f"    {code}: {message.splitlines()[0]}")
+    sys.stdout.flush()
 
 
 def lay_out(root, folder):
@@ -40,31 +67,43 @@ def lay_out(root, folder):
     )
 
 
+def try_mutants(root, name, mutants, variables):
+    """Yields the verdict on each mutant of one file, once the original has passed."""
+    lay_out(root, name.partition("/")[0])
+    cases = run_cases(root, variables)
+    print(f"{name}: the original")
+    print_evidence(cases)
+    if errors(cases) or not any(case["status"] == "passed" for case in cases):
+        sys.exit(f"the original {name} does not pass")
+
+    file = root / "operators" / name
+    original = file.read_text()
+    for old, new, *equivalence in mutants:
+        if old not in original:
+            sys.exit(f"{name} no longer has {old!r}")
+        file.write_text(original.replace(old, new, 1))
+        cases = run_cases(root, variables)
+        outcome = verdict(cases, bool(equivalence))
+        print(f"{name}: {old!r} -> {new!r}: {outcome}")
+        print_evidence(cases)
+        yield outcome
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--mutants", type=Path, default=REPOSITORY / "benchmarks/mutants.yaml")
     parser.add_argument("-k", default="", help="only files whose path has this text")
     parser.add_argument("variables", nargs="*")
     arguments = parser.parse_args()
-    mutants = yaml.safe_load((REPOSITORY / "benchmarks/mutants.yaml").read_text())
-    caught = total = 0
+
+    verdicts = Counter()
     with tempfile.TemporaryDirectory() as scratch:
-        root = Path(scratch)
-        for name in (name for name in mutants if arguments.k in name):
-            lay_out(root, name.partition("/")[0])
-            if codes := findings(root, arguments.variables):
-                sys.exit(f"the original {name} fails: {codes}")
-            file = root / "operators" / name
-            original = file.read_text()
-            for old, new, *equivalence in mutants[name]:
-                if old not in original:
-                    sys.exit(f"{name} no longer has {old!r}")
-                file.write_text(original.replace(old, new, 1))
-                codes = findings(root, arguments.variables)
-                verdict = ", ".join(codes) or ("equivalent" if equivalence else "SURVIVED")
-                print(f"{name}: {old!r} -> {new!r}: {verdict}", flush=True)
-                caught += bool(codes)
-                total += bool(codes) or not equivalence
-    print(f"caught {caught} of {total} mutants that change behaviour")
+        for name, mutants in yaml.safe_load(arguments.mutants.read_text()).items():
+            if arguments.k in name:
+                verdicts.update(try_mutants(Path(scratch), name, mutants, arguments.variables))
+    changed = verdicts["caught"] + verdicts["SURVIVED"]
+    print(f"caught {verdicts['caught']} of {changed} mutants that change behaviour")
+    print(f"not counted: {verdicts['equivalent']} equivalent, {verdicts['not built']} not built")
 
 
 if __name__ == "__main__":
