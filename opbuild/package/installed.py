@@ -12,7 +12,7 @@ from opbuild.package import layout
 
 def install(installer: Path, folder: Path, vendor: str) -> Path:
     """Runs the .run file as a user would, without a host build. Returns the vendor folder."""
-    command = ["sh", str(installer.absolute()), "--quiet", "--no-host-build"]
+    command = ["sh", str(installer.absolute()), "--quiet", "--no-host-build", "--no-sync"]
     finished = subprocess.run(
         [*command, f"--install-path={folder}"],
         stdin=subprocess.DEVNULL,

@@ -12,6 +12,12 @@ from opbuild.package.archive import build_installer
 
 HERE = Location("operators/add/op.yaml")
 SOC = "ascend910b"
+# The installer's whole PATH, which shows that it needs nothing else.
+TOOLS = (
+    *("tar", "gzip", "sha256sum", "sh", "awk", "cat", "chmod", "cmp", "cp", "cut", "dirname"),
+    *("find", "ln", "mkdir", "mv", "rm", "rmdir", "sed", "sleep", "sort", "tail", "uname"),
+    "sync",
+)
 
 
 def entry(**groups):

@@ -8,16 +8,13 @@ from pathlib import Path
 
 import pytest
 
-from tests.package.projects import build, config, operator, project, snapshot
+from tests.package.projects import TOOLS, build, config, operator, project, snapshot
 
 SHELL = shutil.which("dash") or shutil.which("sh")
 NOBODY = 65534
 AS_ORDINARY_USER = {"user": NOBODY, "group": NOBODY} if os.geteuid() == 0 else {}
-# The installer's whole PATH, which shows that it needs nothing else.
-TOOLS = (
-    *("tar", "gzip", "sha256sum", "sh", "awk", "cat", "chmod", "cmp", "cp", "cut", "dirname"),
-    *("find", "ln", "mkdir", "mv", "rm", "rmdir", "sed", "sleep", "sort", "tail", "uname"),
-)
+# Hundreds of runs need not wait for the disk.
+STAND_INS = {"sh": SHELL, "sync": shutil.which("true")}
 # Counts each tool's calls apart, since the two ends of a pipe start in either order.
 WRAPPER = """#!{shell}
 count=0
@@ -44,7 +41,7 @@ class Machine:
         for name in ("wrapped", "plain"):
             (folder / name).mkdir()
         for tool in TOOLS:
-            real = SHELL if tool == "sh" else shutil.which(tool)
+            real = STAND_INS.get(tool) or shutil.which(tool)
             (folder / "plain" / tool).symlink_to(real)
             (folder / "wrapped" / tool).write_text(
                 WRAPPER.format(shell=SHELL, tool=tool, real=real)

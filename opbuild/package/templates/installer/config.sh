@@ -42,6 +42,7 @@ prepare_config() {
 }
 
 commit_config() {
+    flush
     # The loader logs an error for an empty list, but not for a missing file.
     written=$(cat "$next_config")
     if [ "$written" = load_priority= ]; then

@@ -9,6 +9,7 @@ Installs or upgrades $vendor $version, a package of Ascend custom operators.
                       or else ASCEND_OPP_PATH
   --uninstall         remove the installed version
   --no-host-build     leave out the libraries that need the CANN toolkit
+  --no-sync           do not wait for the disk; for scratch folders
   --quiet             print only warnings and errors
   --info              describe the package
   --list              list its files
@@ -107,6 +108,8 @@ main() {
     install_path=
     extract_path=
     host_build=yes
+    waits_for_disk=yes
+    command -v sync >/dev/null || waits_for_disk=no
     while [ $# -gt 0 ]; do
         option=$1
         shift
@@ -120,6 +123,7 @@ main() {
             --extract=*) require_value "$option" && extract_path=$(option_folder "$option") ;;
             --install-path | --extract) fail "write $option=DIR, with an equals sign" ;;
             --no-host-build) host_build=no ;;
+            --no-sync) waits_for_disk=no ;;
             -q | --quiet) quiet=yes ;;
             --nox11) ;;
             --tar)

@@ -3,6 +3,12 @@
 # No rename can replace a folder, but one can replace a link. So vendors/VENDOR is a link to
 # vendors/.VENDOR.opbuild/HASH/VENDOR, and the rename of that link is the moment of the upgrade.
 
+# Called before each rename, which might otherwise reach the disk ahead of what it relies on.
+# One flush of the file system is far quicker than one of each file. An old sync has no -f.
+flush() {
+    [ "$waits_for_disk" = no ] || sync -f "$vendors" 2>/dev/null || sync
+}
+
 open_store() {
     vendors=$(cd "$vendors" && pwd)
     link=$vendors/$vendor
@@ -79,6 +85,7 @@ carry_foreign_files() {
 # Makes $staged the installed version, under a name that starts with $1.
 switch_to_staged() {
     choose_name "$1"
+    flush
     mv "$work/packages/vendors" "$store/$name"
     point_link_at_name
 }
@@ -93,11 +100,13 @@ choose_name() {
 point_link_at_name() {
     mkdir -p "$work/link"
     ln -s "${store##*/}/$name/$vendor" "$work/link/$vendor"
+    flush
     # With the folder as its target, mv replaces the old link instead of following it.
     mv -f "$work/link/$vendor" "$vendors/"
 }
 
 remove_old_versions() {
+    flush
     for old in "$store"/*; do
         if [ "$old" = "$work" ] || is_current "$old"; then
             continue
