@@ -266,6 +266,28 @@ def test_a_file_that_is_no_model_is_explained(project, content, reason):
     assert reason in project.verify()[1]["reason"]
 
 
+@pytest.mark.parametrize("indices", [[1, 2], [[0, 1], [1, 0]]])
+def test_sparse_weights_are_read(project, indices):
+    project.model("net (float[2, 2] x) => (float[2, 2] y) { y = Mul(x, weights) }")
+    model = onnx.load(project.root / "net.onnx")
+    values = onnx.numpy_helper.from_array(np.float32([3, 5]), "weights")
+    positions = onnx.numpy_helper.from_array(np.int64(indices))
+    model.graph.sparse_initializer.append(onnx.helper.make_sparse_tensor(values, positions, [2, 2]))
+    onnx.save(model, project.root / "net.onnx")
+    np.save(project.root / "x.npy", np.ones((2, 2)))
+    project.verify(f"--input=x={project.root}/x.npy", f"--save={project.root}/y.npz")
+    assert np.load(project.root / "y.npz")["y"].tolist() == [[0, 3], [5, 0]]
+
+
+def test_names_in_an_error_cannot_steer_the_terminal(project, capsys):
+    model = onnx.load(project.root / "net.onnx")
+    model.graph.node[0].input[0] = "\x1b[2J"
+    onnx.save(model, project.root / "net.onnx")
+    project.verify()
+    printed = capsys.readouterr()
+    assert "reads the tensor '?[2J'" in printed.out + printed.err
+
+
 def test_weights_beside_the_model_are_read(project):
     model = onnx.load(project.root / "net.onnx")
     model.graph.initializer[0].CopyFrom(onnx.numpy_helper.from_array(np.float32(3), "three"))

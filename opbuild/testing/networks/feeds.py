@@ -95,10 +95,12 @@ def _bind(declared: onnx.ValueInfoProto, shape: tuple[int, ...], sizes: dict[str
     dims = _dims(declared)
     if dims is None:
         return
-    wanted = [
-        sizes.setdefault(dim, size) if isinstance(dim, str) else size if dim is None else dim
-        for dim, size in zip(dims, shape, strict=False)
-    ]
+    wanted = []
+    for dim, size in zip(dims, shape, strict=False):
+        if isinstance(dim, str):
+            wanted.append(sizes.setdefault(dim, size))
+        else:
+            wanted.append(size if dim is None else dim)
     if len(dims) != len(shape) or wanted != list(shape):
         shown = (f"{dim}={sizes[dim]}" if dim in sizes else str(dim or "?") for dim in dims)
         expected = f"the model wants [{', '.join(shown)}]"

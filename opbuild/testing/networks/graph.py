@@ -59,9 +59,8 @@ class Graph:
             if name not in kinds:
                 op.set_attr(name, value)
             elif value is not None:
-                inputs[name] = [
-                    self._own(t) for t in (value if kinds[name] == "dynamic" else [value])
-                ]
+                tensors = value if kinds[name] == "dynamic" else [value]
+                inputs[name] = [self._own(tensor) for tensor in tensors]
 
         outputs = {port: list(map(self._new_tensor, names)) for port, names in _output_names(op)}
         names = {port: [tensor.name for tensor in tensors] for port, tensors in outputs.items()}

@@ -18,6 +18,7 @@ from opbuild.registry.plugins import PluginTable
 from opbuild.testing.networks.flow import Flow, Node, Values
 from opbuild.testing.networks.onnx_runtime import Runtime, subgraphs, tensors_read
 
+_LFS_POINTER_START = b"version https://git-lfs"
 _CONSTANT_DTYPES = {
     **dict.fromkeys(("value_float", "value_floats"), np.float32),
     **dict.fromkeys(("value_int", "value_ints"), np.int64),
@@ -38,7 +39,7 @@ def load_model(path: Path, files_read: set[str]) -> onnx.ModelProto:
     except OSError as error:
         raise UserError(f"cannot read {error.filename or path}: {error.strerror}") from error
     except Exception as error:  # each of ONNX's formats has its own
-        hint = "; it is a Git LFS pointer, so run `git lfs pull`" * _is_lfs_pointer(path)
+        hint = "; it is a Git LFS pointer, so run `git lfs pull`" if _is_lfs_pointer(path) else ""
         raise UserError(f"{path} is not a valid ONNX model: {error}{hint}") from error
     if not model.graph.output:
         raise UserError(f"{path} is not a valid ONNX model: it has no outputs")
@@ -49,6 +50,7 @@ def flow_of(model: onnx.ModelProto, feeds: Values, plugins: PluginTable) -> Flow
     opsets = {_short(entry.domain): entry.version for entry in model.opset_import}
     model = _with_functions_inlined(model, plugins)
     constants: dict[str, Any] = {each.name: _array(each) for each in model.graph.initializer}
+    constants |= {each.values.name: _dense(each) for each in model.graph.sparse_initializer}
     computing = []
     for node in model.graph.node:
         node.domain = _short(node.domain)
@@ -157,6 +159,21 @@ def _array(tensor: onnx.TensorProto) -> Any:
         raise UserError(f"the model's constant '{tensor.name}' is damaged: {error}") from error
 
 
+def _dense(sparse: onnx.SparseTensorProto) -> Any:
+    """Its indices are either flat positions or rows of coordinates."""
+    values, indices = _array(sparse.values), _array(sparse.indices)
+    try:
+        dense = np.zeros(tuple(sparse.dims), values.dtype)
+        if indices.ndim == 2:
+            dense[tuple(indices.T)] = values
+        else:
+            dense.flat[indices] = values
+    except (ValueError, IndexError) as error:
+        message = f"the model's constant '{sparse.values.name}' is damaged: {error}"
+        raise UserError(message) from error
+    return dense
+
+
 def _tensors(graph: onnx.GraphProto) -> Iterator[onnx.TensorProto]:
     yield from graph.initializer
     for node in graph.node:
@@ -177,4 +194,4 @@ def _short(domain: str) -> str:
 
 def _is_lfs_pointer(path: Path) -> bool:
     with path.open("rb") as stream:
-        return stream.read(23) == b"version https://git-lfs"
+        return stream.read(len(_LFS_POINTER_START)) == _LFS_POINTER_START

@@ -43,7 +43,9 @@ def headline(run: RunResult) -> str:
 
 
 def error_text(error: float | None) -> str:
-    return "-" if error is None else f"{error:.1e}" if error else "0"
+    if error is None:
+        return "-"
+    return f"{error:.1e}" if error else "0"
 
 
 def _largest_own_error(nodes: list[NodeResult]) -> float | None:

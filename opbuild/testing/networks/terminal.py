@@ -14,19 +14,23 @@ _MAX_FINDINGS = 5
 
 
 def describe(root: Path, result: NetworkResult) -> str:
-    if result["reason"] is not None:
-        return f"{result['name']}: error: {result['reason']}"
-    dims = ", ".join(f"{name}={size}" for name, size in result["dims"].items())
-    lines = []
-    for run in result["runs"]:
-        lines.append(
-            f"{result['name']}{f' ({dims})' if dims else ''} on {run['soc']}: {headline(run)}"
-        )
-        if run["status"] != "skipped":
-            lines += [*_table(run), *_outputs(run), *_problems(Excerpts(root), run)]
+    text = "\n".join(_lines(root, result))
     # A model's names must not steer the terminal.
-    text = "\n".join(lines)
     return "".join(c if c.isprintable() or c in "\n\t" else "?" for c in text)
+
+
+def _lines(root: Path, result: NetworkResult) -> Iterator[str]:
+    if result["reason"] is not None:
+        yield f"{result['name']}: error: {result['reason']}"
+        return
+    dims = ", ".join(f"{name}={size}" for name, size in result["dims"].items())
+    title = f"{result['name']} ({dims})" if dims else result["name"]
+    for run in result["runs"]:
+        yield f"{title} on {run['soc']}: {headline(run)}"
+        if run["status"] != "skipped":
+            yield from _table(run)
+            yield from _outputs(run)
+            yield from _problems(Excerpts(root), run)
 
 
 def _table(run: RunResult) -> Iterator[str]:

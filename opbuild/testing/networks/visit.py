@@ -74,11 +74,10 @@ class Visit:
 
     def run(self) -> NodeResult:
         node, tensors, result = self._node, self._tensors, self._result
-        if lost := [
-            n for n in node.inputs if n not in tensors.actual and n not in tensors.inferred
-        ]:
-            self._settle("skipped", f"nothing produced its input {lost[0]}")
-            return result
+        for name in node.inputs:
+            if name not in tensors.actual and name not in tensors.inferred:
+                self._settle("skipped", f"nothing produced its input {name}")
+                return result
         expected = self._reference(tensors.expected)
         is_exact = all(tensors.actual.get(n) is tensors.expected.get(n) for n in node.inputs)
         local = expected if is_exact or not expected else self._reference(tensors.actual)
