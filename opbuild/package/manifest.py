@@ -133,7 +133,9 @@ def _rules(prototype: Prototype) -> Iterator[tuple[str, str]]:
 
 
 def _shape_text(rule: ShapeRule | None) -> str:
-    return _text(rule.whole) or _bracketed(map(_text, rule.dims)) if rule else ""
+    if not rule:
+        return ""
+    return _text(rule.whole) or _bracketed(map(_text, rule.dims))
 
 
 def _text(expression: Expression | None) -> str:

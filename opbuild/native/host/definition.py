@@ -259,12 +259,11 @@ def _is_scalar(param: _Raw) -> bool:
 def _param(raw: _Raw, dtypes: list[int], formats: list[int]) -> Param:
     follows_shape = "shape" in _FOLLOWED.get(raw.get("follow_what", -1), ())
     value_depend = _KINDS.get(raw.get("value_depend", 0))
+    dtype_names = tuple(dtype_name(number) or "undefined" for number in dtypes)
     return Param(
         name=text(raw["name"]),
         kind=_KINDS.get(raw.get("kind", 2), "required"),
-        dtypes=()
-        if raw.get("dtypes_lost")
-        else tuple(dtype_name(n) or "undefined" for n in dtypes),
+        dtypes=() if raw.get("dtypes_lost") else dtype_names,
         formats=() if raw.get("formats_lost") else tuple(map(format_name, formats)),
         unknown_shape_formats=tuple(map(format_name, raw.get("unknown_shape_formats", ()))),
         value_depend=value_depend,

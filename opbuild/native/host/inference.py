@@ -8,7 +8,15 @@ from msgspec.structs import replace
 from opbuild.native.enums import dtype_name
 from opbuild.native.host.calls import Calls
 from opbuild.native.host.definition import CoreConfig
-from opbuild.native.host.records import HandleSpec, Node, Port, ShapeRange, TensorSpec, tensors_of
+from opbuild.native.host.records import (
+    HandleSpec,
+    Node,
+    Port,
+    ShapeRange,
+    TensorSpec,
+    all_tensors,
+    tensors_of,
+)
 from opbuild.native.host.requests import from_graph_tensor, refilled, slots
 from opbuild.native.stand_in import text
 
@@ -19,7 +27,7 @@ def infer_all(calls: Calls, node: Node) -> Node:
     if "infer_graph" in calls.op.parts:
         return infer_graph(calls, node)
     node = infer_shape(calls, infer_dtype(calls, node))
-    unknown = [tensor for tensor in _flat(node.inputs) if min(tensor.shape, default=0) < 0]
+    unknown = [tensor for tensor in all_tensors(node.inputs) if min(tensor.shape, default=0) < 0]
     if unknown and all(tensor.shape_range for tensor in unknown):
         return infer_range(calls, node)
     return node
@@ -76,27 +84,26 @@ def infer_shape(calls: Calls, node: Node) -> Node:
         inputs = dict(zip((port.name for port in calls.op.inputs), node.inputs, strict=True))
         sources = [inputs.get(name or "") for name in followed]
         shapes = [source.shape for source in sources if isinstance(source, TensorSpec)]
-        if len(shapes) == len(followed) == len(_flat(node.outputs)):
+        if len(shapes) == len(followed) == len(all_tensors(node.outputs)):
             return _with_outputs(node, shapes, lambda shape: {"shape": shape})
 
     # A function starts from scalars, whatever the node held.
-    blank = _with_outputs(node, _flat(node.outputs), lambda _: {"shape": (), "shape_range": None})
+    scalars = (replace(tensor, shape=(), shape_range=None) for tensor in all_tensors(node.outputs))
+    blank = replace(node, outputs=refilled(node.outputs, scalars))
     results = calls.call("infer_shape", in_origin_layout(blank), calls.op.infer_values)["outputs"]
     return _with_outputs(node, results, lambda raw: {"shape": tuple(raw["shape"])})
 
 
 def infer_range(calls: Calls, node: Node) -> Node:
     """Without a function for it, the shape function runs on the minima and on the maxima."""
-    inputs = [replace(tensor, shape_range=_range_of(tensor)) for tensor in _flat(node.inputs)]
+    inputs = [replace(tensor, shape_range=_range_of(tensor)) for tensor in all_tensors(node.inputs)]
     bounded = replace(node, inputs=refilled(node.inputs, inputs))
     if "infer_range" in calls.op.parts:
-        results = calls.call("infer_range", in_origin_layout(bounded), calls.op.infer_values)[
-            "outputs"
-        ]
-        bounds = [(raw["min"], raw["max"]) for raw in results]
+        reply = calls.call("infer_range", in_origin_layout(bounded), calls.op.infer_values)
+        bounds = [(raw["min"], raw["max"]) for raw in reply["outputs"]]
     else:
         minima, maxima = (
-            _flat(infer_shape(calls, _at_bound(bounded, end)).outputs) for end in (0, 1)
+            all_tensors(infer_shape(calls, _at_bound(bounded, end)).outputs) for end in (0, 1)
         )
         bounds = [(low.shape, high.shape) for low, high in zip(minima, maxima, strict=True)]
 
@@ -115,21 +122,17 @@ def in_origin_layout(node: Node) -> Node:
     def converted(ports: Sequence[Port]) -> tuple[Port, ...]:
         tensors = (
             replace(tensor, format=tensor.origin_format or tensor.format, storage_shape=None)
-            for tensor in _flat(ports)
+            for tensor in all_tensors(ports)
         )
         return refilled(ports, tensors)
 
     return replace(node, inputs=converted(node.inputs), outputs=converted(node.outputs))
 
 
-def _flat(ports: Iterable[Port]) -> list[TensorSpec]:
-    return [tensor for port in ports for tensor in tensors_of(port)]
-
-
 def _with_outputs(
     node: Node, results: Iterable[Any], changes: Callable[[Any], dict[str, Any]]
 ) -> Node:
-    pairs = zip(_flat(node.outputs), results, strict=True)
+    pairs = zip(all_tensors(node.outputs), results, strict=True)
     outputs = (replace(tensor, **changes(result)) for tensor, result in pairs)
     return replace(node, outputs=refilled(node.outputs, outputs))
 
@@ -145,16 +148,15 @@ def _at_bound(node: Node, end: int) -> Node:
         replace(tensor, shape=tuple(pair[end] for pair in tensor.shape_range), shape_range=None)
         if tensor.shape_range
         else tensor
-        for tensor in _flat(node.inputs)
+        for tensor in all_tensors(node.inputs)
     )
     return replace(node, inputs=refilled(node.inputs, inputs))
 
 
 def _spread_format(node: Node) -> Node:
     """Every ND tensor takes the first other origin format, an output's before an input's."""
-    origins = (
-        tensor.origin_format or tensor.format for tensor in _flat((*node.outputs, *node.inputs))
-    )
+    outputs_first = all_tensors((*node.outputs, *node.inputs))
+    origins = (tensor.origin_format or tensor.format for tensor in outputs_first)
     chosen = next((origin for origin in origins if origin != "ND"), "ND")
 
     def spread(ports: Sequence[Port]) -> tuple[Port, ...]:
@@ -162,7 +164,7 @@ def _spread_format(node: Node) -> Node:
             replace(tensor, format=chosen, origin_format=chosen)
             if (tensor.origin_format or tensor.format) == "ND"
             else tensor
-            for tensor in _flat(ports)
+            for tensor in all_tensors(ports)
         )
         return refilled(ports, tensors)
 
@@ -190,8 +192,7 @@ def _output_dtypes(config: CoreConfig, node: Node, index: int) -> Iterable[str]:
         for tensor in tensors_of(port)
         if param.dtypes
     ]
-    for column, dtype in enumerate(
-        config.outputs[index].dtypes if index < len(config.outputs) else ()
-    ):
+    produced = config.outputs[index].dtypes if index < len(config.outputs) else ()
+    for column, dtype in enumerate(produced):
         if all(dtypes[column] == wanted for dtypes, wanted in given):
             yield dtype

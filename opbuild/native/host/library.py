@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from opbuild.model.diagnostic import Finding, suggest
 from opbuild.model.soc import Chip
@@ -14,7 +15,7 @@ from opbuild.native.guard import RUNTIME, LoadError
 from opbuild.native.host import inference
 from opbuild.native.host.calls import Calls
 from opbuild.native.host.platform import platform_of
-from opbuild.native.host.records import HostError, Inferred, Launch, Node, tensors_of
+from opbuild.native.host.records import HostError, Inferred, Launch, Node, all_tensors
 from opbuild.native.host.registered import HostOperator, read_operator
 from opbuild.native.host.requests import refilled
 from opbuild.native.host.tiling_structs import read_struct
@@ -170,17 +171,15 @@ class HostLibrary:
     def execute(self, node: Node) -> Inferred:
         """Runs OpExecuteFunc. Every tensor needs a `value`; the outputs come back with new ones."""
         calls, node = self._begin(node)
-        outputs = [tensor for port in node.outputs for tensor in tensors_of(port)]
+        outputs = all_tensors(node.outputs)
         if any(tensor.value is None for tensor in outputs):
             calls.fail("refused", "an output has no value to write to", "execute")
         results = calls.call("execute", node, range(len(node.inputs)))["outputs"]
         written = (
-            msgspec.structs.replace(tensor, value=raw["value"])
+            replace(tensor, value=raw["value"])
             for tensor, raw in zip(outputs, results, strict=True)
         )
-        return calls.inferred(
-            msgspec.structs.replace(node, outputs=refilled(node.outputs, written))
-        )
+        return calls.inferred(replace(node, outputs=refilled(node.outputs, written)))
 
     def _begin(self, node: Node) -> tuple[Calls, Node]:
         op = self.operators.get(node.op_type)

@@ -1,5 +1,6 @@
 """What goes into a call of host code, and what comes back."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from opbuild.model.diagnostic import Finding
@@ -92,3 +93,7 @@ def tensors_of(port: Port) -> tuple[TensorSpec, ...]:
     if port is None:
         return ()
     return (port,) if isinstance(port, TensorSpec) else tuple(port)
+
+
+def all_tensors(ports: Iterable[Port]) -> list[TensorSpec]:
+    return [tensor for port in ports for tensor in tensors_of(port)]

@@ -70,7 +70,8 @@ def read_operator(
     def_inputs = definition.base.inputs if definition else ()
     def_outputs = definition.base.outputs if definition else ()
     if "proto" in raw:
-        inputs, outputs = _proto_ports(raw["proto"], True), _proto_ports(raw["proto"], False)
+        inputs = _proto_ports(raw["proto"], is_input=True)
+        outputs = _proto_ports(raw["proto"], is_input=False)
         attrs = _proto_attrs(raw["proto"], parts["proto"])
     else:
         inputs, outputs = _def_ports(def_inputs), _def_ports(def_outputs)
@@ -112,7 +113,7 @@ def _def_ports(params: tuple[Param, ...]) -> tuple[PortDeclaration, ...]:
     return tuple(PortDeclaration(param.name, param.kind) for param in params)
 
 
-def _proto_ports(proto: dict[str, Any], is_input: bool) -> tuple[PortDeclaration, ...]:
+def _proto_ports(proto: dict[str, Any], *, is_input: bool) -> tuple[PortDeclaration, ...]:
     return tuple(
         PortDeclaration(text(port["name"]), _KINDS[port["kind"]], text(port["types"]))
         for port in proto["ports"]

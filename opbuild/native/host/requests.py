@@ -95,8 +95,8 @@ def _completed_ports(
     ports: list[Port] = []
     for index, declaration in enumerate(declared):
         is_dynamic = declaration.kind == "dynamic"
-        port = given[index] if index < len(given) else None if is_dynamic else blank
-        tensors = tensors_of(port)
+        left_out = None if is_dynamic else blank
+        tensors = tensors_of(given[index] if index < len(given) else left_out)
         if is_dynamic:
             ports.append(tensors)
         elif len(tensors) > 1:

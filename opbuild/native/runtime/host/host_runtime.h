@@ -64,6 +64,14 @@ struct Implementation {
 std::map<std::string, Implementation> &Implementations();
 Implementation &ImplementationAt(const char *type, const char *file, int line);
 
+// Registers a function as a part of the operator, unless it is null.
+template <typename Function>
+void Take(Function &slot, Function function, Implementation &op, const char *part) {
+  if (function == nullptr) return;
+  slot = function;
+  op.Note(part);
+}
+
 // The state behind the gert contexts, for one call.
 struct Launch {
   struct Bounds {

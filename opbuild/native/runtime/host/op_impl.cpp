@@ -17,13 +17,6 @@ Implementation &ImplementationAt(const char *type, const char *file, int line) {
 
 namespace {
 
-template <typename Function>
-void Take(Function &slot, Function function, Implementation &op, const char *part) {
-  if (function == nullptr) return;
-  slot = function;
-  op.Note(part);
-}
-
 // An index list is a 64-bit mask, and an index that does not fit drops the rest.
 void SetIndexes(Implementation &op, const char *key, std::initializer_list<int32_t> indexes) {
   Value list = Value::List();

@@ -8,6 +8,7 @@
 #define DYNAMIC_INPUT_TD_NUM(name) ("__dynamic_input_" + (name) + "_cnt")
 #define DYNAMIC_OUTPUT_TD_NUM(name) ("__dynamic_output_" + (name) + "_cnt")
 
+// clang-format off
 // Each C++ type that an attribute can be read as, with the attribute type that it must have.
 #define OPBUILD_ATTR_TYPES(X) \
   X(int64_t, "int") \
@@ -17,13 +18,19 @@
   X(bool, "bool") \
   X(std::string, "string") \
   X(AscendString, "string") \
-  X(DataType, "type") X(Tensor, "tensor") X(std::vector<int64_t>, "list_int") \
-      X(std::vector<int32_t>, "list_int") X(std::vector<uint32_t>, "list_int") \
-          X(std::vector<float>, "list_float") X(std::vector<bool>, "list_bool") \
-              X(std::vector<std::string>, "list_string") \
-                  X(std::vector<AscendString>, "list_string") \
-                      X(std::vector<DataType>, "list_type") X(std::vector<Tensor>, "list_tensor") \
-                          X(std::vector<std::vector<int64_t>>, "list_list_int")
+  X(DataType, "type") \
+  X(Tensor, "tensor") \
+  X(std::vector<int64_t>, "list_int") \
+  X(std::vector<int32_t>, "list_int") \
+  X(std::vector<uint32_t>, "list_int") \
+  X(std::vector<float>, "list_float") \
+  X(std::vector<bool>, "list_bool") \
+  X(std::vector<std::string>, "list_string") \
+  X(std::vector<AscendString>, "list_string") \
+  X(std::vector<DataType>, "list_type") \
+  X(std::vector<Tensor>, "list_tensor") \
+  X(std::vector<std::vector<int64_t>>, "list_list_int")
+// clang-format on
 
 namespace opbuild {
 

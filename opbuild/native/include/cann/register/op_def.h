@@ -1,5 +1,4 @@
-// These classes only record what is set. opbuild/native/host/definition.py applies CANN's rules to
-// it.
+// These classes only record what is set. opbuild/native/host/definition.py applies CANN's rules.
 #pragma once
 
 #include <list>

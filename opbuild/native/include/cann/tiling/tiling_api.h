@@ -52,12 +52,8 @@ OPBUILD_SCRATCH_SIZES(Sign) OPBUILD_SCRATCH_SIZES(Sin) OPBUILD_SCRATCH_SIZES(Sin
 OPBUILD_SCRATCH_SIZES(Sum) OPBUILD_SCRATCH_SIZES(SwiGLU) OPBUILD_SCRATCH_SIZES(Tan)
 OPBUILD_SCRATCH_SIZES(Tanh) OPBUILD_SCRATCH_SIZES(TopK) OPBUILD_SCRATCH_SIZES(Trunc)
 OPBUILD_SCRATCH_SIZES(Xor)
-    // clang-format on
 
-    enum class ReducePattern : uint32_t {
-      AR,
-      RA,
-      R
-    };
+enum class ReducePattern : uint32_t { AR, RA, R };
+// clang-format on
 
 }  // namespace AscendC
