@@ -20,16 +20,6 @@ _OUTPUT_TAIL_BYTES = 16 * 1024
 _GRACE_SECONDS = 0.5
 
 
-def start_server(preload: Sequence[str]) -> None:
-    """Returns at once, so that the server's imports overlap with the caller's next steps."""
-    _set_preload(preload)
-    forkserver.ensure_running()
-
-
-def _set_preload(preload: Sequence[str]) -> None:
-    forkserver.set_forkserver_preload(["opbuild.workers.fork_server", serve.__module__, *preload])
-
-
 def run_jobs(
     function: Callable[[Any], Any],
     jobs: Sequence[Any],
@@ -90,6 +80,10 @@ def one_at_a_time(
     finally:
         for worker in alive:
             worker.stop()
+
+
+def _set_preload(preload: Sequence[str]) -> None:
+    forkserver.set_forkserver_preload(["opbuild.workers.fork_server", serve.__module__, *preload])
 
 
 def _wait_for_any(busy: list["_Worker"]) -> list["_Worker"]:
