@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from opbuild.model.cases import Case
-from opbuild.model.diagnostic import Finding, Location
+from opbuild.model.diagnostic import Finding
 from opbuild.registry import Instance, Launch, TensorDesc
 from opbuild.registry.descriptions import tensors_of
 from opbuild.testing import evidence
@@ -43,8 +43,9 @@ def check_tiling(case: Case, launch: Launch) -> Iterator[Finding]:
 
 
 def check_values(
-    case: Case, op: Instance, execution: Execution, golden: Arrays, at: Location
+    case: Case, op: Instance, execution: Execution, golden: Arrays
 ) -> Iterator[Finding]:
+    at = case.location
     for output in op.declaration.prototype.outputs:
         if output.name not in golden:
             continue

@@ -32,10 +32,8 @@ ACCIDENTS = ("crash", "timeout", "compile-error", "hook-failed", "unsupported")
 
 
 def run_trial(job: CaseJob) -> CaseResult:
-    findings, obstacles = findings_of(job, lambda: Trial(job).findings())
-    if findings is None:
-        return job.verdict(obstacles, completed=False)
-    return job.verdict(findings, completed=True)
+    result, obstacles = findings_of(job, lambda: Trial(job).verdict())
+    return result or job.verdict(obstacles, completed=False)
 
 
 def findings_of(job: CaseJob, work: Callable[[], Value]) -> tuple[Value | None, list[Finding]]:
@@ -77,6 +75,7 @@ def _judge_refusal(job: CaseJob, findings: list[Finding]) -> list[Finding]:
 
 class Trial:
     def __init__(self, job: CaseJob) -> None:
+        self._job = job
         self._bench = job.bench
         self._run = job.run
         self._case = job.run.case
@@ -92,7 +91,7 @@ class Trial:
         self.op.infer()
         return self.op
 
-    def findings(self) -> list[Finding]:
+    def verdict(self) -> CaseResult:
         op, case = self.inferred(), self._case
         decided_by_kernel = [output for output in self._prototype.outputs if output.max_shape]
         sizes = {o.name: [a.size for a in self.golden.get(o.name, [])] for o in decided_by_kernel}
@@ -102,7 +101,8 @@ class Trial:
             if any(finding.code == "refused" for finding in execution.result.errors):
                 raise KernelError(*findings)
             message = f"the case expects a refusal that says '{case.error}', but the operator ran"
-            return [error_at("not-refused", case.location, message), *findings]
+            findings.insert(0, error_at("not-refused", case.location, message))
+            return self._job.verdict(findings, completed=False)
 
         findings += check_shapes(case, op)
         if case.seed is not None:
@@ -112,7 +112,7 @@ class Trial:
             findings += self._check_values(execution)
         except CaseFailure as failure:
             findings.append(failure.finding)
-        return findings
+        return self._job.verdict(findings, completed=not execution.result.halted)
 
     @cached_property
     def golden(self) -> Arrays:
@@ -125,10 +125,11 @@ class Trial:
 
     def _check_values(self, execution: Execution) -> list[Finding]:
         case = self._case
-        wrong = list(check_values(case, self.op, execution, self.golden, case.location))
         if execution.result.halted:
             # The outputs are unfinished, and the error that stopped the kernel says why.
+            evidence.note_ports("golden", self.golden)
             return []
+        wrong = list(check_values(case, self.op, execution, self.golden))
         # An author chose the data of a named case, but nobody chose that of a generated one.
         if not wrong or case.seed is None or any(each.code != "mismatch" for each in wrong):
             return wrong

@@ -179,3 +179,13 @@ void Mul(int n) {  // Abs(a, b, n);
 }
 """)
     assert instruction_spans(file) == [range(4, 6), range(6, 7), range(6, 7)]
+
+
+def test_a_waiver_never_passes_a_kernel_that_was_stopped(project):
+    project.replace(KERNEL, "t.vec_muls(lanes, ub, ub,", "t.vec_muls(lanes, ub, ub[row * 10**6],")
+    project.append("operators/rows/op.yaml", "allow: [out-of-bounds, unwritten-output]\n")
+    project.doit("ut", "case=right", "dump=tensors")
+    [case] = project.cases()
+    errors = [each["code"] for each in case["findings"] if each["severity"] == "error"]
+    assert (case["status"], errors) == ("failed", ["out-of-bounds"])
+    assert (project.root / "tensors/ut/Rows/ascend910b/right/golden_y.npy").is_file()

@@ -13,6 +13,7 @@ from opbuild.registry import Instance, OperatorError, TensorDesc
 from opbuild.registry.descriptions import tensors_of
 from opbuild.sim import KernelError, Unsupported
 from opbuild.sim.kernel import Array
+from opbuild.testing import evidence
 from opbuild.testing.compare import TOLERANCES
 from opbuild.testing.data import random_source
 from opbuild.testing.execution import Execution, execute
@@ -40,7 +41,8 @@ _NOT_ON_THIS_SOC = ("unsupported-dtype", "unsupported-format", "unsupported-tens
 def run_trial(job: CaseJob) -> CaseResult:
     at, trial = job.case.location, _Trial(job)
     try:
-        findings, completed = trial.findings(), True
+        findings = trial.findings()
+        completed = trial.is_compared
     except (Unsupported, CaseFailure) as error:
         return job.verdict([error.finding], completed=False)
     except MemoryError:
@@ -79,6 +81,7 @@ class _Trial:
         self._prototype = job.bench.operator.prototype or Prototype()
         self._inputs: Arrays = {}
         self._is_described = False
+        self.is_compared = False
 
     @cached_property
     def _op(self) -> Instance:
@@ -103,7 +106,11 @@ class _Trial:
         execution = execute(selected, job.soc, site, self._inputs, sizes)
         findings = list(execution.result.findings)
         try:
-            findings += self._compare(execution)
+            if execution.result.halted:
+                evidence.note_ports("golden", self._expected)
+            else:
+                findings += self._compare(execution)
+                self.is_compared = True
         except CaseFailure as failure:
             findings.append(failure.finding)
         return findings

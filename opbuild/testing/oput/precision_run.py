@@ -18,6 +18,7 @@ from opbuild.testing.oput.declared import declared_aliases, declared_launch
 from opbuild.testing.oput.frame import RecordedCase
 from opbuild.testing.oput.jobs import CaseJob
 from opbuild.testing.oput.tensors import CaseTensor, tensors_in
+from opbuild.testing.results import CaseResult
 from opbuild.testing.vendor.precision import RelativeStandard, check_output
 from opbuild.testing.vendor.scripts import blaming_script, expected_arrays
 
@@ -59,7 +60,7 @@ class PrecisionRun:
         ]
         self._padding = [tensor.padding() for tensor in self._outputs]
 
-    def findings(self) -> list[Finding]:
+    def verdict(self) -> CaseResult:
         soc, compile_info = self._job.source.soc, self._kernel.compile_info
         data = list(zip(self._inputs, self._data, strict=True))
         launch = declared_launch(self._bench, soc, self._params, data, self._outputs, compile_info)
@@ -78,11 +79,17 @@ class PrecisionRun:
         for tensor, values in zip(self._outputs, outputs, strict=True):
             evidence.note_tensor("output", tensor.argument, values)
         findings = list(result.findings)
+        if result.halted:
+            return self._job.verdict(findings, completed=False)
+        function = self._fields.get("calc_expect_func")
+        if function is None:
+            reason = "the case has no calc_expect_func"
+            return self._job.verdict(findings, completed=True, unchecked=reason)
         try:
-            findings += self._compare(outputs, result)
+            findings += self._compare(function, outputs, result)
         except CaseFailure as failure:
             findings.append(failure.finding)
-        return findings
+        return self._job.verdict(findings, completed=True)
 
     def _launch(self, launch: Launch | None, aliases: Aliases) -> tuple[Result, list[Array]]:
         inputs = list(map(CaseTensor.for_launch, self._inputs, self._data))
@@ -119,10 +126,10 @@ class PrecisionRun:
                 aliases[index] = source
         return aliases
 
-    def _compare(self, outputs: list[Array], result: Result) -> Iterator[Finding]:
-        function, stated = map(self._fields.get, ("calc_expect_func", "precision_standard"))
-        if function is None:
-            return
+    def _compare(
+        self, function: Callable[..., Any], outputs: list[Array], result: Result
+    ) -> Iterator[Finding]:
+        stated = self._fields.get("precision_standard")
         standard = RelativeStandard(stated.rtol, stated.atol, stated.max_atol) if stated else None
         for tensor, values in zip(self._inputs, self._data, strict=True):
             tensor.fields["value"] = values

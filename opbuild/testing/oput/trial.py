@@ -112,10 +112,7 @@ class _Trial:
         if case.kind == "compile":
             return job.verdict(build.findings, completed=True, unchecked="add_case only compiles")
 
-        run = PrecisionRun(job, case, entry, self._kernel_of(build), self._keywords())
-        has_golden = case.fields.get("calc_expect_func") is not None
-        unchecked = None if has_golden else "the case has no calc_expect_func"
-        return job.verdict(run.findings(), completed=True, unchecked=unchecked)
+        return PrecisionRun(job, case, entry, self._kernel_of(build), self._keywords()).verdict()
 
     @contextmanager
     def _build(self, op_mode: OpMode) -> Iterator[BuildContext]:
