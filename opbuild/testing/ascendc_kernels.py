@@ -1,7 +1,6 @@
 """Builds an Ascend C kernel with the macros and the tiling struct that CANN would give it."""
 
 import json
-import os.path
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -31,8 +30,7 @@ def build_for_ascendc(
             message = "an output whose shape an Ascend C kernel decides is not modelled"
             raise unsupported_at(output.location, message)
     file = site.kernel_file(config, kernel).path
-    folder = os.path.dirname(kernel.file)
-    helpers = (file.parent / os.path.relpath(helper, folder) for helper in kernel.helpers)
+    helpers = (site.helper_file(config, kernel, helper) for helper in kernel.helpers)
     arguments = launch.template_arguments if isinstance(launch, HostLaunch) else ()
     source = KernelSource(
         file,

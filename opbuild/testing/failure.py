@@ -1,8 +1,11 @@
 """Ends a case early."""
 
+import traceback
+
 from opbuild.model.diagnostic import Finding, Location
 from opbuild.testing import evidence
 from opbuild.testing.results import ErrorMap
+from opbuild.workers.user_modules import is_installed
 
 
 class MappedFinding(Finding, frozen=True):
@@ -24,3 +27,16 @@ def error_at(code: str, at: Location, message: str) -> Finding:
 
 def unsupported_at(at: Location, message: str) -> CaseFailure:
     return CaseFailure("unsupported", at, message)
+
+
+def is_authors(file: str) -> bool:
+    return not file.startswith("<") and not is_installed(file)
+
+
+def authors_line(error: BaseException, fallback: Location) -> Location:
+    """The innermost one on the way to the error."""
+    if isinstance(error, SyntaxError) and error.filename:
+        return Location(error.filename, error.lineno or 1)
+    steps = traceback.walk_tb(error.__traceback__)
+    places = [Location(frame.f_code.co_filename, line) for frame, line in steps]
+    return next((place for place in reversed(places) if is_authors(place.file)), fallback)

@@ -1,7 +1,6 @@
 """Calls the author's golden.py."""
 
 import inspect
-import traceback
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,8 +17,9 @@ from opbuild.registry.descriptions import tensors_of
 from opbuild.sim.kernel import Array
 from opbuild.sim.machine.conversion import numpy_dtype
 from opbuild.testing.compare import widened
-from opbuild.testing.failure import CaseFailure
-from opbuild.workers.user_modules import is_installed, loaded_file, user_modules
+from opbuild.testing.failure import CaseFailure, authors_line
+from opbuild.testing.ports import as_port
+from opbuild.workers.user_modules import loaded_file, user_modules
 
 # The arrays of each tensor by its name: none if it is absent, and several if it is dynamic.
 Arrays = dict[str, list[Array]]
@@ -51,7 +51,7 @@ def _arguments(op: Instance, inputs: Arrays) -> dict[str, Any]:
         descs = tensors_of(op.inputs.get(tensor.name))
         pairs = zip(inputs.get(tensor.name, []), descs, strict=True)
         arrays = [widened(array, desc.dtype) for array, desc in pairs]
-        arguments[tensor.name] = arrays if tensor.kind == "dynamic" else next(iter(arrays), None)
+        arguments[tensor.name] = as_port(tensor, arrays)
     return {python_name(name): value for name, value in arguments.items()}
 
 
@@ -96,8 +96,5 @@ def _blaming(at: Location) -> Iterator[None]:
     try:
         yield
     except (Exception, SystemExit) as error:
-        for frame in traceback.extract_tb(error.__traceback__):
-            if not is_installed(frame.filename) and not frame.filename.startswith("<"):
-                at = Location(frame.filename, frame.lineno or 1)
         message = f"golden raised {type(error).__name__}: {error}"
-        raise CaseFailure("golden", at, message) from error
+        raise CaseFailure("golden", authors_line(error, at), message) from error

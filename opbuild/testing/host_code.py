@@ -25,6 +25,7 @@ from opbuild.sim import KernelError
 from opbuild.sim.machine.conversion import numpy_dtype
 from opbuild.store import places
 from opbuild.testing.golden import as_lists
+from opbuild.testing.ports import as_port
 
 SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx")
 # A plugin needs the parser's headers, and has no part in running an operator.
@@ -84,7 +85,7 @@ class _AuthorsHost:
             return
         for output, specs in zip(declared, inferred, strict=False):
             descs = [_desc(op, output, spec) for spec in specs]
-            op.outputs[output.name] = descs if output.kind == "dynamic" else next(iter(descs), None)
+            op.outputs[output.name] = as_port(output, descs)
 
     def tile(self, op: Instance, soc: str, compile_info: CompileInfo) -> HostLaunch:
         kernel, chip = op.select_kernel(soc, compile_info), find_chip(op.chips, soc)

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 from opbuild.model.diagnostic import Finding, Location
 from opbuild.model.record import Record
 from opbuild.testing.bench import Bench
+from opbuild.testing.case_jobs import result_of
 from opbuild.testing.format_selection import plan_selected_runs
 from opbuild.testing.plan import Run, Selection
 from opbuild.testing.results import CaseResult
-from opbuild.testing.runner import Runner, blame
+from opbuild.testing.runner import Runner
 from opbuild.testing.verdict import judged
-from opbuild.workers.outcome import Outcome
 
 
 class CaseJob(Record, frozen=True):
@@ -30,7 +30,7 @@ class CaseJob(Record, frozen=True):
         return judged(self.bench, clean, findings, completed=completed)
 
     @property
-    def kernel_location(self) -> Location:
+    def location(self) -> Location:
         config = self.bench.operator.config_for(self.run.family)
         assert config is not None
         return config.kernels[0].location
@@ -55,16 +55,8 @@ def run_cases(
     results += [run.result("skipped", run.skipped) for _, run in runs if run.skipped]
     outcomes = runner.run_until_stuck(jobs, max_timeouts)
     for index, job in enumerate(jobs):
-        results.append(_result_of(job, outcomes.get(index)))
+        if index in outcomes:
+            results.append(result_of(job, outcomes[index]))
+        else:
+            results.append(job.run.result("skipped", "the cases before it timed out"))
     return results
-
-
-def _result_of(job: CaseJob, outcome: Outcome | None) -> CaseResult:
-    if outcome is None:
-        return job.run.result("skipped", "the cases before it timed out")
-    result: CaseResult = outcome.value
-    if outcome.failure is not None:
-        result = job.verdict([blame(outcome, job.bench.root, job.kernel_location)], completed=False)
-    if outcome.output:
-        result["output"] = outcome.output
-    return result

@@ -16,7 +16,7 @@ from opbuild.registry.plugins import MappedNode, PluginTable
 from opbuild.testing.bench import Bench
 from opbuild.testing.failure import error_at
 from opbuild.testing.named_cases import run_named_cases
-from opbuild.testing.results import ALL_CASES, CaseResult
+from opbuild.testing.results import ALL_CASES, CaseResult, case_result
 from opbuild.testing.runner import Runner
 from opbuild.testing.verdict import judged
 
@@ -77,7 +77,5 @@ def _settle(bench: Bench, case: NodeCase, findings: list[Finding]) -> Iterator[C
     operator = bench.operator
     for soc in (chip for config in operator.socs for chip in config.chips):
         if bench.selection.has(bench.chips, soc, case.name, {}):
-            clean = CaseResult(
-                op=operator.type, soc=soc, name=case.name, variant={}, status="passed", findings=[]
-            )
+            clean = case_result(operator.type, soc, case.name)
             yield judged(bench, clean, findings, completed=False)

@@ -15,12 +15,13 @@ from opbuild.model.formats import PLAIN_FORMATS, LayoutError
 from opbuild.model.info import Cell, Column, InfoEntry, columns, flag
 from opbuild.model.prototype import Input, Tensor
 from opbuild.registry import Instance, OperatorError, TensorDesc
-from opbuild.registry.descriptions import Port, tensors_of
+from opbuild.registry.descriptions import tensors_of
 from opbuild.registry.resolution import find_chip, find_config, fits
 from opbuild.sim.kernel import Array
 from opbuild.sim.machine.conversion import convert, numpy_dtype
 from opbuild.testing.failure import CaseFailure
 from opbuild.testing.golden import Arrays
+from opbuild.testing.ports import as_port
 from opbuild.testing.site import SourceSite
 
 _HALVES = ("float16", "bfloat16")
@@ -124,11 +125,11 @@ def _adapted(op: Instance, column: Column, inputs: Arrays) -> Placement:
         descs = [_in_cell(desc, cell) for desc in tensors_of(op.inputs.get(tensor.name))]
         pairs = zip(inputs.get(tensor.name, []), descs, strict=True)
         arrays[tensor.name] = [cast(array, desc.dtype) for array, desc in pairs]
-        placed.inputs[tensor.name] = _port(tensor, descs)
+        placed.inputs[tensor.name] = as_port(tensor, descs)
     outputs = {}
     for output, cell in zip(prototype.outputs, column.outputs, strict=False):
         descs = [_in_cell(desc, cell) for desc in tensors_of(op.outputs.get(output.name))]
-        outputs[output.name] = _port(output, descs)
+        outputs[output.name] = as_port(output, descs)
         for desc in descs[:1]:
             placed.set_output(output.name, dtype=desc.dtype, format=desc.format)
     placed.outputs = outputs
@@ -148,7 +149,3 @@ def _conversions(op: Instance, column: Column) -> tuple[tuple[str, ...], str | N
         if stored.format != desc.format:
             inserted.append(f"TransData {tensor.name}: {ends[0].format} to {ends[1].format}")
     return tuple(inserted), narrowed_to
-
-
-def _port(tensor: Tensor, descs: list[TensorDesc]) -> Port:
-    return descs if tensor.kind == "dynamic" else next(iter(descs), None)

@@ -11,7 +11,7 @@ from opbuild.model.prototype import Prototype
 from opbuild.model.record import Record
 from opbuild.model.soc import ChipTable
 from opbuild.model.variants import Variant, canonical_variant, variant_of
-from opbuild.testing.results import ALL_CASES, CaseResult, Status
+from opbuild.testing.results import ALL_CASES, CaseResult, Status, case_result
 
 Item = TypeVar("Item")
 
@@ -62,17 +62,7 @@ class Run(Record, frozen=True):
     skipped: str | None = None
 
     def result(self, status: Status, reason: str | None = None) -> CaseResult:
-        result = CaseResult(
-            op=self.op_type,
-            soc=self.soc,
-            name=self.case.name,
-            variant=self.variant,
-            status=status,
-            findings=[],
-        )
-        if reason is not None:
-            result["reason"] = reason
-        return result
+        return case_result(self.op_type, self.soc, self.case.name, status, reason, self.variant)
 
 
 def plan_runs(
@@ -82,12 +72,12 @@ def plan_runs(
         run
         for config in operator.socs
         for soc in config.chips
-        for run in _runs_on(operator, suite, config, soc, _obstacle(config, soc, chips))
+        for run in _runs_on(operator, suite, config, soc, why_not_run(config, soc, chips))
         if selection.has(chips, soc, run.case.name, run.variant)
     ]
 
 
-def _obstacle(config: SocConfig, soc: str, chips: ChipTable) -> str | None:
+def why_not_run(config: SocConfig, soc: str, chips: ChipTable) -> str | None:
     if not config.kernels:
         return "the operator has no kernel"
     if soc != AICPU and chips.find(soc) is None:

@@ -90,6 +90,22 @@ class Report(TypedDict):
     sources: dict[str, dict[str, str]]
 
 
+def case_result(
+    op_type: str,
+    soc: str,
+    name: str,
+    status: Status = "passed",
+    reason: str | None = None,
+    variant: dict[str, str] | None = None,
+) -> CaseResult:
+    result = CaseResult(
+        op=op_type, soc=soc, name=name, variant=variant or {}, status=status, findings=[]
+    )
+    if reason is not None:
+        result["reason"] = reason
+    return result
+
+
 def first_error_code(result: CaseResult) -> str | None:
     return next((each["code"] for each in result["findings"] if each["severity"] == "error"), None)
 

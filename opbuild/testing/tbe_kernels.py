@@ -13,6 +13,7 @@ from opbuild.registry import Instance, OperatorError, TensorDesc
 from opbuild.registry.descriptions import dtype_name, format_name, tensors_of
 from opbuild.testing.failure import CaseFailure
 from opbuild.testing.golden import as_lists
+from opbuild.testing.ports import as_port
 from opbuild.testing.site import KernelFile
 
 # A worker serves one operator, and a kernel traced for dynamic shapes serves all its cases.
@@ -117,7 +118,7 @@ def entry_arguments(op: Instance, entry: InfoEntry, *, hides_shapes: bool) -> li
                 _describe(desc, hides_shapes) | (_constant(desc) if is_constant else {})
                 for desc in tensors_of(ports.get(tensor.name))
             ]
-            arguments.append(described if tensor.kind == "dynamic" else next(iter(described), None))
+            arguments.append(as_port(tensor, described))
         # An entry may list tensors that only the graph engine's own passes supply.
         arguments += [None] * (len(groups) - len(declared))
 

@@ -22,6 +22,7 @@ from opbuild.testing.generated.unknown_dims import check_unknown_dims
 from opbuild.testing.golden import Arrays, run_golden
 from opbuild.testing.host_code import registry_for
 from opbuild.testing.named_cases import CaseJob
+from opbuild.testing.ports import as_port
 from opbuild.testing.results import CaseResult
 from opbuild.testing.site import site_of
 
@@ -55,7 +56,7 @@ def findings_of(job: CaseJob, work: Callable[[], Value]) -> tuple[Value | None, 
         return None, _judge_refusal(job, list(error.findings))
     except UserError as error:
         # Such as a missing compiler, which says what to install.
-        return None, [error_at("unsupported", job.kernel_location, str(error))]
+        return None, [error_at("unsupported", job.location, str(error))]
 
 
 def inferred_operator(job: CaseJob) -> Instance:
@@ -159,7 +160,7 @@ class Trial:
             arrays = [make_array(self._bench.root, data, dtype, random) for data in sources]
             origin = tensor.origin_format or default_origin(stored)
             descs = [TensorDesc(array.shape, dtype, stored, origin, array) for array in arrays]
-            self.op.set_input(tensor.name, descs if tensor.kind == "dynamic" else descs[0])
+            self.op.set_input(tensor.name, as_port(tensor, descs))
             self.inputs[tensor.name] = arrays
 
     def _random_source(self, tensor: str) -> np.random.Generator:

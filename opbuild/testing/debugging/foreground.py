@@ -12,8 +12,8 @@ from typing import NoReturn
 from opbuild.sim.kernel import Array
 from opbuild.testing import evidence
 from opbuild.testing.debugging.jobs import Watched
+from opbuild.testing.failure import is_authors
 from opbuild.testing.results import CaseResult, FindingResult, errors_in, finding_text
-from opbuild.workers.user_modules import is_installed
 
 
 def main(debugger: str, job_file: str, result_file: str) -> int:
@@ -58,15 +58,11 @@ def _authors_part(error: BaseException) -> TracebackType | None:
     while trace is not None:
         steps.append(trace)
         trace = trace.tb_next
-    while steps and not _is_authors(steps[-1].tb_frame.f_code.co_filename):
+    while steps and not is_authors(steps[-1].tb_frame.f_code.co_filename):
         steps.pop()
     for step in reversed(steps):
         trace = TracebackType(trace, step.tb_frame, step.tb_lasti, step.tb_lineno)
     return trace
-
-
-def _is_authors(file: str) -> bool:
-    return not file.startswith("<") and not is_installed(file)
 
 
 def _among_the_tensors(watched: Watched, result: CaseResult) -> TracebackType | None:

@@ -7,10 +7,10 @@ from opbuild.model.diagnostic import UserError
 from opbuild.native.cache import DEBUGGER_VARIABLE
 from opbuild.native.places import WORKING_FOLDER, Places
 from opbuild.store import places
-from opbuild.testing.debugging.jobs import CaseJob
+from opbuild.testing.case_jobs import AnyCaseJob
 
 
-def gdb_command(root: Path, job: CaseJob, program: Sequence[str]) -> list[str]:
+def gdb_command(root: Path, job: AnyCaseJob, program: Sequence[str]) -> list[str]:
     operator = job.bench.operator
     kernels = [kernel for config in operator.socs for kernel in config.kernels]
     entries = {

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol, get_args, runtime_checkable
+from typing import TYPE_CHECKING, get_args
 from urllib.parse import quote
 
-from opbuild.model.diagnostic import Finding
 from opbuild.store.digests import digest_of
 from opbuild.testing import evidence
-from opbuild.testing.bench import Bench
+from opbuild.testing.case_jobs import AnyCaseJob
 from opbuild.testing.results import CaseResult, case_title
 from opbuild.testing.runner import Job
 
@@ -23,19 +21,7 @@ if TYPE_CHECKING:
 _MAX_NAME_LENGTH = 200
 
 
-@runtime_checkable
-class CaseJob(Protocol):
-    """A job of any kind of test that runs one case."""
-
-    @property
-    def bench(self) -> Bench: ...
-
-    def perform(self) -> CaseResult: ...
-
-    def verdict(self, findings: Iterable[Finding], *, completed: bool) -> CaseResult: ...
-
-
-def identity_of(job: CaseJob) -> CaseResult:
+def identity_of(job: AnyCaseJob) -> CaseResult:
     """A result that only says which case it is."""
     return job.verdict([], completed=False)
 
@@ -44,7 +30,7 @@ def identity_of(job: CaseJob) -> CaseResult:
 class Watched:
     """Keeps the tensors of a case, and saves them if there is a folder to dump into."""
 
-    job: CaseJob
+    job: AnyCaseJob
     dump: Path | None
     tensors: dict[evidence.Role, dict[str, Array]] = field(default_factory=dict)
 

@@ -11,8 +11,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from opbuild.model.diagnostic import UserError
+from opbuild.testing.case_jobs import AnyCaseJob
 from opbuild.testing.debugging.gdb import gdb_command
-from opbuild.testing.debugging.jobs import CaseJob, Watched, WithoutBreakpoints, identity_of
+from opbuild.testing.debugging.jobs import Watched, WithoutBreakpoints, identity_of
 from opbuild.testing.generated.jobs import ShrinkJob
 from opbuild.testing.results import CaseResult, Stage, case_title
 from opbuild.testing.runner import Job, Runner
@@ -42,7 +43,7 @@ class InspectingRunner(Runner):
 
     def run_until_stuck(self, jobs: Sequence[Job], max_timeouts: int | None) -> dict[int, Outcome]:
         """The jobs of one call are of one kind."""
-        cases = [self._watched(job) for job in jobs if isinstance(job, CaseJob)]
+        cases = [self._watched(job) for job in jobs if isinstance(job, AnyCaseJob)]
         if not self._inspection.debugger:
             return super().run_until_stuck(cases or jobs, max_timeouts)
         if cases:
@@ -52,7 +53,7 @@ class InspectingRunner(Runner):
         # Drawing generated cases calls golden too, with no terminal to stop at.
         return super().run_until_stuck(list(map(WithoutBreakpoints, jobs)), max_timeouts)
 
-    def _watched(self, job: CaseJob) -> Watched:
+    def _watched(self, job: AnyCaseJob) -> Watched:
         watched = Watched(job, self._inspection.dump and self._inspection.dump / self._stage)
         if folder := watched.folder:
             folder.mkdir(parents=True, exist_ok=True)

@@ -12,7 +12,7 @@ from opbuild.testing.bench import Bench
 from opbuild.testing.generated.sketch import Sketch
 from opbuild.testing.named_cases import CaseJob, run_cases
 from opbuild.testing.plan import Run, Selection, plan_runs
-from opbuild.testing.results import CaseResult, Shrunk, first_error_code
+from opbuild.testing.results import CaseResult, Shrunk, errors_in, first_error_code
 from opbuild.testing.runner import Runner, blame
 
 PREFIX = "generated"
@@ -129,7 +129,7 @@ def _without_cases(job: PlanJob, plan: Plan) -> CaseResult:
 def _skipped_if_refused(result: CaseResult) -> CaseResult:
     """A kernel may turn down on purpose what op.yaml admits. That is neither fault nor pass."""
     if first_error_code(result) == "refused":
-        result["status"], result["reason"] = "skipped", result["findings"][0]["message"]
+        result["status"], result["reason"] = "skipped", errors_in(result["findings"])[0]["message"]
         result["findings"] = []
     return result
 
@@ -143,11 +143,7 @@ def _shrink_failures(
     groups: dict[tuple[str, int, str], tuple[ShrinkJob, list[CaseResult]]] = {}
     for result in results:
         code = first_error_code(result)
-        if (
-            result["status"] == "failed"
-            and code is not None
-            and code not in ("timeout", "compile-error")
-        ):
+        if result["status"] == "failed" and code and code not in ("timeout", "compile-error"):
             job, plan = origins[result["soc"], result["name"]]
             key = (job.run.soc, job.first_number, code)
             groups.setdefault(key, (ShrinkJob(job, plan, code), []))[1].append(result)

@@ -8,19 +8,19 @@ from typing import Annotated, Any
 from msgspec import Meta
 
 from opbuild.model.diagnostic import Finding, Location, suggest
-from opbuild.model.operator import AICPU, SocConfig
 from opbuild.model.record import Record
 from opbuild.model.variants import Variant
 from opbuild.testing.bench import Bench
+from opbuild.testing.case_jobs import results_of
 from opbuild.testing.failure import CaseFailure
 from opbuild.testing.msopst.case_file import Value, read_case_file
 from opbuild.testing.msopst.expansion import case_name, expand, named_function
 from opbuild.testing.msopst.model import Function, SubCase
 from opbuild.testing.msopst.ports import Ports
-from opbuild.testing.results import CaseResult
+from opbuild.testing.plan import why_not_run
+from opbuild.testing.results import CaseResult, case_result
 from opbuild.testing.runner import Runner, blame
-from opbuild.testing.vendor.files import CaseNames, clean_result, files_matching, skipped_result
-from opbuild.testing.vendor.running import results_of
+from opbuild.testing.vendor.files import CaseNames, files_matching
 from opbuild.testing.verdict import judged
 
 MAX_FUZZ_ROUNDS = 2000
@@ -65,10 +65,10 @@ class CaseJob(Record, frozen=True):
 
     def verdict(self, findings: Iterable[Finding], *, completed: bool) -> CaseResult:
         case = self.case
-        is_checked = case.expect_function or case.expects_failure or self.bench.suite.golden
-        reason = None if is_checked else "there is no calc_expect_func_file and no golden.py"
-        clean = clean_result(self.bench.operator.type, self.soc, self.name, reason)
-        clean["variant"] = self.variant
+        clean = case_result(self.bench.operator.type, self.soc, self.name, variant=self.variant)
+        if not (case.expect_function or case.expects_failure or self.bench.suite.golden):
+            clean["status"] = "unchecked"
+            clean["reason"] = "there is no calc_expect_func_file and no golden.py"
         findings = [*findings, *case.warnings, *self._unknown_attrs()]
         return judged(self.bench, clean, findings, completed=completed)
 
@@ -93,7 +93,7 @@ def run_msopst_files(bench: Bench, runner: Runner) -> list[CaseResult]:
 
     return [
         *bench.selection.share(plan.settled),
-        *results_of(bench.selection.share(plan.jobs), runner, bench.root),
+        *results_of(bench.selection.share(plan.jobs), runner),
     ]
 
 
@@ -171,28 +171,21 @@ class _Plan:
             for config, soc in self._socs:
                 if not bench.selection.has(self._chips, soc, name, variant):
                     continue
-                if reason := self._obstacle(config, soc):
-                    result = skipped_result(bench.operator.type, soc, name, reason)
-                    result["variant"] = variant
-                    self.settled.append(result)
+                if reason := why_not_run(config, soc, self._chips):
+                    self._skip(soc, name, reason, variant)
                 elif ports:
                     self.jobs.append(CaseJob(bench, config.soc, soc, name, variant, case, ports))
 
-    def _obstacle(self, config: SocConfig, soc: str) -> str | None:
-        if not config.kernels:
-            return "the operator has no kernel"
-        if soc != AICPU and self._chips.find(soc) is None:
-            return f"{soc} is not simulated; describe it under `chips:` in opbuild.yaml"
-        return None
+    def _skip(self, soc: str, name: str, reason: str, variant: Variant) -> None:
+        op_type = self._bench.operator.type
+        self.settled.append(case_result(op_type, soc, name, "skipped", reason, variant))
 
     def _skip_empty(self, file: str) -> None:
         """Nothing says whether it once held cases, so it is shown but fails nothing."""
         bench, name = self._bench, self._names.claim(Path(file).stem)
         for _, soc in self._socs[:1]:
             if bench.selection.has(self._chips, soc, name, {}):
-                self.settled.append(
-                    skipped_result(bench.operator.type, soc, name, f"{file} is empty")
-                )
+                self._skip(soc, name, f"{file} is empty", {})
 
     def _reject(self, name: str, finding: Finding) -> None:
         """The mistake is the same on every chip, so it is reported on the first."""
@@ -201,5 +194,5 @@ class _Plan:
         # A filter may ask for one of the sub-cases that the mistake kept from being made.
         is_wanted = not wanted or any(word.startswith(name) for word in wanted)
         if is_wanted and self._socs:
-            clean = clean_result(bench.operator.type, self._socs[0][1], name)
+            clean = case_result(bench.operator.type, self._socs[0][1], name)
             self.settled.append(judged(bench, clean, [finding], completed=False))

@@ -26,6 +26,7 @@ from opbuild.testing.msopst.jobs import CaseJob
 from opbuild.testing.msopst.model import CaseTensor
 from opbuild.testing.msopst.selected import with_kernels_table
 from opbuild.testing.msopst.tensors import contents, described, stored_shape
+from opbuild.testing.ports import as_port
 from opbuild.testing.results import CaseResult
 from opbuild.testing.vendor.precision import ErrorThreshold, check_output
 from opbuild.testing.vendor.scripts import expected_arrays
@@ -132,8 +133,7 @@ class _Trial:
                 desc = described(tensor)
                 values = from_storage(contents(bench.root, tensor, random), desc)
                 descs.append(replace(desc, value=values))
-            port = descs if declared.kind == "dynamic" else next(iter(descs), None)
-            self._op.set_input(declared.name, port)
+            self._op.set_input(declared.name, as_port(declared, descs))
             self._inputs[declared.name] = [desc.value for desc in descs]
 
     def _set_outputs(self) -> None:
@@ -152,7 +152,7 @@ class _Trial:
         has_function = "infer" in self._op.operator.host.provides or self._op.operator.hooks
         if tensors and not (output.shape or output.max_shape or has_function):
             descs = list(map(described, tensors))
-            self._op.outputs[output.name] = descs if output.kind == "dynamic" else descs[0]
+            self._op.outputs[output.name] = as_port(output, descs)
         for tensor, desc in zip(
             tensors, tensors_of(self._op.outputs.get(output.name)), strict=False
         ):

@@ -12,6 +12,7 @@ from opbuild.testing.bench import Bench
 from opbuild.testing.failure import CaseFailure
 from opbuild.testing.host_code import registry_for
 from opbuild.testing.oput.tensors import CaseTensor
+from opbuild.testing.ports import as_port
 
 
 def declared_aliases(
@@ -47,9 +48,7 @@ def declared_launch(
     op = registry_for(bench.project, bench.root).create("test", bench.operator.type)
     for position, declared in enumerate(prototype.inputs):
         descs = [_described(t, values) for t, values in inputs if t.position == position]
-        op.set_input(
-            declared.name, descs if declared.kind == "dynamic" else next(iter(descs), None)
-        )
+        op.set_input(declared.name, as_port(declared, descs))
     for position, output in enumerate(prototype.outputs, len(prototype.inputs)):
         if descs := [_described(tensor) for tensor in outputs if tensor.position == position]:
             first, count = descs[0], len(descs) if output.kind == "dynamic" else None

@@ -10,10 +10,10 @@ from opbuild.model.operator import Operator, SocConfig
 from opbuild.model.record import Record
 from opbuild.model.soc import Chip, ChipTable
 from opbuild.testing.bench import Bench
-from opbuild.testing.results import CaseResult
+from opbuild.testing.case_jobs import results_of
+from opbuild.testing.results import CaseResult, Status, case_result
 from opbuild.testing.runner import Runner, blame
-from opbuild.testing.vendor.files import CaseNames, clean_result, files_matching, skipped_result
-from opbuild.testing.vendor.running import results_of
+from opbuild.testing.vendor.files import CaseNames, files_matching
 from opbuild.testing.verdict import judged
 
 if TYPE_CHECKING:
@@ -78,10 +78,10 @@ class CaseJob(Record, frozen=True):
     def verdict(
         self, findings: Iterable[Finding], *, completed: bool, unchecked: str | None = None
     ) -> CaseResult:
-        bench = self.source.bench
-        clean = clean_result(bench.operator.type, self.source.soc, self.name, unchecked)
-        clean["variant"] = self.variant
-        return judged(bench, clean, findings, completed=completed)
+        status: Status = "unchecked" if unchecked else "passed"
+        op_type, soc = self.bench.operator.type, self.source.soc
+        clean = case_result(op_type, soc, self.name, status, unchecked, self.variant)
+        return judged(self.bench, clean, findings, completed=completed)
 
     @property
     def bench(self) -> Bench:
@@ -119,7 +119,7 @@ def run_oput_files(bench: Bench, runner: Runner) -> list[CaseResult]:
             listing = Listing(findings=(blame(outcome, bench.root, Location(source.file)),))
         plan.add(source, listing, outcome.output)
 
-    return [*wanted.share(plan.settled()), *results_of(wanted.share(plan.jobs), runner, bench.root)]
+    return [*wanted.share(plan.settled()), *results_of(wanted.share(plan.jobs), runner)]
 
 
 class _Plan:
@@ -139,7 +139,7 @@ class _Plan:
     def add(self, source: ListJob, listing: Listing, output: str) -> None:
         bench, stem = self._bench, Path(source.file).stem
         if listing.findings:
-            clean = clean_result(bench.operator.type, source.soc, stem)
+            clean = case_result(bench.operator.type, source.soc, stem)
             result = judged(bench, clean, listing.findings, completed=False)
             if output:
                 result["output"] = output
@@ -174,7 +174,7 @@ class _Plan:
 
     def _skip(self, source: ListJob, name: str, reason: str) -> None:
         if self._bench.selection.has(self._chips, source.soc, name, {}):
-            result = skipped_result(self._bench.operator.type, source.soc, name, reason)
+            result = case_result(self._bench.operator.type, source.soc, name, "skipped", reason)
             self._skipped.setdefault(name, result)
 
     def _full_name(self, soc: str) -> str:
