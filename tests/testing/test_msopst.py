@@ -264,3 +264,39 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path, encoding):
 )
 def test_other_files_hold_no_cases(tmp_path, other):
     assert read(tmp_path, json.dumps(other)) == []
+
+
+PAIR_SPEC = """\
+op: DoubleOp
+inputs:
+  x: {dtype: float16}
+outputs:
+  y: {dtype: float16, shape: x.shape}
+  z: {dtype: float16, shape: x.shape}
+kernel: {mode: dsl, file: double.py}
+"""
+
+PAIR_KERNEL = """\
+from tbe import dsl, tvm
+
+
+def double(x, y, z, kernel_name="double"):
+    data = tvm.placeholder(x["shape"], name="x", dtype=x["dtype"])
+    results = [dsl.vmuls(data, x.get("const_value", [1])[0]), dsl.vabs(data)]
+    dsl.build(dsl.auto_schedule(results), {"name": kernel_name, "tensor_list": [data, *results]})
+"""
+
+
+def test_a_constant_reaches_the_kernel_and_an_output_without_a_result_is_named(tmp_path):
+    cases = [case(str(flag), x={"value": [2] * 6, "is_const": flag}) for flag in (False, True)]
+    for each in cases:
+        each["output_desc"].append(each["output_desc"][0] | {"name": "z"})
+    project = Workspace(tmp_path, "double")
+    (tmp_path / "operators/double/golden.py").unlink()
+    project.write("operators/double/op.yaml", PAIR_SPEC)
+    project.write("operators/double/double.py", PAIR_KERNEL)
+    project.write("operators/double/script.py", "def right(x, y, z):\n    return x['value'] * 2")
+    project.write("operators/double/cases.json", json.dumps(cases))
+    build = project.doit("st", "case=False,True")
+    assert [each["status"] for each in project.cases("st")] == ["failed", "passed"]
+    assert "warning[not-compared]: right gives no result for z" in build.output

@@ -155,6 +155,7 @@ class _Choices:
             distribution=distribution.typed(str | None, "a name such as uniform") or "uniform",
             value_range=value_range.typed(tuple[float, float] | None, "[least, greatest]"),
             value=self._contents(),
+            is_const=self.value.get("is_const").data in (True, "true"),
         )
 
     def _contents(self) -> Any:

@@ -23,6 +23,7 @@ class CaseTensor(Record, frozen=True):
     value_range: tuple[float, float] | None = None
     # Nested lists, or the path of a file of raw elements.
     value: Any = None
+    is_const: bool = False
 
 
 class Function(Record, frozen=True):

@@ -1,7 +1,7 @@
-"""Holds a case to the table of the kernel's `op_select_format`, in place of the entry's lists."""
+"""Adapts the installed entry to one case: its constant inputs, and the kernel's format table."""
 
 import copy
-from dataclasses import dataclass
+import dataclasses
 
 from msgspec.structs import replace
 
@@ -11,23 +11,37 @@ from opbuild.registry import Instance, OperatorError
 from opbuild.registry.declaration import Declaration
 from opbuild.testing.bench import Bench
 from opbuild.testing.format_selection import may_select, with_columns
-from opbuild.testing.site import InstalledSite, SourceSite, site_of
+from opbuild.testing.msopst.ports import Ports
+from opbuild.testing.site import InstalledSite
 from opbuild.testing.tbe_kernels import offered_columns
 
 
-@dataclass(frozen=True)
-class _SiteWithTable(InstalledSite):
-    table: list[Column]
+@dataclasses.dataclass(frozen=True)
+class CaseSite(InstalledSite):
+    # The places of the inputs whose data the kernel sees while it is built.
+    constants: tuple[int, ...]
+    # What `op_select_format` offers in place of the entry's lists.
+    table: tuple[Column, ...] = ()
 
     def entry(self, operator: Operator, config: SocConfig) -> InfoEntry:
-        return with_columns(super().entry(operator, config), self.table)
+        entry = with_columns(super().entry(operator, config), self.table)
+        for key in entry.keys() & {f"input{place}" for place in self.constants}:
+            entry[key] = {"valueDepend": "optional"} | entry[key]
+        return entry
 
 
-def with_kernels_table(bench: Bench, op: Instance, soc: str) -> tuple[Instance, SourceSite]:
+def site_for(bench: Bench, ports: Ports) -> CaseSite:
+    assert bench.installed is not None
+    inputs = enumerate(ports.inputs.values())
+    constants = tuple(place for place, tensors in inputs if any(t.is_const for t in tensors))
+    return CaseSite(bench.root, bench.installed, constants)
+
+
+def with_kernels_table(op: Instance, soc: str, site: CaseSite) -> tuple[Instance, CaseSite]:
     """`op` is inferred. Both come back unchanged unless its kernel selects formats."""
-    site, chip = site_of(bench), op.chips.find(soc)
+    chip = op.chips.find(soc)
     config = op.operator.config_for(chip.family) if chip else None
-    if chip is None or config is None or bench.installed is None or not may_select(config):
+    if chip is None or config is None or not may_select(config):
         return op, site
     # Of several kernels, CANN asks the one that the entry names.
     kernel = config.kernels[0]
@@ -42,4 +56,4 @@ def with_kernels_table(bench: Bench, op: Instance, soc: str) -> tuple[Instance, 
     others = (each for each in op.operator.socs if each.soc != config.soc)
     narrowed.operator = replace(op.operator, socs=(config, *others))
     narrowed.declaration = Declaration(narrowed.operator)
-    return narrowed, _SiteWithTable(bench.root, bench.installed, table)
+    return narrowed, dataclasses.replace(site, table=tuple(table))

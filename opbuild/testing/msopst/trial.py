@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property, partial
+from itertools import islice
 from typing import Any
 
 from msgspec.structs import replace
@@ -24,7 +25,7 @@ from opbuild.testing.layouts import from_storage, padding_mask, to_storage
 from opbuild.testing.msopst.functions import loaded_function
 from opbuild.testing.msopst.jobs import CaseJob
 from opbuild.testing.msopst.model import CaseTensor
-from opbuild.testing.msopst.selected import with_kernels_table
+from opbuild.testing.msopst.selected import site_for, with_kernels_table
 from opbuild.testing.msopst.tensors import contents, described, stored_shape
 from opbuild.testing.ports import as_port
 from opbuild.testing.results import CaseResult
@@ -103,14 +104,14 @@ class _Trial:
 
         decided_by_kernel = [output.name for output in self._prototype.outputs if output.max_shape]
         sizes = {name: [a.size for a in self._expected.get(name, [])] for name in decided_by_kernel}
-        selected, site = with_kernels_table(self._bench, op, job.soc)
+        selected, site = with_kernels_table(op, job.soc, site_for(self._bench, job.ports))
         execution = execute(selected, job.soc, site, self._inputs, sizes)
         findings = list(execution.result.findings)
         try:
             if execution.result.halted:
                 evidence.note_ports("golden", self._expected)
             else:
-                findings += self._compare(execution)
+                findings += [*self._compare(execution), *self._not_compared()]
                 self.is_compared = True
         except CaseFailure as failure:
             findings.append(failure.finding)
@@ -181,8 +182,10 @@ class _Trial:
             returned = calculate(**self._arguments())
         outputs = job.ports.outputs
         count = sum(map(len, outputs.values()))
-        arrays = iter(expected_arrays(returned, count, function.location))
-        return {name: [next(arrays) for _ in tensors] for name, tensors in outputs.items()}
+        # The vendor's tool compares as many outputs as there are results.
+        given = len(returned) if isinstance(returned, list | tuple) else 1
+        arrays = iter(expected_arrays(returned, min(given, count) or count, function.location))
+        return {name: list(islice(arrays, len(tensors))) for name, tensors in outputs.items()}
 
     def _arguments(self) -> dict[str, Any]:
         """An input's padding is zero, as it is for the kernel."""
@@ -222,6 +225,13 @@ class _Trial:
                 yield from check_output(
                     name, actual, expected, desc.dtype, standard, at, padding, writers
                 )
+
+    def _not_compared(self) -> Iterator[Finding]:
+        function = self._job.case.expect_function
+        for name, tensors in self._job.ports.outputs.items():
+            if function and len(self._expected[name]) < len(tensors):
+                at, message = function.location, f"{function.name} gives no result for {name}"
+                yield Finding("not-compared", "warning", at.file, at.line, message)
 
 
 def _argument(tensor: CaseTensor) -> dict[str, Any]:
