@@ -1,10 +1,10 @@
 """Imports the operators of a tree of msopst files, and runs those files through `doit st`.
 
-    python benchmarks/msopst_suite.py TREE SCRATCH [FOLDER ...]
+    python benchmarks/msopst_suite.py TREE SCRATCH [--needs FRAMEWORK] [FOLDER ...]
 
 TREE is the vendor's, with tests/st, tbe/impl, tbe/op_info_cfg and op_proto/inc. Only files that
-name an expect function, and whose scripts' imports are installed, are run. A file passes if all
-its cases run without an error and at least one is compared.
+name an expect function are run, and of those the ones whose scripts need this framework. A file
+passes if all its cases run without an error and at least one is compared.
 """
 
 import argparse
@@ -14,7 +14,6 @@ import shutil
 import subprocess
 import sys
 from collections import defaultdict
-from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,7 +27,12 @@ from opbuild.testing.results import CaseResult
 
 SOC = "ascend910"
 
-_FRAMEWORK = re.compile(r"^(?:from|import) (tensorflow|torch|scipy)", re.MULTILINE)
+# A script that imports both counts for the first.
+FRAMEWORKS = ("torch", "tensorflow")
+# Some cases have tens of millions of elements.
+TIMEOUT_SECONDS = 900
+
+_IMPORT = re.compile(r"^\s*(?:from|import) (\w+)", re.MULTILINE)
 _SECTION = re.compile(r"^\[(\w+)\].*?(?=^\[|\Z)", re.MULTILINE | re.DOTALL)
 _OP_FILE = re.compile(r"^opFile\.value=(\w+)", re.MULTILINE)
 
@@ -38,7 +42,7 @@ class CaseFile(NamedTuple):
     names: list[str]
 
 
-def case_files(tests: Path, only: list[str]) -> dict[Path, CaseFile]:
+def case_files(tests: Path, framework: str, only: list[str]) -> dict[Path, CaseFile]:
     found = {}
     for file in sorted(tests.glob("*/*.json")):
         try:
@@ -49,8 +53,9 @@ def case_files(tests: Path, only: list[str]) -> dict[Path, CaseFile]:
         scripts = [file.parent / name for name in names]
         if not scripts or not all(map(Path.is_file, scripts)):
             continue
-        needed = (name for s in scripts for name in _FRAMEWORK.findall(s.read_text("latin-1")))
-        if all(map(find_spec, needed)) and (not only or file.parent.name in only):
+        imported = {name for s in scripts for name in _IMPORT.findall(s.read_text("latin-1"))}
+        needed = next((name for name in FRAMEWORKS if name in imported), "none")
+        if needed == framework and (not only or file.parent.name in only):
             found[file] = CaseFile(cases[0]["op"], [case.get("case_name", "") for case in cases])
     return found
 
@@ -104,6 +109,8 @@ def import_operators(source: Path, project: Path) -> None:
     shutil.rmtree(project, ignore_errors=True)
     command = [Path(sys.executable).with_name("opbuild"), "import", source, "--into", project]
     subprocess.run(command, check=True, stdout=sys.stderr)
+    for folder in (project / "operators").iterdir():
+        (folder / "tests.yaml").write_text("generate: {count: 0}\n")
 
 
 def results_of(file: CaseFile, results: list[CaseResult]) -> list[CaseResult]:
@@ -116,20 +123,23 @@ def main() -> None:
     parser.add_argument("tree", type=Path)
     parser.add_argument("scratch", type=Path)
     parser.add_argument("folders", nargs="*")
-    arguments = parser.parse_args()
+    parser.add_argument("--needs", choices=["none", *FRAMEWORKS], default="none")
+    arguments = parser.parse_intermixed_args()
     source, project = arguments.scratch / "source", arguments.scratch / "project"
-    files = case_files(arguments.tree / "tests/st", arguments.folders)
+    files = case_files(arguments.tree / "tests/st", arguments.needs, arguments.folders)
     op_types = stage_source(arguments.tree, source, files)
     import_operators(source, project)
     paths = [os.environ.get("PYTHONPATH", ""), str(arguments.tree.resolve() / "tbe")]
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
-    results = run_doit(project, "st", ["st"])
+    results = run_doit(project, "st", ["st", f"timeout={TIMEOUT_SECONDS}"])
 
     verdicts: dict[str, list[str]] = defaultdict(list)
     for path, file in files.items():
         statuses = {result["status"] for result in results_of(file, results)}
         passes = "passed" in statuses and statuses <= {"passed", "unchecked"}
-        verdict = "pass" if passes else "do not pass"
+        verdict = "do not pass"
+        if passes:
+            verdict = "pass, with unchecked cases" if "unchecked" in statuses else "pass"
         if file.op_type not in op_types:
             verdict = f"have no kernel for {SOC}, or one that needs the vendor's C++ tiling"
         verdicts[verdict].append(f"{path.parent.name}/{path.name}")
