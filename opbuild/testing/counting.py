@@ -17,6 +17,7 @@ class CountedLaunch:
     file: str
     entry: str
     work: Work
+    is_graph: bool
 
     def counted(
         self, case: CaseResult, bench: Bench, source_of: Callable[[str], str]
@@ -27,7 +28,7 @@ class CountedLaunch:
             for span in instruction_spans(bench.root / file):
                 is_run = not lines.isdisjoint(span)
                 (lines if is_run else not_run.setdefault(file, set())).add(span.start)
-        return KernelWork(
+        counts = KernelWork(
             op=case["op"],
             soc=case["soc"],
             file=source_of(self.file),
@@ -44,11 +45,14 @@ class CountedLaunch:
             lines_run={source_of(file): sorted(lines) for file, lines in run.items()},
             lines_not_run={source_of(file): sorted(lines) for file, lines in not_run.items()},
         )
+        if self.is_graph:
+            counts["elements"] = {call: int(count) for call, count in work.elements.items()}
+        return counts
 
 
 def note_launch(file: str, entry: str, result: Result) -> None:
-    if result.work is not None:
-        evidence.current().launch = CountedLaunch(file, entry, result.work)
+    if work := result.work or result.graph_work:
+        evidence.current().launch = CountedLaunch(file, entry, work, work is result.graph_work)
 
 
 def _by_file(places: Iterable[tuple[str, int]]) -> dict[str, set[int]]:

@@ -9,9 +9,11 @@ Lines = dict[str, list[int]]
 
 
 def summed(works: Iterable[KernelWork]) -> list[KernelWork]:
-    groups: dict[tuple[str, ...], list[KernelWork]] = {}
+    groups: dict[tuple[str, str, str, str, bool], list[KernelWork]] = {}
     for work in works:
-        groups.setdefault((work["op"], work["file"], work["entry"], work["soc"]), []).append(work)
+        # One entry function may use the DSL for some shapes, and TIK for others.
+        key = (work["op"], work["file"], work["entry"], work["soc"], "elements" in work)
+        groups.setdefault(key, []).append(work)
     return [_sum(groups[key]) for key in sorted(groups)]
 
 
@@ -33,6 +35,8 @@ def _sum(works: list[KernelWork]) -> KernelWork:
     total["peak_bytes"] = {m: max(work["peak_bytes"].get(m, 0) for work in works) for m in memories}
     total["moved_bytes"] = _added(work["moved_bytes"] for work in works)
     total["instructions"] = _added(work["instructions"] for work in works)
+    if "elements" in total:
+        total["elements"] = _added(work["elements"] for work in works)
     total["lanes_used"] = sum(work["lanes_used"] for work in works)
     total["lanes_offered"] = sum(work["lanes_offered"] for work in works)
     total["lines_run"] = _union(work["lines_run"] for work in works)

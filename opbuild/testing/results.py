@@ -55,6 +55,9 @@ class KernelWork(TypedDict):
     capacity_bytes: dict[str, int]
     moved_bytes: dict[str, int]
     instructions: dict[str, int]
+    # Only a DSL kernel has this: the elements that each call gave. Its `instructions` are calls,
+    # its `moved_bytes` the sizes of its tensors, and its other counts are empty.
+    elements: NotRequired[dict[str, int]]
     lanes_used: int
     lanes_offered: int
     # The case that ran the most instructions, and how many of them each core ran.

@@ -76,8 +76,24 @@ def test_an_operators_page_has_its_counts_and_reference(built, tab):
     never_run = tab.visible_text.partition("Lines never run")[2].partition("Reference")[0]
     assert str(line_of("t.vec_abs")) in never_run and "vec_relu" in never_run
     assert "vec_adds" not in never_run
-    assert "No case ran the kernel spare" in never_run
+    assert "No case ran the kernel spare" in tab.visible_text
+    assert "Not counted" not in tab.visible_text
     assert ["x", "required", "float16", "ND", "[R, 64]"] in cells(tab, ".reference")
+
+
+def test_a_dsl_kernel_shows_its_calls_and_says_what_is_not_counted(built, tab):
+    tab.open(built.root / PAGE, "#op-FineOp")
+    # 15 elements, in each of two stages.
+    assert cells(tab, ".counts")[1:] == [
+        ["Size of the tensors"],
+        ["inputs", "60 B"],
+        ["outputs", "60 B"],
+        ["DSL calls"],
+        ["vmuls", "2"],
+        ["Elements computed"],
+        ["vmuls", "30"],
+    ]
+    assert "Not counted" in tab.visible_text and "Lines never run" not in tab.visible_text
 
 
 def test_users_text_stays_text_and_nothing_is_fetched(built, tab):

@@ -25,7 +25,6 @@ from opbuild.testing.results import (
 
 # Skipped cases take nothing from those that passed.
 _WORST_FIRST: tuple[Status, ...] = ("failed", "unsupported", "unchecked", "passed", "skipped")
-_COUNTED_MODES = ("tik", "ascendc")
 
 
 class Tally(Counter[Status]):
@@ -69,6 +68,7 @@ class Remark(NamedTuple):
 class KernelView(NamedTuple):
     file: str
     entry: str
+    is_dsl: bool
     by_soc: list[KernelWork]
 
     def keys(self, counts: str) -> list[str]:
@@ -135,9 +135,9 @@ class OperatorView:
 
     @property
     def kernels(self) -> list[KernelView]:
-        kernels: dict[tuple[str, str], list[KernelWork]] = defaultdict(list)
+        kernels: dict[tuple[str, str, bool], list[KernelWork]] = defaultdict(list)
         for work in summed(self.works):
-            kernels[work["file"], work["entry"]].append(work)
+            kernels[work["file"], work["entry"], "elements" in work].append(work)
         return [KernelView(*kernel, works) for kernel, works in kernels.items()]
 
     @property
@@ -146,13 +146,13 @@ class OperatorView:
         return lines_never_run(self.works)
 
     @property
-    def has_uncounted_kernel(self) -> bool:
-        return any(kernel.mode not in _COUNTED_MODES for kernel in self._declared_kernels())
+    def has_aicpu_kernel(self) -> bool:
+        return any(kernel.mode == "aicpu" for kernel in self._declared_kernels())
 
     @property
     def kernels_never_run(self) -> list[tuple[str, str]]:
         """The file and entry of each."""
-        counted = (each for each in self._declared_kernels() if each.mode in _COUNTED_MODES)
+        counted = (each for each in self._declared_kernels() if each.mode != "aicpu")
         launched = {(work["file"], work["entry"]) for work in self.works}
         return sorted({(kernel.file, kernel.entry) for kernel in counted} - launched)
 
