@@ -1,37 +1,31 @@
-"""`opbuild import`: writes the operators of a source into a project.
+"""`opbuild import`: writes the operators of a source into a project."""
 
-Each op.yaml is first written without `info`, and read by the project's own loader. What the
-entries then lack becomes its `info`, and a second reading proves that they are the source's.
-"""
-
+import os
 import re
+import threading
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from opbuild.importers.draft import EVERY_SOC, Draft
-from opbuild.importers.info_settings import differences
-from opbuild.importers.op_yaml import OpYaml
 from opbuild.importers.placement import Placement, check_room, folder_names
 from opbuild.importers.project_files import context_of, is_project, stage_project
-from opbuild.importers.rendering import schema_hint
 from opbuild.importers.search import Search
 from opbuild.importers.source_tree import SourceTree
+from opbuild.importers.spec_writing import Placed, Specs, draft_specs
 from opbuild.importers.staging import Stage, staged
-from opbuild.importers.starter_cases import starter_tests
 from opbuild.importers.survey import survey
-from opbuild.importers.yaml_text import yaml_text
-from opbuild.model.diagnostic import Diagnostic, UserError
-from opbuild.model.info import InfoEntry
-from opbuild.model.operator import AICPU, Operator
+from opbuild.model.operator import AICPU
 from opbuild.model.soc import ChipTable
-from opbuild.package.problems import operator_problems
 from opbuild.spec.context import ProjectContext
-from opbuild.spec.folder import Folder, read_folder
 from opbuild.spec.overlays import family_of
-from opbuild.spec.vocabulary import WAIVABLE_DIAGNOSTICS
 from opbuild.store.places import COMPILE_CACHE
+from opbuild.workers.collector import without_collector
+from opbuild.workers.forking import forked_map
 
+# Below this, starting processes costs more than it saves.
+_PARALLEL_OPERATORS = 64
 _VENDOR_SETTING = re.compile(
     r'^vendor_name="?(\w+)|"vendor_name"\s*:\s*\{[^}]*"value"\s*:\s*"(\w+)"', re.MULTILINE
 )
@@ -39,19 +33,13 @@ _VENDOR_FOLDER = re.compile(r"([^/]+)/op_impl/")
 _VENDOR_NAME = re.compile(r"[A-Za-z]\w{0,63}", re.ASCII)
 
 
-@dataclass
-class Imported:
+class Imported(NamedTuple):
     draft: Draft
     folder: str
-    waived: list[Diagnostic] = field(default_factory=list)
-    # What `doit validate` will report.
-    mistakes: list[Diagnostic] = field(default_factory=list)
-    has_cases: bool = False
-    lacks_shapes: bool = False
+    specs: Specs
 
 
-@dataclass(frozen=True)
-class ImportResult:
+class ImportResult(NamedTuple):
     project: Path
     is_new: bool
     operators: list[Imported]
@@ -73,7 +61,7 @@ def import_source(
     chips = ChipTable() if is_new else context_of(project).chips
     tree = SourceTree(source, project)
     families = [family_of(chips, soc.lower()) for soc in socs]
-    with staged(project) as stage:
+    with staged(project) as stage, without_collector():
         # What is compiled now serves the project's first build too.
         cache = cache or (stage.root if is_new else project) / COMPILE_CACHE
         drafts = survey(tree, Search(chips, cache.absolute(), op_types, families))
@@ -84,9 +72,8 @@ def import_source(
             stage, vendor or _vendor_of(tree), found or socs, allows_unknown=bool(found)
         )
         placement = Placement(tree, drafts)
-        operators = [Imported(draft, folders[draft.op_type]) for draft in drafts]
-        for operator in operators:
-            _write(stage, context, placement, operator)
+        placed = [_copy(stage, placement, draft, folders[draft.op_type]) for draft in drafts]
+        operators = _write_specs(stage, context, placed)
     unknown = [soc for soc in found if context.chips.find(soc) is None]
     return ImportResult(project, is_new, operators, unknown, tree.left_out)
 
@@ -104,54 +91,24 @@ def _vendor_of(tree: SourceTree) -> str | None:
     return name if _VENDOR_NAME.fullmatch(name) else None
 
 
-def _write(stage: Stage, context: ProjectContext, placement: Placement, imported: Imported) -> None:
-    draft, folder = imported.draft, imported.folder
+def _copy(stage: Stage, placement: Placement, draft: Draft, folder: str) -> Placed:
     places = placement.copy(stage, draft, folder)
     for name, content in draft.test_files.items():
         stage.write(f"{folder}/{name}", content)
-    spec = OpYaml(draft, context.families, places.__getitem__)
-    imported.has_cases = bool(draft.test_files)
-    imported.lacks_shapes = "infer" not in draft.provides and any(
-        not (output.shape or output.alias) for output in spec.prototype.outputs
-    )
-    if draft.kernels and not draft.test_files:
-        text, imported.has_cases = starter_tests(draft, spec.prototype)
-        stage.write(f"{folder}/tests.yaml", text)
-
-    def reread(text: str) -> Folder:
-        stage.write(f"{folder}/op.yaml", text)
-        return read_folder(stage.root, context, folder)
-
-    def spec_text() -> str:
-        return f"{schema_hint('op', 2)}\n{spec.text()}"
-
-    plain_text = spec_text()
-    result = reread(plain_text)
-    spec.keep_settings(_entries(result))
-    text = spec_text()
-    if text != plain_text:
-        result = reread(text)
-    _check_same_entries(draft, _entries(result))
-
-    found = [*result.diagnostics, *_package_problems(context, result.operators)]
-    imported.waived = [item for item in found if item.code in WAIVABLE_DIAGNOSTICS]
-    imported.mistakes = [item for item in found if item.code not in WAIVABLE_DIAGNOSTICS]
-    if codes := sorted({item.code for item in imported.waived}):
-        stage.write(f"{folder}/op.yaml", f"{text}\n{yaml_text({'allow': codes})}")
+    return Placed(draft, folder, places)
 
 
-def _entries(folder: Folder) -> dict[str, InfoEntry]:
-    return {config.soc: config.entry for op in folder.operators for config in op.socs}
-
-
-def _package_problems(context: ProjectContext, operators: Sequence[Operator]) -> list[Diagnostic]:
-    return [item for op in operators for item in operator_problems(context.settings.vendor, op)]
-
-
-def _check_same_entries(draft: Draft, built: dict[str, InfoEntry]) -> None:
-    for soc, entry in draft.entries.items():
-        if soc != EVERY_SOC and (wrong := dict(differences(built.get(soc, {}), entry))):
-            raise UserError(
-                f"nothing was written, because op.yaml cannot state {next(iter(wrong))} of "
-                f"{draft.op_type} on {soc} ({draft.origin.file}); keep that entry as soc/{soc}.ini"
-            )
+def _write_specs(stage: Stage, context: ProjectContext, placed: list[Placed]) -> list[Imported]:
+    draft_one = partial(draft_specs, stage.root, context)
+    forks = len(placed) >= _PARALLEL_OPERATORS and threading.active_count() == 1
+    jobs = len(os.sched_getaffinity(0))
+    drafted = forked_map(draft_one, placed, jobs) if forks else map(draft_one, placed)
+    # All are drafted first, so that no process is still writing when a failure clears the stage.
+    operators = [
+        Imported(each.draft, each.folder, specs)
+        for each, specs in zip(placed, drafted, strict=True)
+    ]
+    for operator in operators:
+        for name, text in operator.specs.files.items():
+            stage.write(f"{operator.folder}/{name}", text)
+    return operators

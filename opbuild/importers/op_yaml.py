@@ -1,11 +1,11 @@
 """Words an operator as op.yaml, with what its SoCs share stated once."""
 
-import posixpath
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, get_args
 
 from opbuild.importers.draft import EVERY_SOC, Draft, KernelChoice
+from opbuild.importers.file_names import stem_of
 from opbuild.importers.info_settings import settings_between, shared_settings
 from opbuild.importers.signature import signature_of
 from opbuild.importers.variant_tables import Table, fold, rows_on
@@ -43,8 +43,8 @@ class OpYaml:
             for soc, kernel in kernels.items():
                 self._by_soc[soc]["kernel"] = kernel
 
-    def keep_settings(self, plain: Mapping[str, InfoEntry]) -> None:
-        """Adds the `info` that is needed, given each SoC's entry without any."""
+    def keep_settings(self, plain: Mapping[str, InfoEntry]) -> bool:
+        """Adds the `info` that is needed, given each SoC's entry without any. False if none is."""
         wanted = {soc: entry for soc, entry in self._draft.entries.items() if soc in plain}
         heirs = [soc for soc in self._own_socs if soc != AICPU or "kernel" in self._base]
         between = _Memo(plain, wanted)
@@ -54,6 +54,7 @@ class OpYaml:
         for soc in wanted:
             if own := between(soc, shared if soc in heirs else {}):
                 self._by_soc[soc]["info"] = _info(own)
+        return any("info" in fields for fields in (self._base, *self._by_soc.values()))
 
     def text(self, *more: _Fields) -> str:
         draft = self._draft
@@ -80,11 +81,10 @@ class OpYaml:
                 self._by_soc[soc][key] = value
 
     def _kernel(self, kernel: KernelChoice) -> _Fields:
-        stem = posixpath.splitext(posixpath.basename(kernel.file))[0]
         return _present(
             mode=kernel.mode,
             file=self._place(kernel.file),
-            entry=kernel.entry if kernel.entry != stem else None,
+            entry=kernel.entry if kernel.entry != stem_of(kernel.file) else None,
             helpers=[self._place(helper) for helper in kernel.helpers],
         ) | ({} if kernel.auto_sync else {"auto_sync": False})
 

@@ -13,19 +13,20 @@ _TASKS: dict[str, Callable[[Imported], bool]] = {
     "write a golden.py; until then the simulator's checks run, but results are not compared": (
         lambda op: bool(op.draft.kernels)
     ),
-    "give tests.yaml a case": lambda op: bool(op.draft.kernels) and not op.has_cases,
+    "give tests.yaml a case": lambda op: bool(op.draft.kernels) and not op.specs.has_cases,
     "add a `kernel`; without one, only the declaration is built": lambda op: not op.draft.kernels,
-    "give each output a `shape`, since no infer function was found": lambda op: op.lacks_shapes,
+    "give each output a `shape`, since no infer function was found": lambda op: (
+        op.specs.lacks_shapes
+    ),
 }
 
 
 def summary(result: ImportResult) -> str:
     count = len(result.operators)
     kind = "the new project" if result.is_new else "the project"
+    heading = f"Imported {count} operator{'s' * (count != 1)} into {kind} {result.project}:"
     sections = {
-        f"Imported {count} operator{'s' * (count != 1)} into {kind} {result.project}:": _done(
-            result
-        ),
+        heading: _done(result),
         "Waived with `allow:`, since the source is that way:": _waived(result),
         "Not imported:": _left_out(result),
         "Left to do:": _left_to_do(result),
@@ -33,7 +34,7 @@ def summary(result: ImportResult) -> str:
     blocks = [
         "\n  ".join([title, *lines]) for title, found in sections.items() if (lines := list(found))
     ]
-    if mistakes := [item for operator in result.operators for item in operator.mistakes]:
+    if mistakes := [item for operator in result.operators for item in operator.specs.mistakes]:
         shown = render_diagnostics(result.project, mistakes)
         blocks.append(f"`doit validate` will report:\n{shown}")
     return "\n\n".join(blocks)
@@ -63,7 +64,7 @@ def _left_out(result: ImportResult) -> Iterator[str]:
 def _waived(result: ImportResult) -> Iterator[str]:
     by_reason: dict[str, list[Imported]] = {}
     for operator in result.operators:
-        for reason in dict.fromkeys(map(_reason, operator.waived)):
+        for reason in dict.fromkeys(map(_reason, operator.specs.waived)):
             by_reason.setdefault(reason, []).append(operator)
     return (f"{reason} {_names(operators)}" for reason, operators in sorted(by_reason.items()))
 

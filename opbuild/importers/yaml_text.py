@@ -8,6 +8,7 @@ import math
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from opbuild.spec.node import plain_scalar
@@ -70,8 +71,8 @@ def _item(item: Any, indent: str, anchors: set[str]) -> str:
 def _needs_lines(head: str, items: list[Any]) -> bool:
     """Tables and long lists of paths read better down the page; lists of words do not."""
     has_paths = any(isinstance(item, str) and "." in item for item in items)
-    is_long = len(head) + len(_flow(items)) >= _WIDTH
-    return any(isinstance(item, dict) for item in items) or (has_paths and is_long)
+    has_tables = any(isinstance(item, dict) for item in items)
+    return has_tables or (has_paths and len(head) + len(_flow(items)) >= _WIDTH)
 
 
 def _flow(value: Any) -> str:
@@ -88,6 +89,11 @@ def _scalar(value: Any, plain: re.Pattern[str]) -> str:
         return str(value).replace("inf", ".inf").replace("nan", ".nan")
     if not isinstance(value, str):
         return json.dumps(value)
+    return _text(value, plain)
+
+
+@lru_cache(maxsize=8192, typed=True)
+def _text(value: str, plain: re.Pattern[str]) -> str:
     if plain.fullmatch(value) and _reads_back(value):
         return value
     quoted = json.dumps(value, ensure_ascii=False)

@@ -1,5 +1,10 @@
+import subprocess
+import sys
+from pathlib import Path
+
 from opbuild.cli.main import main
 from opbuild.package.installed import install
+from opbuild.spec import load_project
 from tests.importers.sources import INI, INI_FILE, TBE_PROJECT, write_files
 from tests.projects import Workspace
 
@@ -41,3 +46,14 @@ def test_a_mistake_is_shown_with_its_line_and_fails_the_command(tmp_path, capsys
     shown = capsys.readouterr().err
     assert f"{source / INI_FILE}:3:14: error[unknown-dtype]" in shown
     assert "3 | input0.dtype=flot16" in shown
+
+
+def test_many_operators_are_shared_among_processes(tmp_path):
+    """In a process of its own, since pytest's threads would rule forking out."""
+    types = [f"Op{number}" for number in range(100, 180)]
+    sections = (INI.replace("ScaleOp", op) + f"kernel.name={op}\n" for op in types)
+    write_files(tmp_path / "source", {"ascend310/all.ini": "".join(sections)})
+    command = [Path(sys.executable).with_name("opbuild"), "import", "source", "--into", "project"]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    operators = load_project(tmp_path / "project").operators
+    assert [op.config_for("ascend310").entry["kernel"]["name"] for op in operators] == types
