@@ -1,5 +1,6 @@
 """Reads the `generate` block of tests.yaml."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from opbuild.expr import check_operator
@@ -12,7 +13,8 @@ from opbuild.spec.reading import Reading
 from opbuild.spec.tensor_data import read_tolerance
 from opbuild.spec.vocabulary import known_names
 
-_SETTINGS = ("count", "elements", "empty", "special")
+# The schema takes 1e6 for an integer, and YAML gives it as a float.
+_SETTINGS: dict[str, type] = {"count": int, "elements": int, "empty": bool, "special": bool}
 _VALUES_OF_A_RANGE = 5
 
 
@@ -28,7 +30,7 @@ def read_generation(reading: Reading, node: Node | None, operator: Operator) -> 
     inputs = [tensor.name for tensor in prototype.inputs]
     attrs = {attr.name: attr for attr in prototype.attrs}
 
-    def given(key: str, names: Any, kind: str) -> dict[str, Node]:
+    def given(key: str, names: Iterable[str], kind: str) -> dict[str, Node]:
         return known_names(reading, fields_of(fields, key), names, f"{operator.type} has no {kind}")
 
     generation = Generation(
@@ -39,7 +41,7 @@ def read_generation(reading: Reading, node: Node | None, operator: Operator) -> 
             for name, item in given("attrs", attrs, "attribute").items()
         },
         tolerance=read_tolerance(reading, fields.get("tolerance")),
-        **{key: fields[key].value for key in _SETTINGS if key in fields},
+        **{key: kind(fields[key].value) for key, kind in _SETTINGS.items() if key in fields},
     )
     if generation.dims or generation.ranges:
         mistakes = check_operator(with_bounds(operator, generation), reading.lost_names)

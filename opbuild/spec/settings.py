@@ -72,7 +72,7 @@ def _read_chips(reading: Reading, declared: Fields) -> tuple[Chip, ...]:
             reading.report("bad-value", like.location, f"unknown chip '{like.text}'", hint)
             continue
         family = text_of(figures, "family", base.short_name)
-        sizes = {key: figure.value for key, figure in figures.items() if key != "family"}
+        sizes = {key: int(figure.value) for key, figure in figures.items() if key != "family"}
         if all(is_valid_soc_name(reading, word, node.key_location) for word in (name, family)):
             chips.append(replace(base, name=name, short_name=family, **sizes))
     return tuple(chips)

@@ -7,6 +7,8 @@ import pytest
 
 from opbuild.model.prototype import ATTR_TYPES
 from opbuild.spec import load_project
+from opbuild.spec.folder import read_folder
+from opbuild.spec.project import read_context
 from opbuild.spec.schema import SCHEMA_FOLDER
 from tests.projects import Workspace
 from tests.spec.reading import (
@@ -142,3 +144,12 @@ def test_schemas_list_the_model_s_attribute_types():
     declared = spec["properties"]["attrs"]["additionalProperties"]["properties"]["type"]["enum"]
     emitted = info["$defs"]["attr"]["properties"]["type"]["enum"]
     assert dict(zip(declared, emitted, strict=True)) == ATTR_TYPES
+
+
+def test_an_integer_may_be_written_with_an_exponent(project):
+    project.append("opbuild.yaml", "chips: {Mine: {like: ascend910b, ub_bytes: 2e5}}\n")
+    project.replace("operators/scale/tests.yaml", "{count: 0}", "{count: 2.0, elements: 1e5}")
+    context, _ = read_context(project.root)
+    generation = read_folder(project.root, context, "operators/scale").suite.generation
+    figures = (context.chips.find("Mine").ub_bytes, generation.count, generation.elements)
+    assert repr(figures) == "(200000, 2, 100000)"
