@@ -1,3 +1,9 @@
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 
 from opbuild.cli.main import main
@@ -109,3 +115,12 @@ def test_a_second_declaration_is_found_however_it_is_written(pair, capsys, line)
 def test_a_second_declaration_is_found_in_an_ini(pair, capsys):
     pair.write("operators/legacy/soc/ascend310.ini", INI_TEXT)
     assert "ScaleOp is declared twice" in shown(pair, capsys, "ScaleOp", status=1)
+
+
+def test_a_reader_that_stops_early_is_no_error(pair):
+    read_end, write_end = os.pipe()
+    os.close(read_end)
+    command = [Path(sys.executable).with_name("opbuild"), "show"]
+    done = subprocess.run(command, cwd=pair.root, stdout=write_end, stderr=subprocess.PIPE)
+    os.close(write_end)
+    assert (done.returncode, done.stderr) == (128 + signal.SIGPIPE, b"")
