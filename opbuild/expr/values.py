@@ -102,6 +102,8 @@ def join(first: Value, second: Value) -> Value:
 
 def meet(first: Value, second: Value) -> Value | None:
     """The integers that both stand for, or None if there are none."""
+    if type(first) is type(second) is int:
+        return first if first == second else None
     a, b = bounds(first), bounds(second)
     low, high = max(a.low, b.low), min(a.high, b.high)
     return between(low, high) if low <= high else None

@@ -16,6 +16,7 @@ from opbuild.registry.errors import OperatorError
 from opbuild.registry.functions import Functions, Step, TilingFunction, functions_of
 from opbuild.registry.instance import Instance
 from opbuild.registry.resolution import Request, Resolution, find_chip, find_config, resolve
+from opbuild.workers.collector import without_collector
 
 Creator = Callable[[str], Instance]
 
@@ -36,7 +37,8 @@ class Registry:
         """Reads a project's build/registry.json."""
         file = Path(path).absolute()
         try:
-            project = msgspec.json.decode(file.read_bytes(), type=Project)
+            with without_collector():
+                project = msgspec.json.decode(file.read_bytes(), type=Project)
         except (OSError, msgspec.DecodeError) as error:
             message = f"cannot read {path}: {error}; `doit registry` writes it"
             raise OperatorError("bad-registry", message) from None
