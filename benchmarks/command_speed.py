@@ -109,7 +109,7 @@ def api(root):
     yield "`tile`", best_seconds(partial(op.tile, "ascend910b"))
 
 
-def column(scratch, ops_info, copies, examples):
+def column(scratch, ops_info, copies, examples, packs_all):
     """Each kind of work with its seconds, on a project of `copies` of the built-in operators."""
     imported, source = scratch / f"project{copies}", examples / "build/opp"
     if copies:
@@ -123,21 +123,26 @@ def column(scratch, ops_info, copies, examples):
     run(root, "doit", "registry")
     yield from spec_commands(root, examples / "build/reports")
     yield "`opbuild why-rebuilt`", command_seconds(root, "why-rebuilt", "registry")
-    yield from package_commands(root)
+    if copies <= 1 or packs_all:
+        yield from package_commands(root)
     yield from api(root)
 
 
 def with_unit(seconds):
-    for unit, size in (("s", 1), ("ms", 1e-3)):
-        if seconds >= size:
-            return f"{float(f'{seconds / size:.2g}'):g} {unit}"
-    return f"{float(f'{seconds * 1e6:.2g}'):g} µs"
+    """To two digits."""
+    rounded = float(f"{seconds:.2g}")
+    if rounded >= 0.01:
+        return f"{rounded:g} s"
+    return f"{rounded * 1e3:g} ms" if rounded >= 0.001 else f"{rounded * 1e6:g} µs"
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("ops_info", type=Path)
     parser.add_argument("--only", nargs="+", choices=COPIES, default=list(COPIES))
+    parser.add_argument(
+        "--package-tenfold", action="store_true", help="for diff and doctor; it adds a minute"
+    )
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
@@ -145,13 +150,18 @@ def main():
         copy_examples(examples)
         run(examples, "doit", "overlays", "ut:mul_custom")
         columns = [
-            dict(column(scratch, arguments.ops_info, COPIES[name], examples))
+            dict(
+                column(
+                    scratch, arguments.ops_info, COPIES[name], examples, arguments.package_tenfold
+                )
+            )
             for name in arguments.only
         ]
     print(f"| Work | {' | '.join(arguments.only)} |")
     print("|---" * (1 + len(columns)) + "|")
     for work in columns[0]:
-        print(f"| {work} | {' | '.join(with_unit(each[work]) for each in columns)} |")
+        cells = (with_unit(each[work]) if work in each else "" for each in columns)
+        print(f"| {work} | {' | '.join(cells)} |")
 
 
 if __name__ == "__main__":
