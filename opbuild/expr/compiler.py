@@ -16,7 +16,7 @@ from opbuild.expr.scope import (
 )
 from opbuild.expr.tree import Call, Constant, ListOf, Name, NameKind, Node, Term
 from opbuild.expr.types import BOOL, DTYPE, FLOAT, FORMAT, INT, SHAPE, STRING, TENSOR, Type, list_of
-from opbuild.model.diagnostic import Diagnostic, suggest
+from opbuild.model.diagnostic import Diagnostic
 from opbuild.model.dtypes import DTYPES
 from opbuild.model.expression import Expression
 from opbuild.model.formats import FORMATS, default_origin
@@ -24,7 +24,7 @@ from opbuild.model.operator import Kernel, Operator
 from opbuild.model.prototype import ANY_DIMS, Output, Prototype, ShapeRule, Tensor
 from opbuild.model.support import dtype_rows
 from opbuild.model.tiling import Tiling, TilingField
-from opbuild.model.tiling_layout import FIELD_DTYPES, lay_out
+from opbuild.model.tiling_layout import lay_out
 
 SOC_FACTS = {"name": STRING, "ub_bytes": INT, "cores": INT, "cube_cores": INT}
 
@@ -90,17 +90,11 @@ def _declare_prototype(prototype: Prototype, scope: Scope) -> None:
 def _declare_dims(prototype: Prototype, scope: Scope) -> None:
     bound = {ANY_DIMS}
     for pattern in (tensor.pattern for tensor in prototype.inputs if tensor.pattern):
-        if pattern.dims.count(ANY_DIMS) > 1:
-            message = "a shape pattern has more than one `...`"
-            scope.report("bad-pattern", pattern.location, message, "state the rest under `verify`")
         for dim in pattern.dims:
             if isinstance(dim, str) and dim not in bound:
                 bound.add(dim)
                 symbol = Symbol(Name(INT, "dim", dim), reads=_READS_SHAPE)
                 scope.declare(dim, "dimension", pattern.location, symbol)
-            elif isinstance(dim, int) and not 0 <= dim < 2**63:
-                hint = "give a name to a dimension that can have any size"
-                scope.report("bad-pattern", pattern.location, f"{dim} is not a size", hint)
 
 
 def _declare_outputs(prototype: Prototype, scope: Scope) -> None:
@@ -236,7 +230,7 @@ def _kernel_rules(kernel: Kernel, outer: Scope) -> KernelRules:
 
 
 def _field_term(field: TilingField, scope: Scope) -> Term:
-    is_float = field.dtype in DTYPES and DTYPES[field.dtype].kind == "float"
+    is_float = DTYPES[field.dtype].kind == "float"
     element = FLOAT if is_float else INT
     if field.count is None:
         return scope.term(field.value, element, TILING)
@@ -248,11 +242,7 @@ def _field_term(field: TilingField, scope: Scope) -> Term:
 
 
 def _check_layout(tiling: Tiling, kernel: Kernel, scope: Scope) -> None:
-    unfit = [field for field in tiling.fields if field.dtype not in FIELD_DTYPES]
-    for field in unfit:
-        message = f"a tiling field cannot be {field.dtype}"
-        scope.report("unknown-dtype", field.location, message, suggest(field.dtype, FIELD_DTYPES))
-    if not unfit and (size := lay_out(tiling, kernel.mode).size_bytes) > tiling.max_bytes:
+    if (size := lay_out(tiling, kernel.mode).size_bytes) > tiling.max_bytes:
         message = f"the tiling data takes {size} bytes, but max_bytes is {tiling.max_bytes}"
         hint = "use narrower fields, or raise max_bytes"
         scope.report("tiling-too-large", tiling.location, message, hint)

@@ -117,7 +117,8 @@ class Scope:
                 at = locate(expression, mistake.position)
                 self.report(mistake.code, at, mistake.message, hint)
             return Term(_BROKEN_NODE, text, location), 0
-        for read in sorted(stage.hidden.intersection(reads))[:1]:
+        if hidden := stage.hidden.intersection(reads):
+            read = min(hidden)
             message = f"{stage.rule} cannot read {_READS[read]}"
             self.report("not-available", locate(expression, reads[read]), message, stage.reason)
         return Term(node, text, location, frozenset(reads)), depth

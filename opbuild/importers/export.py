@@ -59,9 +59,9 @@ def ascendc_part(project: Project, op_types: Collection[str]) -> Project:
     operators = {op.type: op for op in narrowed if op.socs}
     for op_type in op_types:
         if op_type not in operators:
-            raise UserError(
-                f"there is no Ascend C operator {op_type}: {suggest(op_type, operators)}"
-            )
+            is_declared = any(op.type == op_type for op in project.operators)
+            hint = "`doit package` ships it" if is_declared else suggest(op_type, operators)
+            raise UserError(f"there is no Ascend C operator {op_type}: {hint}")
     if not operators:
         raise UserError("the project has no Ascend C operator; `doit package` ships the others")
     chosen = (op for op in operators.values() if not op_types or op.type in op_types)
@@ -162,7 +162,7 @@ def write_export(files: dict[str, bytes], folder: Path) -> None:
         stage.outdated = _untouched_files(folder)
         for path, content in files.items():
             stage.write(path, content)
-        hashes = {path: hashlib.sha256(content).hexdigest() for path, content in files.items()}
+        hashes = {path: _hash(content) for path, content in files.items()}
         stage.write(RECORD, json.dumps(hashes, indent=1))
 
 
@@ -174,11 +174,11 @@ def _untouched_files(folder: Path) -> list[str]:
     except (ValueError, TypeError):
         raise UserError(f"{folder / RECORD} is damaged; export into an empty folder") from None
     present = (path for top in ("op_host", "op_kernel") for path in files_below(folder, top))
-    return [
-        RECORD,
-        *(
-            p
-            for p in present
-            if hashes.get(p) == hashlib.sha256((folder / p).read_bytes()).hexdigest()
-        ),
-    ]
+    untouched = (
+        path for path in present if hashes.get(path) == _hash((folder / path).read_bytes())
+    )
+    return [RECORD, *untouched]
+
+
+def _hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

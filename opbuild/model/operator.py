@@ -47,7 +47,10 @@ class SocConfig(Record, frozen=True):
     aicpu_columns: tuple[Column, ...] = ()
 
     def columns(self) -> list[Column]:
-        return list(self.aicpu_columns) if self.soc == AICPU else columns(self.entry)
+        """At least one. An entry that omits trailing optional inputs has fewer cells."""
+        if self.soc == AICPU:
+            return list(self.aicpu_columns) or [Column((), ())]
+        return columns(self.entry)
 
 
 class HostCode(Record, frozen=True):

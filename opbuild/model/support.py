@@ -1,9 +1,8 @@
 """The combinations of dtypes and formats that an operator supports."""
 
-from opbuild.model import info
 from opbuild.model.dtypes import DTYPES
-from opbuild.model.info import Cell, Column
-from opbuild.model.operator import AICPU, Operator, SocConfig
+from opbuild.model.info import Cell
+from opbuild.model.operator import Operator, SocConfig
 from opbuild.model.prototype import Prototype
 
 # A dtype for each input and then each output; None allows any.
@@ -12,20 +11,13 @@ DtypeRow = tuple[str | None, ...]
 _OPEN = Cell(None, None)
 
 
-def supported_columns(config: SocConfig) -> list[Column]:
-    """A SoC's columns. An entry that omits trailing optional inputs has fewer cells."""
-    if config.soc == AICPU:
-        return list(config.aicpu_columns) or [Column((), ())]
-    return info.columns(config.entry)
-
-
 def dtype_rows(operator: Operator) -> list[DtypeRow]:
     """The combinations of op.yaml and of any SoC. They are what the prototype accepts."""
     prototype = operator.prototype or Prototype()
     tensors = (*prototype.inputs, *prototype.outputs)
     fixed = [tensor.dtype if tensor.dtype in DTYPES else None for tensor in tensors]
     rows: dict[DtypeRow, None] = {}
-    for table in (*map(supported_columns, operator.socs), operator.unused_columns):
+    for table in (*map(SocConfig.columns, operator.socs), operator.unused_columns):
         for column in table:
             cells = (
                 *_padded(column.inputs, len(prototype.inputs)),

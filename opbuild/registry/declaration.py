@@ -6,7 +6,7 @@ from typing import Any
 from opbuild.expr import Rules, ValueDependencies, rules_of
 from opbuild.model.info import Column
 from opbuild.model.operator import Operator
-from opbuild.model.support import DtypeRow, dtype_rows, supported_columns
+from opbuild.model.support import DtypeRow, dtype_rows
 from opbuild.registry.attributes import host_default
 
 
@@ -26,8 +26,7 @@ class Declaration:
 
     @cached_property
     def columns(self) -> dict[str, list[Column]]:
-        socs = self.operator.socs
-        return {config.soc: supported_columns(config) for config in socs}
+        return {config.soc: config.columns() for config in self.operator.socs}
 
     @cached_property
     def defaults(self) -> dict[str, Any]:

@@ -87,8 +87,8 @@ class _Mapper:
         if node.framework != "onnx":
             return known
         # Only here can a plugin list the attributes; TensorFlow adds many of its own.
-        for name in sorted(node.attrs.keys() - known.keys()):
-            raise Fault("bad-attr", f"the plugin does not know the attribute {name}")
+        if unknown := node.attrs.keys() - known.keys():
+            raise Fault("bad-attr", f"the plugin does not know the attribute {min(unknown)}")
         return {name: _from_onnx(self._node_attrs[name].type, node.attrs[name]) for name in known}
 
     def _facts(self, given: Mapping[str, Any]) -> dict[tuple[str, str], Any]:

@@ -10,7 +10,6 @@ from opbuild.model.info import Cell, Column, Direction
 from opbuild.model.operator import AICPU, Operator, SocConfig
 from opbuild.model.record import Record
 from opbuild.model.soc import Chip, ChipTable
-from opbuild.model.support import supported_columns
 from opbuild.registry.descriptions import dtype_name, format_name
 from opbuild.registry.errors import OperatorError
 
@@ -68,7 +67,7 @@ def resolve(
     operator: Operator, config: SocConfig, request: Request, columns: Sequence[Column] = ()
 ) -> Resolution:
     """Narrows the SoC's columns, by all dtypes and then by all formats. Raises `OperatorError`."""
-    columns = columns or supported_columns(config)
+    columns = columns or config.columns()
     asked = list(_asked(operator, config, request, columns[0]))
     settled: list[str] = []
     for aspect, matches in (("dtype", _dtype_fits), ("format", _format_fits)):

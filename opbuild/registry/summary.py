@@ -9,7 +9,6 @@ from opbuild.model.info import Cell, Column
 from opbuild.model.operator import AICPU, Operator, SocConfig
 from opbuild.model.plugins import Plugin
 from opbuild.model.prototype import Attr, Input, Tensor
-from opbuild.model.support import supported_columns
 from opbuild.model.tiling_layout import lay_out
 from opbuild.registry.factory import Registry
 from opbuild.registry.resolution import find_chip, tensor_names
@@ -50,7 +49,7 @@ def details(operator: Operator, configs: Iterable[SocConfig]) -> list[str]:
     for config in configs:
         origin = "overlay" if config.from_overlay else "AddConfig"
         lines += ["", f"{config.soc}  ({origin}, {config.location})"]
-        lines += soc_details(operator, config, supported_columns(config))
+        lines += soc_details(operator, config, config.columns())
     return lines
 
 

@@ -3,7 +3,6 @@
 import json
 
 from opbuild.model.cases import NodeCase
-from opbuild.model.diagnostic import suggest
 from opbuild.model.operator import Operator
 from opbuild.model.plugins import ONNX_DOMAIN, FrameworkNode
 from opbuild.model.prototype import Prototype
@@ -12,6 +11,7 @@ from opbuild.spec.document import Document
 from opbuild.spec.node import Fields, Node, fields_of, items_of, text_of, value_of
 from opbuild.spec.reading import Reading
 from opbuild.spec.tensor_data import read_tensor_data
+from opbuild.spec.vocabulary import known_names
 
 
 def read_node_cases(reading: Reading, tests: Document, operator: Operator) -> tuple[NodeCase, ...]:
@@ -43,10 +43,11 @@ def _read_case(reading: Reading, operator: Operator, name: str, node: Node) -> N
         if item.is_mapping
     }
     names = (f"input {position}" for position in range(len(items)))
+    standard_domain = ONNX_DOMAIN if plugin.framework == "onnx" else ""
     described = FrameworkNode(
         framework=plugin.framework,
         op_type=op_type,
-        domain=text_of(fields, "domain", plugin.domain) or ONNX_DOMAIN * bool(plugin.domain),
+        domain=text_of(fields, "domain", plugin.domain) or standard_domain,
         opset=int(value_of(fields, "opset", max(plugin.opsets, default=0))),
         inputs=tuple(name if name in data else "" for name in names),
     )
@@ -63,11 +64,5 @@ def _read_case(reading: Reading, operator: Operator, name: str, node: Node) -> N
 
 def _expected_attrs(reading: Reading, operator: Operator, given: Fields) -> dict[str, object]:
     types = {attr.name: attr.type for attr in (operator.prototype or Prototype()).attrs}
-    values = {}
-    for name, node in given.items():
-        if name in types:
-            values[name] = read_attr_value(reading, name, types[name], node)
-        else:
-            message = f"{operator.type} has no attribute '{name}'"
-            reading.report("unknown-name", node.key_location, message, suggest(name, types))
-    return values
+    known = known_names(reading, given, types, f"{operator.type} has no attribute")
+    return {name: read_attr_value(reading, name, types[name], node) for name, node in known.items()}

@@ -242,8 +242,7 @@ class _PluginReader:
             self._reading.report("unknown-name", node.key_location, message, hint)
             return None
         if target.type not in ATTR_TYPES:
-            message = f"a plugin cannot compute '{name}', which holds tensors"
-            self._reading.report("attr-type", node.location, message, "make it an input")
+            self._report_tensors(name, node.location)
             return None
         fields = node.fields()
         default = None
@@ -268,8 +267,11 @@ class _PluginReader:
         if attr_type in ATTR_TYPES:
             self._node_attrs.setdefault(name, Attr(name, attr_type, at, required=False))
         else:
-            message = f"a plugin cannot compute '{name}', which holds tensors"
-            self._reading.report("attr-type", at, message, "make it an input")
+            self._report_tensors(name, at)
+
+    def _report_tensors(self, name: str, at: Location) -> None:
+        message = f"a plugin cannot compute '{name}', which holds tensors"
+        self._reading.report("attr-type", at, message, "make it an input")
 
     def _check_node_attrs(self, inputs: Sequence[Slot]) -> None:
         constants = {slot.name for slot in inputs if slot.kind == "constant"}

@@ -38,10 +38,8 @@ def _speller(group: str, key: str, value: str) -> Callable[[str], str]:
     if value.lower() in ("true", "false"):
         if group == "opInfo":
             return str.capitalize
-        if (
-            key in _BOOLEAN_KEYS
-            and _CAPITALISED_BY_CANN.get(group if key == "flag" else key) != value
-        ):
+        is_cann_s_own = value == _CAPITALISED_BY_CANN.get(group if key == "flag" else key)
+        if key in _BOOLEAN_KEYS and not is_cann_s_own:
             return str.lower
     return str
 

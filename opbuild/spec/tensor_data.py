@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from opbuild.expr.values import MAX_RANK
 from opbuild.model.cases import Shape, TensorData
 from opbuild.model.dtypes import DTYPES
 from opbuild.spec.kernels import read_file_name
@@ -11,7 +12,6 @@ from opbuild.spec.reading import Reading
 from opbuild.spec.vocabulary import read_dtype
 
 MAX_ELEMENTS = 2**28
-MAX_RANK = 25  # what gert::Shape holds
 
 
 def read_tensor_data(

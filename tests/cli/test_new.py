@@ -86,3 +86,5 @@ def test_export_takes_only_ascend_c_operators(tmp_path, capsys):
     assert main(["export", "--project", str(tmp_path)]) == 0
     kernel = (tmp_path / "operators/sum_op/sum_op.cpp").read_bytes()
     assert read_files(tmp_path / "export/op_kernel") == {"sum_op.cpp": kernel}
+    assert main(["export", "--op", "ScaleOp", "--project", str(tmp_path)]) == 1
+    assert "ScaleOp: `doit package` ships it" in capsys.readouterr().err

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from opbuild.expr import rules_of
 from opbuild.model.operator import Operator
 from opbuild.model.plugins import Plugin
-from opbuild.model.support import supported_columns
 from opbuild.registry import summary
 from opbuild.registry.resolution import tensor_names
 
@@ -56,7 +55,7 @@ def _socs(operator: Operator) -> Iterator[Table]:
     """SoCs that do not differ share a table."""
     socs: dict[tuple[Row, tuple[Row, ...], Row], list[str]] = {}
     for config in operator.socs:
-        columns = supported_columns(config)
+        columns = config.columns()
         inputs = tensor_names(operator, config, "input")[: len(columns[0].inputs)]
         outputs = tensor_names(operator, config, "output")[: len(columns[0].outputs)]
         headings = (*inputs, *(f"→ {name}" for name in outputs))
