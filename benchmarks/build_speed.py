@@ -1,4 +1,4 @@
-"""Times the doit targets and opbuild commands, on the examples and on CANN's built-in operators.
+"""Times the doit targets on the examples and on CANN's built-in operators.
 
 The peer is the vendor's parse_ini_to_json.py, run once for each SoC. Each figure is the best wall
 time of several runs, with the largest process's memory.
@@ -21,6 +21,7 @@ from ops_info_corpus import read_libraries, write_project
 REPOSITORY = Path(__file__).parents[1]
 DOIT = [sys.executable, "-m", "doit"]
 OPBUILD = [str(Path(sys.executable).with_name("opbuild"))]
+EDITED_SPEC = "operators/abs/op.yaml"
 PARTS = ("ini", "yaml", "tenfold", "examples")
 
 
@@ -88,14 +89,12 @@ def multiply(source, target, times):
             twin.write_text(re.sub(r"(?m)^op: \w+", rf"\g<0>Copy{copy}", spec.read_text()))
 
 
-def other_targets(table, root):
-    for target in ("registry", "host", "package"):
-        table.row(f"YAML: {target}, after the one before", [*DOIT, target], root, repeats=1)
-    table.row("YAML: doit, the rest", DOIT, root, repeats=1)
-    table.row("YAML: doit, nothing changed", DOIT, root)
-    table.row("YAML: opbuild show Abs", [*OPBUILD, "show", "Abs"], root)
-    why = ["why", "Abs", "--soc", "ascend910b", "--dtype", "float16"]
-    table.row("YAML: opbuild why", [*OPBUILD, *why], root)
+def other_targets(table, label, root, edited):
+    for target in ("registry", "host", "package", "ut", "st", "report"):
+        table.row(f"{label}: {target}, after the one before", [*DOIT, target], root, repeats=1)
+    table.row(f"{label}: doit, nothing changed", DOIT, root, repeats=2)
+    edited.write_text(in_yaml(edited.read_text(), "abs_edited"))
+    table.row(f"{label}: doit, one spec edited", DOIT, root, repeats=1)
 
 
 def examples(scratch):
@@ -126,6 +125,7 @@ def main():
     parser.add_argument("ops_info", type=Path)
     parser.add_argument("peer", type=Path)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--overlays-only", action="store_true", help="time no other target")
     arguments = parser.parse_args()
     libraries = read_libraries(arguments.ops_info)
     with tempfile.TemporaryDirectory() as folder:
@@ -134,7 +134,7 @@ def main():
             examples(scratch)
         if arguments.only == ["examples"]:
             return
-        ini, yaml = scratch / "ini", scratch / "yaml"
+        ini, yaml, tenfold = scratch / "ini", scratch / "yaml", scratch / "tenfold"
         ini.mkdir()
         write_project(ini, libraries)
         peer = [sys.executable, arguments.peer.absolute()]
@@ -146,13 +146,13 @@ def main():
             source = min(libraries.values()).parent.absolute()
             measure([[*OPBUILD, "import", source, "--into", yaml]], scratch, repeats=1)
         if "yaml" in arguments.only:
-            overlays(table, "YAML", yaml, yaml / "operators/abs/op.yaml", in_yaml)
-            other_targets(table, yaml)
+            overlays(table, "YAML", yaml, yaml / EDITED_SPEC, in_yaml)
         if "tenfold" in arguments.only:
-            tenfold = scratch / "tenfold"
             multiply(yaml, tenfold, 10)
-            spec = tenfold / "operators/abs/op.yaml"
-            overlays(table, "YAML x10", tenfold, spec, in_yaml, repeats=2)
+            overlays(table, "YAML x10", tenfold, tenfold / EDITED_SPEC, in_yaml, repeats=2)
+        for part, label, root in (("yaml", "YAML", yaml), ("tenfold", "YAML x10", tenfold)):
+            if part in arguments.only and not arguments.overlays_only:
+                other_targets(table, label, root, root / EDITED_SPEC)
 
 
 if __name__ == "__main__":
