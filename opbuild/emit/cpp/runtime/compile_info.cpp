@@ -97,11 +97,9 @@ class JsonReader {
     errno = 0;
     const int64_t whole = std::strtoll(digits.c_str(), &end, 10);
     if (!digits.empty() && *end == '\0' && errno == 0) return Int(whole);
-    std::istringstream stream(digits);
-    stream.imbue(std::locale::classic());
-    double number = 0;
-    Require(static_cast<bool>(stream >> number));
-    return Float(number);
+    const Value number = ParseDecimal(digits);
+    Require(number.known());
+    return number;
   }
 
   std::string ReadString() {
@@ -143,6 +141,13 @@ class JsonReader {
 };
 
 }  // namespace
+
+Value ParseDecimal(const std::string &text) {
+  std::istringstream stream(text);
+  stream.imbue(std::locale::classic());
+  double number = 0;
+  return stream >> number ? Float(number) : Value();
+}
 
 Reported ParseCompileInfo(const char *json) { return JsonReader(json ? json : "").ReadFields(); }
 std::vector<Reported> ParseRecords(const char *json) { return JsonReader(json).ReadRecords(); }

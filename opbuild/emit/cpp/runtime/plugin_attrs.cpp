@@ -1,8 +1,6 @@
 #include "plugin_attrs.h"
 
 #include <cmath>
-#include <locale>
-#include <sstream>
 
 #include "constants.h"
 #include "stages.h"
@@ -53,10 +51,7 @@ Value ParseFloat(const Value &printed) {
   const std::string &text = printed.text();
   if (text.find("nan") != std::string::npos) return Float(NAN);
   if (text.find("inf") != std::string::npos) return Float(text[0] == '-' ? -INFINITY : INFINITY);
-  std::istringstream stream(text);
-  stream.imbue(std::locale::classic());
-  double number = 0;
-  return stream >> number ? Float(number) : Value();
+  return ParseDecimal(text);
 }
 
 // An AttributeProto as JSON. Its `type` names the field, which is missing if it is zero or empty.

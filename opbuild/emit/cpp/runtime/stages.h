@@ -42,6 +42,8 @@ struct Launch {
 // The kernel's compile info by name. What no field could hold is unknown.
 typedef std::map<std::string, Value> Reported;
 
+// Whatever the locale. Unknown if `text` is no number.
+Value ParseDecimal(const std::string &text);
 Reported ParseCompileInfo(const char *json);
 // The objects in `{"key": [{...}, ...]}`.
 std::vector<Reported> ParseRecords(const char *json);
