@@ -16,6 +16,14 @@ STATE = "build/state"
 COMPILE_CACHE = "build/state/native"
 
 
+def built_vendor(vendor: str) -> str:
+    return f"{OPP}/vendors/{vendor}"
+
+
+def installed_vendor(vendor: str) -> str:
+    return f"{INSTALLED}/vendors/{vendor}"
+
+
 def operator_folders(root: Path) -> list[str]:
     if not (root / OPERATORS).is_dir():
         return []

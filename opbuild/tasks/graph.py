@@ -1,5 +1,7 @@
 """Hands the steps to doit, which orders them, runs them and sets the exit status."""
 
+import atexit
+import gc
 import shutil
 import sys
 import threading
@@ -50,6 +52,9 @@ _DEFAULT_TARGETS = ["validate", "registry", "overlays", "_op_defs", "ut", "packa
 @cache
 def load() -> dict[str, Any]:
     """The names that dodo.py needs. doit has made that file's folder the current one."""
+    # Collecting what lives until the end would take a tenth of a short build.
+    gc.freeze()
+    atexit.register(gc.freeze)
     invocation = parse_invocation(sys.argv[1:])
     try:
         session = Session(Path.cwd(), invocation)

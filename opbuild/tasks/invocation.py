@@ -78,7 +78,8 @@ def parse_invocation(arguments: Sequence[str]) -> Invocation:
 
 
 def _refuse_unsafe_flags(flags: list[str], words: list[str]) -> None:
-    if "process" in words or any(flag.endswith("process") for flag in flags):
+    chooses_runner = "-P" in flags or "--parallel-type" in flags
+    if (chooses_runner and "process" in words) or any(flag.endswith("process") for flag in flags):
         raise InvalidCommand("-P process is not supported; tests run in parallel already (jobs=N)")
     if "-s" in flags or "--single" in flags:
         raise InvalidCommand("--single is not supported; tasks that are up to date cost nothing")

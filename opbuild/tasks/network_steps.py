@@ -1,18 +1,14 @@
 """The step that verifies the models of opbuild.yaml. Each is fresh or stale by itself."""
 
-import os
-import sys
 from collections.abc import Iterable
-from functools import cache, cached_property, partial
-from importlib.util import find_spec
-from pathlib import Path
+from functools import cached_property, partial
 
 from opbuild.store import places
 from opbuild.store.records import read_record
 from opbuild.tasks.progress import progress
 from opbuild.tasks.session import SETTINGS_FILES, Session
 from opbuild.tasks.step import Done, Step
-from opbuild.tasks.tools import compiler_digest, library_digests
+from opbuild.tasks.tools import release_of, simulation_facts
 from opbuild.testing.annotations import annotate, network_annotations
 from opbuild.testing.networks.results import report_path, why_it_fails, write_result
 
@@ -68,13 +64,10 @@ class _VerifyNetwork(Step):
         return (*SETTINGS_FILES, *specs["networks"][self._network], *specs["onnx_folders"])
 
     def facts(self) -> dict[str, str]:
-        session, specs = self.session, self.session.values["validate"]
-        facts = {f"the variable {n}": repr(getattr(session.options, n)) for n in _VARIABLES}
-        facts |= {name: _releases(name) for name in ("onnx", "onnxruntime")}
-        facts["PYTHONPATH"] = os.environ.get("PYTHONPATH", "").replace(str(self.root), ".")
-        if set(specs["onnx_folders"]) & set(specs["compiled"]):
-            facts["the compiler"] = compiler_digest(session)
-        return facts | library_digests(session) | {"Python": sys.version}
+        specs = self.session.values["validate"]
+        compiles = bool(set(specs["onnx_folders"]) & set(specs["compiled"]))
+        facts = simulation_facts(self.session, _VARIABLES, compiles=compiles)
+        return facts | {name: release_of(name) for name in ("onnx", "onnxruntime")}
 
     def output_files(self) -> list[str]:
         return [report_path(self._network)]
@@ -96,7 +89,7 @@ class _VerifyNetwork(Step):
             return Done(failure=self._unmatched_filter())
 
         runner = Runner(1, options.timeout, partial(progress, self.name))
-        installed = self.root / places.INSTALLED / "vendors" / settings.vendor
+        installed = self.root / places.installed_vendor(settings.vendor)
         result, _ = verify_network(
             catalog.project,
             self.root,
@@ -126,12 +119,3 @@ class _VerifyNetwork(Step):
         if session.tests or any(map(is_wanted, socs)):
             return None
         return f"{self._network} does not run on soc={','.join(session.options.soc)}"
-
-
-@cache
-def _releases(library: str) -> str:
-    """Names the installed version without importing it."""
-    spec = find_spec(library)
-    if spec is None or spec.origin is None:
-        return "not installed"
-    return " ".join(sorted(p.name for p in Path(spec.origin).parents[1].glob(f"{library}*-info")))

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from opbuild.store import places
 from opbuild.store.atomic import write_atomically
 from opbuild.store.trees import files_below, read_tree
-from opbuild.tasks.spec_steps import vendor_folder
 from opbuild.tasks.step import Done, Step
 
 
@@ -31,7 +30,7 @@ class Package(Step):
 
         project = self.session.catalog.project
         libraries = read_tree(self.root / places.HOST_LIBRARIES)
-        generated = read_tree(self.root / vendor_folder(project.settings.vendor)) | libraries
+        generated = read_tree(self.root / places.built_vendor(project.settings.vendor)) | libraries
         left_to_compile = {} if libraries else read_tree(self.root / places.HOST)
         installer = build_installer(project, self.root, generated, left_to_compile)
         write_atomically(self.root / installer_path(self), installer, executable=True)

@@ -101,7 +101,7 @@ class WriteOverlays(Step):
         from opbuild.package.layout import ops_info_path
 
         specs = self.session.values["validate"]
-        folder = vendor_folder(specs["vendor"])
+        folder = places.built_vendor(specs["vendor"])
         files = {soc: f"{folder}/{ops_info_path(soc)}" for soc in specs["ops_info"]}
         remove_orphans(self.root, places.OPP, set(files.values()))
         for soc, file in files.items():
@@ -112,7 +112,3 @@ class WriteOverlays(Step):
 
 def _entries_of(soc: str) -> str:
     return f"the entries for {soc}"
-
-
-def vendor_folder(vendor: str) -> str:
-    return f"{places.OPP}/vendors/{vendor}"

@@ -17,7 +17,7 @@ from opbuild.store.records import PARTIAL, Digested
 from opbuild.tasks.progress import progress
 from opbuild.tasks.session import SETTINGS_FILES, Session
 from opbuild.tasks.step import OWN_CODE, Done, Step
-from opbuild.tasks.tools import compiler_digest, library_digests
+from opbuild.tasks.tools import simulation_facts
 from opbuild.testing.results import Report, Stage, fails_build
 
 if TYPE_CHECKING:
@@ -53,15 +53,12 @@ class RunTests(Step):
         return (*SETTINGS_FILES, self.folder)
 
     def facts(self) -> dict[str, str]:
-        options = self.session.options
-        facts = {f"the variable {name}": repr(getattr(options, name)) for name in _VARIABLES}
-        facts |= {"the shard": repr(self._shard), "Python": sys.version}
-        facts["PYTHONPATH"] = os.environ.get("PYTHONPATH", "").replace(str(self.root), ".")
-        if self.folder in self.session.values["validate"]["compiled"]:
-            facts["the compiler"] = compiler_digest(self.session)
-        if options.looks_inside:
+        compiles = self.folder in self.session.values["validate"]["compiled"]
+        facts = simulation_facts(self.session, _VARIABLES, compiles=compiles)
+        facts["the shard"] = repr(self._shard)
+        if self.session.options.looks_inside:
             facts["a run with debug= or dump="] = str(time.time_ns())
-        return facts | library_digests(self.session)
+        return facts
 
     def listing(self) -> Digested:
         return self.session.digests.listing(self.folder)
@@ -134,7 +131,7 @@ class RunTests(Step):
         operators, suite = catalog.folder(self.folder)
         if not operators and self.stage == "ut":
             operators = undeclared_operators(self.root, catalog.context, self.folder)
-        installed = self.root / places.INSTALLED / "vendors" / catalog.settings.vendor
+        installed = self.root / places.installed_vendor(catalog.settings.vendor)
         for operator in operators:
             yield Bench(
                 root=self.root,

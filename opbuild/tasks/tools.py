@@ -2,14 +2,28 @@
 
 import os
 import shutil
+import sys
+from collections.abc import Iterable
 from functools import cache
 from importlib.util import find_spec
+from pathlib import Path
 
 from opbuild.store.digests import digest_of
 from opbuild.tasks.session import Session
 
-# Each library that does arithmetic, with a file of it that names its version.
-_VERSION_FILES = {"numpy": "version.py", "ml_dtypes": "__init__.py"}
+_ARITHMETIC_LIBRARIES = ("numpy", "ml_dtypes")
+
+
+def simulation_facts(
+    session: Session, variables: Iterable[str], *, compiles: bool
+) -> dict[str, str]:
+    """All but files that decides what a run of kernels finds."""
+    facts = {f"the variable {name}": repr(getattr(session.options, name)) for name in variables}
+    facts["Python"] = sys.version
+    facts["PYTHONPATH"] = os.environ.get("PYTHONPATH", "").replace(str(session.root), ".")
+    if compiles:
+        facts["the compiler"] = compiler_digest(session)
+    return facts | {name: release_of(name) for name in _ARITHMETIC_LIBRARIES}
 
 
 @cache
@@ -20,11 +34,11 @@ def compiler_digest(session: Session) -> str:
 
 
 @cache
-def library_digests(session: Session) -> dict[str, str]:
-    return {name: library_digest(session, name, file) for name, file in _VERSION_FILES.items()}
-
-
-def library_digest(session: Session, library: str, version_file: str) -> str:
+def release_of(library: str) -> str:
+    """By the name of its metadata folder, since parsing that would slow every build."""
     spec = find_spec(library)
-    folder = os.path.dirname(spec.origin or "") if spec else ""
-    return session.digests.of(os.path.join(folder, version_file)) if folder else "not installed"
+    if spec is None or spec.origin is None:
+        return "not installed"
+    return " ".join(
+        sorted(p.name for p in Path(spec.origin).parents[1].glob(f"{library}[-_]*-info"))
+    )
