@@ -154,6 +154,13 @@ def test_data_is_drawn_again_until_golden_takes_it(project):
     assert [case["status"] for case in project.cases("st")] == ["failed"]
 
 
+def test_a_golden_that_does_not_load_is_not_blamed_on_the_data(project):
+    project.write(TESTS, "generate: {count: 1}")
+    project.write("operators/pick/golden.py", "import not_installed\ndef golden(x): pass\n")
+    output = project.doit("st").output
+    assert "No module named 'not_installed'" in output and "bound it" not in output
+
+
 def test_inference_that_mistakes_an_unknown_dim_for_a_number(project):
     project.append("operators/pick/op.yaml", "hooks: hooks.py\n")
     project.write(

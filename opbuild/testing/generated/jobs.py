@@ -119,11 +119,7 @@ def _bench_of(job: PlanJob, plan: Plan) -> Bench:
 def _without_cases(job: PlanJob, plan: Plan) -> CaseResult:
     if plan.objection is None:
         return job.run.result("skipped", _NO_SHAPE)
-    objection = plan.objection
-    if objection.code == "golden":
-        advice = "; no generated data was usable, so bound it under `generate` in tests.yaml"
-        objection = replace(objection, message=objection.message + advice)
-    return CaseJob(job.bench, job.run).verdict([objection], completed=False)
+    return CaseJob(job.bench, job.run).verdict([plan.objection], completed=False)
 
 
 def _skipped_if_refused(result: CaseResult) -> CaseResult:

@@ -19,6 +19,8 @@ from opbuild.testing.trial import Trial
 _DRAWS_PER_RANGE = 2
 # Once golden has taken smaller cases, one this large is not worth computing twice.
 _UNSCREENED_ELEMENTS = 200_000
+# No bound on the data mends these.
+_SCRIPT_MISTAKES = (ImportError, SyntaxError, NameError, AttributeError, TypeError)
 
 
 class Screen:
@@ -53,10 +55,18 @@ class Screen:
                 if not allows_non_finite:
                     _require_finite(trial, expected, drawn)
             except CaseFailure as failure:
-                self.objection = failure.finding
+                self.objection = _with_advice(failure)
             else:
                 return drawn
         return None
+
+
+def _with_advice(failure: CaseFailure) -> Finding:
+    finding = failure.finding
+    if finding.code != "golden" or isinstance(failure.__cause__, _SCRIPT_MISTAKES):
+        return finding
+    advice = "no generated data was usable, so bound it under `generate` in tests.yaml"
+    return replace(finding, message=f"{finding.message}; {advice}")
 
 
 def _require_finite(trial: Trial, expected: Arrays, case: Case) -> None:
