@@ -23,6 +23,7 @@ from opbuild.sim.machine.taint import CLEAN, UNWRITTEN
 _LEAST_SLOT_BITS = 32
 # What an output holds at launch, so that writes through raw pointers can be told afterwards.
 _FILLER = 0xA5
+# A smaller tensor is copied in less time than a second launch would risk.
 LARGE_BYTES = 1 << 18
 
 

@@ -1,6 +1,7 @@
 """Runs a compiled kernel once: binds its tensors, lets its cores run, and collects the findings."""
 
 import ctypes
+import os
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -12,6 +13,7 @@ import numpy as np
 
 from opbuild.model.soc import Chip
 from opbuild.model.tiling import TilingData
+from opbuild.native.cache import DEBUGGER_VARIABLE
 from opbuild.native.guard import Guard
 from opbuild.native.source_lines import line_of_call, lines_of_calls
 from opbuild.sim.ascendc import wire
@@ -97,7 +99,8 @@ class Arguments:
 
 def run_once(binary: Binary, arguments: Arguments, garbage: Garbage) -> Result:
     try:
-        return _run(binary, arguments, garbage, is_lazy=True)
+        # A debugger must be able to read every tensor, and would stop at a fault in an empty slot.
+        return _run(binary, arguments, garbage, is_lazy=DEBUGGER_VARIABLE not in os.environ)
     except NeedsSlots:
         return _run(binary, arguments, garbage, is_lazy=False)
 
