@@ -29,7 +29,7 @@ gelu_custom/gelu_custom.cpp:
   - ["DataCopyPad(y_[start], y, bytes);", "DataCopy(y_[start], y, count);"]
   - ["GetBlockIdx() * tiling.share", "GetBlockIdx() * tiling.tile"]
   - ["start < end; start", "start < end - 1; start"]
-  - ["min(tiling.tile, end - start)", "min(tiling.tile, tiling.total - start)"]
+  - ["min(tiling.tile, end - start)", "min(tiling.tile, tiling.total - start)", "cores store equal values twice, all inside y"]
 
 layer_norm_custom/layer_norm_custom.cpp:
   - ["pipe.InitBuffer(outputs_, 1, count_ * sizeof(T))", "pipe.InitBuffer(outputs_, 1, count_ * sizeof(half))"]
@@ -44,7 +44,7 @@ layer_norm_custom/layer_norm_custom.cpp:
   - ["(tensor) + row * count_,", "(tensor) + row * AlignUp(count_, ONE_BLK_FLOAT_NUM),"]
   - ["ReduceSum(sum_, values, work_, count_)", "ReduceSum(sum_, values, work_, AlignUp(count_, ONE_BLK_FLOAT_NUM))"]
   - ["  kernel.LoadWeights(gamma, beta);", "  if (GetBlockIdx() == 0) kernel.LoadWeights(gamma, beta);"]
-  - ["row < end; ++row", "row <= end && row < tiling.rows; ++row"]
+  - ["row < end; ++row", "row <= end && row < tiling.rows; ++row", "cores store an equal row twice"]
 
 softmax_custom/softmax_custom.cpp:
   - ["pipe.InitBuffer(values_, chunk * sizeof(float))", "pipe.InitBuffer(values_, chunk * sizeof(T))"]
@@ -52,7 +52,7 @@ softmax_custom/softmax_custom.cpp:
   - ["first = row * columns_", "first = row * chunk_"]
   - ["if (start == first ||", "if (start == 0 ||"]
   - ["ReduceMax(result, values, work, count)", "ReduceMax(result, values, work, min(count, 64u))"]
-  - ["ReduceMax(result, values, work, count)", "ReduceMax(result, values, work, chunk_)"]
+  - ["ReduceMax(result, values, work, count)", "ReduceMax(result, values, work, chunk_)", "the extra values are the same row's previous chunk"]
   - ["ReduceSum(result, values, work, count)", "ReduceSum(result, values, work, chunk_)"]
   - ["float total = 0;", "static float total = 0;"]
   - ["Store(start, values,", "Store(first, values,"]
@@ -75,7 +75,7 @@ unique_custom/unique_custom.cpp:
 
 batch_norm_custom/batch_norm_custom.py:
   - ["size = frame.per_block * frame.per_block", "size = frame.per_block * 8"]
-  - ["count > frame.per_block", "count > frame.per_block + 1"]
+  - ["count > frame.per_block", "count > frame.per_block + 1", "the last plane fits the buffer, and is stored twice with equal values"]
   - ["frame.coefficients(first + index)", "frame.coefficients(group + index)"]
   - ["shifts[index * frame.plane + element]", "shifts[index * frame.per_block + element]"]
   - ["frame.blocks(count * frame.plane)", "frame.blocks(frame.per_block * frame.plane)"]
@@ -97,7 +97,7 @@ batch_norm_custom/batch_norm_frame.py:
 
 leaky_relu_custom/leaky_relu_custom.py:
   - ["self.process(start, per_core)", "self.process(start, min(per_core, TILE_BLOCKS))"]
-  - ["math.ceil(whole_blocks / per_core) if", "whole_blocks // per_core if"]
+  - ["math.ceil(whole_blocks / per_core) if", "whole_blocks // per_core if", "the last core takes all the blocks that are left"]
   - ["start = core * per_core * self.per_block", "start = core * per_core * 16"]
   - ["whole_blocks - (cores - 1) * per_core)", "whole_blocks % max(per_core, 1))"]
   - ["if self.size % self.per_block:", "if self.size % 8:"]
