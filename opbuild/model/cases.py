@@ -74,7 +74,7 @@ class Generation(Record, frozen=True):
     ranges: dict[str, Expression] = {}
     attrs: dict[str, tuple[Any, ...]] = {}
     # For each SoC: how many cases, and how many elements their largest tensors have together.
-    count: int = 40
+    count: int = 60
     elements: int = 4_000_000
     tolerance: dict[str, float] = {}
     empty: bool = False

@@ -75,7 +75,7 @@ def seen(project):
 
 def test_cases_sit_on_the_boundaries_and_repeat(project):
     project.build("st")
-    assert [case["status"] for case in project.cases("st")] == ["passed"] * 40
+    assert [case["status"] for case in project.cases("st")] == ["passed"] * 60
     first = seen(project)
     assert {1, 15, 16, 17, 127, 128, 129, 699, 700, 3000} <= {size for size, *_ in first}
     assert all(0 <= index < size <= 3000 for size, index, *_ in first)
@@ -194,3 +194,45 @@ def test_rounding_noise_is_told_from_a_fault():
     for factors, is_noise in (([1.001, 1], True), ([1.1, 1], False), ([1, 2], False)):
         actual = {"y": [np.float32(exact * factors)]}
         assert is_rounding_noise(actual, inputs, golden, {}) == is_noise
+
+
+SCALE_SPEC = """
+op: ScaleBy
+inputs: {x: {dtype: float32}}
+attrs: {gain: {type: float, default: 2.0}, epsilon: {type: float, default: 1.0e-5}}
+outputs: {y: {dtype: float32, shape: x.shape}}
+kernel: {mode: dsl, file: scale.py}
+"""
+
+SCALE_KERNEL = """
+import math
+from tbe import dsl, tvm
+
+def scale(x, y, gain, epsilon, kernel_name):
+    data = tvm.placeholder([math.prod(x["shape"])], "float32", "x")
+    result = dsl.vmuls(data, gain)
+    with tvm.target.cce():
+        schedule = dsl.auto_schedule(result)
+    dsl.build(schedule, {"name": kernel_name, "tensor_list": [data, result]})
+"""
+
+SCALE_GOLDEN = """
+def golden(x, gain, epsilon):
+    with open("seen", "a") as log:
+        print(x.ndim, x.size, x.min(), x.max(), gain, epsilon, file=log)
+    return x * gain
+"""
+
+
+def test_ranks_values_and_signs_vary(tmp_path):
+    project = Workspace(tmp_path)
+    files = {"op.yaml": SCALE_SPEC, "scale.py": SCALE_KERNEL, "golden.py": SCALE_GOLDEN}
+    for name, text in files.items():
+        project.write(f"operators/scale/{name}", text)
+    project.build("st")
+    ranks, sizes, lows, highs, gains, epsilons = np.loadtxt(project.root / "seen").T
+    assert set(ranks) == {0, 1, 2, 3, 4, 5}
+    assert -5 <= lows.min() < -4
+    assert 4 < highs.max() <= 5
+    assert highs[sizes > 100].min() < 0
+    assert gains.min() < 0 < epsilons.min()

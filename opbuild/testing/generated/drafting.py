@@ -28,6 +28,9 @@ FALLBACK_RANGES: tuple[tuple[tuple[float, float] | None, tuple[int, int] | None]
     ((0.1, 0.9), (0, 1)),
     ((1.1, 3), (0, 0)),
 )
+# In place of the first of those. The square of e to the power of a float still fits float16, and
+# the product of two integers fits int32 but not float32.
+_WIDER_RANGES = {"wide": ((-5, 5), (-10_000, 10_000)), "negative": ((-5, -1), (-10, -1))}
 
 
 class Drafter:
@@ -146,9 +149,13 @@ class Drafter:
         if ranges and None not in ranges and fallback <= 1:
             return replace(data, range=ranges[0])
         cell = self._run.column.inputs[self._space.inputs.index(tensor)]
-        kind = DTYPES[str(cell.dtype)].kind
+        dtype = DTYPES[str(cell.dtype)]
         floats, integers = FALLBACK_RANGES[fallback]
-        return replace(data, range={"float": floats, "int": integers, "uint": integers}.get(kind))
+        has_room = dtype.kind == "float" or (dtype.kind == "int" and dtype.itemsize >= 4)
+        if has_room and fallback == 0 and tensor.name not in self._space.value_inputs:
+            floats, integers = _WIDER_RANGES.get(sketch.values, (floats, integers))
+        by_kind = {"float": floats, "int": integers, "uint": integers}
+        return replace(data, range=by_kind.get(dtype.kind))
 
 
 def _value_of(op: Instance, term: Any) -> Any:

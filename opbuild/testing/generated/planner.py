@@ -5,6 +5,8 @@ import zlib
 from contextlib import suppress
 from itertools import islice
 
+from msgspec.structs import replace
+
 from opbuild.model.cases import Case
 from opbuild.model.dtypes import DTYPES
 from opbuild.registry import OperatorError
@@ -20,8 +22,10 @@ _FIRST_GUESSES = 300
 _PROPOSALS_PER_CASE = 12
 # Rows have a budget too, which follows from that for elements.
 _ELEMENTS_PER_ROW = 400
-_SPARE_ROWS = 500
+_SPARE_ROWS = 800
 _FEW_ROWS = 16
+_WIDE_EVERY = 4
+_MAX_WIDE_ELEMENTS = 50_000
 # After this many sketches without usable data, golden.py will not take any.
 _MAX_OBJECTIONS = 12
 
@@ -67,6 +71,10 @@ class Planner:
             if repr(sketch) in tried or not is_affordable:
                 continue
             tried.add(repr(sketch))
+            # Never the first case, on which the screen settles its ranges.
+            is_wide = len(drawn) % _WIDE_EVERY == 1 and elements <= _MAX_WIDE_ELEMENTS
+            if is_wide and sketch.values == "ordinary":
+                sketch = replace(sketch, values="wide")
             name = f"generated-{job.first_number + len(drawn):02}"
             if case := self.case(sketch, name, self._chance.randrange(10**6)):
                 drawn.append((sketch, case))

@@ -73,6 +73,8 @@ def _simplifications(sketch: Sketch, ranks: list[int]) -> Iterator[Sketch]:
     """The boldest first."""
     if sketch.stretches or sketch.special:
         yield replace(sketch, stretches={}, special=False)
+    if sketch.values != "ordinary":
+        yield replace(sketch, values="ordinary")
     if len(sketch.run) > 1 and not sketch.stretches and len(sketch.run) - 1 in ranks:
         yield replace(sketch, run=sketch.run[1:])
         yield replace(sketch, run=(sketch.run[0] * sketch.run[1], *sketch.run[2:]))

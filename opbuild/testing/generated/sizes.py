@@ -21,9 +21,14 @@ class Sizes:
         # Two rows of a few repeats and a ragged end show the most faults, so that comes first.
         self.ragged = 2 * repeat + block + 3
         self.edges = _distinct(
-            [block + 1, repeat + 1, block - 1, repeat, 1, block, repeat - 1, 37, 2 * block, 251],
-            [cores + 1, cores - 1, 2 * cores + 3, cores * block + 1, 1021],
-            [size + step for size in constants for step in (0, 1, -1)],
+            [block + 1, block, repeat + 1, block - 1, repeat + 3 * block, repeat],
+            [block + block // 2, repeat - 1, 37, 2 * block - 1, 2 * block, 251],
+        )
+        # Where work is dealt to cores and cut into tiles: evenly, and with a little left over.
+        self.shares = _distinct(
+            [cores * repeat, cores + 1, cores * block + 1, cores - 1],
+            [size + step for size in reversed(constants) for step in (0, 1, -1)],
+            [2 * cores + 3, cores, 1021],
         )
         # Mixed into the other dims.
         self.small = _distinct([3, 2, 5, 1, cores + 1, 7, block + 1, 1, 2 * cores + 3, 13])

@@ -1,6 +1,6 @@
 """A generated case before it has data: sizes, which inputs are there, and attribute values."""
 
-from typing import Any
+from typing import Any, Literal
 
 from msgspec.structs import replace
 
@@ -25,6 +25,8 @@ class Sketch(Record, frozen=True):
     # How many tensors each dynamic input has.
     count: int = 2
     special: bool = False
+    # For inputs that nothing gives a range.
+    values: Literal["ordinary", "wide", "negative"] = "ordinary"
 
     @property
     def sizes(self) -> tuple[int, ...]:

@@ -22,6 +22,8 @@ _GUESSES: dict[str, list[Any]] = {
     "bool": [False, True],
     "list_int": [[0], [-1], [1], [0, 1]],
 }
+# A default this small marks an epsilon, which is never negative.
+_LARGEST_EPSILON = 1e-3
 
 
 class Space:
@@ -110,7 +112,7 @@ class Space:
             origin = tensor.origin_format or default_origin(cell.format or "ND")
             if tensor.name in with_run and origin != "ND":
                 return [max(0, len(origin) - len(self.patterns[tensor.name]) + 1)]
-        return [2, 1, 3, 1, 2, 4, 0] if with_run else [0]
+        return [2, 1, 3, 1, 2, 4, 0, 5] if with_run else [0]
 
     def _attr_choices(self, attr: Attr, suite: Suite) -> list[Any]:
         if attr.name in suite.generation.attrs:
@@ -120,6 +122,8 @@ class Space:
             choices += [[v] if attr.type.startswith("list_") else v for v in attr.values]
         elif attr.type != "list_int" or not any(choice is not None for choice in choices):
             choices += _GUESSES.get(attr.type, [])
+            if attr.type == "float" and not 0 < (attr.default or 0) <= _LARGEST_EPSILON:
+                choices.append(-1.5)
         return list({repr(choice): choice for choice in choices if choice is not None}.values())
 
 

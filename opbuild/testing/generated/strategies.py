@@ -16,9 +16,11 @@ from opbuild.testing.generated.space import Space
 Route = Callable[[Sketch], Hashable]
 
 _MEDIUM_ELEMENTS = 40_000
-_MEDIUM_ROWS = 200
+_MEDIUM_ROWS = 150
 _BULK_ROWS = 1000
 _LARGEST_SEARCHED = 2**18
+# None is 1, so that every axis counts.
+_OUTER_DIMS = (2, 3, 5, 3, 7)
 
 
 class Strategies:
@@ -39,15 +41,16 @@ class Strategies:
         yield from boundaries
         if with_bulk:
             yield from self._bulk(base, boundaries)
-        # Listed twice, this gives two sketches in each turn.
-        broadcasts = self._broadcasts(base)
+        # What is listed twice gives two sketches in each turn.
+        edges, broadcasts = self._edges(base), self._broadcasts(base)
         yield from _in_turn(
-            self._edges(base),
+            edges,
             self._degenerate(base),
             broadcasts,
-            broadcasts,
+            edges,
             self._long(base),
-            self._edges(base, reverse=True),
+            broadcasts,
+            self._shares(base),
             self._options(base),
         )
         while True:
@@ -69,7 +72,9 @@ class Strategies:
         sketch = self._varied(blank)
         if sketch.sizes:
             position = chance.randrange(len(sketch.sizes))
-            sketch = self._fitted(sketch, position, chance.choice(self._sizes.edges))
+            sketch = self._fitted(
+                sketch, position, chance.choice(self._sizes.edges + self._sizes.shares)
+            )
         stretches = {name: self._any_stretch(len(sketch.run)) for name in space.broadcast}
         absent = tuple(name for name in space.optional if chance.random() < 0.3)
         return replace(sketch, stretches=stretches, absent=absent, count=chance.randint(1, 3))
@@ -112,15 +117,32 @@ class Strategies:
         for position in reversed(range(len(base.sizes))):
             yield self._with_fallback(base, position, self._sizes.ragged)
 
-    def _edges(self, base: Sketch, *, reverse: bool = False) -> Iterator[Sketch]:
-        """From the innermost dim outwards. A run of one dim makes the size the tensor's own."""
-        positions = cycle(reversed(range(len(base.sizes))))
-        edges = reversed(self._sizes.edges) if reverse else self._sizes.edges
-        for size, position in zip(edges, positions, strict=False):
-            if 1 in self._space.ranks and not base.named and not reverse:
+    def _edges(self, base: Sketch) -> Iterator[Sketch]:
+        """Each as the length of a row, and then as that of the outer dims in turn."""
+        innermost = len(base.sizes) - 1
+        if innermost < 0:
+            return
+        outer = cycle(reversed(range(innermost)))
+        for turn, size in enumerate(self._sizes.edges):
+            # A single row makes the size the tensor's own, and several start off a block.
+            if self._is_flat(base) and turn % 3 != 2:
                 yield self._with_fallback(replace(base, run=(1,)), 0, size)
             else:
-                yield self._with_fallback(base, position, size)
+                yield self._with_fallback(base, innermost, size)
+            if base.named and innermost and turn % 2 == 0:
+                yield self._with_fallback(base, next(outer), size)
+
+    def _shares(self, base: Sketch) -> Iterator[Sketch]:
+        """A dim is the only one above 1 in every other case, so that it is also the total."""
+        lone = base.with_sizes([1] * len(base.sizes))
+        positions = cycle(reversed(range(len(base.sizes))))
+        for turn, (size, position) in enumerate(zip(self._sizes.shares, positions, strict=False)):
+            alone = lone.resized(position, size)
+            is_alone = turn % 2 == 0 and self._route(alone) is not None
+            yield alone if is_alone else self._with_fallback(base, position, size)
+
+    def _is_flat(self, base: Sketch) -> bool:
+        return 1 in self._space.ranks and not base.named
 
     def _long(self, base: Sketch) -> Iterator[Sketch]:
         for position in reversed(range(len(base.sizes))):
@@ -158,8 +180,11 @@ class Strategies:
     def _degenerate(self, base: Sketch) -> Iterator[Sketch]:
         ones = base.with_sizes([1] * len(base.sizes))
         yield ones
-        for rank in sorted(set(self._space.ranks) - {len(base.run)}):
-            yield self._varied(replace(base, run=(1,) * rank))
+        ranks = sorted(set(self._space.ranks) - {len(base.run)})
+        # The lowest and the highest tell the most.
+        for rank in dict.fromkeys((*ranks[:1], *reversed(ranks))):
+            varied = self._varied(replace(base, run=(1,) * rank))
+            yield replace(varied, run=_OUTER_DIMS[:rank]) if rank > 3 else varied
         if self._bounds.special:
             yield from (replace(sketch, special=True) for sketch in self._ragged(base))
         if self._bounds.empty:
@@ -169,11 +194,16 @@ class Strategies:
         ragged = next(self._ragged(base), base)
         for name in self._space.optional:
             yield replace(ragged, absent=(name,))
-        yield replace(ragged, absent=tuple(self._space.optional))
+        if self._space.optional:
+            yield replace(ragged, absent=tuple(self._space.optional))
+        # A maximum that starts from zero, or takes in zeroed padding, is wrong only here.
+        yield replace(ragged, values="negative")
         if any(tensor.kind == "dynamic" for tensor in self._space.inputs):
             yield from (replace(ragged, count=count) for count in (1, 3))
         for name, choices in self._space.attrs.items():
-            yield from (replace(ragged, attrs=ragged.attrs | {name: value}) for value in choices)
+            # The cases before these have had the first few.
+            for value in reversed(choices):
+                yield replace(ragged, attrs=ragged.attrs | {name: value})
 
     def _broadcasts(self, base: Sketch) -> Iterator[Sketch]:
         names = self._space.broadcast
@@ -182,7 +212,7 @@ class Strategies:
         rank = 3 if 3 in self._space.ranks else len(base.run)
         inner = cycle((self._sizes.ragged, 5, self._sizes.edges[0]))
         last = rank - 1
-        outer = (2, 3, 5, 3)[:last]
+        outer = _OUTER_DIMS[:last]
         kinds = (Stretch(ones=(last,)), Stretch(rank), Stretch(last), Stretch(ones=(1,)))
         crossed = [
             {first: Stretch(ones=(last,)), second: Stretch(ones=tuple(range(last)))}
@@ -194,8 +224,25 @@ class Strategies:
             for shift in range(len(names))
             for index, stretch in enumerate(kinds)
         ]
-        for stretches in (*lone[: len(kinds)], *crossed, *lone[len(kinds) :]):
-            yield replace(base, run=(*outer, next(inner)), stretches=stretches)
+        small = [
+            replace(base, run=(*outer, next(inner)), stretches=stretches)
+            for stretches in (*lone[: len(kinds)], *crossed, *lone[len(kinds) :])
+        ]
+        yield from small[: len(kinds)]
+        yield from _in_turn(self._large_broadcasts(base), small[len(kinds) :])
+
+    def _large_broadcasts(self, base: Sketch) -> Iterator[Sketch]:
+        """Over the most axes, and over tiles and cores that begin in the middle of a row."""
+        names, rank = self._space.broadcast, max(self._space.ranks)
+        alternating = {
+            name: Stretch(ones=tuple(range(1 - index % 2, rank, 2)))
+            for index, name in enumerate(names)
+        }
+        yield replace(base, run=_OUTER_DIMS[:rank], stretches=alternating)
+        if 2 in self._space.ranks:
+            large = replace(base, run=(self._sizes.edges[0], self._sizes.many))
+            for name, stretch in zip(cycle(names), (Stretch(2), Stretch(1), Stretch(ones=(1,)))):
+                yield replace(large, stretches={name: stretch})
 
     def _any_stretch(self, rank: int) -> Stretch:
         chance = self._chance
