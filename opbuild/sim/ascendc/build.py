@@ -76,8 +76,10 @@ def build_ascendc_kernel(
     """Raises KernelError or Unsupported. `kernel.files` are the author's files that were read."""
     compilation = _Compilation(cache, source, chip)
     try:
-        built = compilation.library()
-        guard = Guard(cache)
+        with ThreadPoolExecutor() as pool:
+            pending_guard = pool.submit(Guard, cache)
+            built = compilation.library()
+        guard = pending_guard.result()
         library = guard.load(built)
     except CompileError as error:
         findings = [compilation.located(finding) for finding in error.findings]
