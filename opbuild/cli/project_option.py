@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from opbuild.model.diagnostic import UserError
+from opbuild.store.places import SETTINGS_FILES
 
 if TYPE_CHECKING:
     from opbuild.registry import Registry
@@ -19,7 +20,7 @@ def add_project_option(parser: argparse.ArgumentParser) -> None:
 def project_root(arguments: argparse.Namespace) -> Path:
     start: Path = arguments.project.absolute()
     for root in (start, *start.parents) if start.is_dir() else ():
-        if (root / "opbuild.yaml").is_file() or (root / "opbuild.yml").is_file():
+        if any((root / name).is_file() for name in SETTINGS_FILES):
             return root
     hint = "pass --project, or start one with `opbuild init`"
     raise UserError(f"there is no opbuild.yaml in {start} or above it; {hint}")

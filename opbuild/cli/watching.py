@@ -10,7 +10,7 @@ from opbuild.store import places
 from opbuild.store.digests import MISSING, Digests
 from opbuild.store.records import Digested, read_record, recorded_names
 
-_PROJECT_FILES = ("opbuild.yaml", "opbuild.yml", "dodo.py")
+_PROJECT_FILES = (*places.SETTINGS_FILES, "dodo.py")
 _LEAST_PAUSE_SECONDS = 0.2
 # In a large project, looking takes at most a tenth of one core.
 _PAUSE_PER_SECOND_OF_LOOKING = 9

@@ -53,6 +53,7 @@ class Draft:
     kernels: dict[str, KernelChoice] = field(default_factory=dict)
     host_files: list[str] = field(default_factory=list)
     provides: set[HostPart] = field(default_factory=set)
+    keeps_builtin: bool = False
     plugins: dict[str, Any] = field(default_factory=dict)
     bundles: list[Bundle] = field(default_factory=list)
     # OpUT and msopst files, with what they name: each one's content by its new relative path.

@@ -2,7 +2,6 @@
 
 import os
 import re
-import threading
 from collections.abc import Collection, Sequence
 from functools import partial
 from pathlib import Path
@@ -24,8 +23,6 @@ from opbuild.store.places import COMPILE_CACHE
 from opbuild.workers.collector import without_collector
 from opbuild.workers.forking import forked_map
 
-# Below this, starting processes costs more than it saves.
-_PARALLEL_OPERATORS = 64
 _VENDOR_SETTING = re.compile(
     r'^vendor_name="?(\w+)|"vendor_name"\s*:\s*\{[^}]*"value"\s*:\s*"(\w+)"', re.MULTILINE
 )
@@ -100,9 +97,7 @@ def _copy(stage: Stage, placement: Placement, draft: Draft, folder: str) -> Plac
 
 def _write_specs(stage: Stage, context: ProjectContext, placed: list[Placed]) -> list[Imported]:
     draft_one = partial(draft_specs, stage.root, context)
-    forks = len(placed) >= _PARALLEL_OPERATORS and threading.active_count() == 1
-    jobs = len(os.sched_getaffinity(0))
-    drafted = forked_map(draft_one, placed, jobs) if forks else map(draft_one, placed)
+    drafted = forked_map(draft_one, placed, len(os.sched_getaffinity(0)))
     # All are drafted first, so that no process is still writing when a failure clears the stage.
     operators = [
         Imported(each.draft, each.folder, specs)

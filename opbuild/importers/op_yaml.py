@@ -92,6 +92,7 @@ class OpYaml:
         return _present(
             files=[self._place(file) for file in self._draft.host_files],
             provides=[part for part in get_args(HostPart) if part in self._draft.provides],
+            builtin=self._draft.keeps_builtin,
         )
 
     def _socs(self) -> _Fields:

@@ -16,6 +16,7 @@ from opbuild.importers.search import Search
 from opbuild.importers.source_tree import SourceTree
 from opbuild.importers.vendor_tests import attach_tests
 from opbuild.model.diagnostic import UserError, suggest
+from opbuild.spec.op_types import is_built_in
 
 _ARCHIVES = (".tar", ".gz", ".tgz", ".xz", ".bz2", ".zip", ".run")
 
@@ -97,6 +98,9 @@ def _declared_operators(tree: SourceTree, cpp: CppFiles, search: Search) -> list
         keep_host_code(draft, cpp, cpp.by_operator.get(draft.op_type, ()), "")
         if candidates := prototypes.get(draft.op_type):
             _add_prototype(tree, draft, candidates)
+        # A source that only gives a built-in operator other kernels leaves its prototype alone.
+        is_only_kernels = bool(draft.entries) and not draft.provides & {"proto", "infer"}
+        draft.keeps_builtin = is_only_kernels and is_built_in(draft.op_type)
         kernels.attach(draft)
     return list(drafts.values())
 

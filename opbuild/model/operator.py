@@ -62,6 +62,8 @@ class HostCode(Record, frozen=True):
     execute: str | None = None
     # Those of `files` that are parser plugins, each with its framework.
     plugin_files: tuple[tuple[str, Framework], ...] = ()
+    # CANN's own prototype and inference stay in force, and op.yaml's serve only the tests.
+    builtin: bool = False
 
 
 class Operator(Record, frozen=True):

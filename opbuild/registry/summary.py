@@ -134,6 +134,7 @@ def host_facts(operator: Operator, rules: Rules) -> list[tuple[str, str]]:
         "marks": [rules.marks.text] if rules.marks else [],
         "own C++": operator.host.files,
         "provides": operator.host.provides,
+        "CANN's own": ("proto", "infer") if operator.host.builtin else (),
         "Python hooks": [operator.hooks],
     }
     joined = ((label, ", ".join(filter(None, items))) for label, items in facts.items())

@@ -87,6 +87,7 @@ def _read_host(reading: Reading, folder: str, fields: Fields) -> HostCode:
         provides=tuple(value_of(fields, "provides", ())),
         execute=text_of(fields, "execute") or None,
         plugin_files=find_plugin_files(reading, filter(None, files)),
+        builtin=bool(value_of(fields, "builtin")),
     )
 
 

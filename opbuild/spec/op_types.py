@@ -20,6 +20,13 @@ def check_not_built_in(operator: Operator) -> Iterator[Diagnostic]:
             f"CANN has a built-in {operator.type}, which this would replace in every model",
             f"rename it, say to {operator.type}Custom, or add `allow: [builtin-clash]`",
         )
+    elif operator.host.builtin:
+        yield Diagnostic(
+            "not-builtin",
+            operator.location,
+            f"CANN 8.1 has no {operator.type} whose prototype `host.builtin` could keep",
+            "remove that key, or add `allow: [not-builtin]` if a later release has one",
+        )
 
 
 def check_declared_once(declarations: Iterable[tuple[str, Location]]) -> Iterator[Diagnostic]:

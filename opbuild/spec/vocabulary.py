@@ -13,6 +13,7 @@ from opbuild.spec.reading import Reading
 # Mistakes that still leave a well-defined build.
 WAIVABLE_DIAGNOSTICS = (
     "builtin-clash",
+    "not-builtin",
     "duplicate-name",
     "ini-mismatch",
     "kernel-signature",

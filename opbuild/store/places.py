@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+SETTINGS_FILES = ("opbuild.yaml", "opbuild.yml")
 OPERATORS = "operators"
 BUILD = "build"
 DIST = "dist"

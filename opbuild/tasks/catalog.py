@@ -1,7 +1,6 @@
 """The compiled form of every operator folder. Only folders that changed are read again."""
 
 import sqlite3
-import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
@@ -21,7 +20,7 @@ from opbuild.store import places
 from opbuild.store.digests import digest_of
 from opbuild.tasks.folder_parts import FolderParts, Summary, compile_folder, encoded_host_parts
 from opbuild.tasks.progress import progress
-from opbuild.tasks.session import SETTINGS_FILES, Session
+from opbuild.tasks.session import Session
 from opbuild.workers.collector import without_collector
 from opbuild.workers.forking import forked_map
 
@@ -40,8 +39,6 @@ _SCHEMA = """
     create index if not exists entries_by_name on entries (name);
     create table if not exists host_parts (name text primary key, part blob);
 """
-# Below this, starting processes costs more than it saves.
-_PARALLEL_FOLDERS = 64
 
 
 class Catalog:
@@ -50,9 +47,13 @@ class Catalog:
         self.context, self._settings_diagnostics = read_context(session.root)
         self.settings = self.context.settings
         # What changed while it was being read.
-        self.edited = [file for file in SETTINGS_FILES if not session.digests.is_steady(file)]
+        self.edited = [
+            file for file in places.SETTINGS_FILES if not session.digests.is_steady(file)
+        ]
         self._are_settings_edited = bool(self.edited)
-        self._shared_key = digest_of(session.code_digest, *map(session.digests.of, SETTINGS_FILES))
+        self._shared_key = digest_of(
+            session.code_digest, *map(session.digests.of, places.SETTINGS_FILES)
+        )
         file = session.root / places.STATE / "catalog.sqlite"
         try:
             self._database = sqlite3.connect(file, check_same_thread=False)
@@ -147,14 +148,9 @@ class Catalog:
         return {name: summaries[name] for name in folders}
 
     def _map(self, function: Callable[[Item], Value], folders: list[Item]) -> Iterator[Value]:
-        jobs = self._session.options.jobs
         # Nothing built here is cyclic, and collecting would take a third of the time.
         with without_collector():
-            # Forking shares what is imported already, but is safe only without threads.
-            if len(folders) < _PARALLEL_FOLDERS or jobs == 1 or threading.active_count() > 1:
-                yield from map(function, folders)
-                return
-            yield from forked_map(function, folders, jobs)
+            yield from forked_map(function, folders, self._session.options.jobs)
 
     def _store(self, name: str, parts: FolderParts) -> None:
         # What was edited while it was read must not be trusted under either content's key.

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from opbuild.store import places
 from opbuild.store.records import read_record
 from opbuild.tasks.progress import progress
-from opbuild.tasks.session import SETTINGS_FILES, Session
+from opbuild.tasks.session import Session
 from opbuild.tasks.step import Done, Step
 from opbuild.tasks.tools import release_of, simulation_facts
 from opbuild.testing.annotations import annotate, network_annotations
@@ -61,7 +61,7 @@ class _VerifyNetwork(Step):
 
     def files(self) -> Iterable[str]:
         specs = self.session.values["validate"]
-        return (*SETTINGS_FILES, *specs["networks"][self._network], *specs["onnx_folders"])
+        return (*places.SETTINGS_FILES, *specs["networks"][self._network], *specs["onnx_folders"])
 
     def facts(self) -> dict[str, str]:
         specs = self.session.values["validate"]

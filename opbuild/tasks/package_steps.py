@@ -31,7 +31,8 @@ class Package(Step):
         project = self.session.catalog.project
         libraries = read_tree(self.root / places.HOST_LIBRARIES)
         generated = read_tree(self.root / places.built_vendor(project.settings.vendor)) | libraries
-        left_to_compile = {} if libraries else read_tree(self.root / places.HOST)
+        is_left = not libraries and (self.root / places.HOST / "build.sh").is_file()
+        left_to_compile = read_tree(self.root / places.HOST) if is_left else {}
         installer = build_installer(project, self.root, generated, left_to_compile)
         write_atomically(self.root / installer_path(self), installer, executable=True)
         # dist/ may hold the user's own files too, so only what the last run wrote is an orphan.

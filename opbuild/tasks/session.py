@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from opbuild.tasks.cluster import Cluster
     from opbuild.tasks.test_steps import RunTests
 
-SETTINGS_FILES = ("opbuild.yaml", "opbuild.yml")
 DOIT_STATE = f"{places.STATE}/doit.sqlite"
 
 _OWN_CODE = str(Path(__file__).parents[1])

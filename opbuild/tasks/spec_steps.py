@@ -8,7 +8,6 @@ from opbuild.store import places
 from opbuild.store.atomic import write_atomically
 from opbuild.store.digests import digest_of
 from opbuild.store.trees import remove_orphans
-from opbuild.tasks.session import SETTINGS_FILES
 from opbuild.tasks.step import Done, Step
 from opbuild.testing.annotations import Annotation, annotate
 
@@ -22,7 +21,7 @@ class Validate(Step):
     name = "validate"
 
     def files(self) -> Iterable[str]:
-        return (*SETTINGS_FILES, *self.session.folders)
+        return (*places.SETTINGS_FILES, *self.session.folders)
 
     def run(self) -> Done:
         from opbuild.spec.display import render_diagnostics

@@ -15,7 +15,7 @@ from opbuild.store import places
 from opbuild.store.digests import digest_of
 from opbuild.store.records import PARTIAL, Digested
 from opbuild.tasks.progress import progress
-from opbuild.tasks.session import SETTINGS_FILES, Session
+from opbuild.tasks.session import Session
 from opbuild.tasks.step import OWN_CODE, Done, Step
 from opbuild.tasks.tools import simulation_facts
 from opbuild.testing.results import Report, Stage, fails_build
@@ -50,7 +50,7 @@ class RunTests(Step):
         return self.name + PARTIAL if is_partial else self.name
 
     def files(self) -> Iterable[str]:
-        return (*SETTINGS_FILES, self.folder)
+        return (*places.SETTINGS_FILES, self.folder)
 
     def facts(self) -> dict[str, str]:
         compiles = self.folder in self.session.values["validate"]["compiled"]

@@ -85,6 +85,13 @@ def test_existing_oddities_are_waived(tmp_path):
     assert imported.operators["Abs"].allow == ("builtin-clash", "unknown-info-key")
 
 
+def test_kernels_for_a_built_in_operator_leave_its_prototype_alone(tmp_path):
+    files = {"ascend310/abs.ini": INI.replace("ScaleOp", "Abs"), "ascend310/own.ini": INI}
+    operators = Imported(tmp_path, files).operators
+    assert operators["Abs"].host.builtin
+    assert not operators["ScaleOp"].host.builtin
+
+
 def test_an_ini_whose_path_names_no_soc_needs_one(tmp_path):
     with pytest.raises(UserError, match="pass --soc"):
         Imported(tmp_path, {"op.ini": INI})

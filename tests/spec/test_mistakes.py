@@ -27,6 +27,13 @@ MISTAKES = {
     "attr type": (OP, "type: float", "type: flaot", "op.yaml:7:18 unknown-value", "'float'"),
     "name": (OP, "op: ScaleOp", "op: Scale-Op", "op.yaml:1:5 bad-name", "letters"),
     "built-in": (OP, "op: ScaleOp", "op: Relu", "op.yaml:1:5 builtin-clash", "ReluCustom"),
+    "not built in": (
+        OP,
+        "attrs:",
+        "host: {builtin: true}\nattrs:",
+        "op.yaml:1:5 not-builtin",
+        "remove",
+    ),
     "expression": (OP, "x.shape", "z.shape", "op.yaml:9:24 unknown-name", "x"),
     "syntax": (OP, "  mode: dsl", "\tmode: dsl", "op.yaml:11:1 syntax", "tabs"),
     "no kernel": (OP, "scale.py", "scael.py", "op.yaml:12:9 missing-file", "'scale.py'"),

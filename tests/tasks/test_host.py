@@ -1,10 +1,13 @@
 """`doit host` with a toolkit, for which a compiler that only keeps count stands in."""
 
+import json
 import os
+import subprocess
 
 import pytest
 
 from opbuild.package.archive import read_installer
+from tests.projects import Workspace
 
 COMPILER = """#!/bin/sh
 case "$*" in *--version*|*-dump*) exec g++ "$@";; esac
@@ -19,6 +22,14 @@ while [ $# -gt 0 ]; do
 done
 [ -z "${depfile:-}" ] || echo "$output: $source" >"$depfile"
 echo compiled >"$output"
+"""
+
+BUILT_IN = """\
+op: Abs
+inputs: {x: {dtype: float16}}
+outputs: {y: {dtype: float16, shape: x.shape}}
+host: {builtin: true}
+allow: [builtin-clash]
 """
 
 
@@ -58,3 +69,14 @@ def test_op_defs_are_compiled_by_a_whole_build_and_not_for_a_package(project, en
     assert "op_def_0.cpp" not in log.read_text()
     project.doit(env=environment)
     assert "op_def_0.cpp" in log.read_text()
+
+
+def test_a_package_that_keeps_built_in_prototypes_needs_no_toolkit(tmp_path):
+    project = Workspace(tmp_path / "project")
+    project.write("operators/abs/op.yaml", BUILT_IN)
+    project.build("package")
+    assert not list(project.root.glob("build/host/operators/Abs/proto.*"))
+    installer = project.root / "dist/acme-1.0.run"
+    subprocess.run(["sh", installer, f"--install-path={tmp_path / 'opp'}"], check=True)
+    [library] = tmp_path.glob("opp/vendors/acme/op_impl/ai_core/tbe/config/*/*.json")
+    assert "Abs" in json.loads(library.read_text())

@@ -33,7 +33,8 @@ class HostOperator:
         self.socs = {soc: tuple(positions[r.kernel] for r in each) for soc, each in by_soc.items()}
 
     def generates(self, part: str) -> bool:
-        return part not in self.operator.host.provides
+        host = self.operator.host
+        return part not in host.provides and not (host.builtin and part in ("proto", "infer"))
 
     @cached_property
     def has_tiling(self) -> bool:

@@ -43,7 +43,8 @@ def operator_sources(operator: Operator, cann: tuple[int, int]) -> dict[str, str
 def _has_marks(op: HostOperator) -> bool:
     """Whether IMPL_OP has anything to say even of hand-written functions."""
     read = op.dependencies.infer + op.dependencies.tiling
-    return bool(read or op.private_attrs or op.host_inputs or op.computed_outputs)
+    marks = read or op.private_attrs or op.host_inputs or op.computed_outputs
+    return bool(marks) and not op.operator.host.builtin
 
 
 def _selector_setters(op: HostOperator) -> list[tuple[int, str, str]]:

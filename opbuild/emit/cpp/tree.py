@@ -91,7 +91,9 @@ def _shared_sources(settings: Settings, libraries: Sequence[Library]) -> dict[st
     table = ChipTable(settings.chips)
     chips = dict.fromkeys(filter(None, map(table.find, table.names())))
     chips_header = {"runtime/chips.h": render("chips.h", chips=list(chips))}
-    return _runtime() | chips_header | units | {"build.sh": _build_script(libraries)}
+    packaged = [library for library in libraries if library.packaged]
+    script = {"build.sh": _build_script(packaged)} if packaged else {}
+    return _runtime() | chips_header | units | script
 
 
 def author_sources(root: Path, hosts: Iterable[HostCode]) -> dict[str, bytes]:
@@ -128,8 +130,7 @@ def _runtime() -> dict[str, str]:
     return dict(sorted(sources.items()))
 
 
-def _build_script(libraries: Sequence[Library]) -> str:
-    packaged = [library for library in libraries if library.packaged]
+def _build_script(packaged: Sequence[Library]) -> str:
     numbers = {unit: number for number, unit in enumerate(distinct_units(packaged))}
     return render("build.sh", libraries=packaged, numbers=numbers, plan=plan, quote=_shell_words)
 
