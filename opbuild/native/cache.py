@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import msgspec
@@ -215,7 +216,7 @@ class CompileCache:
             self._spawn(step, scratch)
             read, candidates = step.dependencies(scratch)
             digests = {path: inputs.file_digest(self._located(path)) or "" for path in read}
-            exists = dict(self._probe(path) for path in candidates if path not in digests)
+            exists = self._probed(path for path in candidates if path not in digests)
             present = [*digests, *(path for path, is_there in exists.items() if is_there)]
             is_settled = not any(self._changed_since(path, started_ns) for path in present)
             output = self._keep(scratch / "output", step)
@@ -277,13 +278,17 @@ class CompileCache:
     def _exists(self, spelled: str) -> bool:
         return os.access(self._located(spelled), os.F_OK)
 
-    def _probe(self, spelled: str) -> tuple[str, bool]:
+    def _probed(self, paths: Iterable[str]) -> dict[str, bool]:
         """One missing folder stands for all that would be in it, which keeps a hit quick."""
-        if self._exists(spelled):
-            return spelled, True
-        while (folder := os.path.dirname(spelled)) and not self._exists(folder):
-            spelled = folder
-        return spelled, False
+
+        @cache
+        def first_missing(spelled: str) -> str | None:
+            folder = spelled.rpartition("/")[0]
+            if folder and (missing := first_missing(folder)):
+                return missing
+            return None if self._exists(spelled) else spelled
+
+        return {first_missing(path) or path: first_missing(path) is None for path in paths}
 
     def _changed_since(self, spelled: str, time_ns: int) -> bool:
         try:
