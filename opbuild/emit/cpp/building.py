@@ -27,7 +27,7 @@ def build_libraries(
     if not libraries:
         return {}
     system = [word for name in plan.TOOLKIT_INCLUDES for word in ("-isystem", str(toolkit / name))]
-    prefix = cache.precompile(tree / plan.PREFIX_HEADER, plan.COMPILE_FLAGS)
+    prefix = cache.precompile(tree / plan.PREFIX_HEADER, (*plan.COMPILE_FLAGS, *system))
 
     def attempt(unit: Unit) -> Built | CompileError:
         flags = (*plan.COMPILE_FLAGS, *unit.flags, *system)

@@ -17,7 +17,7 @@ ARCH = "@ARCH@"
 AUTHOR_FOLDER = "project"
 OPERATORS_PER_UNIT = 32
 
-# The standard headers that CANN's own include. They are precompiled, and open every unit.
+# It is precompiled, and opens every unit.
 PREFIX_HEADER = "runtime/prefix.h"
 
 # Those of the vendor's project templates, but for their -O2, which takes half as long again to

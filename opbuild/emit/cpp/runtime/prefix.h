@@ -1,4 +1,4 @@
-// Precompiled, and included before every unit. CANN's headers include all of these themselves.
+// Precompiled, and included before every unit. Nearly all host code includes these anyway.
 #include <functional>
 #include <map>
 #include <memory>
@@ -7,3 +7,5 @@
 #include <unordered_map>
 #include <unordered_set>
 #include <vector>
+
+#include "graph/operator.h"
