@@ -12,7 +12,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from opbuild.emit.cpp import host_libraries, host_tree
-from opbuild.emit.cpp.libraries import COMPILE_FLAGS, distinct_units
+from opbuild.emit.cpp.libraries import compile_flags, distinct_units
 from opbuild.native.compiler import find_compiler
 from opbuild.spec import load_project
 from opbuild.store.atomic import write_atomically
@@ -30,7 +30,8 @@ def main() -> int:
     if arguments.cann:
         major, minor = map(int, arguments.cann.split("."))
         project = replace(project, settings=replace(project.settings, cann=(major, minor)))
-    command = [*find_compiler().command, *COMPILE_FLAGS, "-Wall", "-Wextra", "-Werror", "-I."]
+    flags = compile_flags(project.settings.cann)
+    command = [*find_compiler().command, *flags, "-Wall", "-Wextra", "-Werror", "-I."]
     command += [f"-isystem{folder.absolute()}" for folder in arguments.include_dirs]
     units = [u for u in distinct_units(host_libraries(project)) if arguments.only in u.source]
 

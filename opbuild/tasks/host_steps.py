@@ -72,10 +72,13 @@ class _Compile(Step):
         from opbuild.emit.cpp.building import build_libraries
         from opbuild.native.cache import CompileCache
 
-        planned = self.session.catalog.host_parts.libraries()
+        catalog = self.session.catalog
+        planned = catalog.host_parts.libraries()
         libraries = [library for library in planned if library.packaged == packaged]
         cache = CompileCache(self.root / places.COMPILE_CACHE, self.root)
-        return build_libraries(libraries, self.root / places.HOST, toolkit, cache)
+        return build_libraries(
+            libraries, self.root / places.HOST, toolkit, cache, catalog.settings.cann
+        )
 
 
 class BuildHost(_Compile):

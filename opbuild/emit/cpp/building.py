@@ -21,16 +21,21 @@ def package_path(path: str) -> str:
 
 
 def build_libraries(
-    libraries: Sequence[Library], tree: Path, toolkit: Path, cache: CompileCache
+    libraries: Sequence[Library],
+    tree: Path,
+    toolkit: Path,
+    cache: CompileCache,
+    cann: tuple[int, int],
 ) -> dict[Library, Path]:
     """Each library's file in the cache. A `CompileError` covers all units."""
     if not libraries:
         return {}
     system = [word for name in plan.TOOLKIT_INCLUDES for word in ("-isystem", str(toolkit / name))]
-    prefix = cache.precompile(tree / plan.PREFIX_HEADER, (*plan.COMPILE_FLAGS, *system))
+    common = (*plan.compile_flags(cann), *system)
+    prefix = cache.precompile(tree / plan.PREFIX_HEADER, common)
 
     def attempt(unit: Unit) -> Built | CompileError:
-        flags = (*plan.COMPILE_FLAGS, *unit.flags, *system)
+        flags = (*common, *unit.flags)
         include_dirs = [tree, *(tree / folder for folder in unit.include_dirs)]
         try:
             return cache.compile(

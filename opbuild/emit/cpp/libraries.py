@@ -22,10 +22,12 @@ PREFIX_HEADER = "runtime/prefix.h"
 
 # Those of the vendor's project templates, but for their -O2, which takes half as long again to
 # compile. Without contraction, floats round as Python's do.
-COMPILE_FLAGS = (
-    *("-std=c++11", "-O1", "-fPIC", "-fvisibility=hidden", "-fvisibility-inlines-hidden"),
+_COMPILE_FLAGS = (
+    *("-O1", "-fPIC", "-fvisibility=hidden", "-fvisibility-inlines-hidden"),
     *("-fstack-protector-strong", "-D_GLIBCXX_USE_CXX11_ABI=0", "-ffp-contract=off"),
 )
+# The vendor's operator repositories, which begin with this release, are C++17.
+_CXX17_SINCE = (8, 5)
 LINK_FLAGS = ("-s", "-Wl,-z,relro", "-Wl,-z,now", "-Wl,-z,noexecstack")
 # Below the toolkit. CANN 8.1 keeps platform_infos_def.h under `experiment`.
 TOOLKIT_INCLUDES = ("include", "include/experiment/platform")
@@ -71,6 +73,10 @@ class Library(Record, frozen=True):
     headers: tuple[tuple[str, str], ...] = ()
     # False for a library that CANN never loads. An installer does not build it.
     packaged: bool = True
+
+
+def compile_flags(cann: tuple[int, int]) -> tuple[str, ...]:
+    return ("-std=c++17" if cann >= _CXX17_SINCE else "-std=c++11", *_COMPILE_FLAGS)
 
 
 def plan_libraries(generated: Mapping[str, str], authors: Mapping[str, HostCode]) -> list[Library]:

@@ -92,7 +92,7 @@ def _shared_sources(settings: Settings, libraries: Sequence[Library]) -> dict[st
     chips = dict.fromkeys(filter(None, map(table.find, table.names())))
     chips_header = {"runtime/chips.h": render("chips.h", chips=list(chips))}
     packaged = [library for library in libraries if library.packaged]
-    script = {"build.sh": _build_script(packaged)} if packaged else {}
+    script = {"build.sh": _build_script(packaged, settings.cann)} if packaged else {}
     return _runtime() | chips_header | units | script
 
 
@@ -130,9 +130,11 @@ def _runtime() -> dict[str, str]:
     return dict(sorted(sources.items()))
 
 
-def _build_script(packaged: Sequence[Library]) -> str:
+def _build_script(packaged: Sequence[Library], cann: tuple[int, int]) -> str:
     numbers = {unit: number for number, unit in enumerate(distinct_units(packaged))}
-    return render("build.sh", libraries=packaged, numbers=numbers, plan=plan, quote=_shell_words)
+    return render(
+        "build.sh", libraries=packaged, numbers=numbers, plan=plan, cann=cann, quote=_shell_words
+    )
 
 
 def _shell_words(*words: str) -> str:

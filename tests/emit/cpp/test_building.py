@@ -132,7 +132,8 @@ def test_only_what_changed_is_compiled_again(tmp_path):
         # The other libraries take longer to compile, and are built in the same way.
         libraries = host_libraries(project)[-2:]
         cache = CompileCache(tmp_path / "cache", root, find_compiler(str(compiler)))
-        built = build_libraries(libraries, write_tree(project, root), tmp_path / "toolkit", cache)
+        tree = write_tree(project, root)
+        built = build_libraries(libraries, tree, tmp_path / "toolkit", cache, (8, 1))
         assert all(path.read_bytes().startswith(b"\x7fELF") for path in built.values())
         lines = [line for line in log.read_text().splitlines() if " -c " in line]
         return {name for name in ("own).cpp", "op_def_0.cpp") for line in lines if name in line}

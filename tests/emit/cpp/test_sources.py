@@ -137,3 +137,9 @@ def test_a_file_that_may_tile_is_compiled_for_both_roles(tmp_path, provides):
     units = compiled_units(tmp_path, OWN.replace("[proto, infer]", provides))
     roles = {unit.flags[0] for unit in units if unit.source.endswith("own.cpp")}
     assert roles == {"-DOP_PROTO_LIB", "-DOP_TILING_LIB"}
+
+
+@pytest.mark.parametrize(("cann", "standard"), [("8.1", "c++11"), ("8.5", "c++17")])
+def test_the_release_chooses_the_language_standard(tmp_path, cann, standard):
+    declared = project_of(tmp_path, BLEND, settings=f"socs: [ascend910b]\ncann: {cann}")
+    assert f" -std={standard} " in host_sources(declared)["build.sh"]
