@@ -9,7 +9,7 @@ add_custom/add_custom.cpp:
   - ["stride *= dims_[axis];", "stride = dims_[axis];"]
   - ["target.SetValue(i, tile.GetValue(i));", "target.SetValue(i, tile.GetValue(i - whole));"]
   - ["SINGLE_CACHE_LINE>(target[whole]);", "SINGLE_CACHE_LINE>(target);"]
-  - ["min(tiling.tile, end - start);", "min(tiling.tile, tiling.total - start);"]
+  - ["min(tiling.tile, end - start);", "min(tiling.tile, tiling.total - start);", "cores store equal values twice"]
   - ["    right.Free(b);\n", ""]
   - ["Store(result[start], sum, count);", "Store(result[first], sum, count);"]
 
@@ -23,8 +23,8 @@ batch_norm_custom/batch_norm_custom.py:
 
 batch_norm_custom/batch_norm_frame.py:
   - ["return (elements + self.per_block - 1) // self.per_block", "return elements // self.per_block + 1"]
-  - ["init_value=first + self.units_per_core)", "init_value=first + self.units_per_core + 1)"]
-  - ["self.tik.for_range(first, end) as unit", "self.tik.for_range(core, end) as unit"]
+  - ["init_value=first + self.units_per_core)", "init_value=first + self.units_per_core + 1)", "cores store equal values twice"]
+  - ["self.tik.for_range(first, end) as unit", "self.tik.for_range(core, end) as unit", "cores store equal values more than once"]
   - ["self.blocks(self.channels), 0, 0)", "self.repeats(self.channels), 0, 0)"]
   - ["variance, variance, self.epsilon, repeats, 8, 8)", "variance, variance, self.epsilon, 1, 8, 8)"]
   - ["variance, repeats, 1, 1, 1, 8, 8, 8)", "variance, repeats, 1, 1, 1, 8, 8, 4)"]
@@ -44,7 +44,7 @@ erf_custom/erf_custom.py:
 gelu_custom/gelu_custom.cpp:
   - ["pipe.InitBuffer(wide_, tile * sizeof(float));", "pipe.InitBuffer(wide_, tile * sizeof(T));"]
   - ["    pipe.InitBuffer(factor_, tile * sizeof(float));\n", ""]
-  - ["static_cast<uint32_t>(count * sizeof(T))", "static_cast<uint32_t>(AlignUp(count * sizeof(T), 32))"]
+  - ["static_cast<uint32_t>(count * sizeof(T))", "static_cast<uint32_t>(AlignUp(count * sizeof(T), 32))", "it only fills the last block, inside the padding of x and y"]
   - ["    outputs_.EnQue(y);\n", ""]
   - ["RoundMode::CAST_RINT, count);", "RoundMode::CAST_RINT, count / 16 * 16);"]
   - ["    outputs_.FreeTensor(y);\n", ""]
@@ -54,7 +54,7 @@ gelu_custom/gelu_custom.cpp:
 layer_norm_custom/layer_norm_custom.cpp:
   - ["pipe.InitBuffer(inputs_, 1, count_ * sizeof(T));", "pipe.InitBuffer(inputs_, 1, count_ * sizeof(T) / 32 * 32);"]
   - ["pitch = AlignUp(count_, ONE_BLK_FLOAT_NUM);", "pitch = count_;"]
-  - ["sum_ = work_[pitch];", "sum_ = work_[count_];"]
+  - ["sum_ = work_[pitch];", "sum_ = work_[count_];", "ReduceSum's result needs only 4-byte alignment, and may overlap its work area"]
   - ["    Load(beta_, Row(beta, 0));\n", ""]
   - ["Mul(squares_, row_, row_, count_);", "Mul(squares_, row_, row_, count_ - 1);"]
   - ["    outputs_.FreeTensor(result);\n", ""]
@@ -65,8 +65,8 @@ layer_norm_custom/layer_norm_custom.cpp:
   - ["row < end; ++row)", "row < end; row += GetBlockNum())"]
 
 leaky_relu_custom/leaky_relu_custom.py:
-  - ["cores = math.ceil(whole_blocks / per_core) if", "cores = whole_blocks // per_core + 1 if"]
-  - ["self.process(start, per_core)", "self.process(start, per_core + 1)"]
+  - ["cores = math.ceil(whole_blocks / per_core) if", "cores = whole_blocks // per_core + 1 if", "an added core has no whole block; if it takes the tail, cores store equal values twice"]
+  - ["self.process(start, per_core)", "self.process(start, per_core + 1)", "cores store equal values twice"]
   - ["whole_blocks - (cores - 1) * per_core)", "whole_blocks // cores)"]
   - ["if self.size % self.per_block:", "if self.size % BLOCK_BYTES > self.per_block:"]
   - ["self.tik.for_range(0, tiles) as tile", "self.tik.for_range(0, max(tiles - 1, 1)) as tile"]
