@@ -224,14 +224,18 @@ def golden(x, gain, epsilon):
 """
 
 
-def test_ranks_values_and_signs_vary(tmp_path):
+@pytest.mark.parametrize(
+    ("rules", "wanted_ranks"),
+    [("", {0, 1, 2, 3, 4, 5}), ("verify: [{check: x.rank <= 7}]", {0, 1, 2, 3, 4, 5, 7})],
+)
+def test_ranks_values_and_signs_vary(tmp_path, rules, wanted_ranks):
     project = Workspace(tmp_path)
-    files = {"op.yaml": SCALE_SPEC, "scale.py": SCALE_KERNEL, "golden.py": SCALE_GOLDEN}
+    files = {"op.yaml": SCALE_SPEC + rules, "scale.py": SCALE_KERNEL, "golden.py": SCALE_GOLDEN}
     for name, text in files.items():
         project.write(f"operators/scale/{name}", text)
     project.build("st")
     ranks, sizes, lows, highs, gains, epsilons = np.loadtxt(project.root / "seen").T
-    assert set(ranks) == {0, 1, 2, 3, 4, 5}
+    assert set(ranks) == wanted_ranks
     assert -5 <= lows.min() < -4
     assert 4 < highs.max() <= 5
     assert highs[sizes > 100].min() < 0

@@ -20,7 +20,7 @@ _MEDIUM_ROWS = 150
 _BULK_ROWS = 1000
 _LARGEST_SEARCHED = 2**18
 # None is 1, so that every axis counts.
-_OUTER_DIMS = (2, 3, 5, 3, 7)
+_OUTER_DIMS = (2, 3, 2, 3, 5, 2, 2, 3)
 
 
 class Strategies:
@@ -180,7 +180,7 @@ class Strategies:
     def _degenerate(self, base: Sketch) -> Iterator[Sketch]:
         ones = base.with_sizes([1] * len(base.sizes))
         yield ones
-        ranks = sorted(set(self._space.ranks) - {len(base.run)})
+        ranks = sorted({*self._space.ranks, self._highest_rank(base)} - {len(base.run)})
         # The lowest and the highest tell the most.
         for rank in dict.fromkeys((*ranks[:1], *reversed(ranks))):
             varied = self._varied(replace(base, run=(1,) * rank))
@@ -189,6 +189,18 @@ class Strategies:
             yield from (replace(sketch, special=True) for sketch in self._ragged(base))
         if self._bounds.empty:
             yield from (base.resized(position, 0) for position in range(len(base.sizes)))
+
+    def _highest_rank(self, base: Sketch) -> int:
+        """The operator's own limit, if it has one that is within reach."""
+        usual = max(self._space.ranks)
+        if len(self._space.ranks) == 1:
+            return usual
+        run = base.run
+        while len(run) <= len(_OUTER_DIMS):
+            if self._route(replace(base, run=(1, *run))) is None:
+                return len(run)
+            run = (1, *run)
+        return usual
 
     def _options(self, base: Sketch) -> Iterator[Sketch]:
         ragged = next(self._ragged(base), base)
@@ -212,7 +224,7 @@ class Strategies:
         rank = 3 if 3 in self._space.ranks else len(base.run)
         inner = cycle((self._sizes.ragged, 5, self._sizes.edges[0]))
         last = rank - 1
-        outer = _OUTER_DIMS[:last]
+        outer = (2, 3, 5, 3)[:last]
         kinds = (Stretch(ones=(last,)), Stretch(rank), Stretch(last), Stretch(ones=(1,)))
         crossed = [
             {first: Stretch(ones=(last,)), second: Stretch(ones=tuple(range(last)))}
@@ -233,7 +245,7 @@ class Strategies:
 
     def _large_broadcasts(self, base: Sketch) -> Iterator[Sketch]:
         """Over the most axes, and over tiles and cores that begin in the middle of a row."""
-        names, rank = self._space.broadcast, max(self._space.ranks)
+        names, rank = self._space.broadcast, self._highest_rank(base)
         alternating = {
             name: Stretch(ones=tuple(range(1 - index % 2, rank, 2)))
             for index, name in enumerate(names)
