@@ -33,14 +33,19 @@ def wrong_elements(actual: Array, expected: Array, dtype: str, tolerance: float 
     if tolerance is None:
         return np.asarray(actual != expected)
     actual, expected = _as_floats(actual), _as_floats(expected)
+    step = 0.0
     if DTYPES[dtype].kind == "float":
-        largest = float(float_limits(numpy_dtype(dtype)).max)
-        saturated = np.isinf(expected) & (actual == np.copysign(largest, expected))
+        limits = float_limits(numpy_dtype(dtype))
+        saturated = np.isinf(expected) & (actual == np.copysign(float(limits.max), expected))
         actual = np.where(saturated, expected, actual)
+        step = float(limits.smallest_subnormal) if tolerance else 0.0
     finite = np.isfinite(expected)
     with np.errstate(invalid="ignore", over="ignore"):
         bound = tolerance * np.abs(expected) + tolerance * _rms(expected[finite])
-        close = finite & (np.abs(actual - expected) <= bound)
+        error = np.abs(actual - expected)
+        # Subnormals lie further apart than the tolerance, and either neighbour is a fair rounding.
+        is_neighbour = (error <= step) & (actual != 0) & (expected != 0)
+        close = finite & ((error <= bound) | is_neighbour)
     return np.asarray(~(close | (actual == expected) | (np.isnan(actual) & np.isnan(expected))))
 
 

@@ -46,6 +46,14 @@ def test_an_all_zero_wide_softmax_fails():
     assert wrong_elements(np.zeros_like(softmax), softmax, "float16", None).all()
 
 
+def test_a_subnormal_may_round_to_either_neighbour_but_not_to_zero():
+    step = np.finfo(np.float16).smallest_subnormal
+    expected = np.array([47, 47, 47, 1], np.float16) * step
+    actual = np.array([46, 48, 49, 0], np.float16) * step
+    assert wrong_elements(actual, expected, "float16", None).tolist() == [False, False, True, True]
+    assert wrong_elements(actual, expected, "float16", 0).all()
+
+
 def test_a_correct_float16_sum_passes():
     rows = np.random.default_rng(0).uniform(-1, 1, (200, 1024)).astype(np.float16)
     partial = rows
