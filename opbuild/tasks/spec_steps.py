@@ -24,6 +24,12 @@ class Validate(Step):
         return (*places.SETTINGS_FILES, *self.session.folders)
 
     def run(self) -> Done:
+        options = self.session.options
+        # An operator has changed, so its tests will need workers, which take as long to start.
+        if self.session.tests and not (options.scheduler or options.looks_inside):
+            from opbuild.testing.preload import warm_up
+
+            warm_up()
         from opbuild.spec.display import render_diagnostics
 
         catalog = self.session.catalog

@@ -1,6 +1,5 @@
 """Runs jobs in supervised workers, and keeps track of the files that they read."""
 
-import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
@@ -10,13 +9,12 @@ from typing import Protocol
 from opbuild.model.diagnostic import Finding, Location
 from opbuild.testing import evidence
 from opbuild.testing.failure import error_at
+from opbuild.testing.preload import PRELOAD, limit_threads
 from opbuild.workers.outcome import Limits, Outcome
 from opbuild.workers.pool import one_at_a_time, run_jobs
 from opbuild.workers.user_modules import is_installed
 
 MEMORY_LIMIT_BYTES = 8 * 2**30
-
-_PRELOAD = ("opbuild.testing.generated.shrinking", "opbuild.sim.tik", "numpy.random")
 
 # Takes the number of jobs, and gives a function to call after each.
 Progress = Callable[[int], AbstractContextManager[Callable[[], None]]]
@@ -39,8 +37,7 @@ class Runner:
         self.progress = progress
         # The authors' files, by absolute path.
         self.files_read: set[str] = set()
-        # The workers fill the cores already.
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        limit_threads()
 
     def run(self, jobs: Sequence[Job]) -> list[Outcome]:
         """The outcomes in the order of the jobs."""
@@ -52,7 +49,7 @@ class Runner:
         outcomes: dict[int, Outcome] = {}
         timeouts = 0
         ended = run_jobs(
-            _perform, jobs, workers=self._workers, limits=self._limits, preload=_PRELOAD
+            _perform, jobs, workers=self._workers, limits=self._limits, preload=PRELOAD
         )
         with self.progress(len(jobs)) as advance, closing(ended):
             for index, outcome in ended:
@@ -67,7 +64,7 @@ class Runner:
     @contextmanager
     def one_at_a_time(self) -> Iterator[Callable[[Job], Outcome]]:
         """For jobs that each depend on the outcome of the last. They share one worker."""
-        with one_at_a_time(_perform, limits=self._limits, preload=_PRELOAD) as perform:
+        with one_at_a_time(_perform, limits=self._limits, preload=PRELOAD) as perform:
 
             def run(job: Job) -> Outcome:
                 outcome = perform(job)

@@ -20,6 +20,12 @@ _OUTPUT_TAIL_BYTES = 16 * 1024
 _GRACE_SECONDS = 0.5
 
 
+def start_server(preload: Sequence[str]) -> None:
+    """Returns at once, so that the server's imports overlap with the caller's next steps."""
+    _set_preload(preload)
+    forkserver.ensure_running()
+
+
 def run_jobs(
     function: Callable[[Any], Any],
     jobs: Sequence[Any],
