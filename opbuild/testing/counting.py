@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from opbuild.model.soc import Chip
 from opbuild.sim import Result
+from opbuild.sim.aicpu import AicpuResult
 from opbuild.sim.work import Work
 from opbuild.testing import evidence
 from opbuild.testing.bench import Bench
@@ -18,6 +19,7 @@ class CountedLaunch:
     entry: str
     work: Work
     is_graph: bool
+    written_bytes_per_block: tuple[int, ...] = ()
 
     def counted(
         self, case: CaseResult, bench: Bench, source_of: Callable[[str], str]
@@ -47,12 +49,18 @@ class CountedLaunch:
         )
         if self.is_graph:
             counts["elements"] = {call: int(count) for call, count in work.elements.items()}
+        if self.written_bytes_per_block:
+            counts["written_bytes_per_block"] = list(self.written_bytes_per_block)
         return counts
 
 
 def note_launch(file: str, entry: str, result: Result) -> None:
     if work := result.work or result.graph_work:
         evidence.current().launch = CountedLaunch(file, entry, work, work is result.graph_work)
+    elif isinstance(result, AicpuResult) and (written := result.written_bytes):
+        by_output = {f"output {number}": size for number, size in enumerate(written.by_output)}
+        work = Work(moved_bytes=by_output, instructions={})
+        evidence.current().launch = CountedLaunch(file, entry, work, False, written.by_block)
 
 
 def _by_file(places: Iterable[tuple[str, int]]) -> dict[str, set[int]]:

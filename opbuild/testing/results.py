@@ -63,6 +63,9 @@ class KernelWork(TypedDict):
     # The case that ran the most instructions, and how many of them each core ran.
     largest_case: str
     instructions_per_core: list[int]
+    # Only an AI CPU kernel has this, for the case that wrote the most. Its `moved_bytes` are those
+    # written to each output, and its other counts are empty.
+    written_bytes_per_block: NotRequired[list[int]]
     # By file.
     lines_run: dict[str, list[int]]
     lines_not_run: dict[str, list[int]]

@@ -2,11 +2,13 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
 from opbuild.cli.main import main
 from opbuild.testing.page import write_page
+from tests.projects import Workspace
 from tests.reports import browser as chromium
 from tests.reports.rows import GOLDEN, KERNEL, STORE_LINE, line_of, rows_project
 
@@ -93,6 +95,21 @@ def test_a_dsl_kernel_shows_its_calls_and_says_what_is_not_counted(built, tab):
         ["Elements computed"],
         ["vmuls", "30"],
     ]
+    assert "Not counted" in tab.visible_text and "Lines never run" not in tab.visible_text
+
+
+def test_an_ai_cpu_kernel_shows_the_bytes_that_it_wrote(tmp_path, tab):
+    project = Workspace(tmp_path)
+    example = Path(__file__).parents[2] / "operators/unique_custom"
+    shutil.copytree(example, project.root / "operators/unique_custom")
+    case = "cases:\n  one: {inputs: {x: {value: [7, 3, 7, 1]}}}\n"
+    project.write("operators/unique_custom/tests.yaml", case)
+    project.build("report", "case=one", "variant=float32")
+    tab.open(project.root / PAGE, "#op-UniqueCustom")
+    rows = cells(tab, ".counts")
+    assert rows[1][1].startswith("28 on 1 block")
+    # 3 and 4 elements, in each of two stages.
+    assert rows[2:] == [["Bytes written"], ["output 1", "32 B"], ["output 0", "24 B"]]
     assert "Not counted" in tab.visible_text and "Lines never run" not in tab.visible_text
 
 

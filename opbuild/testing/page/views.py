@@ -71,6 +71,10 @@ class KernelView(NamedTuple):
     is_dsl: bool
     by_soc: list[KernelWork]
 
+    @property
+    def is_aicpu(self) -> bool:
+        return "written_bytes_per_block" in self.by_soc[0]
+
     def keys(self, counts: str) -> list[str]:
         """The memories, routes or instructions of any SoC, the largest first."""
         total: Counter[str] = Counter()
@@ -144,10 +148,6 @@ class OperatorView:
     def never_run(self) -> Lines:
         """Of all kernels together, since they may share a file."""
         return lines_never_run(self.works)
-
-    @property
-    def has_aicpu_kernel(self) -> bool:
-        return any(kernel.mode == "aicpu" for kernel in self._declared_kernels())
 
     @property
     def kernels_never_run(self) -> list[tuple[str, str]]:
