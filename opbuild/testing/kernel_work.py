@@ -45,9 +45,8 @@ def _sum(works: list[KernelWork]) -> KernelWork:
 
 
 def _largest_first(work: KernelWork) -> tuple[int, str]:
-    return -sum(work.get("written_bytes_per_block", work["instructions_per_core"])), work[
-        "largest_case"
-    ]
+    shares = work.get("written_bytes_per_block", work["instructions_per_core"])
+    return -sum(shares), work["largest_case"]
 
 
 def _added(counts: Iterable[dict[str, int]]) -> dict[str, int]:
