@@ -80,6 +80,12 @@ def in_yaml(text, word):
     return text.replace("\ninfo:\n", f"\ninfo:\n  kernel.name: {word}\n")
 
 
+def make_custom(root):
+    """As built-in operators they would get no prototypes, which is much less work."""
+    for spec in root.glob("operators/*/op.yaml"):
+        spec.write_text(spec.read_text().replace("host:\n  builtin: true\n", ""))
+
+
 def multiply(source, target, times):
     shutil.copytree(source, target, ignore=shutil.ignore_patterns("build", "dist"))
     for spec in list(target.glob("operators/*/op.yaml")):
@@ -145,6 +151,7 @@ def main():
         if {"yaml", "tenfold"} & set(arguments.only):
             source = min(libraries.values()).parent.absolute()
             measure([[*OPBUILD, "import", source, "--into", yaml]], scratch, repeats=1)
+            make_custom(yaml)
         if "yaml" in arguments.only:
             overlays(table, "YAML", yaml, yaml / EDITED_SPEC, in_yaml)
         if "tenfold" in arguments.only:
