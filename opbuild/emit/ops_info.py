@@ -21,7 +21,9 @@ def entry_text(op_type: str, config: SocConfig) -> str:
 
 def ops_info_file(entries: Mapping[str, bytes]) -> bytes:
     """Joins the encoded `entry_text` of each operator type."""
-    return b"{\n%b\n}" % b",\n".join(entries[op_type] for op_type in sorted(entries))
+    # One join, since each further copy of a large library is felt.
+    parts = [part for op_type in sorted(entries) for part in (b",\n", entries[op_type])]
+    return b"".join([b"{\n", *parts[1:], b"\n}"])
 
 
 @lru_cache(maxsize=2**15)

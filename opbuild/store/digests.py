@@ -4,13 +4,16 @@ import hashlib
 import marshal
 import os
 import stat
+from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
 from opbuild.store.places import is_ignored
+from opbuild.store.sideline import beside
 from opbuild.store.state import read_state, write_state
 
 MISSING = "missing"
+_PATHS_FOR_TWO_CORES = 500
 
 # A file at or below a path: what follows that path in its own, its ctime, size and inode.
 _Status = tuple[str, int, int, int]
@@ -40,8 +43,9 @@ class Digests:
         self._root = str(root)
         self._memo_file = memo_file
         self._started_ns = started_ns
+        self._settled_ns = started_ns
         self._memo: dict[str, list[str]] = read_state(memo_file)
-        self._is_memo_changed = False
+        self._learnt: dict[str, list[str]] = {}
         self._snapshot: dict[str, tuple[str, str]] = {}
 
     def of(self, path: str) -> str:
@@ -49,12 +53,25 @@ class Digests:
             self._snapshot[path] = self._hash(path)
         return self._snapshot[path][1]
 
+    def of_each(self, paths: Collection[str]) -> dict[str, str]:
+        new = [path for path in paths if path not in self._snapshot]
+        if len(new) >= _PATHS_FOR_TWO_CORES:
+            theirs, ours = new[::2], new[1::2]
+            found = beside(lambda: self._findings(theirs), lambda: list(map(self.of, ours)))
+            snapshot, learnt = found or ({}, {})
+            self._snapshot |= snapshot
+            self._learnt |= learnt
+        return {path: self.of(path) for path in paths}
+
     def listing(self, folder: str) -> dict[str, str]:
         return {folder + file: self.of(folder + file) for file in self._survey(folder).files}
 
-    def after_writing(self, path: str) -> str:
-        self._snapshot.pop(path, None)
-        return self.of(path)
+    def after_writing(self, paths: Collection[str], now_ns: int) -> dict[str, str]:
+        """`now_ns` is by the file system's clock too, and was read after the last write."""
+        self._settled_ns = now_ns
+        for path in paths:
+            self._snapshot.pop(path, None)
+        return self.of_each(paths)
 
     def is_steady(self, path: str) -> bool:
         """Whether whoever read `path` during this run saw the content that `of` stands for."""
@@ -64,13 +81,17 @@ class Digests:
         return survey.newest_change_ns < self._started_ns
 
     def save(self) -> None:
-        if self._is_memo_changed:
-            write_state(self._memo_file, self._memo)
-            self._is_memo_changed = False
+        if self._learnt:
+            write_state(self._memo_file, self._memo | self._learnt)
+
+    def _findings(
+        self, paths: list[str]
+    ) -> tuple[dict[str, tuple[str, str]], dict[str, list[str]]]:
+        return {path: self._hash(path) for path in paths}, self._learnt
 
     def _hash(self, path: str) -> tuple[str, str]:
         survey = self._survey(path)
-        known = self._memo.get(path)
+        known = self._learnt.get(path) or self._memo.get(path)
         if known and known[0] == survey.fingerprint:
             return survey.fingerprint, known[1]
 
@@ -78,9 +99,8 @@ class Digests:
         contents = (part for file in survey.files for part in (file, _hash_file(start + file)))
         digest = digest_of(*contents) if survey.files else MISSING
         # A file that changed in the clock's current tick could change again unnoticed.
-        if survey.files and survey.newest_change_ns < self._started_ns:
-            self._memo[path] = [survey.fingerprint, digest]
-            self._is_memo_changed = True
+        if survey.files and survey.newest_change_ns < self._settled_ns:
+            self._learnt[path] = [survey.fingerprint, digest]
         return survey.fingerprint, digest
 
     def _survey(self, path: str) -> _Survey:

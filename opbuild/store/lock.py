@@ -6,14 +6,19 @@ from collections.abc import Callable
 from pathlib import Path
 
 
-def hold_lock(file: Path, on_wait: Callable[[], None]) -> int:
-    """Holds the lock until the process ends in any way. Gives the file system's time in ns."""
-    file.parent.mkdir(parents=True, exist_ok=True)
-    descriptor = os.open(file, os.O_RDWR | os.O_CREAT, 0o666)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        on_wait()
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-    os.utime(descriptor)
-    return os.fstat(descriptor).st_ctime_ns
+class RunLock:
+    """Held until the process ends in any way."""
+
+    def __init__(self, file: Path, on_wait: Callable[[], None]) -> None:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        self._descriptor = os.open(file, os.O_RDWR | os.O_CREAT, 0o666)
+        try:
+            fcntl.flock(self._descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            on_wait()
+            fcntl.flock(self._descriptor, fcntl.LOCK_EX)
+
+    def time_ns(self) -> int:
+        """By the file system's clock, which may differ from this machine's."""
+        os.utime(self._descriptor)
+        return os.fstat(self._descriptor).st_ctime_ns

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from opbuild.store import places
 from opbuild.store.database import discard_if_damaged
 from opbuild.store.digests import Digests
-from opbuild.store.lock import hold_lock
+from opbuild.store.lock import RunLock
 from opbuild.store.records import RECORDS
 from opbuild.store.shared_cache import SharedCache
 from opbuild.store.trees import remove_partial_files
@@ -40,8 +40,8 @@ class Session:
         # The test steps that this run may need.
         self.tests: list[RunTests] = []
 
-        started_ns = self._take_over() if invocation.writes else time.time_ns()
-        self.digests = Digests(root, root / places.STATE / "digests.json", started_ns)
+        self.clock_ns = self._take_over().time_ns if invocation.writes else time.time_ns
+        self.digests = Digests(root, root / places.STATE / "digests.json", self.clock_ns())
         if invocation.writes:
             atexit.register(self._save)
 
@@ -89,13 +89,13 @@ class Session:
         names = (file.removeprefix(f"{self.root}/") for file in files)
         return [name for name in names if not name.startswith(f"{places.BUILD}/")]
 
-    def _take_over(self) -> int:
+    def _take_over(self) -> RunLock:
         """Waits for other runs, and clears away what a killed one left."""
-        started_ns = hold_lock(self.root / places.STATE / "lock", _announce_wait)
+        lock = RunLock(self.root / places.STATE / "lock", _announce_wait)
         discard_if_damaged(self.root / DOIT_STATE)
         for folder in (places.BUILD, places.STATE, RECORDS, places.REPORTS, places.DIST):
             remove_partial_files(self.root / folder)
-        return started_ns
+        return lock
 
     def _save(self) -> None:
         # `doit clean` may have removed the folder.

@@ -95,10 +95,11 @@ class Step(ABC):
         flaw = f"its last run failed ({done.failure})" if done.failure else None
         if edited := self.edited_inputs(discovered):
             flaw = f"{edited[0]} was edited during its last run"
+        written = self.output_files()
         record = StepRecord(
             inputs=self._inputs,
-            discovered={path: digests.of(path) for path in discovered},
-            outputs={file: digests.after_writing(file) for file in self.output_files()},
+            discovered=digests.of_each(discovered),
+            outputs=digests.after_writing(written, self.session.clock_ns()) if written else {},
             listing=listing,
             value=done.value,
             flaw=flaw,
@@ -113,7 +114,7 @@ class Step(ABC):
 
     @cached_property
     def _inputs(self) -> Digested:
-        files = {path: self.session.digests.of(path) for path in self.files()}
+        files = self.session.digests.of_each(list(self.files()))
         return {OWN_CODE: self.session.code_digest, **files, **self.facts()}
 
     @cached_property
@@ -122,7 +123,7 @@ class Step(ABC):
         inputs, before = self._inputs, self.previous
         if before is None:
             return ["there was no record of an earlier run"]
-        outputs = {file: self.session.digests.of(file) for file in self.output_files()}
+        outputs = self.session.digests.of_each(self.output_files())
         return [
             *filter(None, [before["flaw"]]),
             *_changes(before["inputs"], inputs),
@@ -131,8 +132,7 @@ class Step(ABC):
         ]
 
     def _discovered_changes(self, record: StepRecord) -> list[str]:
-        now = {path: self.session.digests.of(path) for path in record["discovered"]}
-        return _changes(record["discovered"], now)
+        return _changes(record["discovered"], self.session.digests.of_each(record["discovered"]))
 
     @property
     def _cache_key(self) -> str:
