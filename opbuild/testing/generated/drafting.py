@@ -28,9 +28,10 @@ FALLBACK_RANGES: tuple[tuple[tuple[float, float] | None, tuple[int, int] | None]
     ((0.1, 0.9), (0, 1)),
     ((1.1, 3), (0, 0)),
 )
-# In place of the first of those. The square of e to the power of a float still fits float16, and
-# the product of two integers fits int32 but not float32.
-_WIDER_RANGES = {"wide": ((-5, 5), (-10_000, 10_000)), "negative": ((-5, -1), (-10, -1))}
+# In place of the first of those. Of wide values, exp(2x) still fits float16, and x**3 int32.
+_OTHER_RANGES = {"wide": ((-5, 5), (-1000, 1000)), "negative": ((-2, -0.1), (-10, -1))}
+# Fewer could all give tiny results, whose rounding would then be held to a tiny tolerance.
+_MIN_OTHER_ELEMENTS = 64
 
 
 class Drafter:
@@ -152,8 +153,9 @@ class Drafter:
         dtype = DTYPES[str(cell.dtype)]
         floats, integers = FALLBACK_RANGES[fallback]
         has_room = dtype.kind == "float" or (dtype.kind == "int" and dtype.itemsize >= 4)
-        if has_room and fallback == 0 and tensor.name not in self._space.value_inputs:
-            floats, integers = _WIDER_RANGES.get(sketch.values, (floats, integers))
+        is_free = fallback == 0 and tensor.name not in self._space.value_inputs
+        if has_room and is_free and math.prod(shape) >= _MIN_OTHER_ELEMENTS:
+            floats, integers = _OTHER_RANGES.get(sketch.values, (floats, integers))
         by_kind = {"float": floats, "int": integers, "uint": integers}
         return replace(data, range=by_kind.get(dtype.kind))
 

@@ -1,5 +1,7 @@
 """Finds data on which golden.py gives a result that a correct kernel can be held to."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from msgspec.structs import replace
 
@@ -7,6 +9,7 @@ from opbuild.model.cases import Case
 from opbuild.model.diagnostic import Finding
 from opbuild.model.dtypes import DTYPES
 from opbuild.registry.descriptions import tensors_of
+from opbuild.sim.kernel import Array
 from opbuild.testing.bench import Bench
 from opbuild.testing.failure import CaseFailure
 from opbuild.testing.generated.drafting import FALLBACK_RANGES, Drafter
@@ -39,12 +42,12 @@ class Screen:
             case = self._drafter.case(sketch, name, seed, fallback)
             if self._fallback is not None and elements > _UNSCREENED_ELEMENTS:
                 return case
-            if usable := self._usable(case, sketch.special):
+            if usable := self._usable(case, sketch):
                 self._fallback = fallback if self._fallback is None else self._fallback
                 return usable
         return None
 
-    def _usable(self, case: Case, allows_non_finite: bool) -> Case | None:
+    def _usable(self, case: Case, sketch: Sketch) -> Case | None:
         assert case.seed is not None
         for draw in range(_DRAWS_PER_RANGE):
             drawn = replace(case, seed=case.seed + draw)
@@ -52,8 +55,10 @@ class Screen:
             try:
                 trial.inferred()
                 expected = trial.golden
-                if not allows_non_finite:
+                if not sketch.special:
                     _require_finite(trial, expected, drawn)
+                if sketch.values == "wide":
+                    _require_no_overflow(trial, expected, drawn)
             except CaseFailure as failure:
                 self.objection = _with_advice(failure)
             else:
@@ -70,9 +75,23 @@ def _with_advice(failure: CaseFailure) -> Finding:
 
 
 def _require_finite(trial: Trial, expected: Arrays, case: Case) -> None:
+    for name, array, dtype in _with_dtypes(trial, expected):
+        stored = rounded(array, dtype) if DTYPES[dtype].kind == "float" else array
+        if not np.isfinite(stored).all():
+            message = f"golden gives {name} a value that is not finite"
+            raise CaseFailure("golden", case.location, message)
+
+
+def _require_no_overflow(trial: Trial, expected: Arrays, case: Case) -> None:
+    for name, array, dtype in _with_dtypes(trial, expected):
+        if DTYPES[dtype].kind in ("int", "uint"):
+            limits = np.iinfo(dtype)
+            if ((array < limits.min) | (array > limits.max)).any():
+                message = f"golden gives {name} a value beyond {dtype}"
+                raise CaseFailure("golden", case.location, message)
+
+
+def _with_dtypes(trial: Trial, expected: Arrays) -> Iterator[tuple[str, Array, str]]:
     for name, arrays in expected.items():
         for array, desc in zip(arrays, tensors_of(trial.op.outputs.get(name)), strict=False):
-            stored = rounded(array, desc.dtype) if DTYPES[desc.dtype].kind == "float" else array
-            if not np.isfinite(stored).all():
-                message = f"golden gives {name} a value that is not finite"
-                raise CaseFailure("golden", case.location, message)
+            yield name, array, desc.dtype
