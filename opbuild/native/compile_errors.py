@@ -8,7 +8,7 @@ from opbuild.model.diagnostic import Finding
 
 MAX_FINDINGS = 20
 
-_ERROR = re.compile(r"(.+?):(\d+):(?:\d+:)? (?:fatal )?error: (.*)")
+_ERROR = re.compile(r"(.+?):(\d+):(?:\d+:)? (?:fatal |internal compiler )?error: (.*)")
 _CONTEXT = re.compile(
     r"(?:In file included from |\s+from )?(.+?):(\d+)(?::\d+)?"
     r"(?:[,:]$|:\s+required from|: note: in )"

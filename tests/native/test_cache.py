@@ -10,7 +10,7 @@ import pytest
 
 from opbuild.model.diagnostic import UserError
 from opbuild.native.cache import IN_PROCESS_FLAGS, IN_PROCESS_LINK_FLAGS, CompileCache
-from opbuild.native.compile_errors import CompileError
+from opbuild.native.compile_errors import CompileError, compile_error
 from opbuild.native.compiler import find_compiler
 from opbuild.native.eviction import evict
 from opbuild.native.source_lines import line_of_call
@@ -273,3 +273,9 @@ def test_a_build_that_was_killed_leaves_nothing_in_the_way(project, tmp_path):
     assert child.exitcode == -signal.SIGKILL
     assert answer(project) == 1
     assert list((project.cache.folder / "partial").iterdir()) == []
+
+
+def test_a_crash_of_the_compiler_is_reported_at_its_line():
+    output = "a.cpp:7:3: internal compiler error: Segmentation fault\n" + "0x1 frame\n" * 90
+    [finding] = compile_error(output, "a.cpp", lambda path: path).findings
+    assert (finding.line, finding.message) == (7, "Segmentation fault")

@@ -36,10 +36,11 @@ def build_libraries(
 
     def attempt(unit: Unit) -> Built | CompileError:
         flags = (*common, *unit.flags)
+        own_prefix = prefix if unit.takes_prefix else None
         include_dirs = [tree, *(tree / folder for folder in unit.include_dirs)]
         try:
             return cache.compile(
-                tree / unit.source, flags, include_dirs=include_dirs, prefix=prefix
+                tree / unit.source, flags, include_dirs=include_dirs, prefix=own_prefix
             )
         except CompileError as error:
             return error

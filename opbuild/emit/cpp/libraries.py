@@ -17,7 +17,7 @@ ARCH = "@ARCH@"
 AUTHOR_FOLDER = "project"
 OPERATORS_PER_UNIT = 32
 
-# It is precompiled, and opens every unit.
+# It is precompiled, and opens every unit that takes it.
 PREFIX_HEADER = "runtime/prefix.h"
 
 # Those of the vendor's project templates, but for their -O2, which takes half as long again to
@@ -28,6 +28,7 @@ _COMPILE_FLAGS = (
 )
 # The vendor's operator repositories, which begin with this release, are C++17.
 _CXX17_SINCE = (8, 5)
+_FULL_OPTIMISATION = "-O2"
 LINK_FLAGS = ("-s", "-Wl,-z,relro", "-Wl,-z,now", "-Wl,-z,noexecstack")
 # Below the toolkit. CANN 8.1 keeps platform_infos_def.h under `experiment`.
 TOOLKIT_INCLUDES = ("include", "include/experiment/platform")
@@ -60,6 +61,11 @@ class Unit(Record, frozen=True):
     include_dirs: tuple[str, ...] = ()
     # For a unit that is generated: the files that it includes.
     members: tuple[str, ...] = ()
+
+    @property
+    def takes_prefix(self) -> bool:
+        """g++ 12 can crash on a header that was precompiled at another level of optimisation."""
+        return _FULL_OPTIMISATION not in self.flags
 
 
 class Library(Record, frozen=True):
@@ -108,7 +114,7 @@ def plan_libraries(generated: Mapping[str, str], authors: Mapping[str, HostCode]
     tiling_authors = {op: host for op, host in authors.items() if _may_serve_tiling(host)}
     for_graph = _author_units(graph_authors, ("-DOP_PROTO_LIB",))
     for_inference = _author_units(authors, ("-DOP_PROTO_LIB",))
-    for_tiling = _author_units(tiling_authors, ("-DOP_TILING_LIB", "-O2"))
+    for_tiling = _author_units(tiling_authors, ("-DOP_TILING_LIB", _FULL_OPTIMISATION))
     impl_link = (*_IMPL_OP_LINK, *(["-ltiling_api"] if for_inference else []))
     executes = any(host.execute for host in authors.values())
     libraries = [

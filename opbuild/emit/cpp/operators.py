@@ -44,7 +44,9 @@ def _has_marks(op: HostOperator) -> bool:
     """Whether IMPL_OP has anything to say even of hand-written functions."""
     read = op.dependencies.infer + op.dependencies.tiling
     marks = read or op.private_attrs or op.host_inputs or op.computed_outputs
-    return bool(marks) and not op.operator.host.builtin
+    # CANN marks a built-in operator for its own functions.
+    is_marked_already = op.operator.host.builtin and op.generates("tiling")
+    return bool(marks) and not is_marked_already
 
 
 def _selector_setters(op: HostOperator) -> list[tuple[int, str, str]]:

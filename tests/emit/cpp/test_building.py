@@ -112,6 +112,17 @@ def test_the_selector_answers_as_the_registry_does(installed, tmp_path):
     assert len(answers) == 6
 
 
+def test_a_precompiled_header_is_used_only_at_its_own_level(tmp_path):
+    root = write_project(tmp_path / "project", [OWN_TILING], OWN_FILES)
+    tree = write_tree(load_project(root), root)
+    compiler = make_toolkit(tmp_path / "toolkit", "true")
+    command = ["sh", tree / "build.sh", tmp_path / "toolkit", tmp_path / "vendor"]
+    subprocess.run(command, env=os.environ | {"CXX": str(compiler)}, check=True)
+    compiles = [line for line in Path(f"{compiler}.log").read_text().splitlines() if ".cpp" in line]
+    kinds = {(" -O2 " in line, " -include " in line) for line in compiles}
+    assert kinds == {(True, False), (False, True)}
+
+
 def test_the_script_fails_when_a_compiler_does(tmp_path):
     root = write_project(tmp_path / "project", [OWN_TILING], OWN_FILES)
     tree = write_tree(load_project(root), root)

@@ -143,3 +143,16 @@ def test_a_file_that_may_tile_is_compiled_for_both_roles(tmp_path, provides):
 def test_the_release_chooses_the_language_standard(tmp_path, cann, standard):
     declared = project_of(tmp_path, BLEND, settings=f"socs: [ascend910b]\ncann: {cann}")
     assert f" -std={standard} " in host_sources(declared)["build.sh"]
+
+
+def test_a_built_in_operator_is_marked_for_tiling_of_the_authors_own(tmp_path):
+    spec = """
+        op: Abs
+        inputs: {x: {dtype: int32, value_read_by: tiling}}
+        outputs: {y: {dtype: int32, shape: x.shape}}
+        host: {builtin: true, files: [own.cpp], provides: [tiling]}
+        allow: [builtin-clash]
+    """
+    sources = host_sources(project_of(tmp_path, spec, files={"Abs/own.cpp": ""}))
+    assert ".TilingInputsDataDependency({0})" in sources["operators/Abs/infer.cpp"]
+    assert "InferShape" not in sources["operators/Abs/infer.cpp"]

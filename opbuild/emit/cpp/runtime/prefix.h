@@ -1,4 +1,4 @@
-// Precompiled, and included before every unit. Nearly all host code includes these anyway.
+// Precompiled, and included before a unit. Nearly all host code includes these anyway.
 #include <functional>
 #include <map>
 #include <memory>
