@@ -45,6 +45,7 @@ _STAGE_DOCS = {
     "st": "Run the test cases through the installed package; st:<folder> runs one operator's.",
 }
 _STAGE_NEEDS = {"ut": ["_tests"], "st": ["_tests", "_install"]}
+_OBJECTS_PER_COLLECTION = 200_000
 _REPORT_NEEDS = ["ut", "st", "networks"]
 _DEFAULT_TARGETS = ["validate", "registry", "overlays", "_op_defs", "ut", "package", "report"]
 
@@ -52,9 +53,7 @@ _DEFAULT_TARGETS = ["validate", "registry", "overlays", "_op_defs", "ut", "packa
 @cache
 def load() -> dict[str, Any]:
     """The names that dodo.py needs. doit has made that file's folder the current one."""
-    # Collecting what lives until the end would take a tenth of a short build.
-    gc.freeze()
-    atexit.register(gc.freeze)
+    _collect_rarely()
     invocation = parse_invocation(sys.argv[1:])
     try:
         session = Session(Path.cwd(), invocation)
@@ -73,6 +72,13 @@ def load() -> dict[str, Any]:
         "dep_file": DOIT_STATE if invocation.writes else ":memory:",
     }
     return {"DOIT_CONFIG": config, "OPBUILD_TASKS": _Graph(session)}
+
+
+def _collect_rarely() -> None:
+    """Nearly all that a build makes lives to its end, so looking for cycles is time lost."""
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    atexit.register(gc.freeze)
 
 
 class _Graph:
