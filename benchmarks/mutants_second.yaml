@@ -1,4 +1,4 @@
-# A second set of faults, written without sight of the case generator. The format is mutants.yaml's.
+# A second set of faults, of any kind. The format is mutants.yaml's.
 
 add_custom/add_custom.cpp:
   - ["if (size_ == tiling_.total)", "if (size_ >= tiling_.tile)"]
