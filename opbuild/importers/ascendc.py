@@ -14,7 +14,6 @@ from msgspec.structs import replace
 
 from opbuild.importers.cmake_options import has_auto_sync
 from opbuild.importers.cpp_files import CppFiles, Registration
-from opbuild.importers.cpp_text import SOURCE_SUFFIXES
 from opbuild.importers.draft import Declaration, Draft, KernelChoice
 from opbuild.importers.file_names import loose_name, project_of, stem_of
 from opbuild.importers.host_code import keep_host_code
@@ -24,6 +23,7 @@ from opbuild.importers.source_tree import SourceTree, is_obstacle
 from opbuild.model.diagnostic import Diagnostic, Finding, Location
 from opbuild.model.expression import Expression
 from opbuild.model.names import python_name, snake_case
+from opbuild.model.operator import SOURCE_SUFFIXES
 from opbuild.model.prototype import Input, Output, Prototype, ShapeRule
 from opbuild.model.soc import ChipTable
 from opbuild.native.cache import CompileCache

@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 from typing import Literal, NamedTuple
 
-from opbuild.importers.cpp_text import CPP_SUFFIXES, SOURCE_SUFFIXES, code_of
+from opbuild.importers.cpp_text import CPP_SUFFIXES, code_of
 from opbuild.importers.draft import Bundle
 from opbuild.importers.file_names import loose_name, nearness, project_of, stem_of
 from opbuild.importers.source_tree import SourceTree
-from opbuild.model.operator import HostPart
+from opbuild.model.operator import SOURCE_SUFFIXES, HostPart
 
 Role = HostPart | Literal["aicpu", "other"]
 

@@ -2,7 +2,8 @@
 
 import re
 
-SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx")
+from opbuild.model.operator import SOURCE_SUFFIXES
+
 CPP_SUFFIXES = (*SOURCE_SUFFIXES, ".h", ".hpp", ".hh", ".inc")
 
 STRING = r'"(?:[^"\\\n]|\\.)*"'

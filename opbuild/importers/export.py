@@ -15,11 +15,10 @@ from msgspec.structs import replace
 
 from opbuild.emit.cpp import author_sources, host_libraries, host_sources
 from opbuild.emit.cpp.operators import operator_folder
-from opbuild.importers.cpp_text import SOURCE_SUFFIXES
 from opbuild.importers.staging import staged
 from opbuild.model.diagnostic import UserError, suggest
 from opbuild.model.names import snake_case
-from opbuild.model.operator import Operator
+from opbuild.model.operator import SOURCE_SUFFIXES, Operator
 from opbuild.model.project import Project
 from opbuild.package import layout
 from opbuild.store.trees import files_below

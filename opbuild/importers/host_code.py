@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from opbuild.importers.cpp_files import CppFiles, Registration
-from opbuild.importers.cpp_text import SOURCE_SUFFIXES
 from opbuild.importers.draft import Draft
+from opbuild.model.operator import SOURCE_SUFFIXES
 
 # What msopgen generates, with all blanks removed.
 _AUTOMATIC_PLUGIN = re.compile(

@@ -6,13 +6,12 @@ from collections.abc import Iterable
 from functools import cache
 
 from opbuild.importers.cpp_files import CppFiles
-from opbuild.importers.cpp_text import SOURCE_SUFFIXES
 from opbuild.importers.draft import Bundle, Draft, KernelChoice
 from opbuild.importers.file_names import loose_name, nearness, stem_of
 from opbuild.importers.source_tree import SourceTree
 from opbuild.model.info import InfoEntry, flag
 from opbuild.model.names import snake_case
-from opbuild.model.operator import AICPU
+from opbuild.model.operator import AICPU, SOURCE_SUFFIXES
 from opbuild.spec.reading import Reading
 from opbuild.spec.sources import Sources
 

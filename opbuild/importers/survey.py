@@ -4,7 +4,6 @@ import posixpath
 from collections.abc import Collection
 
 from opbuild.importers.cpp_files import CppFiles
-from opbuild.importers.cpp_text import SOURCE_SUFFIXES
 from opbuild.importers.draft import Draft
 from opbuild.importers.file_names import project_of
 from opbuild.importers.host_code import keep_host_code
@@ -16,6 +15,7 @@ from opbuild.importers.search import Search
 from opbuild.importers.source_tree import SourceTree
 from opbuild.importers.vendor_tests import attach_tests
 from opbuild.model.diagnostic import UserError, suggest
+from opbuild.model.operator import SOURCE_SUFFIXES
 from opbuild.spec.op_types import is_built_in
 
 _ARCHIVES = (".tar", ".gz", ".tgz", ".xz", ".bz2", ".zip", ".run")

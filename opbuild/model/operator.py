@@ -14,6 +14,9 @@ from opbuild.model.tiling import Tiling
 AICPU = "aicpu"
 
 KernelMode = Literal["dsl", "tik", "ascendc", "aicpu"]
+# Of the C++ files that are compiled, and not only included.
+SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx")
+
 HostPart = Literal["opdef", "proto", "infer", "tiling", "plugin"]
 
 

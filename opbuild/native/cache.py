@@ -9,8 +9,9 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 
@@ -22,6 +23,9 @@ from opbuild.native.eviction import evict, mark_used
 from opbuild.native.places import PACKAGE, WORKING_FOLDER, Places
 from opbuild.store.atomic import write_atomically
 from opbuild.store.digests import digest_of
+from opbuild.store.places import COMPILE_CACHE
+
+Source = TypeVar("Source")
 
 # For code that runs in this process: quick to compile, with line tables, and with no symbol that
 # another library could share.
@@ -99,20 +103,8 @@ class CompileCache:
         link_flags: Sequence[str] = (),
     ) -> Built:
         """A shared library of `sources` and `objects`. A CompileError covers all the sources."""
-
-        def attempt(source: Path | str) -> Built | CompileError:
-            try:
-                return self.compile(source, flags, include_dirs=include_dirs, prefix=prefix)
-            except CompileError as error:
-                return error
-
-        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-            results = list(pool.map(attempt, sources))
-        if errors := [result for result in results if isinstance(result, CompileError)]:
-            findings = dict.fromkeys(finding for error in errors for finding in error.findings)
-            raise CompileError(tuple(findings), "".join(error.output for error in errors))
-        compiled = [result for result in results if isinstance(result, Built)]
-        return self.link([*compiled, *objects], link_flags)
+        compile_one = partial(self.compile, flags=flags, include_dirs=include_dirs, prefix=prefix)
+        return self.link([*compile_all(compile_one, sources), *objects], link_flags)
 
     def precompile(
         self, header: Path, flags: Sequence[str], *, include_dirs: Sequence[Path | str] = ()
@@ -303,6 +295,28 @@ class CompileCache:
         outside_system = (path for path in paths if not path.startswith((b"/usr/", b"/.opbuild")))
         names = (self.places.author_path(os.fsdecode(path)) for path in outside_system)
         return tuple(dict.fromkeys(filter(None, names)))
+
+
+def compile_cache(root: Path) -> CompileCache:
+    """A project's own."""
+    return CompileCache(root / COMPILE_CACHE, root)
+
+
+def compile_all(compile_one: Callable[[Source], Built], sources: Sequence[Source]) -> list[Built]:
+    """On every core. A CompileError covers all the sources."""
+
+    def attempt(source: Source) -> Built | CompileError:
+        try:
+            return compile_one(source)
+        except CompileError as error:
+            return error
+
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        results = list(pool.map(attempt, sources))
+    if errors := [result for result in results if isinstance(result, CompileError)]:
+        findings = dict.fromkeys(finding for error in errors for finding in error.findings)
+        raise CompileError(tuple(findings), "".join(error.output for error in errors))
+    return [result for result in results if isinstance(result, Built)]
 
 
 def _combined(path: Path, parts: Sequence[Built]) -> Built:

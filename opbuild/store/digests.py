@@ -87,7 +87,9 @@ class Digests:
     def _findings(
         self, paths: list[str]
     ) -> tuple[dict[str, tuple[str, str]], dict[str, list[str]]]:
-        return {path: self._hash(path) for path in paths}, self._learnt
+        """The snapshot of these paths, and what the memo gains by them."""
+        snapshot = {path: self._hash(path) for path in paths}
+        return snapshot, {path: self._learnt[path] for path in paths if path in self._learnt}
 
     def _hash(self, path: str) -> tuple[str, str]:
         survey = self._survey(path)

@@ -2,9 +2,8 @@
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Callable, Iterator
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -21,14 +20,10 @@ from opbuild.store.digests import digest_of
 from opbuild.tasks.folder_parts import FolderParts, Summary, compile_folder, encoded_host_parts
 from opbuild.tasks.progress import progress
 from opbuild.tasks.session import Session
-from opbuild.workers.collector import without_collector
 from opbuild.workers.forking import forked_map
 
 if TYPE_CHECKING:
     from opbuild.emit.cpp import HostParts
-
-Item = TypeVar("Item")
-Value = TypeVar("Value")
 
 _SCHEMA = """
     pragma page_size = 16384;
@@ -116,8 +111,9 @@ class Catalog:
         query = "select name, operators from models where name not in (select name from host_parts)"
         missing = dict(database.execute(query))
         generate = partial(encoded_host_parts, self.settings.cann)
+        parts = forked_map(generate, list(missing.values()), self._session.options.jobs)
         with database, progress("generating C++", len(missing)) as advance:
-            for row in zip(missing, self._map(generate, list(missing.values())), strict=True):
+            for row in zip(missing, parts, strict=True):
                 database.execute("insert into host_parts values (?, ?)", row)
                 advance()
         decode = msgspec.msgpack.Decoder(HostParts).decode
@@ -141,16 +137,12 @@ class Catalog:
             for table in ("folders", "models", "entries", "host_parts"):
                 database.executemany(f"delete from {table} where name = ?", outdated)
             compile_one = partial(compile_folder, self._session.root, self.context)
-            for name, parts in zip(stale, self._map(compile_one, stale), strict=True):
+            compiled = forked_map(compile_one, stale, self._session.options.jobs)
+            for name, parts in zip(stale, compiled, strict=True):
                 self._store(name, parts)
                 summaries[name] = parts.summary
                 advance()
         return {name: summaries[name] for name in folders}
-
-    def _map(self, function: Callable[[Item], Value], folders: list[Item]) -> Iterator[Value]:
-        # Nothing built here is cyclic, and collecting would take a third of the time.
-        with without_collector():
-            yield from forked_map(function, folders, self._session.options.jobs)
 
     def _store(self, name: str, parts: FolderParts) -> None:
         # What was edited while it was read must not be trusted under either content's key.

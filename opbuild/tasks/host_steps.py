@@ -70,12 +70,12 @@ class _Compile(Step):
 
     def _compiled(self, toolkit: Path, *, packaged: bool) -> dict["Library", Path]:
         from opbuild.emit.cpp.building import build_libraries
-        from opbuild.native.cache import CompileCache
+        from opbuild.native.cache import compile_cache
 
         catalog = self.session.catalog
         planned = catalog.host_parts.libraries()
         libraries = [library for library in planned if library.packaged == packaged]
-        cache = CompileCache(self.root / places.COMPILE_CACHE, self.root)
+        cache = compile_cache(self.root)
         return build_libraries(
             libraries, self.root / places.HOST, toolkit, cache, catalog.settings.cann
         )

@@ -1,12 +1,12 @@
 """Builds an AI CPU kernel for one use of its operator."""
 
 from opbuild import sim
-from opbuild.model.operator import Kernel, SocConfig
+from opbuild.model.operator import SOURCE_SUFFIXES, Kernel, SocConfig
+from opbuild.native.cache import compile_cache
 from opbuild.registry import Instance
 from opbuild.registry.descriptions import tensors_of
 from opbuild.sim.aicpu import build_aicpu_kernel
 from opbuild.testing.golden import as_lists
-from opbuild.testing.host_code import SOURCE_SUFFIXES, compile_cache
 from opbuild.testing.site import SourceSite
 
 

@@ -10,11 +10,12 @@ from opbuild.model.diagnostic import Location
 from opbuild.model.info import Direction, InfoEntry, tensor_groups
 from opbuild.model.operator import SocConfig
 from opbuild.model.soc import Chip
+from opbuild.native.cache import compile_cache
 from opbuild.registry import Instance, Launch, OperatorError
 from opbuild.registry.descriptions import tensors_of
 from opbuild.sim.ascendc import KernelSource, Parameter, TilingHeader, build_ascendc_kernel
 from opbuild.testing.failure import unsupported_at
-from opbuild.testing.host_code import HostLaunch, compile_cache
+from opbuild.testing.host_code import HostLaunch
 from opbuild.testing.site import SourceSite
 
 # A worker serves one operator, and a kernel serves all its cases of the same dtypes.

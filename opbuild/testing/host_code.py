@@ -11,11 +11,11 @@ from msgspec.structs import replace
 
 from opbuild.model.diagnostic import Location
 from opbuild.model.formats import PLAIN_FORMATS
-from opbuild.model.operator import Operator
+from opbuild.model.operator import SOURCE_SUFFIXES, Operator
 from opbuild.model.project import Project
 from opbuild.model.prototype import Output, Tensor
 from opbuild.native import host
-from opbuild.native.cache import CompileCache
+from opbuild.native.cache import CompileCache, compile_cache
 from opbuild.native.compile_errors import CompileError
 from opbuild.registry import Instance, Launch, OperatorError, Registry, TensorDesc, infer_declared
 from opbuild.registry.descriptions import Port, StatedOutput, tensors_of
@@ -23,11 +23,9 @@ from opbuild.registry.resolution import find_chip
 from opbuild.registry.tiling import CompileInfo
 from opbuild.sim import KernelError
 from opbuild.sim.machine.conversion import numpy_dtype
-from opbuild.store import places
 from opbuild.testing.golden import as_lists
 from opbuild.testing.ports import as_port
 
-SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx")
 # A plugin needs the parser's headers, and has no part in running an operator.
 _PLUGIN_MARK = b"REGISTER_CUSTOM_OP"
 
@@ -57,10 +55,6 @@ def registry_for(project: Project, root: Path) -> Registry:
         if "tiling" in operator.host.provides:
             registry.register_tiling(operator.type, code.tile)
     return registry
-
-
-def compile_cache(root: Path) -> CompileCache:
-    return CompileCache(root / places.COMPILE_CACHE, root)
 
 
 class _AuthorsHost:

@@ -1,9 +1,7 @@
 """Compiles build/host/ against a toolkit. Only units whose inputs changed are compiled again."""
 
-import os
 import platform
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -11,7 +9,7 @@ from msgspec.structs import replace
 from opbuild.emit.cpp import libraries as plan
 from opbuild.emit.cpp.libraries import Library, Unit
 from opbuild.model.diagnostic import Finding
-from opbuild.native.cache import Built, CompileCache
+from opbuild.native.cache import Built, CompileCache, compile_all
 from opbuild.native.compile_errors import CompileError
 
 
@@ -34,27 +32,21 @@ def build_libraries(
     common = (*plan.compile_flags(cann), *system)
     prefix = cache.precompile(tree / plan.PREFIX_HEADER, common)
 
-    def attempt(unit: Unit) -> Built | CompileError:
-        flags = (*common, *unit.flags)
-        own_prefix = prefix if unit.takes_prefix else None
-        include_dirs = [tree, *(tree / folder for folder in unit.include_dirs)]
-        try:
-            return cache.compile(
-                tree / unit.source, flags, include_dirs=include_dirs, prefix=own_prefix
-            )
-        except CompileError as error:
-            return error
+    def compile_one(unit: Unit) -> Built:
+        return cache.compile(
+            tree / unit.source,
+            (*common, *unit.flags),
+            include_dirs=[tree, *(tree / folder for folder in unit.include_dirs)],
+            prefix=prefix if unit.takes_prefix else None,
+        )
 
     units = plan.distinct_units(libraries)
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        results = dict(zip(units, pool.map(attempt, units), strict=True))
-    if errors := [result for result in results.values() if isinstance(result, CompileError)]:
-        findings = dict.fromkeys(
-            _at_original(finding, tree, cache) for error in errors for finding in error.findings
-        )
-        raise CompileError(tuple(findings), "".join(error.output for error in errors))
+    try:
+        objects = dict(zip(units, compile_all(compile_one, units), strict=True))
+    except CompileError as error:
+        findings = dict.fromkeys(_at_original(finding, tree, cache) for finding in error.findings)
+        raise CompileError(tuple(findings), error.output) from None
 
-    objects = {unit: result for unit, result in results.items() if isinstance(result, Built)}
     search = f"-L{toolkit / plan.TOOLKIT_LIBRARIES}"
     return {
         library: cache.link(

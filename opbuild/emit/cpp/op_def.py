@@ -48,10 +48,10 @@ def op_def_sources(op: HostOperator, cann: tuple[int, int]) -> dict[str, str]:
     if not socs or any(attr.type not in _ATTR_SETTERS for attr in op.public_attrs):
         return {}
     first = min(socs, key=lambda config: config.from_overlay)
-    base = _params(op, first)
+    base, base_groups = _params(op, first), _tensor_groups(first)
     sources, added = {}, []
     for soc in socs:
-        params = base if _tensor_groups(soc) == _tensor_groups(first) else _params(op, soc)
+        params = base if _tensor_groups(soc) == base_groups else _params(op, soc)
         config = _Config(soc.soc, params if params != base else [], list(_settings(soc)))
         # The macro pastes the SoC's name into identifiers.
         if soc.from_overlay and cann >= OVERLAY_MACRO_SINCE and soc.soc.isidentifier():
