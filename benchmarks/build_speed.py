@@ -21,6 +21,7 @@ from ops_info_corpus import read_libraries, write_project
 REPOSITORY = Path(__file__).parents[1]
 DOIT = [sys.executable, "-m", "doit"]
 OPBUILD = [str(Path(sys.executable).with_name("opbuild"))]
+LATER_TARGETS = ("registry", "host", "package", "ut", "st", "networks", "report")
 EDITED_SPEC = "operators/abs/op.yaml"
 PARTS = ("ini", "yaml", "tenfold", "examples")
 
@@ -96,7 +97,7 @@ def multiply(source, target, times):
 
 
 def other_targets(table, label, root, edited):
-    for target in ("registry", "host", "package", "ut", "st", "report"):
+    for target in LATER_TARGETS:
         table.row(f"{label}: {target}, after the one before", [*DOIT, target], root, repeats=1)
     table.row(f"{label}: doit, nothing changed", DOIT, root, repeats=2)
     edited.write_text(in_yaml(edited.read_text(), "abs_edited"))
@@ -113,6 +114,12 @@ def examples(scratch):
     table = Table(
         "import doit", measure([[sys.executable, "-c", "import doit"]], root, repeats=20)[0]
     )
+    for target in ("validate", "overlays", *LATER_TARGETS):
+        table.row(f"examples: {target}, after the one before", [*DOIT, target], root, repeats=1)
+    verify = [*OPBUILD, "verify-network", "networks/gated_block.onnxtxt"]
+    table.row("examples: opbuild verify-network", verify, root, repeats=3)
+    for folder in ("build", "dist"):
+        shutil.rmtree(root / folder)
     table.row("examples: doit, cold", DOIT, root, repeats=1)
     table.row("examples: doit, nothing changed", DOIT, root, repeats=20)
     for folder, suffix, comment in (("leaky_relu_custom", "py", "#"), ("add_custom", "cpp", "//")):
