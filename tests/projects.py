@@ -1,11 +1,15 @@
 """Small projects on disk, and ways to build them."""
 
 import json
+import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 from textwrap import dedent
+
+REPOSITORY = Path(__file__).parents[1]
 
 SETTINGS = "vendor: acme\nversion: 1.0\nsocs: [ascend910b]\n"
 
@@ -45,6 +49,19 @@ cases:
 """
 
 
+def write_files(folder, files):
+    for name, content in files.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else dedent(content).encode())
+    return folder
+
+
+def read_files(folder):
+    paths = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
 def operator_files(name):
     """A working operator that multiplies its input by an attribute."""
     op = name.title().replace("_", "") + "Op"
@@ -56,6 +73,14 @@ def operator_files(name):
     }
 
 
+def finding_codes(case):
+    return [finding["code"] for finding in case["findings"]]
+
+
+def error_codes(case):
+    return [finding["code"] for finding in case["findings"] if finding["severity"] == "error"]
+
+
 class Workspace:
     def __init__(self, root, *operators):
         self.root = Path(root)
@@ -65,13 +90,13 @@ class Workspace:
             self.add_operator(name)
 
     def add_operator(self, name):
-        for file, text in operator_files(name).items():
-            self.write(file, text)
+        write_files(self.root, operator_files(name))
+
+    def add_example(self, name):
+        shutil.copytree(REPOSITORY / "operators" / name, self.root / "operators" / name)
 
     def write(self, file, content):
-        path = self.root / file
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content if isinstance(content, bytes) else dedent(content).encode())
+        write_files(self.root, {file: content})
 
     def read(self, file):
         return (self.root / file).read_text()
@@ -97,11 +122,18 @@ class Workspace:
     def doit(self, *arguments, **options):
         return Build(self.start(*arguments, **options))
 
-    def build(self, *arguments):
+    def build(self, *arguments, **options):
         """A run that must succeed."""
-        build = self.doit(*arguments)
+        build = self.doit(*arguments, **options)
         assert build.status == 0, build.output
         return build
+
+    def traced_build(self, *arguments):
+        """A run that must succeed, and the names of the modules that it imports."""
+        build = self.build(*arguments, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+        modules = set(re.findall(r"^import time:.*\| +(\S+)$", build.output, re.MULTILINE))
+        assert "opbuild.tasks.graph" in modules
+        return build, modules
 
     def cases(self, stage="ut"):
         return json.loads(self.read(f"build/reports/{stage}.json"))["cases"]

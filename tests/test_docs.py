@@ -10,9 +10,8 @@ from pathlib import Path
 import pytest
 
 from opbuild.spec import read_project
-from tests.projects import Workspace
+from tests.projects import REPOSITORY, Workspace, finding_codes
 
-REPOSITORY = Path(__file__).parents[1]
 PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 FILE_NAME = re.compile(r"(?:#|//) (\S+\.\w+)(, at its end)?\n")
@@ -50,7 +49,7 @@ def test_the_tutorial(tmp_path):
     queueing = "    inputs.EnQue(pair);\n    pair = inputs.DeQue<T>();\n"
     project.replace("operators/squared_gap/squared_gap.cpp", queueing, "")
     project.doit("ut", "case=tail", "soc=ascend910b", "variant=float16")
-    assert {finding["code"] for finding in project.cases()[0]["findings"]} == {"missing-sync"}
+    assert set(finding_codes(project.cases()[0])) == {"missing-sync"}
 
 
 def test_the_readme_s_operator(tmp_path):

@@ -7,7 +7,8 @@ from opbuild.cli.main import main
 from opbuild.package import layout
 from opbuild.package.installed import install
 from opbuild.package.toolkit import Toolkit
-from tests.package.projects import SOC, build, project, succeed, write_files
+from tests.package.projects import SOC, build, project, succeed
+from tests.projects import write_files
 
 KERNELS = layout.static_folder("acme")
 
@@ -19,7 +20,6 @@ def opp(tmp_path, monkeypatch):
         f"opp/built-in/{layout.ops_info_path(SOC)}": '{"Add": {}, "Mul": {}}',
     }
     write_files(tmp_path / "cann", files)
-    monkeypatch.delenv("ASCEND_HOME_PATH", raising=False)
     monkeypatch.delenv("ASCEND_CUSTOM_OPP_PATH", raising=False)
     monkeypatch.setenv("ASCEND_OPP_PATH", str(tmp_path / "cann/opp"))
     return tmp_path / "cann/opp"

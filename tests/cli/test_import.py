@@ -5,8 +5,8 @@ from pathlib import Path
 from opbuild.cli.main import main
 from opbuild.package.installed import install
 from opbuild.spec import load_project
-from tests.importers.sources import INI, INI_FILE, TBE_PROJECT, write_files
-from tests.projects import Workspace
+from tests.importers.sources import INI, INI_FILE, TBE_PROJECT
+from tests.projects import Workspace, write_files
 
 
 def test_an_imported_kernel_meets_the_checks_before_it_has_a_golden(tmp_path, capsys):

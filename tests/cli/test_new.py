@@ -4,9 +4,7 @@ import re
 import pytest
 
 from opbuild.cli.main import main
-from tests.importers.sources import read_files
-from tests.native.projects import cache_folder  # noqa: F401
-from tests.projects import Workspace
+from tests.projects import Workspace, read_files
 
 MODES = ("dsl", "tik", "ascendc", "aicpu")
 AWKWARD_IR = {
@@ -26,7 +24,7 @@ def new(root, *arguments):
 
 
 @pytest.mark.parametrize("mode", MODES)
-def test_new_operators_pass_at_once_with_no_finding(tmp_path, mode, cache_folder):  # noqa: F811
+def test_new_operators_pass_at_once_with_no_finding(tmp_path, mode, cache_folder):
     workspace = Workspace(tmp_path)
     workspace.write("ir.json", json.dumps(AWKWARD_IR))
     (tmp_path / "build/state").mkdir(parents=True)

@@ -1,7 +1,7 @@
 import pytest
 
 from opbuild.cli.main import main
-from tests.expr.specs import write_project
+from tests.expr.specs import ini_section, write_project
 
 SPEC = """
     op: Blend
@@ -15,24 +15,13 @@ SPEC = """
       y: {dtype: T, format: F, shape: x.shape}
     socs: {ascend910b: {}}
 """
-WITHOUT_MASK = """
-    [Blend]
-    input0.name=x
-    input0.dtype=float16
-    input0.format=ND
-    input0.paramType=required
-    output0.name=y
-    output0.dtype=float16
-    output0.format=ND
-    output0.paramType=required
-"""
 
 
 @pytest.fixture(scope="module")
 def root(tmp_path_factory):
     files = {
-        "Blend/soc/ascend310p.ini": WITHOUT_MASK,
-        "old/soc/ascend910b.ini": WITHOUT_MASK.replace("Blend", "Legacy"),
+        "Blend/soc/ascend310p.ini": ini_section("Blend"),
+        "old/soc/ascend910b.ini": ini_section("Legacy"),
     }
     return write_project(tmp_path_factory.mktemp("project"), [SPEC], files)
 

@@ -2,13 +2,11 @@
 
 import re
 import textwrap
-from pathlib import Path
 
 from opbuild.registry import TensorDesc
 from opbuild.spec import load_project
 from tests.expr.random_expressions import blurred
-
-REPOSITORY = Path(__file__).parents[2]
+from tests.projects import REPOSITORY, write_files
 
 KERNEL_FILES = {
     "tik": ("kernel.py", "def run(*args, **kwargs):\n    pass\n"),
@@ -16,10 +14,17 @@ KERNEL_FILES = {
 }
 
 
+def ini_section(op_type):
+    """An entry with one float16 input and one output."""
+    settings = ("dtype=float16", "format=ND", "paramType=required")
+    lines = [f"[{op_type}]", "input0.name=x", "output0.name=y"]
+    lines += [f"{tensor}.{setting}" for tensor in ("input0", "output0") for setting in settings]
+    return "\n".join(lines) + "\n"
+
+
 def write_project(root, specs, files=None, settings="socs: [ascend910b, ascend310p]"):
     """Each spec gets a folder named after its type. `files` are by path below operators/."""
-    root.mkdir(parents=True, exist_ok=True)
-    (root / "opbuild.yaml").write_text(f"vendor: acme\nversion: 1.0.0\n{settings}\n")
+    write_files(root, {"opbuild.yaml": f"vendor: acme\nversion: 1.0.0\n{settings}\n"})
     contents = {}
     for spec in map(textwrap.dedent, specs):
         op_type = re.search(r"^op: (\w+)", spec, re.MULTILINE)[1]
@@ -27,10 +32,7 @@ def write_project(root, specs, files=None, settings="socs: [ascend910b, ascend31
         for name, text in KERNEL_FILES.values():
             if name in spec:
                 contents[f"{op_type}/{name}"] = text
-    for path, text in (contents | (files or {})).items():
-        file = root / "operators" / path
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(textwrap.dedent(text))
+    write_files(root / "operators", contents | (files or {}))
     return root
 
 

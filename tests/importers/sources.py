@@ -1,9 +1,9 @@
 """Small vendor projects, and ways to import them."""
 
-from textwrap import dedent
-
 from opbuild.importers.importing import import_source
 from opbuild.spec import load_project
+from tests.projects import KERNEL as KERNEL_TEMPLATE
+from tests.projects import write_files
 
 INI = """\
 [ScaleOp]
@@ -26,15 +26,7 @@ opFile.value=scale_op
 opInterface.value=scale_op
 """
 
-KERNEL = """\
-from tbe import dsl, tvm
-
-
-def scale_op(x, y, factor, kernel_name="scale_op"):
-    data = tvm.placeholder(x["shape"], name="x", dtype=x["dtype"])
-    result = dsl.vmuls(data, factor)
-    dsl.build(dsl.auto_schedule(result), {"name": kernel_name, "tensor_list": [data, result]})
-"""
+KERNEL = KERNEL_TEMPLATE.format(name="scale_op")
 
 HEADER = """\
 #include "graph/operator_reg.h"
@@ -80,19 +72,6 @@ def renamed(files, op_type, name):
         return text.replace("ScaleOp", op_type).replace("scale_op", name)
 
     return {rename(path): rename(text) for path, text in files.items()}
-
-
-def write_files(folder, files):
-    for name, content in files.items():
-        path = folder / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content if isinstance(content, bytes) else dedent(content).encode())
-    return folder
-
-
-def read_files(folder):
-    paths = (path for path in folder.rglob("*") if path.is_file())
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 
 
 class Imported:

@@ -7,7 +7,8 @@ from opbuild.model.soc import ChipTable
 from opbuild.native.cache import CompileCache
 from opbuild.native.host import HostLibrary, Node, TensorSpec, build_host
 from opbuild.spec import load_project
-from tests.importers.sources import Imported, read_files, write_files
+from tests.importers.sources import Imported
+from tests.projects import read_files, write_files
 
 DEFINITION = """\
 #include "register/op_def_registry.h"

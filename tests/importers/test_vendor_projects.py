@@ -15,10 +15,9 @@ from tests.importers.sources import (
     PLUGIN,
     TBE_PROJECT,
     Imported,
-    read_files,
     renamed,
-    write_files,
 )
+from tests.projects import read_files, write_files
 
 AICPU_PROJECT = {
     "cpukernel/op_info_cfg/aicpu_kernel/scale_op.ini": """\

@@ -1,15 +1,11 @@
 """Projects with plugins, and models made on the spot."""
 
 import json
-import shutil
-from pathlib import Path
 
 import onnx.parser
 
 from opbuild.cli.main import main
 from tests.projects import Workspace
-
-REPOSITORY = Path(__file__).parents[2]
 
 CHAIN = """
 chain (float[rows, 8] x) => (float[rows, 8] y) <float three = {3.0}> {
@@ -25,7 +21,7 @@ class NetworkProject(Workspace):
     def __init__(self, root, *examples):
         super().__init__(root)
         for name in examples:
-            shutil.copytree(REPOSITORY / "operators" / name, self.root / "operators" / name)
+            self.add_example(name)
 
     def add_scale(self, plugin="{op: Scale, domain: com.acme}"):
         """A float16 operator that multiplies by `factor`."""

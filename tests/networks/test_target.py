@@ -11,9 +11,9 @@ def test_each_network_reruns_only_when_something_it_reads_changes(project):
     assert "networks" in project.build("networks").ran
     assert project.report()["inputs"] == [{"name": "x", "dtype": "float32", "shape": [2, 8]}]
 
-    traced = project.doit("networks", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
-    assert (traced.status, traced.ran) == (0, [])
-    assert not any(line.endswith((" numpy", " onnx")) for line in traced.output.splitlines())
+    idle, imported = project.traced_build("networks")
+    assert idle.ran == []
+    assert not imported & {"numpy", "onnx"}
 
     project.model(CHAIN.replace("3.0", "2.0"), name="other")
     output = project.build("networks").output

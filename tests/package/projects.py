@@ -9,6 +9,7 @@ from opbuild.model.operator import Kernel, Operator, SocConfig
 from opbuild.model.project import Project, Settings
 from opbuild.package import layout
 from opbuild.package.archive import build_installer
+from tests.projects import write_files
 
 HERE = Location("operators/add/op.yaml")
 SOC = "ascend910b"
@@ -37,12 +38,6 @@ def operator(*configs, type="Add", prototype=None):
 
 def project(*operators, vendor="acme", version="1.0", **settings):
     return Project(Settings(vendor, version, (SOC,), **settings), operators or (operator(),))
-
-
-def write_files(root, files):
-    for name, text in files.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_text(text)
 
 
 def build(folder, built=None, sources=None, generated=None, host_sources=None):
@@ -89,13 +84,8 @@ def succeed(installer, *options, **keywords):
 
 def snapshot(folder):
     """Every file below a folder with its content, and every link below it with its target."""
-    found = {}
-    for parent, folders, files in os.walk(folder):
-        for name in folders + files:
-            path = os.path.join(parent, name)
-            if os.path.islink(path):
-                found[os.path.relpath(path, folder)] = os.readlink(path)
-            elif name in files:
-                with open(path, "rb") as stream:
-                    found[os.path.relpath(path, folder)] = stream.read()
-    return found
+    return {
+        str(path.relative_to(folder)): os.readlink(path) if path.is_symlink() else path.read_bytes()
+        for path in folder.rglob("*")
+        if path.is_symlink() or path.is_file()
+    }

@@ -15,7 +15,8 @@ from opbuild.package import layout
 from opbuild.package.archive import build_installer, read_installer
 from opbuild.package.installed import install
 from opbuild.package.manifest import decode_manifest
-from tests.package.projects import build, config, operator, project, write_files
+from tests.package.projects import build, config, operator, project
+from tests.projects import write_files
 
 # As the first release writes it. Every later release must read these bytes.
 FORMAT_1 = b"""{"format": 1, "vendor": "acme", "version": "1.0", "socs": ["ascend910b"],

@@ -5,7 +5,8 @@ import shutil
 
 import pytest
 
-from tests.package.projects import TOOLS, build, project, succeed, write_files
+from tests.package.projects import TOOLS, build, project, succeed
+from tests.projects import write_files
 
 RECORDER = '#!/bin/sh\necho "{tool} $*" >>"$LOG"\nexec {real} "$@"\n'
 

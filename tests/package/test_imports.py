@@ -9,7 +9,8 @@ from msgspec.structs import replace
 
 from opbuild.package import layout
 from opbuild.package.installed import install
-from tests.package.projects import build, config, operator, project, write_files
+from tests.package.projects import build, config, operator, project
+from tests.projects import write_files
 
 # Records what the wrapper asks of CANN's compiler.
 FAKE_CANN = {

@@ -7,16 +7,8 @@ import pytest
 
 from opbuild.package import layout
 from opbuild.package.manifest import decode_checksums, encode_checksums
-from tests.package.projects import (
-    build,
-    config,
-    operator,
-    project,
-    run,
-    snapshot,
-    succeed,
-    write_files,
-)
+from tests.package.projects import build, config, operator, project, run, snapshot, succeed
+from tests.projects import write_files
 
 KERNELS = "op_impl/ai_core/tbe/acme_impl"
 HOST_BUILD = b"""set -e

@@ -2,7 +2,8 @@ import pytest
 
 from opbuild.package import layout
 from opbuild.package.problems import project_problems
-from tests.package.projects import config, operator, project, write_files
+from tests.package.projects import config, operator, project
+from tests.projects import write_files
 
 IMPL = "op_impl/ai_core/tbe/acme_impl"
 TRUE = {"flag": "true"}

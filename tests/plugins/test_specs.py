@@ -2,7 +2,7 @@ import pytest
 
 from opbuild.spec.project import read_project
 from tests.plugins.specs import BLEND, JOIN, write
-from tests.projects import Workspace
+from tests.projects import Workspace, finding_codes
 
 PLUGIN_LINE = BLEND.count("\n") + 2
 
@@ -85,7 +85,7 @@ def test_nodes_of_each_framework_run_in_ut(tmp_path):
         """,
     )
     assert project.doit("ut").status != 0
-    assert {c["name"]: [f["code"] for f in c["findings"]] for c in project.cases()} == {
+    assert {case["name"]: finding_codes(case) for case in project.cases()} == {
         "computed": [],
         "endless": [],
         "constant": [],

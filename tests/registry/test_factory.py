@@ -9,7 +9,8 @@ from opbuild.model.diagnostic import Location
 from opbuild.model.tiling import TilingData
 from opbuild.registry import OperatorError, TensorDesc, tile_declared
 from opbuild.spec import load_project
-from tests.expr.specs import REPOSITORY, instance
+from tests.expr.specs import ini_section, instance
+from tests.projects import REPOSITORY, write_files
 
 UNIQUE = """
     op: MyUnique
@@ -20,17 +21,6 @@ UNIQUE = """
     outputs:
       y: {dtype: int32}
     kernel: {mode: tik, file: kernel.py, entry: run}
-"""
-INFO_ONLY = """
-    [Legacy]
-    input0.name=x
-    input0.dtype=float16
-    input0.format=ND
-    input0.paramType=required
-    output0.name=y
-    output0.dtype=float16
-    output0.format=ND
-    output0.paramType=required
 """
 HOOKS = """\
     from opbuild.registry import OperatorError, TensorDesc
@@ -55,7 +45,7 @@ def error_of(function, *arguments):
 
 
 def test_types_are_listed_in_order_and_unknown_ones_get_a_suggestion(registry_of):
-    registry = registry_of(UNIQUE, files={"old/soc/ascend910b.ini": INFO_ONLY})
+    registry = registry_of(UNIQUE, files={"old/soc/ascend910b.ini": ini_section("Legacy")})
     assert registry.op_types() == ["Legacy", "MyUnique"]
     assert "MyUnique" in registry and "myunique" not in registry
     op = registry.create("first", "MyUnique")
@@ -66,10 +56,8 @@ def test_types_are_listed_in_order_and_unknown_ones_get_a_suggestion(registry_of
 
 def test_a_loaded_registry_finds_hooks_from_any_folder(registry_of, tmp_path):
     project = registry_of(UNIQUE + "    hooks: h.py", files={"MyUnique/h.py": HOOKS}).project
-    path = tmp_path / "build" / "registry.json"
-    path.parent.mkdir()
-    path.write_bytes(msgspec.json.encode(project))
-    registry = Registry.load(path)
+    write_files(tmp_path, {"build/registry.json": msgspec.json.encode(project)})
+    registry = Registry.load(tmp_path / "build/registry.json")
 
     op = instance(registry, "MyUnique", X)
     assert op.attrs["limit"] == 9
@@ -150,10 +138,7 @@ def test_the_default_maximum_binds_a_registered_tiling_function(registry_of):
 
 
 def test_the_python_in_the_manual_runs(tmp_path, monkeypatch):
-    (tmp_path / "build").mkdir()
-    (tmp_path / "build" / "registry.json").write_bytes(
-        msgspec.json.encode(load_project(REPOSITORY))
-    )
+    write_files(tmp_path, {"build/registry.json": msgspec.json.encode(load_project(REPOSITORY))})
     monkeypatch.chdir(tmp_path)
     names = {}
     page = (REPOSITORY / "docs" / "registry.md").read_text()

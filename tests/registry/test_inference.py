@@ -6,7 +6,8 @@ from opbuild.model.prototype import Attr
 from opbuild.registry import OperatorError, Registry, ShapeAndType, TensorDesc
 from opbuild.registry.attributes import host_default
 from opbuild.spec import load_project
-from tests.expr.specs import REPOSITORY, instance
+from tests.expr.specs import instance
+from tests.projects import REPOSITORY
 
 SCALE = """
     op: MyScale

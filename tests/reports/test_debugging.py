@@ -2,15 +2,12 @@
 
 import json
 import shutil
-from pathlib import Path
 from tempfile import TemporaryFile
 
 import pytest
 
 from tests.projects import Workspace
 from tests.reports.rows import GOLDEN, KERNEL
-
-EXAMPLES = Path(__file__).parents[2] / "operators"
 
 
 def typed(project, commands, *arguments):
@@ -72,7 +69,7 @@ def test_a_dump_is_never_up_to_date(project):
 @pytest.mark.skipif(shutil.which("gdb") is None, reason="there is no gdb on the PATH")
 def test_gdb_stops_in_an_ascend_c_kernel_and_sees_its_variables(tmp_path):
     project = Workspace(tmp_path / "with space")
-    shutil.copytree(EXAMPLES / "add_custom", project.root / "operators/add_custom")
+    project.add_example("add_custom")
     case = "cases:\n  one: {inputs: {x: {shape: [37]}, y: {shape: [37]}}}\n"
     project.write("operators/add_custom/tests.yaml", case)
     source = project.read("operators/add_custom/add_custom.cpp")

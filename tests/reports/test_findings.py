@@ -13,6 +13,7 @@ from opbuild.testing.instruction_lines import instruction_spans
 from opbuild.testing.kernel_work import lines_never_run
 from opbuild.testing.mismatch import Writers, mismatches
 from opbuild.testing.summary import summary
+from tests.projects import error_codes, finding_codes
 from tests.reports.rows import KERNEL, STORE_LINE, rows_project
 
 OPUT = """\
@@ -108,7 +109,6 @@ def test_github_gets_findings_and_diagnostics(failing):
 
 def test_annotations_are_escaped_and_for_github_alone(tmp_path, monkeypatch, capsys):
     annotation = Annotation("note", "a::b", "50%0A\r\n::error::x", "k:1.py", 3)
-    monkeypatch.delenv("GITHUB_WORKSPACE", raising=False)
     for value in ("false", "true"):
         monkeypatch.setenv("GITHUB_ACTIONS", value)
         annotate(tmp_path, [annotation])
@@ -131,7 +131,7 @@ def test_a_kernel_that_stops_before_it_has_outputs(project):
     project.replace(KERNEL, "inputs=[source]", "inputs=[]")
     assert "Traceback" not in project.doit("ut", "case=right").output
     [case] = (case for case in project.cases("ut") if case["name"] == "right")
-    assert [finding["code"] for finding in case["findings"]] == ["bad-argument"]
+    assert finding_codes(case) == ["bad-argument"]
 
 
 def test_a_long_table_keeps_the_operators_that_fail():
@@ -186,6 +186,5 @@ def test_a_waiver_never_passes_a_kernel_that_was_stopped(project):
     project.append("operators/rows/op.yaml", "allow: [out-of-bounds, unwritten-output]\n")
     project.doit("ut", "case=right", "dump=tensors")
     [case] = project.cases()
-    errors = [each["code"] for each in case["findings"] if each["severity"] == "error"]
-    assert (case["status"], errors) == ("failed", ["out-of-bounds"])
+    assert (case["status"], error_codes(case)) == ("failed", ["out-of-bounds"])
     assert (project.root / "tensors/ut/Rows/ascend910b/right/golden_y.npy").is_file()

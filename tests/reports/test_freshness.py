@@ -1,8 +1,5 @@
 """When the reports are written again."""
 
-import os
-import re
-
 from tests.projects import Workspace
 
 PAGE = "build/reports/index.html"
@@ -14,8 +11,7 @@ def test_reports_are_written_only_when_they_would_differ(tmp_path):
     project.build()
     page = project.read(PAGE)
 
-    idle = project.doit(env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
-    imported = set(re.findall(r"^import time:.*\| +(\S+)$", idle.output, re.MULTILINE))
+    idle, imported = project.traced_build()
     assert "opbuild.tasks.reporting" in imported
     assert not imported & HEAVY
     assert f"st: 1 passed\nreport: {PAGE}" in idle.output

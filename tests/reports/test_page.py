@@ -2,7 +2,6 @@
 
 import json
 import shutil
-from pathlib import Path
 
 import pytest
 
@@ -100,8 +99,7 @@ def test_a_dsl_kernel_shows_its_calls_and_says_what_is_not_counted(built, tab):
 
 def test_an_ai_cpu_kernel_shows_the_bytes_that_it_wrote(tmp_path, tab):
     project = Workspace(tmp_path)
-    example = Path(__file__).parents[2] / "operators/unique_custom"
-    shutil.copytree(example, project.root / "operators/unique_custom")
+    project.add_example("unique_custom")
     case = "cases:\n  one: {inputs: {x: {value: [7, 3, 7, 1]}}}\n"
     project.write("operators/unique_custom/tests.yaml", case)
     project.build("report", "case=one", "variant=float32")
@@ -176,7 +174,6 @@ def test_shards_merge_into_the_same_page(built, tmp_path):
         assert f"Only a part of the cases ran: shard={index}/2" in copy.read(PAGE)
         shutil.copytree(copy.root / "build/reports", tmp_path / f"shard{index}")
     shards = [str(tmp_path / "shard2"), str(tmp_path / "shard1")]
-    assert (
-        main(["merge-reports", *shards, "--into", str(tmp_path), "--project", str(copy.root)]) == 1
-    )
+    status = main(["merge-reports", *shards, "--into", str(tmp_path), "--project", str(copy.root)])
+    assert status == 1
     assert (tmp_path / "index.html").read_text() == built.read(PAGE)

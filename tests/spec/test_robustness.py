@@ -11,9 +11,9 @@ from opbuild.emit.cpp import host_tree
 from opbuild.package.archive import build_installer
 from opbuild.package.problems import project_problems
 from opbuild.spec import read_project
+from tests.projects import REPOSITORY
 
-EXAMPLES = Path(__file__).parents[2]
-FOLDERS = [*sorted((EXAMPLES / "operators").iterdir()), Path(__file__).parent / "rich"]
+FOLDERS = [*sorted((REPOSITORY / "operators").iterdir()), Path(__file__).parent / "rich"]
 REPLACEMENTS = [
     "",
     "[]",
@@ -29,6 +29,7 @@ REPLACEMENTS = [
     "[[1]]",
     "''",
 ]
+ROUNDS_PER_FILE = 12
 TOKEN = re.compile(r"[\w.]+|\[[^][]*\]|\{[^{}]*\}")
 
 
@@ -53,20 +54,18 @@ def is_refused(root):
 
 
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
-def test_damaged_specs(tmp_path, folder, rounds=12, seed=1):
-    chance = random.Random(seed)
+def test_damaged_specs(tmp_path, folder):
+    chance = random.Random(1)
     shutil.copytree(folder, tmp_path / "operators" / folder.name)
-    shutil.copy(EXAMPLES / "opbuild.yaml", tmp_path)
-    networks = re.compile(r"(?m)^networks:\n( .*\n)+")
-    settings = tmp_path / "opbuild.yaml"
-    settings.write_text(networks.sub("", settings.read_text()))
+    settings = (REPOSITORY / "opbuild.yaml").read_text()
+    (tmp_path / "opbuild.yaml").write_text(re.sub(r"(?m)^networks:\n( .*\n)+", "", settings))
     assert not is_refused(tmp_path)
 
     refused = 0
     for file in sorted([*tmp_path.rglob("*.yaml"), *tmp_path.rglob("*.ini")]):
         original = re.sub(r"(?m)^\s*[#;].*\n", "", file.read_text())
-        for _ in range(rounds):
+        for _ in range(ROUNDS_PER_FILE):
             file.write_text(damaged(original, chance))
             refused += is_refused(tmp_path)
         file.write_text(original)
-    assert refused > rounds / 2
+    assert refused > ROUNDS_PER_FILE / 2

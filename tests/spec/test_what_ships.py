@@ -7,6 +7,7 @@ from opbuild.emit.cpp import host_sources
 from opbuild.package.problems import project_problems
 from opbuild.package.wrapper import wrappers
 from opbuild.spec import load_project
+from tests.projects import write_files
 from tests.spec.reading import INI, INI_TEXT, KERNEL, OP, diagnostics, entry, operator, places
 
 ASCENDC = "kernel: {mode: ascendc, file: k.cpp}\n"
@@ -102,8 +103,8 @@ def test_only_an_operator_without_a_kernel_may_have_shapes_alone(project):
 
 def test_what_a_listed_helper_imports_ships_too(project):
     project.replace(OP, "  mode:", "  helpers: [plugin.py, table.txt]\n  mode:")
-    for name, text in {"plugin.py": "import deep", "deep.py": "", "table.txt": "1 2"}.items():
-        project.write(f"operators/scale/{name}", text)
+    files = {"plugin.py": "import deep", "deep.py": "", "table.txt": "1 2"}
+    write_files(project.root / "operators/scale", files)
     helpers = operator(project).socs[0].kernels[0].helpers
     assert [file.rpartition("/")[2] for file in helpers] == ["deep.py", "plugin.py", "table.txt"]
 

@@ -3,8 +3,6 @@
 import os
 import shutil
 import signal
-import subprocess
-import sys
 import time
 from pathlib import Path
 
@@ -119,10 +117,10 @@ def test_changed_action_code(project, tmp_path):
     copy = tmp_path / "library/opbuild"
     shutil.copytree(Path(opbuild.__file__).parent, copy)
     environment = os.environ | {"PYTHONPATH": str(copy.parent)}
-    assert project.doit("overlays", env=environment).status == 0
+    project.build("overlays", env=environment)
     writer = copy / "emit/ops_info.py"
     writer.write_text(writer.read_text().replace("{_quoted(value)}", "{_quoted(value.upper())}"))
-    assert project.doit("overlays", env=environment).status == 0
+    project.build("overlays", env=environment)
     assert project.ops_info()["FirstOp"]["input0"]["name"] == "X"
 
 
@@ -151,6 +149,14 @@ def test_a_worker_killed_under_parallel_doit(project):
     assert project.cases()[0]["findings"][0]["code"] == "crash"
 
 
+def has_ended(pid):
+    """A process that nobody has waited for yet has an empty command line."""
+    try:
+        return not Path(f"/proc/{pid}/cmdline").read_bytes()
+    except (FileNotFoundError, ProcessLookupError):
+        return True
+
+
 def test_workers_end_with_a_killed_build(project):
     endless = "open('pid', 'w').write(str(os.getpid()))\n    while True: pass"
     project.replace(KERNEL, "    data =", f"    import os\n    {endless}\n    data =")
@@ -161,9 +167,8 @@ def test_workers_end_with_a_killed_build(project):
         process.kill()
         # The pipe closes only when the fork server has gone too.
         process.communicate(timeout=60)
-    worker = Path(f"/proc/{project.read('pid')}/cmdline")
     for _ in range(3000):
-        if not worker.exists() or not worker.read_bytes():
+        if has_ended(project.read("pid")):
             return
         time.sleep(0.02)
     pytest.fail("the worker outlived the build")
@@ -233,10 +238,5 @@ def test_a_mistake_and_its_repair_rerun_no_test(project):
 
 def test_a_build_with_nothing_to_do_imports_nothing_heavy(project):
     project.build()
-    command = [sys.executable, "-X", "importtime", "-m", "doit"]
-    log = subprocess.run(
-        command, cwd=project.root, capture_output=True, text=True, check=True
-    ).stderr
-    imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
-    assert "opbuild.tasks.graph" in imported
+    _, imported = project.traced_build()
     assert not imported & {"numpy", "yaml", "msgspec", "jinja2", "rich"}

@@ -44,17 +44,15 @@ def environment(project):
 
 
 def test_libraries_are_packaged_only_while_there_is_a_toolkit(project, environment):
-    build = project.doit("package", env=environment)
-    assert build.status == 0, build.output
+    project.build("package", env=environment)
     files = read_installer(project.root / "dist/acme-1.0.run")
     assert any(name.endswith("libcust_op_proto.so") for name in files)
     assert files["version.info"] == b"custom_opp_compiler_version=7.6.0.1\n"
-    assert project.doit("package", env=environment).ran == []
+    assert project.build("package", env=environment).ran == []
 
     assert project.build("package").ran == ["host", "package"]
-    assert not any(
-        name.endswith(".so") for name in read_installer(project.root / "dist/acme-1.0.run")
-    )
+    files = read_installer(project.root / "dist/acme-1.0.run")
+    assert not any(name.endswith(".so") for name in files)
 
 
 def test_a_toolkit_that_is_none(project, environment):
@@ -65,7 +63,7 @@ def test_a_toolkit_that_is_none(project, environment):
 
 def test_op_defs_are_compiled_by_a_whole_build_and_not_for_a_package(project, environment):
     log = project.root / "compiler.log"
-    assert project.doit("package", env=environment).status == 0
+    project.build("package", env=environment)
     assert "op_def_0.cpp" not in log.read_text()
     project.doit(env=environment)
     assert "op_def_0.cpp" in log.read_text()

@@ -5,7 +5,7 @@ import shutil
 import time
 from pathlib import Path
 
-from tests.projects import Build, Workspace
+from tests.projects import Build, Workspace, write_files
 
 NAMES = ("first", "second", "third", "fourth")
 OUTPUT_FOLDERS = ("build/opp", "build/host", "build/reports", "dist")
@@ -78,13 +78,14 @@ class Walk:
 
     def revert(self):
         shutil.rmtree(self.project.root / "operators")
-        for file, content in self.chance.choice(self.history).items():
-            self.project.write(file, content)
+        write_files(self.project.root, self.chance.choice(self.history))
 
     def rename(self):
         folder = self.folder()
-        moved = folder.name.endswith("_moved")
-        folder.rename(folder.with_name(folder.name[:-6] if moved else f"{folder.name}_moved"))
+        original = folder.name.removesuffix("_moved")
+        folder.rename(
+            folder.with_name(f"{original}_moved" if folder.name == original else original)
+        )
 
     def add_or_delete(self):
         name = self.chance.choice(NAMES[1:])

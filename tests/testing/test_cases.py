@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.projects import Workspace
+from tests.projects import Workspace, finding_codes
 
 CASES = """
 cases:
@@ -84,8 +84,7 @@ def results(tmp_path_factory):
 
 @pytest.mark.parametrize("name", VERDICTS)
 def test_verdict(results, name):
-    codes = [finding["code"] for finding in results[name]["findings"]]
-    assert (results[name]["status"], codes) == VERDICTS[name]
+    assert (results[name]["status"], finding_codes(results[name])) == VERDICTS[name]
 
 
 def test_findings_point_at_the_author_s_line(results):

@@ -6,7 +6,7 @@ import yaml
 
 from opbuild.spec import read_project
 from opbuild.testing.generated.conditioning import is_rounding_noise
-from tests.projects import Workspace
+from tests.projects import Workspace, finding_codes, write_files
 
 SPEC = """
 op: Pick
@@ -60,8 +60,8 @@ TESTS = "operators/pick/tests.yaml"
 @pytest.fixture
 def project(tmp_path):
     project = Workspace(tmp_path)
-    for name, text in (("op.yaml", SPEC), ("pick.py", KERNEL), ("golden.py", GOLDEN)):
-        project.write(f"operators/pick/{name}", text)
+    files = {"op.yaml": SPEC, "pick.py": KERNEL, "golden.py": GOLDEN}
+    write_files(tmp_path / "operators/pick", files)
     project.write(TESTS, "generate:\n  ranges: {index: [0, N - 1]}\n")
     return project
 
@@ -133,7 +133,7 @@ def test_a_misused_call_is_not_taken_for_a_refusal(tmp_path, statement, verdict)
     project.write("operators/scale/tests.yaml", "generate: {count: 2}")
     project.doit("st")
     case = project.cases("st")[0]
-    assert (case["status"], [finding["code"] for finding in case["findings"]]) == verdict
+    assert (case["status"], finding_codes(case)) == verdict
 
 
 def test_a_kernel_that_was_stopped_gets_no_mismatch(project):
@@ -141,7 +141,7 @@ def test_a_kernel_that_was_stopped_gets_no_mismatch(project):
     project.write(TESTS, "generate: {count: 1, ranges: {index: [0, N - 1]}}")
     project.doit("st")
     case = project.cases("st")[0]
-    assert [finding["code"] for finding in case["findings"]] == ["out-of-bounds"]
+    assert finding_codes(case) == ["out-of-bounds"]
 
 
 def test_data_is_drawn_again_until_golden_takes_it(project):
@@ -231,8 +231,7 @@ def golden(x, gain, epsilon):
 def test_ranks_values_and_signs_vary(tmp_path, rules, wanted_ranks):
     project = Workspace(tmp_path)
     files = {"op.yaml": SCALE_SPEC + rules, "scale.py": SCALE_KERNEL, "golden.py": SCALE_GOLDEN}
-    for name, text in files.items():
-        project.write(f"operators/scale/{name}", text)
+    write_files(tmp_path / "operators/scale", files)
     project.build("st")
     ranks, sizes, lows, highs, gains, epsilons = np.loadtxt(project.root / "seen").T
     assert set(ranks) == wanted_ranks

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.projects import Workspace
+from tests.projects import Workspace, write_files
 
 SPEC = """
 op: Head
@@ -63,8 +63,7 @@ def project(tmp_path_factory):
     project = Workspace(tmp_path_factory.mktemp("host"))
     files = {"op.yaml": SPEC, "host.cpp": HOST, "head.py": KERNEL, "tests.yaml": CASES}
     files["golden.py"] = "def golden(x, count):\n    return x[:count]\n"
-    for name, text in files.items():
-        project.write(f"operators/head/{name}", text)
+    write_files(project.root / "operators/head", files)
     return project
 
 

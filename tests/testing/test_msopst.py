@@ -8,7 +8,7 @@ import pytest
 from opbuild.testing.failure import CaseFailure
 from opbuild.testing.msopst.case_file import read_case_file
 from opbuild.testing.msopst.expansion import expand
-from tests.projects import Workspace
+from tests.projects import Workspace, error_codes
 
 SCRIPT = """
 import random
@@ -165,8 +165,7 @@ def project(tmp_path_factory):
 @pytest.mark.parametrize("name", VERDICTS)
 def test_verdict(project, name):
     result = project.results[name]
-    errors = [finding["code"] for finding in result["findings"] if finding["severity"] == "error"]
-    assert (result["status"], errors) == VERDICTS[name], result
+    assert (result["status"], error_codes(result)) == VERDICTS[name], result
 
 
 def test_other_json_is_left_alone(project):

@@ -8,7 +8,7 @@ import pytest
 from opbuild.model.soc import ChipTable
 from opbuild.testing.oput import frame
 from opbuild.testing.oput.jobs import is_named
-from tests.projects import KERNEL, Workspace
+from tests.projects import KERNEL, Workspace, error_codes
 
 HEADER = """\
 import numpy as np
@@ -168,13 +168,7 @@ VERDICTS = {
 
 
 def verdicts(project):
-    return {
-        case["name"]: (
-            case["status"],
-            [finding["code"] for finding in case["findings"] if finding["severity"] == "error"],
-        )
-        for case in project.cases()
-    }
+    return {case["name"]: (case["status"], error_codes(case)) for case in project.cases()}
 
 
 def bare_project(root):

@@ -8,7 +8,7 @@ import pytest
 
 from opbuild.testing.vendor.scripts import script_environment
 from opbuild.workers.user_modules import hidden_modules, loaded_file, user_modules
-from tests.projects import Workspace
+from tests.projects import Workspace, write_files
 
 MOCK = {
     "tensorflow/__init__.py": """
@@ -89,8 +89,7 @@ SCRIPTS = {
 @pytest.fixture
 def project(tmp_path):
     project = Workspace(tmp_path, "double")
-    for file, text in MOCK.items():
-        project.write(f"site/{file}", text)
+    write_files(tmp_path / "site", MOCK)
     return project
 
 
