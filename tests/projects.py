@@ -152,3 +152,4 @@ class Build:
         self.status = process.returncode
         # doit starts tasks that are ready together in any order.
         self.ran = sorted(re.findall(r"^\.  (\S+)$", self.output, re.MULTILINE))
+        self.subtasks_run = [task for task in self.ran if ":" in task]

@@ -19,11 +19,9 @@ def diff(tmp_path, capsys):
     """The lines between the heading and the totals, once the exit status is seen to fit them."""
 
     def compare(old, new, **settings):
-        installers = (
-            build(tmp_path / "old", project(*old)),
-            build(tmp_path, project(*new, **settings)),
-        )
-        status = main(["diff", *map(str, installers)])
+        before = build(tmp_path / "old", project(*old))
+        after = build(tmp_path, project(*new, **settings))
+        status = main(["diff", str(before), str(after)])
         lines = [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()[1:-1]]
         assert status == any(line.startswith("breaking") for line in lines)
         return lines

@@ -19,12 +19,16 @@ def root(tmp_path_factory):
     return write_project(tmp_path_factory.mktemp("project"), specs, FILES)
 
 
+def shown(folder, capsys, *words, status=0):
+    assert main(["show", *words, "--project", str(folder)]) == status
+    return "".join(capsys.readouterr())
+
+
 @pytest.fixture
 def show(root, capsys):
     def run(*words, status=0):
-        assert main(["show", *words, "--project", str(root / "operators")]) == status
-        captured = capsys.readouterr()
-        return [" ".join(line.split()) for line in (captured.out + captured.err).splitlines()]
+        text = shown(root / "operators", capsys, *words, status=status)
+        return [" ".join(line.split()) for line in text.splitlines()]
 
     return run
 
@@ -60,9 +64,8 @@ def test_inferring_and_tiling_from_the_command_line(show):
     ]
     inputs = ["--input", "xs=half[2,3]"] * 2
     lines = show("Chooser", *inputs, "--attr", "n=4", "--soc", "ascend310p")
-    assert {"kernel: other in operators/Chooser/kernel.py", "block_dim: 8", "b = 0.25"} <= set(
-        lines
-    )
+    wanted = {"kernel: other in operators/Chooser/kernel.py", "block_dim: 8", "b = 0.25"}
+    assert wanted <= set(lines)
 
 
 @pytest.mark.parametrize(
@@ -92,16 +95,11 @@ def pair(tmp_path):
     return Workspace(tmp_path, "scale", "other")
 
 
-def shown(project, capsys, *words, status=0):
-    assert main(["show", *words, "--project", str(project.root)]) == status
-    return "".join(capsys.readouterr())
-
-
 def test_one_operator_is_shown_while_another_has_a_mistake(pair, capsys):
     pair.replace("operators/other/op.yaml", "float16", "flaot16")
-    assert "float16 ND" in shown(pair, capsys, "ScaleOp")
-    assert "unknown-dtype" in shown(pair, capsys, "OtherOp", status=1)
-    assert "unknown-dtype" in shown(pair, capsys, status=1)
+    assert "float16 ND" in shown(pair.root, capsys, "ScaleOp")
+    assert "unknown-dtype" in shown(pair.root, capsys, "OtherOp", status=1)
+    assert "unknown-dtype" in shown(pair.root, capsys, status=1)
 
 
 @pytest.mark.parametrize(
@@ -109,12 +107,12 @@ def test_one_operator_is_shown_while_another_has_a_mistake(pair, capsys):
 )
 def test_a_second_declaration_is_found_however_it_is_written(pair, capsys, line):
     pair.replace("operators/other/op.yaml", "op: OtherOp", line)
-    assert "ScaleOp is declared twice" in shown(pair, capsys, "ScaleOp", status=1)
+    assert "ScaleOp is declared twice" in shown(pair.root, capsys, "ScaleOp", status=1)
 
 
 def test_a_second_declaration_is_found_in_an_ini(pair, capsys):
     pair.write("operators/legacy/soc/ascend310.ini", INI_TEXT)
-    assert "ScaleOp is declared twice" in shown(pair, capsys, "ScaleOp", status=1)
+    assert "ScaleOp is declared twice" in shown(pair.root, capsys, "ScaleOp", status=1)
 
 
 def test_a_reader_that_stops_early_is_no_error(pair):

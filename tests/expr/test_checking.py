@@ -93,18 +93,8 @@ def test_chains_of_lets_and_of_comparisons_have_limits(mistakes_in):
 
 def test_damaged_text_gives_a_diagnostic_and_never_an_exception(mistakes_in):
     rng = random.Random(3)
-    pieces = [
-        *"()[],.:*-'\"\\\0\n#é{}",
-        " for ",
-        " if ",
-        " in ",
-        "[]",
-        "x",
-        "ts",
-        "soc",
-        "f'{",
-        "\ud800",
-    ]
+    characters = "()[],.:*-'\"\\\0\n#é{}"
+    pieces = [*characters, " for ", " if ", " in ", "[]", "x", "ts", "soc", "f'{", "\ud800"]
     refused = 0
     for _ in range(3000):
         text = random_expression(rng, rng.choice("IFBLS"), 2)

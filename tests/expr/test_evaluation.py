@@ -37,9 +37,8 @@ class Bench:
         operator = self.registry.operator("Probe")
         texts = {**lets, "result": text}
         bindings = tuple(Binding(name, Expression(t, HERE), HERE) for name, t in texts.items())
-        terms = rules_of(
-            replace(operator, prototype=replace(operator.prototype, lets=bindings))
-        ).lets
+        prototype = replace(operator.prototype, lets=bindings)
+        terms = rules_of(replace(operator, prototype=prototype)).lets
         return Evaluator(dict(facts or self.with_m([2, 3])), terms).evaluate(terms["result"])
 
     def with_m(self, dims, ranges=None):
@@ -179,7 +178,8 @@ def test_ranges_of_expressions_that_are_not_monotonic(bench, text, expected):
     ],
 )
 def test_values(bench, text, expected):
-    assert bench.evaluate(text) == expected
+    # As text, since 1 == 1.0 == True.
+    assert repr(bench.evaluate(text)) == repr(expected)
 
 
 @pytest.mark.parametrize(
@@ -205,10 +205,8 @@ def test_faults(bench, text, code):
 
 
 def test_a_let_first_used_in_a_loop_leaves_its_variable_alone(bench):
-    assert bench.evaluate("[total + d for d in [1, 2]]", total="sum(d for d in [10, 20])") == (
-        31,
-        32,
-    )
+    found = bench.evaluate("[total + d for d in [1, 2]]", total="sum(d for d in [10, 20])")
+    assert found == (31, 32)
 
 
 @pytest.mark.parametrize(

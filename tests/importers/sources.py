@@ -67,6 +67,48 @@ TBE_PROJECT = {
 }
 
 
+OP_DEF = """\
+#include "register/op_def_registry.h"
+ge::graphStatus Tile(gert::TilingContext *context);
+namespace ops {
+class Scale2D : public OpDef {
+ public:
+  explicit Scale2D(const char *name) : OpDef(name) {
+    const std::vector<ge::DataType> dtypes = {ge::DT_FLOAT16, ge::DT_FLOAT};
+    this->Input("x").DataType(dtypes).Format({ge::FORMAT_ND, ge::FORMAT_ND});
+    this->Output("y").Follow("x");
+    this->Attr("factor").AttrType(OPTIONAL).Float(0.1f);
+    this->AICore().SetTiling(Tile);
+    this->AICore().AddConfig("ascend910b");
+    OpAICoreConfig narrow;
+    narrow.Input("x").DataType({ge::DT_FLOAT16}).Format({ge::FORMAT_ND});
+    this->AICore().AddConfig("ascend310p", narrow);
+  }
+};
+OP_ADD(Scale2D);
+}
+"""
+
+ASCENDC_PROJECT = {
+    "scale/op_host/scale_def.cpp": OP_DEF,
+    "scale/op_host/tiling.cpp": """\
+        #include "register/op_def_registry.h"
+        #include "../op_kernel/data.h"
+        ge::graphStatus Tile(gert::TilingContext *) { return 0; }
+        """,
+    "scale/op_host/aclnn_scale.cpp": '#include "opdev/op_executor.h"',
+    "scale/op_kernel/data.h": "",
+    "scale/op_kernel/scale2_d.cpp": """\
+        #include "data.h"
+        extern "C" __global__ __aicore__ void scale2_d(GM_ADDR x, GM_ADDR y, GM_ADDR tiling) {}
+        """,
+    "scale/autogen/aic-ascend910b-ops-info.ini": """\
+        [Stale]
+        input0.name=x
+        """,
+}
+
+
 def renamed(files, op_type, name):
     def rename(text):
         return text.replace("ScaleOp", op_type).replace("scale_op", name)

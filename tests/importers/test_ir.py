@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -51,12 +52,9 @@ def test_all_mistakes_appear_at_their_lines(tmp_path):
     ]
     with pytest.raises(UserError) as raised:
         imported_ir(tmp_path, inputs, [{"name": "a", "type": "int", "default_value": "x"}])
-    places = [
-        line.split("ir.json:")[1] for line in str(raised.value).split("\n") if "json:" in line
-    ]
-    assert [(place.split(":")[0], place.split(" ")[1]) for place in places] == [
-        ("9", "error[unknown-dtype]:"),
-        ("14", "error[column-count]:"),
-        ("15", "error[bad-value]:"),
-        ("33", "error[attr-type]:"),
+    assert re.findall(r"ir\.json:(\d+):\d+: (\S+):", str(raised.value)) == [
+        ("9", "error[unknown-dtype]"),
+        ("14", "error[column-count]"),
+        ("15", "error[bad-value]"),
+        ("33", "error[attr-type]"),
     ]

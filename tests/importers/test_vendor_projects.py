@@ -96,9 +96,9 @@ def test_python_helpers_and_a_dynamic_twin_ship_where_they_lay(tmp_path):
         "tbe/impl/util/unused.py": "",
     }
     shipped = shipped_files("v", Imported(tmp_path, files).operators["ScaleOp"])
-    assert {
-        path.split("v_impl/")[1]: source.split("/impl/")[1] for path, source in shipped.items()
-    } == {name: name for name in ("scale_op.py", "dynamic/scale_op.py", "util/tiles.py")}
+    installed = [path.split("v_impl/")[1] for path in shipped]
+    assert installed == [source.split("/impl/")[1] for source in shipped.values()]
+    assert sorted(installed) == ["dynamic/scale_op.py", "scale_op.py", "util/tiles.py"]
 
 
 def test_an_ai_cpu_kernel_is_found_by_its_registration(tmp_path):

@@ -32,6 +32,6 @@ def test_verbatim_text_is_quoted_only_where_the_reader_would_change_it():
     assert yaml_text(texts) == '10: 10\ntrue: true\n"True": "True"\n"null": "null"\n'
 
 
-def test_an_anchored_value_is_written_once(tmp_path):
+def test_an_anchored_value_is_written_once():
     shared = Anchored("first", {"key": 1})
     assert yaml_text({"a": shared}, {}, {"b": shared}) == "a: &first\n  key: 1\n\nb: *first\n"

@@ -82,6 +82,11 @@ def succeed(installer, *options, **keywords):
     return finished
 
 
+def sourced(folder, variable, **variables):
+    script = f'. "$1/bin/set_env.bash"; printf %s "${variable}"'
+    return run("-c", script, "sh", str(folder), **variables).stdout
+
+
 def snapshot(folder):
     """Every file below a folder with its content, and every link below it with its target."""
     return {

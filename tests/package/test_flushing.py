@@ -5,23 +5,15 @@ import shutil
 
 import pytest
 
-from tests.package.projects import TOOLS, build, project, succeed
+from tests.package.projects import TOOLS, succeed
 from tests.projects import write_files
 
 RECORDER = '#!/bin/sh\necho "{tool} $*" >>"$LOG"\nexec {real} "$@"\n'
 
 
-@pytest.fixture
-def opp(tmp_path):
-    """It holds version 1.0."""
-    (tmp_path / "opp").mkdir()
-    succeed(build(tmp_path), ASCEND_OPP_PATH=tmp_path / "opp")
-    return tmp_path / "opp"
-
-
-@pytest.fixture
-def upgrade(tmp_path):
-    return build(tmp_path, project(version="2.0"))
+@pytest.fixture(autouse=True)
+def old_version(installer, opp):
+    succeed(installer, ASCEND_OPP_PATH=opp)
 
 
 def path_with(folder, scripts):

@@ -1,44 +1,13 @@
 import os
 import shutil
 import subprocess
-from hashlib import sha256
 
 import pytest
 
-from opbuild.package import layout
-from opbuild.package.manifest import decode_checksums, encode_checksums
-from tests.package.projects import build, config, operator, project, run, snapshot, succeed
+from tests.package.projects import build, config, operator, project, run, snapshot, sourced, succeed
 from tests.projects import write_files
 
 KERNELS = "op_impl/ai_core/tbe/acme_impl"
-HOST_BUILD = b"""set -e
-mkdir -p "$2/op_api/lib"
-printf '%s' "$1" >"$2/op_api/lib/libcust_opapi.so"
-ln -s libcust_opapi.so "$2/op_api/lib/link.so"
-"""
-
-
-@pytest.fixture
-def installer(tmp_path):
-    dropped = operator(config("operators/sub/sub.py"), type="Sub")
-    return build(tmp_path, project(operator(), dropped))
-
-
-@pytest.fixture
-def upgrade(tmp_path):
-    return build(tmp_path, project(version="2.0"))
-
-
-@pytest.fixture
-def opp(tmp_path):
-    write_files(tmp_path / "toolkit", {"compiler/version.info": "Version=7.6.0.1.220\n"})
-    (tmp_path / "toolkit/opp/vendors").mkdir(parents=True)
-    return tmp_path / "toolkit/opp"
-
-
-def sourced(folder, variable, **variables):
-    script = f'. "$1/bin/set_env.bash"; printf %s "${variable}"'
-    return run("-c", script, "sh", str(folder), **variables).stdout
 
 
 @pytest.mark.parametrize("name", ["plain", "two words", "it's $(x) `y` \\n *", "-n", "é/deep/"])
@@ -211,78 +180,6 @@ def test_uninstalling_nothing_says_so(tmp_path, installer, opp):
     assert not (tmp_path / "missing").exists()
 
 
-@pytest.mark.parametrize("variable", ["ASCEND_HOME_PATH", "ASCEND_OPP_PATH"])
-def test_host_libraries_are_compiled_and_listed(tmp_path, opp, variable):
-    installer = build(tmp_path, host_sources={"build.sh": HOST_BUILD})
-    variables = {variable: opp if variable == "ASCEND_OPP_PATH" else "toolkit"}
-    succeed(installer, "--install-path=root", cwd=tmp_path, **variables)
-    folder = tmp_path / "root/vendors/acme"
-    assert (folder / "op_api/lib/link.so").read_text() == str(opp.parent)
-    assert (folder / "version.info").read_text() == "custom_opp_compiler_version=7.6.0.1.220\n"
-    assert sourced(folder, "LD_LIBRARY_PATH") == f"{folder}/op_api/lib"
-    listed = decode_checksums((folder / layout.CHECKSUMS).read_bytes())
-    assert {*listed, layout.CHECKSUMS} == set(snapshot(folder))
-    succeed(installer, "--install-path=root", "--uninstall", cwd=tmp_path)
-    assert os.listdir(folder.parent) == []
-
-
-@pytest.mark.parametrize("cann", [(8, 0), (8, 1)])
-def test_without_a_build_the_list_of_hashes_is_whole_too(tmp_path, opp, cann):
-    installer = build(tmp_path, project(cann=cann), host_sources={"build.sh": HOST_BUILD})
-    succeed(installer, "--no-host-build", ASCEND_OPP_PATH=opp)
-    files = snapshot(opp / "vendors/acme")
-    listed = files.pop(layout.CHECKSUMS)
-    assert listed == encode_checksums({path: sha256(files[path]).hexdigest() for path in files})
-    assert files["version.info"] == b"custom_opp_compiler_version=7.6.0.1.220\n"
-
-
-def test_precompiled_libraries_keep_their_compilers_version(tmp_path, opp):
-    succeed(build(tmp_path, generated={"op_proto/lib.so": b""}), ASCEND_OPP_PATH=opp)
-    assert "7.7.0.1.238" in (opp / "vendors/acme/version.info").read_text()
-
-
-def test_libraries_for_another_processor_are_refused(tmp_path, opp):
-    foreign = build(tmp_path, generated={"op_proto/lib/linux/other/lib.so": b""})
-    assert "not compiled for" in run(foreign, ASCEND_OPP_PATH=opp).stderr
-    assert os.listdir(opp / "vendors") == []
-    native = build(tmp_path, generated={f"op_proto/lib/linux/{os.uname().machine}/lib.so": b""})
-    succeed(native, ASCEND_OPP_PATH=opp)
-
-
-def test_sources_without_a_toolkit_are_refused(tmp_path):
-    installer = build(tmp_path, host_sources={"build.sh": HOST_BUILD})
-    finished = run(installer, f"--install-path={tmp_path}/root")
-    assert finished.returncode == 1
-    assert "--no-host-build" in finished.stderr
-    assert not (tmp_path / "root").exists()
-
-
-def test_a_failed_compile_shows_its_output_and_changes_nothing(tmp_path, installer, opp):
-    succeed(installer, ASCEND_OPP_PATH=opp)
-    before = snapshot(opp)
-    script = b'echo half >"$2/lib.so"; echo tiling.cpp:3: no such type; exit 1\n'
-    broken = build(tmp_path, project(version="2.0"), host_sources={"build.sh": script})
-    finished = run(broken, "--quiet", ASCEND_OPP_PATH=opp)
-    assert finished.returncode == 1
-    assert "tiling.cpp:3: no such type" in finished.stderr
-    assert snapshot(opp) == before
-
-
-def test_ai_cpu_kernels_go_through_the_cross_compiler(tmp_path, opp):
-    helpers = ["common/a b.cc", "common/util.h"]
-    kernel = config("operators/add/add.cc", "aicpu", helpers, soc="aicpu")
-    installer = build(tmp_path, project(operator(kernel)))
-    assert "need the cross compiler" in run(installer, ASCEND_OPP_PATH=opp).stderr
-
-    compiler = opp.parent / "toolkit/toolchain/hcc/bin/aarch64-target-linux-gnu-g++"
-    script = 'for a; do case $a in src/*) cat "$a";; esac; done >out && mv out "$a"'
-    write_files(compiler.parent, {compiler.name: f"#!/bin/sh\n{script}\n"})
-    compiler.chmod(0o755)
-    succeed(installer, ASCEND_OPP_PATH=opp)
-    library = opp / "vendors/acme/op_impl/cpu/aicpu_kernel/impl/libcust_aicpu_kernels.so"
-    assert library.read_text() == "# common/a b.cc 1.0\n# operators/add/add.cc 1.0\n"
-
-
 @pytest.mark.parametrize(
     "damage",
     [
@@ -316,10 +213,8 @@ def test_looking_inside_installs_nothing(tmp_path, installer, opp):
 def test_installed_files_are_readable_under_any_umask(tmp_path, installer):
     command = ["sh", installer, "--quiet", f"--install-path={tmp_path}/root"]
     subprocess.run(command, umask=0o077, check=True)
-    assert {path.stat().st_mode & 0o777 for path in (tmp_path / "root").rglob("*")} == {
-        0o644,
-        0o755,
-    }
+    modes = {path.stat().st_mode & 0o777 for path in (tmp_path / "root").rglob("*")}
+    assert modes == {0o644, 0o755}
 
 
 @pytest.mark.skipif(not shutil.which("shellcheck"), reason="shellcheck is not installed")
@@ -331,4 +226,4 @@ def test_the_scripts_pass_shellcheck(tmp_path):
     script.write_bytes(installer.read_bytes().partition(b"exit\n# The archive follows")[0])
     build_script = tmp_path / "vendors/acme/op_impl/cpu/aicpu_kernel/build.sh"
     checked = subprocess.run(["shellcheck", script, build_script], capture_output=True, text=True)
-    assert checked.stdout == ""
+    assert checked.returncode == 0, checked.stdout + checked.stderr

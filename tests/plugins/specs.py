@@ -1,7 +1,6 @@
 """Operators whose plugins use every kind of mapping, and nodes to try on them."""
 
 from opbuild.model.plugins import FrameworkNode
-from opbuild.spec.project import read_project
 from tests.projects import Workspace
 
 BLEND = """\
@@ -84,13 +83,6 @@ def write(root, **specs):
     for name, text in specs.items():
         workspace.write(f"operators/{name}/op.yaml", text)
     return workspace
-
-
-def load(root):
-    workspace = write(root, blend=BLEND + BLEND_PLUGINS, join=JOIN, plain=PLAIN)
-    project, diagnostics = read_project(workspace.root)
-    assert diagnostics == []
-    return project
 
 
 def blend(inputs=("a", "b"), outputs=("z",), opset=1, op="Blend", **attrs):

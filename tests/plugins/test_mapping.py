@@ -2,12 +2,12 @@ import pytest
 
 from opbuild.registry import OperatorError
 from opbuild.registry.plugins import PluginTable
-from tests.plugins.specs import CONSTANTS, blend, concat, load, other, swapped
+from tests.plugins.specs import CONSTANTS, blend, concat, other, swapped
 
 
 @pytest.fixture(scope="module")
-def table(tmp_path_factory):
-    return PluginTable(load(tmp_path_factory.mktemp("project")).operators)
+def table(project):
+    return PluginTable(project.operators)
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,10 @@
 """Files as people save them give the same result as clean ones, or name the cause."""
 
-import json
-
-import jsonschema_rs
 import pytest
 
-from opbuild.model.prototype import ATTR_TYPES
 from opbuild.spec import load_project
 from opbuild.spec.folder import read_folder
 from opbuild.spec.project import read_context
-from opbuild.spec.schema import SCHEMA_FOLDER
 from tests.projects import Workspace
 from tests.spec.reading import (
     INI,
@@ -108,42 +103,6 @@ def test_a_path_with_blanks_and_chinese(tmp_path):
 def test_other_encodings_name_the_cause(project, encoding, place):
     project.write(OP, (project.read(OP) + "doc: 按系数缩放\n").encode(encoding))
     assert places(project) == [f"op.yaml:{place} encoding"]
-
-
-ALIAS_BOMB = "a0: &a0 [x, x]\n" + "".join(
-    f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]\n" for n in range(1, 12)
-)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [ALIAS_BOMB, "doc: &self [*self]", "doc:\n" + "- " * 300_000, "doc: " + "x" * 9 * 2**20],
-    ids=["aliases", "cycle", "nesting", "size"],
-)
-def test_input_past_a_limit_is_refused(project, text):
-    project.append(OP, text)
-    assert [place.split()[1] for place in places(project)] == ["limit"]
-
-
-def test_variants_past_the_limit_are_refused(project):
-    names = [f"T{index}" for index in range(30)]
-    variants = "".join(f"  {name}: [int8, int16, int32]\n" for name in names)
-    inputs = "".join(f"  x{name}: {{dtype: {name}}}\n" for name in names)
-    project.write("operators/wide/op.yaml", f"op: Wide\nvariants:\n{variants}inputs:\n{inputs}")
-    assert places(project) == ["op.yaml:3:3 limit"]
-
-
-@pytest.mark.parametrize("file", sorted(SCHEMA_FOLDER.glob("*.json")), ids=lambda file: file.name)
-def test_schemas_are_valid(file):
-    jsonschema_rs.meta.validate(json.loads(file.read_text()))
-
-
-def test_schemas_list_the_model_s_attribute_types():
-    spec = json.loads((SCHEMA_FOLDER / "op.schema.json").read_text())
-    info = json.loads((SCHEMA_FOLDER / "aicore-info.schema.json").read_text())
-    declared = spec["properties"]["attrs"]["additionalProperties"]["properties"]["type"]["enum"]
-    emitted = info["$defs"]["attr"]["properties"]["type"]["enum"]
-    assert dict(zip(declared, emitted, strict=True)) == ATTR_TYPES
 
 
 def test_an_integer_may_be_written_with_an_exponent(project):

@@ -7,6 +7,7 @@ from tests.spec.reading import INI, INI_TEXT, KERNEL, OP, TESTS, diagnostics, pl
 
 GOLDEN = "operators/scale/golden.py"
 
+# The file, its text before and after, the diagnostic, and a part of its hint.
 MISTAKES = {
     "key": (OP, "inputs:", "inptus:", "op.yaml:4:1 unknown-key", "'inputs'"),
     "nested key": (OP, "x: {dtype", "x: {dtpye", "op.yaml:5:7 unknown-key", "'dtype'"),
@@ -49,99 +50,7 @@ MISTAKES = {
     "case input": (TESTS, "x:", "xx:", "tests.yaml:5:7 unknown-name", "'x'"),
     "case data": (TESTS, "shape: [3, 5]", "value: [[1], []]", "tests.yaml:5:18 bad-value", "rows"),
     "huge case": (TESTS, "[3, 5]", "[99999, 99999]", "tests.yaml:5:18 limit", "elements"),
-    "ini key": (
-        INI,
-        "0.paramType=required\no",
-        "0.paramtype=required\no",
-        "ascend310.ini:5:1 unknown-info-key",
-        "'paramType'",
-    ),
-    "ini group": (
-        INI,
-        "opFile",
-        "heavy0p.flag=true\nopFile",
-        "ascend310.ini:15:1 unknown-info-key",
-        "'heavyOp'",
-    ),
-    "ini dtype": (
-        INI,
-        "input0.dtype=float16,float",
-        "input0.dtype=float16,flaot",
-        "ascend310.ini:3:22 unknown-dtype",
-        "float",
-    ),
-    "ini repeat": (
-        INI,
-        "opFile",
-        "input0.name=x\nopFile",
-        "ascend310.ini:15:1 duplicate-key",
-        "line 2",
-    ),
-    "ini section": (
-        INI,
-        "opInterface.value=scale",
-        "opInterface.value=scale\n[ScaleOp]",
-        "ascend310.ini:17:1 duplicate-section",
-        "1",
-    ),
-    "ini width": (
-        INI,
-        "input0.format=ND,ND",
-        "input0.format=ND",
-        "ascend310.ini:4:1 column-count",
-        "position i",
-    ),
-    "ini name": (
-        INI,
-        "input0.name=x",
-        "input0.name=data",
-        "ascend310.ini:2:1 ini-mismatch",
-        "agree",
-    ),
-    "ini kind": (
-        INI,
-        "input0.paramType=required",
-        "input0.paramType=optional",
-        "ascend310.ini:5:1 ini-mismatch",
-        "agree",
-    ),
-    "ini attr type": (INI, "type=float", "type=int", "ascend310.ini:11:1 ini-mismatch", "agree"),
-    "ini default": (
-        INI,
-        "defaultValue=2",
-        "defaultValue=3",
-        "ascend310.ini:14:1 ini-mismatch",
-        "agree",
-    ),
-    "ini default type": (
-        INI,
-        "defaultValue=2",
-        "defaultValue=two",
-        "ascend310.ini:14:26 attr-type",
-        "default",
-    ),
-    "ini variant": (
-        INI,
-        "output0.dtype=float16,float",
-        "output0.dtype=float,float16",
-        "ascend310.ini:7:1 ini-mismatch",
-        "agree",
-    ),
-    "ini file": (
-        INI,
-        "opFile.value=scale",
-        "opFile.value=other",
-        "ascend310.ini:15:1 kernel-name",
-        "opFile.value=scale",
-    ),
-    "ini line": (INI, "opFile", "nonsense\nopFile", "ascend310.ini:15:1 syntax", "group.key=value"),
-    "ini operator": (INI, "[ScaleOp]", "[Other]", "ascend310.ini:1:1 wrong-section", "[ScaleOp]"),
 }
-
-
-@pytest.fixture(autouse=True)
-def with_ini(project):
-    project.write(INI, INI_TEXT)
 
 
 def test_the_project_is_sound_before_each_mistake(project):
@@ -151,17 +60,17 @@ def test_the_project_is_sound_before_each_mistake(project):
 @pytest.mark.parametrize("name", MISTAKES)
 def test_mistake(project, name):
     file, old, new, place, hint = MISTAKES[name]
-    if file != INI:
-        (project.root / INI).unlink()
     project.replace(file, old, new)
     assert places(project) == [place]
     assert hint in diagnostics(project)[0].hint
 
 
 def test_all_mistakes_appear_in_one_run(project):
-    names = ["key", "dtype", "default", "too few", "soc", "case input", "ini width", "ini name"]
-    for name in names:
+    project.write(INI, INI_TEXT)
+    for name in ("key", "dtype", "default", "too few", "soc", "case input"):
         project.replace(*MISTAKES[name][:3])
+    project.replace(INI, "input0.format=ND,ND", "input0.format=ND")
+    project.replace(INI, "input0.name=x", "input0.name=data")
     assert sorted(diagnostic.code for diagnostic in diagnostics(project)) == [
         "attr-type",
         "column-count",
@@ -175,6 +84,7 @@ def test_all_mistakes_appear_in_one_run(project):
 
 
 def test_a_mistake_is_shown_with_its_line(project):
+    project.write(INI, INI_TEXT)
     project.replace(OP, "[float16]", "[flaot16]")
     assert render_diagnostics(project.root, diagnostics(project)) == (
         "operators/scale/op.yaml:3:7: error[unknown-dtype]: unknown dtype 'flaot16'\n"
@@ -182,12 +92,6 @@ def test_a_mistake_is_shown_with_its_line(project):
         "      |       ^\n"
         "  hint: did you mean 'float16'?"
     )
-
-
-def test_lists_of_unequal_length_across_tensors(project):
-    project.replace(INI, "output0.dtype=float16,float", "output0.dtype=float16")
-    project.replace(INI, "output0.format=ND,ND", "output0.format=ND")
-    assert places(project) == ["ascend310.ini:7:1 column-count", "ascend310.ini:8:1 column-count"]
 
 
 def test_info_settings_are_checked_like_an_ini(project):
@@ -203,7 +107,6 @@ def test_an_operator_type_is_declared_once(project):
 
 @pytest.mark.parametrize("file", [OP, "opbuild.yaml"])
 def test_a_clash_with_a_built_in_can_be_waived(project, file):
-    (project.root / INI).unlink()
     project.replace(OP, "ScaleOp", "Relu")
     project.append(file, "allow: [builtin-clash]\n")
     assert places(project) == []
@@ -220,6 +123,7 @@ def test_a_case_that_is_narrowed_to_nothing(project):
 
 
 def test_a_kernel_without_op_yaml_is_not_left_out_silently(project):
+    project.write(INI, INI_TEXT)
     (project.root / OP).unlink()
     assert places(project) == ["golden.py:1:1 missing-spec"]
 

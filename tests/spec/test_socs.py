@@ -1,7 +1,7 @@
 """Which SoCs an operator has, and what each one's entry says."""
 
 from opbuild.model.variants import variant_of
-from tests.spec.reading import INI, INI_TEXT, KERNEL, OP, entry, operator, places
+from tests.spec.reading import INI, INI_TEXT, KERNEL, OP, TESTS, entry, operator, places
 
 OVERLAY = "operators/scale/soc/ascend310p.yaml"
 
@@ -136,8 +136,7 @@ def test_check_supported_is_announced_to_cann(project):
 
 
 def test_a_case_may_name_the_chip_that_a_short_name_simulates(project):
-    tests = "operators/scale/tests.yaml"
-    project.replace(tests, "    inputs:", "    socs: [Ascend910B1]\n    inputs:")
+    project.replace(TESTS, "    inputs:", "    socs: [Ascend910B1]\n    inputs:")
     assert places(project) == []
-    project.replace(tests, "910B1", "910B2")
+    project.replace(TESTS, "910B1", "910B2")
     assert places(project) == ["tests.yaml:4:11 empty-case"]

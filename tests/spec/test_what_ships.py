@@ -10,7 +10,12 @@ from opbuild.spec import load_project
 from tests.projects import write_files
 from tests.spec.reading import INI, INI_TEXT, KERNEL, OP, diagnostics, entry, operator, places
 
-ASCENDC = "kernel: {mode: ascendc, file: k.cpp}\n"
+DSL_KERNEL = "kernel:\n  mode: dsl\n  file: scale.py\n"
+
+
+def use_ascend_c(project, source="void k(X x, Y y, W workspace, T tiling) {}\n"):
+    project.write("operators/scale/k.cpp", source)
+    project.replace(OP, DSL_KERNEL, "kernel: {mode: ascendc, file: k.cpp}\n")
 
 
 @pytest.mark.parametrize(
@@ -57,8 +62,7 @@ def test_an_alias_ships_under_its_input_s_name(project):
 
 
 def test_an_ascend_c_kernel_knows_an_alias_by_its_own_name(project):
-    project.write("operators/scale/k.cpp", "void k(X x, Y y, W workspace, T tiling) {}\n")
-    project.replace(OP, "kernel:\n  mode: dsl\n  file: scale.py\n", ASCENDC)
+    use_ascend_c(project)
     project.replace(OP, "y: {dtype: T, shape: x.shape}", "y: {alias: x}")
     [wrapper] = wrappers("acme", operator(project)).values()
     assert b"'outputs': [{'name': 'y'" in wrapper
@@ -69,8 +73,7 @@ def test_an_ascend_c_kernel_knows_an_alias_by_its_own_name(project):
     [(1, ["error"]), (2, ["warning"]), (3, ["warning"]), (4, []), (5, []), (6, ["error"])],
 )
 def test_an_ascend_c_entry_takes_the_workspace_and_the_tiling(project, count, severities):
-    project.write("operators/scale/k.cpp", f"void k({', '.join(['GM_ADDR'] * count)}) {{}}\n")
-    project.replace(OP, "kernel:\n  mode: dsl\n  file: scale.py\n", ASCENDC)
+    use_ascend_c(project, f"void k({', '.join(['GM_ADDR'] * count)}) {{}}\n")
     assert [diagnostic.severity for diagnostic in diagnostics(project)] == severities
 
 
@@ -95,7 +98,7 @@ def test_only_an_operator_without_a_kernel_may_have_shapes_alone(project):
     project.replace(OP, "variants:\n  T: [float16]\n", "")
     project.replace(OP, "dtype: T", "doc: any")
     assert {item.code for item in diagnostics(project)} == {"missing-dtype"}
-    project.replace(OP, "kernel:\n  mode: dsl\n  file: scale.py\n", "")
+    project.replace(OP, DSL_KERNEL, "")
     assert entry(project)["dynamicFormat"] == {"flag": "true"}
     op = Registry(load_project(project.root)).create("scale", "ScaleOp")
     assert op.set_input("x", TensorDesc([2], "int8")).infer() == {"y": TensorDesc([2], "int8")}
@@ -115,7 +118,7 @@ def test_what_a_listed_helper_imports_ships_too(project):
         ("kernel:", "verify:\n  - check: ! x.size > 4\nkernel:", "syntax"),
         ("kernel:", "host: {files: [], provides: [tiling]}\nkernel:", "bad-value"),
         ("kernel:", "tiling: {data: {a: {count: 1, value: [1, 2]}}}\nkernel:", "bad-value"),
-        ("kernel:\n  mode: dsl\n  file: scale.py", "tiling: {block_dim: 1}", "unused-tiling"),
+        (DSL_KERNEL, "tiling: {block_dim: 1}\n", "unused-tiling"),
         ("x.shape}", "x.shape, count: 2}", "bad-value"),
         (
             "x: {dtype: T}",
@@ -151,8 +154,7 @@ def test_what_could_not_ship_as_declared(project, old, new, code):
     ],
 )
 def test_fields_that_cann_s_tiling_macros_cannot_hold(project, fields, codes):
-    project.write("operators/scale/k.cpp", "void k(X x, Y y, W workspace, T tiling) {}\n")
-    project.replace(OP, "kernel:\n  mode: dsl\n  file: scale.py\n", ASCENDC)
+    use_ascend_c(project)
     project.append(OP, f"tiling: {{data: {{{fields}}}}}\n")
     assert [item.code for item in diagnostics(project)] == codes
 
@@ -184,8 +186,7 @@ def test_allowed_values_with_a_comma_are_left_to_the_verifier(project):
 
 @pytest.mark.parametrize(("inputs", "codes"), [(189, []), (190, ["limit"])])
 def test_workspace_and_tiling_count_as_arguments(project, inputs, codes):
-    project.write("operators/scale/k.cpp", "DEFINE_KERNEL(k)")
-    project.replace(OP, "kernel:\n  mode: dsl\n  file: scale.py\n", ASCENDC)
+    use_ascend_c(project, "DEFINE_KERNEL(k)")
     more = "".join(f"  w{n}: {{dtype: T, kind: optional}}\n" for n in range(inputs - 1))
     project.replace(OP, "attrs:", f"{more}attrs:")
     assert [item.code for item in diagnostics(project)] == codes

@@ -1,26 +1,10 @@
 """OpUT files run unchanged in `doit ut`."""
 
-import os
-
 import numpy as np
 import pytest
 
-from opbuild.model.soc import ChipTable
-from opbuild.testing.oput import frame
-from opbuild.testing.oput.jobs import is_named
-from tests.projects import KERNEL, Workspace, error_codes
-
-HEADER = """\
-import numpy as np
-from op_test_frame.common import precision_info
-from op_test_frame.ut import OpUT
-
-
-def tensor(kind, shape=(4, 8), **more):
-    fields = {"shape": shape, "ori_shape": shape, "format": "ND", "ori_format": "ND"}
-    return {**fields, "dtype": "float16", "param_type": kind, **more}
-
-"""
+from tests.projects import KERNEL
+from tests.testing.vendor_files import OPUT_HEADER, bare_project, verdicts
 
 CASES = """
 import os
@@ -132,8 +116,18 @@ def double(x, y, factor, kernel_name="double"):
     dsl.build([dsl.auto_schedule(result)], {"name": kernel_name, "tensor_list": [[data, result]]})
 """
 
-REFUSAL = '    assert "used" not in globals()\n    globals()["used"] = 1\n'
-REFUSAL += '    if x["shape"][0] == 13:\n        raise RuntimeError("unlucky")\n    data ='
+
+ABSENT = """
+OpUT("Absent").add_case("all", dict(params=[], expect="failed", case_name="no_kernel"))
+"""
+
+# The first two lines fail if one import of the kernel serves two cases.
+REFUSAL = """\
+    assert "used" not in globals()
+    globals()["used"] = 1
+    if x["shape"][0] == 13:
+        raise RuntimeError("unlucky")
+    data ="""
 
 VERDICTS = {
     "plain": ("passed", []),
@@ -167,34 +161,20 @@ VERDICTS = {
 }
 
 
-def verdicts(project):
-    return {case["name"]: (case["status"], error_codes(case)) for case in project.cases()}
-
-
-def bare_project(root):
-    project = Workspace(root)
-    project.replace("opbuild.yaml", "ascend910b", "ascend910")
-    return project
-
-
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     """Its one folder has no op.yaml."""
     project = bare_project(tmp_path_factory.mktemp("oput"))
     folder = "operators/double"
-    project.write(
-        f"{folder}/double.py", KERNEL.format(name="double").replace("    data =", REFUSAL)
-    )
+    project.write(f"{folder}/double.py", KERNEL.format(name="double"))
+    project.replace(f"{folder}/double.py", "    data =", REFUSAL)
     project.write(f"{folder}/dynamic/double.py", DYNAMIC_KERNEL)
     project.write("impl/util/constants.py", "TWO = 2\n")
     project.write(f"{folder}/x.bin", np.arange(33, dtype="float16").tobytes())
-    project.write(f"{folder}/test_double_impl.py", HEADER + CASES)
-    project.write(f"{folder}/test_dynamic_impl.py", HEADER + DYNAMIC)
+    project.write(f"{folder}/test_double_impl.py", OPUT_HEADER + CASES)
+    project.write(f"{folder}/test_dynamic_impl.py", OPUT_HEADER + DYNAMIC)
     project.write(f"{folder}/test_framework_impl.py", "import absent_framework\n")
-    absent = (
-        'OpUT("Absent").add_case("all", dict(params=[], expect="failed", case_name="no_kernel"))'
-    )
-    project.write(f"{folder}/test_absent_impl.py", HEADER + absent)
+    project.write(f"{folder}/test_absent_impl.py", OPUT_HEADER + ABSENT)
     project.full_run = project.doit("ut", "timeout=6")
     project.verdicts = verdicts(project)
     project.results = {case["name"]: case for case in project.cases()}
@@ -221,174 +201,3 @@ def test_the_rerun_line_repeats_a_failure_with_the_same_data(project):
     assert "rerun: doit ut:double soc=ascend910 case=hard_bound" in project.full_run.output
     project.doit("ut:double", "soc=ascend910", "case=hard_bound")
     assert project.cases() == [project.results["hard_bound"]]
-
-
-SCATTER = """\
-from tbe import tik
-
-
-def bump(var, var_out, kernel_name="bump"):
-    instance = tik.Tik()
-    memory = instance.Tensor("float16", (128,), name="var", scope=tik.scope_gm)
-    unused = instance.Tensor("float16", (128,), name="var_out", scope=tik.scope_gm)
-    buffer = instance.Tensor("float16", (128,), name="buffer", scope=tik.scope_ubuf)
-    instance.data_move(buffer, memory, 0, 1, 1, 0, 0)
-    instance.vec_adds(16, buffer, buffer, 1, 1, 8, 8)
-    instance.data_move(memory, buffer, 0, 1, 1, 0, 0)
-    instance.BuildCCE(kernel_name, [memory], [unused])
-"""
-
-SCATTER_CASE = """
-ut_case = OpUT("Bump")
-ut_case.add_precision_case("all", {
-    "case_name": "NAME",
-    "params": [tensor("input", (128,)), tensor("output", (128,))],
-    "calc_expect_func": lambda var, out: var["value"] + (np.arange(128) < 16),
-})
-"""
-
-SCATTER_SPEC = """\
-op: {op}
-inputs:
-  var: {{dtype: float16}}
-outputs:
-  result: {{dtype: float16, shape: var.shape{alias}}}
-"""
-
-PADDED_KERNEL = """\
-from tbe import tik
-
-
-def pad(x, y, kernel_name="pad"):
-    instance = tik.Tik()
-    source, target = (instance.Tensor("float16", (256,), tik.scope_gm, name) for name in "xy")
-    buffer = instance.Tensor("float16", (256,), tik.scope_ubuf, "buffer")
-    instance.data_move(buffer, source, 0, 1, 3, 0, 0)
-    instance.data_move(target, buffer, 0, 1, 3, 0, 0)
-    instance.BuildCCE(kernel_name, [source], [target])
-"""
-
-PADDED_CASES = """
-ut_case = OpUT("Pad")
-for rows in (3, 4):
-    blocked = dict(shape=(1, 1, 16, 16), format="FRACTAL_NZ", ori_shape=(rows, 16))
-    ut_case.add_precision_case("all", {
-        "case_name": f"rows_{rows}",
-        "params": [tensor("input", **blocked), tensor("output", **blocked)],
-        "calc_expect_func": lambda x, y: x["value"],
-    })
-"""
-
-TILED_KERNEL = """\
-from tbe import tik
-
-
-def first(x, y, kernel_name="first"):
-    instance = tik.Tik()
-    source, target = (instance.Tensor("float16", (4096,), tik.scope_gm, name) for name in "xy")
-    blocks = instance.InputScalar("int64", "blocks")
-    buffer = instance.Tensor("float16", (4096,), tik.scope_ubuf, "buffer")
-    instance.data_move(buffer, source, 0, 1, blocks, 0, 0)
-    instance.data_move(target, buffer, 0, 1, blocks, 0, 0)
-    instance.BuildCCE(kernel_name, [source], [target], flowtable=[blocks])
-"""
-
-TILED_SPEC = """\
-op: TiledCopy
-inputs:
-  x: {dtype: float16}
-outputs:
-  y: {dtype: float16, shape: x.shape}
-kernel: {mode: tik, file: first.py}
-tiling:
-  data:
-    blocks: x.size // 16
-"""
-
-TILED_CASE = """
-ut_case = OpUT("First", "impl.dynamic.first")
-ut_case.add_precision_case("all", {
-    "case_name": "NAME",
-    "params": [tensor(kind, (-1,), run_shape=(48,)) for kind in ("input", "output")],
-    "calc_expect_func": lambda x, y: x["value"],
-})
-"""
-
-
-def test_memory_and_tiling_follow_from_the_case_and_op_yaml(tmp_path):
-    project = bare_project(tmp_path)
-    for name, kernel, spec in (
-        ("namesake", SCATTER, None),
-        ("stranger", SCATTER.replace("var, var_out", "var, result"), None),
-        ("aliased", SCATTER, SCATTER_SPEC.format(op="Aliased", alias=", alias: var")),
-        ("apart", SCATTER, SCATTER_SPEC.format(op="Apart", alias="")),
-    ):
-        project.write(f"operators/{name}/bump.py", kernel)
-        test = HEADER + SCATTER_CASE.replace("NAME", name)
-        project.write(f"operators/{name}/test_bump_impl.py", test)
-        if spec:
-            project.write(f"operators/{name}/op.yaml", spec)
-    for name in ("tiled", "untiled"):
-        project.write(f"operators/{name}/first.py", TILED_KERNEL)
-        test = HEADER + TILED_CASE.replace("NAME", name)
-        project.write(f"operators/{name}/test_first_impl.py", test)
-    project.write("operators/tiled/op.yaml", TILED_SPEC)
-    project.write("elsewhere/impl/pad.py", PADDED_KERNEL)
-    project.write("operators/pad/test_pad_impl.py", HEADER + PADDED_CASES)
-
-    build = project.doit("ut", env=os.environ | {"PYTHONPATH": str(tmp_path / "elsewhere")})
-    not_in_place = ("failed", ["input-modified", "mismatch", "unwritten-output"])
-    found = {name: (status, sorted(codes)) for name, (status, codes) in verdicts(project).items()}
-    assert found == {
-        "namesake": ("passed", []),
-        "stranger": not_in_place,
-        "aliased": ("passed", []),
-        "apart": not_in_place,
-        "tiled": ("passed", []),
-        "untiled": ("unsupported", ["unsupported"]),
-        "rows_3": ("passed", []),
-        "rows_4": ("failed", ["mismatch", "unwritten-output"]),
-    }, build.output
-
-
-@pytest.mark.parametrize(
-    ("name", "soc", "is_match"),
-    [
-        ("Ascend910", "ascend910", True),
-        ("Ascend910A", "ascend910", True),
-        ("Ascend910B", "ascend910b", False),
-        ("Ascend910B", "ascend910", False),
-        ("Ascend910B1", "ascend910b", True),
-        ("Ascend910B2", "ascend910b", False),
-        ("Ascend310P3", "ascend310", False),
-        ("Ascend310P", "Ascend310P1", True),
-    ],
-)
-def test_support_soc(name, soc, is_match):
-    assert is_named(ChipTable(), [name], soc) == is_match
-
-
-def shapes_of(suite):
-    return [
-        [list(p["shape"]) if isinstance(p, dict) else p for p in case.fields["params"]]
-        for case in suite.cases
-    ]
-
-
-def test_the_subclasses_work_out_the_output():
-    elementwise = frame.ElementwiseOpUT("Conv2DTik")
-    elementwise.add_elewise_case_simple("all", ["float16", "int32"], (3,))
-    assert shapes_of(elementwise) == [[[3], [3]]] * 2
-    assert elementwise.op_module_name == "impl.conv2_d_tik"
-
-    broadcast = frame.BroadcastOpUT("Add")
-    broadcast.add_broadcast_case_simple("all", "float16", (2, 1, 4), (3, 1))
-    assert shapes_of(broadcast) == [[[2, 1, 4], [3, 1], [2, 3, 4]]]
-
-    reduce = frame.ReduceOpUT("Sum")
-    reduce.add_reduce_case_simple("all", "float16", (2, 3, 4), -1)
-    reduce.add_reduce_case_simple("all", "float16", (2, 3, 4), (0, 2), True)
-    assert shapes_of(reduce) == [
-        [[2, 3, 4], [2, 3], [-1], False],
-        [[2, 3, 4], [1, 3, 1], (0, 2), True],
-    ]
