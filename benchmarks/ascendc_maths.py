@@ -91,6 +91,7 @@ MATHS = {
     "mseloss": Maths("np.mean((a - b) ** 2).reshape(1)", trusts_inference=False),
     "snrm2": Maths("np.sqrt(np.sum(a * a)).reshape(1)", attrs={"n": "size"}),
     "sasum": Maths("np.abs(a).sum().reshape(1)", attrs={"n": "size"}),
+    # It works in place and declares no output.
     "sscal": Maths("()", attrs={"n": "size", "alpha": 2.5}),
     "cumsum": Maths("np.cumsum(a, b.item())", {1: {"shape": [1], "value": [0]}}, _ROWS),
     "globalavgpool": Maths("a.mean((2, 3), keepdims=True)", shapes=([2, 8, 8, 8], [3, 5, 7, 9])),

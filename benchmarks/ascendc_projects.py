@@ -11,8 +11,6 @@ import argparse
 import json
 import math
 import re
-import subprocess
-import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
@@ -21,10 +19,13 @@ from typing import Any
 
 import yaml
 from ascendc_maths import MATHS, Maths
+from import_ascendc import listed_projects
+from suite_runs import NoReport, run_doit
 
 from opbuild.importers.importing import import_source
 from opbuild.model.diagnostic import UserError
 from opbuild.store.places import COMPILE_CACHE
+from opbuild.testing.results import CaseResult, errors_in
 
 APPROXIMATION = 2**-7
 GOLDEN = """import math
@@ -45,28 +46,29 @@ def maths_of(name: str) -> Maths | None:
     return MATHS.get(plain) or MATHS.get(re.sub(r"(custom|example|v\d)$", "", plain))
 
 
+def case_of(maths: Maths, inputs: list[str], shape: list[int]) -> dict[str, Any]:
+    data = {name: {"shape": shape} | maths.inputs.get(at, {}) for at, name in enumerate(inputs)}
+    size = math.prod(shape)
+    attrs = {name: size if value == "size" else value for name, value in maths.attrs.items()}
+    tolerance = {"tolerance": APPROXIMATION} if maths.is_approximated else {}
+    return {"inputs": data, "attrs": attrs, **tolerance}
+
+
 def write_tests(folder: Path, maths: Maths) -> None:
     spec = (folder / "op.yaml").read_text()
     if not maths.trusts_inference:
         (folder / "op.yaml").write_text(spec.replace("opdef, infer, tiling", "opdef, tiling"))
     inputs = list(yaml.safe_load(spec)["inputs"])
     cases = {
-        "x".join(map(str, shape)) + "_elements": {
-            "inputs": {
-                name: {"shape": shape, **maths.inputs.get(position, {})}
-                for position, name in enumerate(inputs)
-            },
-            "attrs": {k: math.prod(shape) if v == "size" else v for k, v in maths.attrs.items()},
-            **({"tolerance": APPROXIMATION} if maths.is_approximated else {}),
-        }
+        "x".join(map(str, shape)) + "_elements": case_of(maths, inputs, shape)
         for shape in maths.shapes
     }
     (folder / "tests.yaml").write_text(json.dumps({"cases": cases}, indent=1))
     (folder / "golden.py").write_text(GOLDEN.format(inputs=inputs, formula=maths.formula))
 
 
-def run_cases(source: Path, project: Path, cache: Path) -> list[dict[str, Any]]:
-    """Raises UserError if no case could be run."""
+def run_cases(source: Path, project: Path, cache: Path) -> list[CaseResult]:
+    """Raises UserError or NoReport if no case could be run."""
     if not (project / "operators").exists():
         import_source(source, project, cache=cache)
         (project / COMPILE_CACHE).parent.mkdir(parents=True, exist_ok=True)
@@ -76,29 +78,23 @@ def run_cases(source: Path, project: Path, cache: Path) -> list[dict[str, Any]]:
         if maths is None:
             raise UserError(f"the maths of {folder.name} is not known")
         write_tests(folder, maths)
-    report = project / "build" / "reports" / "ut.json"
-    report.unlink(missing_ok=True)
-    command = [sys.executable, "-m", "doit", "ut", "jobs=1"]
-    run = subprocess.run(command, cwd=project, capture_output=True, text=True, check=False)
-    cases = json.loads(report.read_text())["cases"] if report.exists() else []
+    cases = run_doit(project, "ut", ["ut", "jobs=1"])
     if not cases:
-        raise UserError((run.stdout + run.stderr)[-600:])
-    return list(cases)
+        raise UserError("the report has no case")
+    return cases
 
 
-def problems(cases: list[dict[str, Any]]) -> Iterator[str]:
+def problems(cases: list[CaseResult]) -> Iterator[str]:
     """The first error of each failing case, once for each line."""
     seen: dict[tuple[str, str, int], list[tuple[str, str]]] = {}
     for case in cases:
-        errors = [finding for finding in case["findings"] if finding["severity"] == "error"]
+        errors = errors_in(case["findings"])
         if case["status"] != "passed" and errors:
             first = errors[0]
             label = f"{case['soc']} {'/'.join(case['variant'].values())} {case['name']}"
-            place = (
-                first["code"],
-                Path(first["file"]).name,
-                first["line"] * (first["code"] != "mismatch"),
-            )
+            # The mismatches of one file count as one problem.
+            line = 0 if first["code"] == "mismatch" else first["line"]
+            place = (first["code"], Path(first["file"]).name, line)
             seen.setdefault(place, []).append((label, first["message"]))
     for (code, file, line), found in seen.items():
         label, message = found[0]
@@ -106,10 +102,7 @@ def problems(cases: list[dict[str, Any]]) -> Iterator[str]:
 
 
 def sources(arguments: argparse.Namespace) -> list[Path]:
-    listed = [
-        arguments.checkouts / item["repo"].replace("/", "+") / item["dir"]
-        for item in json.loads(arguments.listing.read_text())["kernels"]
-    ]
+    listed = [arguments.checkouts / name for name in listed_projects(arguments.listing)]
     if not arguments.others:
         return listed
     folders = sorted(kernels.parent for kernels in arguments.checkouts.rglob("op_kernel"))
@@ -138,7 +131,7 @@ def main() -> None:
                 continue
             try:
                 cases = run_cases(source, workplace / "+".join(name.parts), workplace / "cache")
-            except UserError as error:
+            except (UserError, NoReport) as error:
                 totals["did not run"] += 1
                 print(f"{name}: {error}", flush=True)
                 continue

@@ -1,14 +1,13 @@
 """Times DSL kernels against the same steps in plain NumPy, as ratios of CPU time."""
 
 import tempfile
-import time
-import timeit
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from cpu_time import best_seconds
 
 from opbuild.sim import build_kernel
 from opbuild.sim.kernel import Array
@@ -64,10 +63,6 @@ NUMPY: dict[str, Callable[[Array, Array], Any]] = {
 }
 
 
-def seconds(work: Callable[[], Any], number: int = 1) -> float:
-    return min(timeit.repeat(work, timer=time.process_time, number=number, repeat=3)) / number
-
-
 def main(file: Path) -> None:
     random = np.random.default_rng(0)
     print(f"{'kernel':10}{'dtype':9}{'16M: x NumPy':>14}{'128: run, us':>14}{'build, ms':>11}")
@@ -84,8 +79,11 @@ def main(file: Path) -> None:
                 runs.append(partial(build().run, inputs, [output]))
                 assert not runs[-1]().findings
                 np.testing.assert_allclose(output[:4], expected[:4], rtol=1e-2, atol=1e-3)
-            ratio = seconds(runs[0]) / seconds(partial(reference, *large))
-            run_us, build_ms = seconds(runs[1], 200) * 1e6, seconds(build, 20) * 1e3
+            run_large, run_small = runs
+            plain = best_seconds(partial(reference, *large), runs=3)
+            ratio = best_seconds(run_large, runs=3) / plain
+            run_us = best_seconds(run_small, runs=3, calls=200) * 1e6
+            build_ms = best_seconds(build, runs=3, calls=20) * 1e3
             print(f"{name:10}{dtype:9}{ratio:14.2f}{run_us:14.0f}{build_ms:11.1f}", flush=True)
 
 

@@ -17,6 +17,12 @@ from opbuild.importers.importing import import_source
 from opbuild.model.diagnostic import UserError
 
 
+def listed_projects(listing: Path) -> list[Path]:
+    """Their folders, relative to the checkouts."""
+    items = json.loads(listing.read_text())["kernels"]
+    return [Path(item["repo"].replace("/", "+"), item["dir"]) for item in items]
+
+
 def failure(source: Path, project: Path, cache: Path) -> str | None:
     try:
         result = import_source(source, project, cache=cache)
@@ -36,11 +42,10 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="leave the imported projects in this folder")
     arguments = parser.parse_args()
 
-    listed = json.loads(arguments.listing.read_text())["kernels"]
+    listed = listed_projects(arguments.listing)
     passed = 0
     with tempfile.TemporaryDirectory() as scratch:
-        for item in listed:
-            name = Path(item["repo"].replace("/", "+"), item["dir"])
+        for name in listed:
             project = (arguments.keep or Path(scratch)) / "+".join(name.parts)
             if reason := failure(arguments.checkouts / name, project, Path(scratch, "cache")):
                 print(f"{name}: {reason[:600]}", flush=True)

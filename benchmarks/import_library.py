@@ -9,12 +9,13 @@ shares no code with the importer's own.
 
 import argparse
 import json
-import os
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 from typing import Any
+
+from cpu_time import children_seconds
 
 _LISTS = ("dtype", "format", "unknownshape_format")
 
@@ -57,11 +58,10 @@ def peer_libraries(source: Path, peer: Path, scratch: Path) -> dict[str, Any]:
     return libraries_below(scratch)
 
 
-def cpu_seconds(command: list[Any], folder: Path) -> float:
-    before = os.times()
+def command_seconds(command: list[Any], folder: Path) -> float:
+    before = children_seconds()
     subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
-    after = os.times()
-    return sum(after[2:4]) - sum(before[2:4])
+    return children_seconds() - before
 
 
 def main() -> None:
@@ -76,8 +76,8 @@ def main() -> None:
         scratch = Path(name)
         project = (arguments.keep or scratch / "project").absolute()
         opbuild = Path(sys.executable).with_name("opbuild")
-        importing = cpu_seconds([opbuild, "import", source, "--into", project], scratch)
-        building = cpu_seconds([sys.executable, "-m", "doit", "overlays", "package"], project)
+        importing = command_seconds([opbuild, "import", source, "--into", project], scratch)
+        building = command_seconds([sys.executable, "-m", "doit", "overlays", "package"], project)
         built = libraries_below(project / "build" / "opp")
         specs = list(project.glob("operators/*/op.yaml"))
         yaml_lines = sum(spec.read_bytes().count(b"\n") for spec in specs)

@@ -10,7 +10,6 @@ import argparse
 import ctypes
 import json
 import os
-import resource
 import subprocess
 import sys
 import tempfile
@@ -21,6 +20,7 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
+from cpu_time import children_seconds
 
 from opbuild.testing.networks.results import report_path
 
@@ -38,14 +38,13 @@ def sentence(tokens: int) -> dict[str, np.ndarray]:
 
 def timed(command: list[str]) -> tuple[float, float]:
     """Wall and CPU seconds. The workers' server outlives the command, and is counted too."""
-    before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
+    before, started = children_seconds(), time.perf_counter()
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
     wall = time.perf_counter() - started
     with suppress(ChildProcessError):
         while True:
             os.wait()
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return wall, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return wall, children_seconds() - before
 
 
 def embedding(hidden: np.ndarray) -> np.ndarray:
@@ -72,7 +71,8 @@ def main() -> int:
             np.save(f"{scratch}/{name}.npy", array)
             command.append(f"--input={name}={scratch}/{name}.npy")
         for repeat in range(arguments.repeats):
-            print("run {}: {:.1f} s, {:.1f} s of CPU".format(repeat + 1, *timed(command)))
+            wall, cpu = timed(command)
+            print(f"run {repeat + 1}: {wall:.1f} s, {cpu:.1f} s of CPU")
         ours = np.load(f"{scratch}/outputs.npz")["last_hidden_state"]
 
     session = onnxruntime.InferenceSession(arguments.model, providers=["CPUExecutionProvider"])

@@ -4,42 +4,41 @@ python benchmarks/mutants.py [--mutants FILE] [-k OPERATOR] [doit variables]
 """
 
 import argparse
-import json
 import shutil
-import subprocess
 import sys
 import tempfile
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 import yaml
+from suite_runs import NoReport, run_doit
+
+from opbuild.testing.results import CaseResult, errors_in
 
 REPOSITORY = Path(__file__).parents[1]
 
 
-def run_cases(root, variables):
+def run_cases(root: Path, variables: list[str]) -> list[CaseResult]:
     """The cases of a run of `doit st`, or none if it stopped before its report."""
-    report = root / "build/reports/st.json"
-    report.unlink(missing_ok=True)
-    command = [sys.executable, "-m", "doit", "st", *variables]
-    finished = subprocess.run(command, cwd=root, capture_output=True, text=True, check=False)
-    if not report.exists():
-        print(finished.stderr, file=sys.stderr)
+    try:
+        return run_doit(root, "st", ["st", *variables])
+    except NoReport as error:
+        print(error, file=sys.stderr)
         return []
-    return json.loads(report.read_text())["cases"]
 
 
-def errors(cases):
+def errors(cases: list[CaseResult]) -> dict[str, str]:
     """The first message of each error code among the failed cases."""
-    messages = {}
+    messages: dict[str, str] = {}
     for case in cases:
-        for finding in case["findings"]:
-            if case["status"] == "failed" and finding["severity"] == "error":
+        if case["status"] == "failed":
+            for finding in errors_in(case["findings"]):
                 messages.setdefault(finding["code"], finding["message"])
     return messages
 
 
-def verdict(cases, is_equivalent):
+def verdict(cases: list[CaseResult], is_equivalent: bool) -> str:
     codes = errors(cases)
     if not cases or "compile-error" in codes:
         return "not built"
@@ -48,7 +47,7 @@ def verdict(cases, is_equivalent):
     return "equivalent" if is_equivalent else "SURVIVED"
 
 
-def print_evidence(cases):
+def print_evidence(cases: list[CaseResult]) -> None:
     statuses = Counter(case["status"] for case in cases)
     print("    " + ", ".join(f"{count} {status}" for status, count in statuses.items()))
     for code, message in errors(cases).items():
@@ -56,7 +55,7 @@ def print_evidence(cases):
     sys.stdout.flush()
 
 
-def lay_out(root, folder):
+def lay_out(root: Path, folder: str) -> None:
     """A project of one example, with its tests.yaml emptied."""
     shutil.rmtree(root / "operators", ignore_errors=True)
     shutil.copytree(REPOSITORY / "operators" / folder, root / "operators" / folder)
@@ -67,7 +66,9 @@ def lay_out(root, folder):
     )
 
 
-def try_mutants(root, name, mutants, variables):
+def try_mutants(
+    root: Path, name: str, mutants: list[list[str]], variables: list[str]
+) -> Iterator[str]:
     """Yields the verdict on each mutant of one file, once the original has passed."""
     lay_out(root, name.partition("/")[0])
     cases = run_cases(root, variables)
@@ -89,14 +90,14 @@ def try_mutants(root, name, mutants, variables):
         yield outcome
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--mutants", type=Path, default=REPOSITORY / "benchmarks/mutants.yaml")
     parser.add_argument("-k", default="", help="only files whose path has this text")
     parser.add_argument("variables", nargs="*")
     arguments = parser.parse_args()
 
-    verdicts = Counter()
+    verdicts: Counter[str] = Counter()
     with tempfile.TemporaryDirectory() as scratch:
         for name, mutants in yaml.safe_load(arguments.mutants.read_text()).items():
             if arguments.k in name:

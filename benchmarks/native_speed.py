@@ -1,13 +1,12 @@
 """Times compiling and running C++ without the toolkit, in CPU time with the compiler's included."""
 
-import os
 import tempfile
 import time
-import timeit
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+from cpu_time import best_seconds
 
 from opbuild.model.soc import ChipTable
 from opbuild.native.cache import CompileCache
@@ -62,29 +61,20 @@ REGISTER_CPU_KERNEL(kAdd, Add);
 """
 
 
-def cpu_seconds() -> float:
-    times = os.times()
-    return time.process_time() + times.children_user + times.children_system
-
-
-def best(function: Callable[[], object], number: int) -> float:
-    return min(timeit.repeat(function, timer=cpu_seconds, number=number, repeat=5)) / number
-
-
 def time_builds(label: str, source: Path, text: str, build: Callable[[], object]) -> None:
     def edited() -> None:
         source.write_text(f"{text}\nlong edit = {time.time_ns()};\n")
         build()
 
-    cold = timeit.timeit(edited, timer=cpu_seconds, number=1)
-    after_edit, unchanged = best(edited, 1), best(build, 5)
+    cold = best_seconds(edited, runs=1)
+    after_edit, unchanged = best_seconds(edited), best_seconds(build, calls=5)
     print(f"{label}: cold {cold:.1f} s, edited {after_edit:.2f} s, unchanged {unchanged:.3f} s")
 
 
 def time_kernel(kernel: AicpuKernel, size: int) -> None:
     x, y = np.ones((2, size), np.float32)
-    simulated = best(lambda: kernel.run([x], [y]), 10)
-    plain = best(lambda: np.add(x, x), 100)
+    simulated = best_seconds(lambda: kernel.run([x], [y]), calls=10)
+    plain = best_seconds(lambda: np.add(x, x), calls=100)
     print(f"AI CPU add of {size}: {simulated * 1e3:.2f} ms, {simulated / plain:.0f}x NumPy")
 
 
@@ -104,7 +94,8 @@ def main(root: Path) -> None:
     assert chip is not None
     tensor = TensorSpec("float32", (64, 64))
     node = Node("Add", (tensor,), (tensor,))
-    print(f"one tiling call: {best(lambda: library.tile(node, chip), 200) * 1e3:.2f} ms")
+    tiling = best_seconds(lambda: library.tile(node, chip), calls=200)
+    print(f"one tiling call: {tiling * 1e3:.2f} ms")
     for size in (1 << 14, 1 << 22):
         time_kernel(aicpu(), size)
 

@@ -11,10 +11,12 @@ import sys
 import warnings
 from collections import Counter, defaultdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from onnx import TensorProto, numpy_helper
 from onnx.backend.test.case.node import collect_testcases
+from onnx.backend.test.case.test_case import TestCase
 
 from opbuild.package.scratch import installed_for_now
 from opbuild.registry.plugins import PluginTable
@@ -25,11 +27,13 @@ from opbuild.testing.networks.walk import walk
 from opbuild.testing.runner import Runner
 
 
-def as_array(value):
+def as_array(value: Any) -> np.ndarray:
     return numpy_helper.to_array(value) if isinstance(value, TensorProto) else np.asarray(value)
 
 
-def verdict(test, plugins, simulation, soc) -> tuple[str, str]:
+def verdict(
+    test: TestCase, plugins: PluginTable, simulation: Simulation, soc: str
+) -> tuple[str, str]:
     graph = test.model.graph
     for inputs, expected in test.data_sets:
         feeds = {each.name: as_array(x) for each, x in zip(graph.input, inputs, strict=True)}
@@ -61,13 +65,11 @@ def main() -> int:
     with warnings.catch_warnings(action="ignore"):
         everything = collect_testcases(None)
     # An expanded test holds the body of a function, and not the node that it is named for.
-    tests = [
-        test
-        for test in everything
-        if [node.op_type in (arguments.op or mapped) for node in test.model.graph.node] == [True]
-    ]
+    single = (test for test in everything if len(test.model.graph.node) == 1)
+    wanted = arguments.op or mapped
+    tests = [test for test in single if test.model.graph.node[0].op_type in wanted]
 
-    counts = defaultdict(Counter)
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
     table, soc = PluginTable(project.operators), arguments.soc or project.settings.socs[0]
     with (
         installed_for_now(project, root) as installed,

@@ -13,12 +13,12 @@ import tempfile
 from pathlib import Path
 
 
-def read_libraries(folder):
+def read_libraries(folder: Path) -> dict[str, Path]:
     files = sorted(folder.rglob("aic-*-ops-info.json"))
     return {file.name.removeprefix("aic-").removesuffix("-ops-info.json"): file for file in files}
 
 
-def write_project(root, libraries):
+def write_project(root: Path, libraries: dict[str, Path]) -> None:
     socs = ", ".join(libraries)
     settings = f"vendor: corpus\nversion: 1\nsocs: [{socs}]\nallow: [builtin-clash]\n"
     (root / "opbuild.yaml").write_text(settings)
@@ -33,7 +33,7 @@ def write_project(root, libraries):
             ini.write_text("\n".join(lines) + "\n")
 
 
-def compare(root, libraries):
+def compare(root: Path, libraries: dict[str, Path]) -> None:
     """Prints each line that differs, and fails unless only blanks do."""
     identical = changed_lines = 0
     for soc, file in libraries.items():
@@ -49,7 +49,7 @@ def compare(root, libraries):
     print(f"{identical} of {len(libraries)} files identical; {changed_lines} lines lost blanks")
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("ops_info", type=Path)
     arguments = parser.parse_args()

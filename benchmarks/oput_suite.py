@@ -89,9 +89,9 @@ def _style(project: Path, module: str) -> str:
         return "no kernel in the tree"
     if _HAND_WRITTEN.search(text):
         return OTHER
-    if ".dynamic." in module and "BuildCCE" in text:
-        return "TIK with tiling in C++"
-    return "TIK" if "BuildCCE" in text else "DSL" if "auto_schedule" in text else OTHER
+    if "BuildCCE" in text:
+        return "TIK with tiling in C++" if ".dynamic." in module else "TIK"
+    return "DSL" if "auto_schedule" in text else OTHER
 
 
 def run(project: Path, cases: list[Precision]) -> dict[Precision, CaseResult]:
@@ -118,9 +118,8 @@ def main() -> None:
     started = time.monotonic()
     results = run(project, cases)
 
-    print(
-        f"# {len(files)} files, {len(cases)} precision cases, {time.monotonic() - started:.0f} s\n"
-    )
+    seconds = time.monotonic() - started
+    print(f"# {len(files)} files, {len(cases)} precision cases, {seconds:.0f} s\n")
     for cause, count in unloaded.most_common():
         print(f"- {count} files do not load: {cause}")
     styles = sorted({case.style for case in cases})

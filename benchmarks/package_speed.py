@@ -5,15 +5,18 @@ the vendor's makeself and install.sh on the same files. Times are CPU seconds, t
 """
 
 import argparse
+import itertools
 import json
 import os
-import resource
 import shutil
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
+
+from cpu_time import best_seconds
+from ops_info_corpus import read_libraries
 
 from opbuild.model.diagnostic import Location
 from opbuild.model.operator import Operator, SocConfig
@@ -22,18 +25,10 @@ from opbuild.package import layout
 from opbuild.package.archive import build_installer
 
 
-def cpu_seconds() -> float:
-    usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-    return sum(usage.ru_utime + usage.ru_stime for usage in usages)
-
-
 def measure(name: str, action: Callable[[int], object]) -> None:
-    times = []
-    for attempt in range(5):
-        start = cpu_seconds()
-        action(attempt)
-        times.append(cpu_seconds() - start)
-    print(f"{name:<18}{min(times):.3f} s")
+    """`action` gets the number of the run, so that each can install into a new folder."""
+    attempts = itertools.count()
+    print(f"{name:<18}{best_seconds(lambda: action(next(attempts))):.3f} s")
 
 
 def run(*command: object, folder: Path) -> None:
@@ -42,12 +37,11 @@ def run(*command: object, folder: Path) -> None:
     subprocess.run(arguments, cwd=folder, env=environment, check=True, capture_output=True)
 
 
-def read_libraries(folder: Path) -> tuple[Project, dict[str, bytes]]:
+def project_of(folder: Path) -> tuple[Project, dict[str, bytes]]:
     here = Location("opbuild.yaml")
     files: dict[str, bytes] = {}
     configs: dict[str, list[SocConfig]] = {}
-    for path in sorted(folder.rglob("aic-*-ops-info.json")):
-        soc = path.name.removeprefix("aic-").removesuffix("-ops-info.json")
+    for soc, path in read_libraries(folder).items():
         files[layout.ops_info_path(soc)] = path.read_bytes()
         for op_type, entry in json.loads(path.read_bytes()).items():
             configs.setdefault(op_type, []).append(SocConfig(soc, here, entry))
@@ -76,7 +70,7 @@ def main() -> None:
     parser.add_argument("ops_info", type=Path)
     parser.add_argument("--vendor-template", type=Path)
     arguments = parser.parse_args()
-    project, files = read_libraries(arguments.ops_info)
+    project, files = project_of(arguments.ops_info)
     print(f"{len(project.operators)} operators, {sum(map(len, files.values())) / 1e6:.1f} MB")
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)

@@ -9,7 +9,7 @@ import tempfile
 from tests.tasks.walk import Walk
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--steps", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0)

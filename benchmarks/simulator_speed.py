@@ -8,13 +8,13 @@ import re
 import resource
 import subprocess
 import sys
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
 import numpy as np
+from cpu_time import best_seconds
 
 from opbuild.model.soc import ChipTable
 from opbuild.sim import Kernel, tik
@@ -24,15 +24,6 @@ from opbuild.sim.kernel import Array
 CORES = 32
 MEBI = 1 << 20
 random = np.random.default_rng(0)
-
-
-def best_seconds(action: Callable[[], object], runs: int = 5) -> float:
-    times = []
-    for _ in range(runs):
-        start = time.process_time()
-        action()
-        times.append(time.process_time() - start)
-    return min(times)
 
 
 @contextmanager
@@ -126,40 +117,36 @@ def simulated_seconds(kernel: Kernel, x: Array, y: Array, z: Array, runs: int = 
     return best_seconds(lambda: kernel.run([x, y], [z]), runs)
 
 
+def against_add(kernel: Kernel, x: Array, y: Array, z: Array, may_have_notes: bool = False) -> str:
+    expected = x + y
+    result = kernel.run([x, y], [z])
+    assert not (result.errors if may_have_notes else result.findings)
+    assert np.array_equal(z, expected)
+    simulated = best_seconds(lambda: kernel.run([x, y], [z]))
+    plain = best_seconds(lambda: np.add(x, y, out=z))
+    times = f"{simulated * 1e3:.1f} ms against {plain * 1e3:.2f}"
+    return f"{simulated / plain:6.1f} x NumPy   ({times})"
+
+
 def add(dtype: str, length: int, tile_bytes: int, by_scalars: bool = False) -> str:
-    x, y, z = operands(dtype, length)
-    simulated = simulated_seconds(tiled_add(dtype, length, tile_bytes, by_scalars), x, y, z)
-    assert np.array_equal(z, x + y)
-    return against_add(simulated, x, y, z)
+    return against_add(tiled_add(dtype, length, tile_bytes, by_scalars), *operands(dtype, length))
 
 
 def ragged_add() -> str:
     """The last tile runs into the padding of all three tensors."""
     x, y, z = operands("float32", 16 * MEBI - 3)
-    kernel = tiled_add("float32", 16 * MEBI, 32768)
-    assert kernel.run([x, y], [z]).errors == () and np.array_equal(z, x + y)
-    return against_add(best_seconds(lambda: kernel.run([x, y], [z])), x, y, z)
+    return against_add(tiled_add("float32", 16 * MEBI, 32768), x, y, z, may_have_notes=True)
 
 
 def add_with_tails(atomic: bool) -> str:
     length = 16 * MEBI - 1003
-    (x, y, z), kernel = operands("float32", length), natural_add(length, atomic)
-    assert kernel.run([x, y], [z]).errors == () and np.array_equal(z, x + y)
-    return against_add(best_seconds(lambda: kernel.run([x, y], [z])), x, y, z)
+    x, y, z = operands("float32", length)
+    return against_add(natural_add(length, atomic), x, y, z, may_have_notes=True)
 
 
 def add_in_place() -> str:
-    (x, y, _), kernel = operands("float32", 16 * MEBI), tiled_add("float32", 16 * MEBI, 32768)
-    expected = x + y
-    assert kernel.run([x, y], [x]).findings == () and np.array_equal(x, expected)
-    return against_add(best_seconds(lambda: kernel.run([x, y], [x])), x, y, x)
-
-
-def against_add(simulated: float, x: Array, y: Array, z: Array) -> str:
-    plain = best_seconds(lambda: np.add(x, y, out=z))
-    return (
-        f"{simulated / plain:6.1f} x NumPy   ({simulated * 1e3:.1f} ms against {plain * 1e3:.2f})"
-    )
+    x, y, _ = operands("float32", 16 * MEBI)
+    return against_add(tiled_add("float32", 16 * MEBI, 32768), x, y, x)
 
 
 def dependent_loop() -> str:

@@ -1,4 +1,4 @@
-"""What the runners of the vendor's test suites share: a scratch project, and a tally by cause."""
+"""What the runners of whole projects share: a run of doit, and a tally of its cases by cause."""
 
 import json
 import re
@@ -9,9 +9,13 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from opbuild.testing.results import CaseResult, finding_text
+from opbuild.testing.results import CaseResult, errors_in, finding_text
 
-_LISTED = 12
+MAX_FOLDERS_PER_CAUSE = 48
+
+
+class NoReport(Exception):
+    """doit stopped before its report. The text is the end of what it printed."""
 
 
 def run_doit(project: Path, stage: str, arguments: Sequence[str]) -> list[CaseResult]:
@@ -22,7 +26,7 @@ def run_doit(project: Path, stage: str, arguments: Sequence[str]) -> list[CaseRe
         command = [sys.executable, "-m", "doit", *arguments]
         subprocess.run(command, cwd=project, stdout=stream, stderr=stream, check=False)
     if not report.is_file():
-        sys.exit(f"doit wrote no report; see {log}")
+        raise NoReport(log.read_text(errors="replace")[-600:])
     cases: list[CaseResult] = json.loads(report.read_text())["cases"]
     return cases
 
@@ -36,27 +40,30 @@ def tally(results: Sequence[CaseResult]) -> str:
 def by_cause(stage: str, results: Sequence[tuple[str, CaseResult]]) -> str:
     """Markdown on the cases that did not pass, each given with its folder."""
     causes: dict[str, dict[str, list[CaseResult]]] = defaultdict(lambda: defaultdict(list))
+    counts: Counter[str] = Counter()
     for folder, result in results:
         if result["status"] != "passed":
-            causes[_cause(result)][folder].append(result)
+            cause = _cause(result)
+            causes[cause][folder].append(result)
+            counts[cause] += 1
     lines = []
-    for cause, folders in sorted(causes.items(), key=lambda item: -sum(map(len, item[1].values()))):
-        lines.append(f"\n### {sum(map(len, folders.values()))} x {cause}")
-        for folder, cases in list(folders.items())[: _LISTED * 4]:
+    for cause, count in counts.most_common():
+        lines.append(f"\n### {count} x {cause}")
+        for folder, cases in list(causes[cause].items())[:MAX_FOLDERS_PER_CAUSE]:
             first = cases[0]
             filters = shlex.join([f"soc={first['soc']}", f"case={first['name']}"])
             lines.append(f"- {len(cases)} in {folder}: `doit {stage}:{folder} {filters}`")
-            errors = (f for f in first["findings"] if f["severity"] == "error")
-            lines += [f"  {finding_text(finding)[:400]}" for finding in errors][:2]
+            errors = errors_in(first["findings"])
+            lines += [f"  {finding_text(finding)[:400]}" for finding in errors[:2]]
     return "\n".join(lines)
 
 
 def _cause(result: CaseResult) -> str:
-    error = next((f for f in result["findings"] if f["severity"] == "error"), None)
-    if error is None:
-        return (
-            f"{result['status']}: {re.sub(r'names .*', 'names no tested chip', result['reason'])}"
-        )
+    errors = errors_in(result["findings"])
+    if not errors:
+        reason = re.sub("names .*", "names no tested chip", result["reason"])
+        return f"{result['status']}: {reason}"
+    error = errors[0]
     if error["code"] in ("unsupported", "missing-module"):
         return f"{error['code']}: {error['message'][:100]}"
     return error["code"]

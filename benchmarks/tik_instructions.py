@@ -88,9 +88,9 @@ def judge(case: dict[str, Any], chips: ChipTable) -> tuple[str, str]:
         return "only we reject", errors[0].message
     if not case.get("expected"):
         return "both accept, no bytes recorded", ""
-    return (
-        "both accept, same bytes" if same_bytes(case, arrays) else "both accept, other bytes"
-    ), ""
+    if same_bytes(case, arrays):
+        return "both accept, same bytes", ""
+    return "both accept, other bytes", ""
 
 
 def main() -> None:

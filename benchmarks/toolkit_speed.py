@@ -5,7 +5,6 @@ python benchmarks/toolkit_speed.py PROJECT TOOLKIT
 
 import argparse
 import os
-import resource
 import shutil
 import subprocess
 import sys
@@ -13,30 +12,27 @@ import tempfile
 import time
 from pathlib import Path
 
+from cpu_time import children_seconds
+
 REPEATS = 3
 
 
-def children_cpu_seconds():
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
-def package(root, toolkit):
+def package(root: Path, toolkit: Path) -> tuple[float, float]:
     """The seconds of CPU and of wall time."""
     environment = os.environ | {"ASCEND_HOME_PATH": str(toolkit.absolute())}
     command = [sys.executable, "-m", "doit", "package"]
-    cpu, wall = children_cpu_seconds(), time.perf_counter()
+    cpu, wall = children_seconds(), time.perf_counter()
     subprocess.run(command, cwd=root, env=environment, stdout=subprocess.DEVNULL, check=True)
-    return children_cpu_seconds() - cpu, time.perf_counter() - wall
+    return children_seconds() - cpu, time.perf_counter() - wall
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("project", type=Path)
     parser.add_argument("toolkit", type=Path)
     arguments = parser.parse_args()
     outputs = shutil.ignore_patterns("build", "dist", ".*")
-    times = {"cold": [], "nothing changed": []}
+    times: dict[str, list[tuple[float, float]]] = {"cold": [], "nothing changed": []}
     for _ in range(REPEATS):
         with tempfile.TemporaryDirectory() as scratch:
             root = shutil.copytree(arguments.project, Path(scratch, "project"), ignore=outputs)
