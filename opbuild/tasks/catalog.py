@@ -17,7 +17,13 @@ from opbuild.spec.plugins import check_claimed_once
 from opbuild.spec.project import read_context
 from opbuild.store import places
 from opbuild.store.digests import digest_of
-from opbuild.tasks.folder_parts import FolderParts, Summary, compile_folder, encoded_host_parts
+from opbuild.tasks.folder_parts import (
+    Entry,
+    FolderParts,
+    Summary,
+    compile_folder,
+    encoded_host_parts,
+)
 from opbuild.tasks.progress import progress
 from opbuild.tasks.session import Session
 from opbuild.workers.forking import forked_map
@@ -30,8 +36,7 @@ _SCHEMA = """
     pragma synchronous = off;
     create table if not exists folders (name text primary key, key text, summary blob);
     create table if not exists models (name text primary key, operators blob, suite blob);
-    create table if not exists entries (name text, op_type text, socs text, text blob);
-    create index if not exists entries_by_name on entries (name);
+    create table if not exists entries (name text primary key, entries blob);
     create table if not exists host_parts (name text primary key, part blob);
 """
 
@@ -85,11 +90,11 @@ class Catalog:
     def entries(self) -> dict[str, dict[str, bytes]]:
         """The text of each operator type, by SoC."""
         by_soc: dict[str, dict[str, bytes]] = defaultdict(dict)
-        for op_type, socs, text in self._database.execute(
-            "select op_type, socs, text from entries"
-        ):
-            for soc in socs.split():
-                by_soc[soc][op_type] = text
+        decode = msgspec.msgpack.Decoder(list[Entry]).decode
+        for (entries,) in self._database.execute("select entries from entries"):
+            for entry in decode(entries):
+                for soc in entry.socs:
+                    by_soc[soc][entry.op_type] = entry.text
         return by_soc
 
     @cached_property
@@ -139,24 +144,21 @@ class Catalog:
             compile_one = partial(compile_folder, self._session.root, self.context)
             compiled = forked_map(compile_one, stale, self._session.options.jobs)
             for name, parts in zip(stale, compiled, strict=True):
-                self._store(name, parts)
-                summaries[name] = parts.summary
+                summaries[name] = decode(parts.summary)
+                self._store(name, summaries[name], parts)
                 advance()
         return {name: summaries[name] for name in folders}
 
-    def _store(self, name: str, parts: FolderParts) -> None:
+    def _store(self, name: str, summary: Summary, parts: FolderParts) -> None:
         # What was edited while it was read must not be trusted under either content's key.
-        read = (name, *parts.summary.outside_files)
+        read = (name, *summary.outside_files)
         edited = [path for path in read if not self._session.digests.is_steady(path)]
         self.edited += edited
-        key = "" if edited or self._are_settings_edited else self._key(name, parts.summary)
+        key = "" if edited or self._are_settings_edited else self._key(name, summary)
         execute = self._database.execute
-        execute(
-            "insert into folders values (?, ?, ?)", (name, key, msgspec.json.encode(parts.summary))
-        )
+        execute("insert into folders values (?, ?, ?)", (name, key, parts.summary))
         execute("insert into models values (?, ?, ?)", (name, parts.operators, parts.suite))
-        rows = [(name, *entry) for entry in parts.entries]
-        self._database.executemany("insert into entries values (?, ?, ?, ?)", rows)
+        execute("insert into entries values (?, ?)", (name, parts.entries))
 
     def _key(self, name: str, summary: Summary) -> str:
         read = (name, *summary.outside_files)

@@ -39,19 +39,22 @@ class Summary(Record, frozen=True, array_like=True):
     entry_digests: dict[str, str]
 
 
-class Entry(NamedTuple):
+class Entry(Record, frozen=True, array_like=True):
     op_type: str
-    # Those that share this text, joined by blanks.
-    socs: str
+    # Those that share this text.
+    socs: list[str]
     text: bytes
 
 
 class FolderParts(NamedTuple):
-    summary: Summary
-    # JSON arrays of `Operator`, and a `Suite`.
+    """Encoded as they are stored, which is also the cheapest way out of a worker."""
+
+    # In JSON: a `Summary`, an array of `Operator` and a `Suite`.
+    summary: bytes
     operators: bytes
     suite: bytes
-    entries: list[Entry]
+    # In MessagePack, which holds bytes as they are: a list of `Entry`.
+    entries: bytes
 
 
 def compile_folder(root: Path, context: ProjectContext, name: str) -> FolderParts:
@@ -66,7 +69,8 @@ def compile_folder(root: Path, context: ProjectContext, name: str) -> FolderPart
     entry_digests: dict[str, str] = {}
     for entry in entries:
         digest = digest_of(entry.text)
-        entry_digests |= {soc: entry_digests.get(soc, "") + digest for soc in entry.socs.split()}
+        for soc in entry.socs:
+            entry_digests[soc] = entry_digests.get(soc, "") + digest
     operators = msgspec.json.encode(folder.operators)
     summary = Summary(
         operators=tuple(
@@ -82,7 +86,10 @@ def compile_folder(root: Path, context: ProjectContext, name: str) -> FolderPart
         model_digest=digest_of(operators),
         entry_digests=entry_digests,
     )
-    return FolderParts(summary, operators, msgspec.json.encode(folder.suite), entries)
+    suite = msgspec.json.encode(folder.suite)
+    return FolderParts(
+        msgspec.json.encode(summary), operators, suite, msgspec.msgpack.encode(entries)
+    )
 
 
 def encoded_host_parts(cann: tuple[int, int], operators: bytes) -> bytes:
@@ -98,7 +105,7 @@ def _distinct_entries(operator: Operator) -> Iterator[Entry]:
     for config in operator.socs:
         sharing.setdefault(id(config.entry), []).append(config)
     for configs in sharing.values():
-        socs = " ".join(config.soc for config in configs)
+        socs = [config.soc for config in configs]
         yield Entry(operator.type, socs, entry_text(operator.type, configs[0]).encode())
 
 

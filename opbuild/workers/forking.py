@@ -2,16 +2,19 @@
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from opbuild.workers.lifetime import end_with_parent
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 
-_CHUNK = 16
+_LONGEST_PART = 32
 # Below this, starting processes costs more than it saves.
 _MIN_ITEMS = 64
+
+# In a worker, the function and the items. Both came with the fork, so neither is pickled.
+_work: tuple[Callable[[Any], Any], Sequence[Any]]
 
 
 def forked_map(
@@ -26,6 +29,27 @@ def forked_map(
     from concurrent.futures import ProcessPoolExecutor
 
     context = multiprocessing.get_context("fork")
+    with ProcessPoolExecutor(jobs, context, _take_on, (function, items)) as pool:
+        for values in pool.map(_map_part, _parts(len(items), jobs)):
+            yield from values
+
+
+def _parts(count: int, jobs: int) -> Iterator[slice]:
+    """Long ones need few messages, and short ones at the end leave no worker waiting."""
+    start = 0
+    while start < count:
+        length = min(1 + (count - start) // (4 * jobs), _LONGEST_PART)
+        yield slice(start, start + length)
+        start += length
+
+
+def _take_on(function: Callable[[Any], Any], items: Sequence[Any]) -> None:
+    global _work
+    _work = (function, items)
     # A child that outlived a killed build would keep its lock.
-    with ProcessPoolExecutor(jobs, context, initializer=end_with_parent) as pool:
-        yield from pool.map(function, items, chunksize=_CHUNK)
+    end_with_parent()
+
+
+def _map_part(part: slice) -> list[Any]:
+    function, items = _work
+    return list(map(function, items[part]))
