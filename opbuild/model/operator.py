@@ -89,3 +89,10 @@ class Operator(Record, frozen=True):
 
     def config_for(self, soc: str) -> SocConfig | None:
         return next((config for config in self.socs if config.soc == soc), None)
+
+    def configs_by_entry(self) -> list[list[SocConfig]]:
+        """Groups the SoCs that share one entry, so that work on it need be done only once."""
+        groups: dict[int, list[SocConfig]] = {}
+        for config in self.socs:
+            groups.setdefault(id(config.entry), []).append(config)
+        return list(groups.values())

@@ -20,7 +20,7 @@ class Settings(Record, frozen=True):
 
 
 class Project(Record, frozen=True):
-    """Everything that is declared. build/registry.json is this record."""
+    """Everything that is declared."""
 
     settings: Settings
     operators: tuple[Operator, ...]

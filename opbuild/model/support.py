@@ -2,7 +2,7 @@
 
 from opbuild.model.dtypes import DTYPES
 from opbuild.model.info import Cell
-from opbuild.model.operator import Operator, SocConfig
+from opbuild.model.operator import Operator
 from opbuild.model.prototype import Prototype
 
 # A dtype for each input and then each output; None allows any.
@@ -17,7 +17,8 @@ def dtype_rows(operator: Operator) -> list[DtypeRow]:
     tensors = (*prototype.inputs, *prototype.outputs)
     fixed = [tensor.dtype if tensor.dtype in DTYPES else None for tensor in tensors]
     rows: dict[DtypeRow, None] = {}
-    for table in (*map(SocConfig.columns, operator.socs), operator.unused_columns):
+    tables = [configs[0].columns() for configs in operator.configs_by_entry()]
+    for table in (*tables, operator.unused_columns):
         for column in table:
             cells = (
                 *_padded(column.inputs, len(prototype.inputs)),

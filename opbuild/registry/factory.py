@@ -8,6 +8,7 @@ from typing import Self
 import msgspec
 
 from opbuild.model.diagnostic import suggest
+from opbuild.model.encoding import decode_project
 from opbuild.model.operator import Operator
 from opbuild.model.project import Project
 from opbuild.model.soc import ChipTable
@@ -38,7 +39,7 @@ class Registry:
         file = Path(path).absolute()
         try:
             with without_collector():
-                project = msgspec.json.decode(file.read_bytes(), type=Project)
+                project = decode_project(file.read_bytes())
         except (OSError, msgspec.DecodeError) as error:
             message = f"cannot read {path}: {error}; `doit registry` writes it"
             raise OperatorError("bad-registry", message) from None

@@ -9,6 +9,7 @@ import msgspec
 
 from opbuild.model.cases import Suite
 from opbuild.model.diagnostic import Diagnostic
+from opbuild.model.encoding import decode_operators, decode_project, encode_project
 from opbuild.model.operator import Operator
 from opbuild.model.project import Project
 from opbuild.package.problems import file_clashes
@@ -81,10 +82,7 @@ class Catalog:
     def folder(self, name: str) -> tuple[tuple[Operator, ...], Suite]:
         query = "select operators, suite from models where name = ?"
         operators, suite = self._database.execute(query, (name,)).fetchone()
-        return (
-            msgspec.json.decode(operators, type=tuple[Operator, ...]),
-            msgspec.json.decode(suite, type=Suite),
-        )
+        return decode_operators(operators), msgspec.json.decode(suite, type=Suite)
 
     @cached_property
     def entries(self) -> dict[str, dict[str, bytes]]:
@@ -100,12 +98,11 @@ class Catalog:
     @cached_property
     def project_json(self) -> bytes:
         rows = self._database.execute("select operators from models order by name")
-        operators = b",".join(array[1:-1] for (array,) in rows if array != b"[]")
-        return b'{"settings":%b,"operators":[%b]}' % (msgspec.json.encode(self.settings), operators)
+        return encode_project(self.settings, (operators for (operators,) in rows))
 
     @cached_property
     def project(self) -> Project:
-        return msgspec.json.decode(self.project_json, type=Project)
+        return decode_project(self.project_json)
 
     @cached_property
     def host_parts(self) -> "HostParts":

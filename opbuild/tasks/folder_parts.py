@@ -8,7 +8,8 @@ import msgspec
 
 from opbuild.emit.ops_info import entry_text
 from opbuild.model.diagnostic import Diagnostic, Location
-from opbuild.model.operator import Operator, SocConfig
+from opbuild.model.encoding import decode_operators, encode_operators
+from opbuild.model.operator import Operator
 from opbuild.model.record import Record
 from opbuild.package.layout import claimed_files
 from opbuild.package.problems import operator_problems
@@ -49,7 +50,7 @@ class Entry(Record, frozen=True, array_like=True):
 class FolderParts(NamedTuple):
     """Encoded as they are stored, which is also the cheapest way out of a worker."""
 
-    # In JSON: a `Summary`, an array of `Operator` and a `Suite`.
+    # In JSON: a `Summary`, the operators and a `Suite`.
     summary: bytes
     operators: bytes
     suite: bytes
@@ -71,7 +72,7 @@ def compile_folder(root: Path, context: ProjectContext, name: str) -> FolderPart
         digest = digest_of(entry.text)
         for soc in entry.socs:
             entry_digests[soc] = entry_digests.get(soc, "") + digest
-    operators = msgspec.json.encode(folder.operators)
+    operators = encode_operators(folder.operators)
     summary = Summary(
         operators=tuple(
             OperatorSummary(
@@ -96,15 +97,11 @@ def encoded_host_parts(cann: tuple[int, int], operators: bytes) -> bytes:
     """`operators` is that field of a `FolderParts`."""
     from opbuild.emit.cpp import HostParts
 
-    decoded = msgspec.json.decode(operators, type=tuple[Operator, ...])
-    return msgspec.msgpack.encode(HostParts.of(decoded, cann))
+    return msgspec.msgpack.encode(HostParts.of(decode_operators(operators), cann))
 
 
 def _distinct_entries(operator: Operator) -> Iterator[Entry]:
-    sharing: dict[int, list[SocConfig]] = {}
-    for config in operator.socs:
-        sharing.setdefault(id(config.entry), []).append(config)
-    for configs in sharing.values():
+    for configs in operator.configs_by_entry():
         socs = [config.soc for config in configs]
         yield Entry(operator.type, socs, entry_text(operator.type, configs[0]).encode())
 
