@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from opbuild.store import places
@@ -102,6 +103,8 @@ class WriteOverlays(Step):
         return {"the vendor": specs["vendor"], **entries}
 
     def run(self) -> Done:
+        from concurrent.futures import ThreadPoolExecutor
+
         from opbuild.emit.ops_info import ops_info_file
         from opbuild.package.layout import ops_info_path
 
@@ -109,9 +112,18 @@ class WriteOverlays(Step):
         folder = places.built_vendor(specs["vendor"])
         files = {soc: f"{folder}/{ops_info_path(soc)}" for soc in specs["ops_info"]}
         remove_orphans(self.root, places.OPP, set(files.values()))
-        for soc, file in files.items():
-            if not self.is_still_good(file, fact=_entries_of(soc)):
-                write_atomically(self.root / file, ops_info_file(self.session.catalog.entries[soc]))
+        stale = {
+            self.root / file: self.session.catalog.entries[soc]
+            for soc, file in files.items()
+            if not self.is_still_good(file, fact=_entries_of(soc))
+        }
+
+        def write(file: Path) -> None:
+            write_atomically(file, ops_info_file(stale[file]))
+
+        # Most of the time goes to the file system, which threads can wait for together.
+        with ThreadPoolExecutor(self.session.options.jobs) as threads:
+            list(threads.map(write, stale))
         return Done()
 
 
