@@ -48,7 +48,9 @@ class _Compile(Step):
 
     def files(self) -> Iterable[str]:
         toolkit = self._toolkit
-        of_toolkit = [str(toolkit / path) for path in _TOOLKIT_INPUTS] if toolkit else []
+        if toolkit is None:
+            return ()
+        of_toolkit = [str(toolkit / path) for path in _TOOLKIT_INPUTS]
         return (*files_below(self.root, places.HOST), *of_toolkit)
 
     def facts(self) -> dict[str, str]:
@@ -108,9 +110,6 @@ class CheckOpDefs(_Compile):
     """Apart from `host`, because no package needs the result."""
 
     name = "_op_defs"
-
-    def files(self) -> Iterable[str]:
-        return super().files() if self._toolkit else ()
 
     def _build(self, toolkit: Path | None) -> None:
         if toolkit is not None:

@@ -75,6 +75,7 @@ class WritePage(Step):
             [self.root / file for file in self._networks if (self.root / file).is_file()],
             self._caveats(),
             strict=self.session.options.strict,
+            jobs=self.session.options.jobs,
         )
         return Done()
 

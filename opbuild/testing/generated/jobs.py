@@ -85,9 +85,11 @@ def run_generated_cases(bench: Bench, runner: Runner) -> list[CaseResult]:
 def _plan_jobs(bench: Bench) -> Iterator[PlanJob]:
     """Each SoC's budget is split among its columns, whichever of them a filter selects."""
     bounds = bench.suite.generation
+    kernel = next((kernel for config in bench.operator.socs for kernel in config.kernels), None)
+    if kernel is None:
+        return
     # No file has these cases, so what has no line of its own is reported at the kernel.
-    kernels = (kernel for config in bench.operator.socs for kernel in config.kernels)
-    stand_in = Case(PREFIX, next(kernels, bench.operator).location)
+    stand_in = Case(PREFIX, kernel.location)
     by_soc: dict[str, list[Run]] = {}
     suite = replace(bench.suite, cases=(stand_in,))
     for run in plan_runs(bench.operator, suite, bench.chips, Selection()):

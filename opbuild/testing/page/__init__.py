@@ -19,6 +19,7 @@ from opbuild.testing.page import figures, reference
 from opbuild.testing.page.views import Tally, operator_views
 from opbuild.testing.reports import read_json
 from opbuild.testing.results import STATUSES, Report, Stage, case_title
+from opbuild.workers.forking import forked_map
 
 PAGE = "index.html"
 
@@ -34,11 +35,13 @@ def write_page(
     caveats: Sequence[str] = (),
     *,
     strict: bool = False,
+    jobs: int = 1,
 ) -> None:
     """`networks` are their JSON reports, and `caveats` say what the run left out."""
     operators = operator_views(reports, project)
     template = _environment().get_template("operator.html.j2")
-    sections = {view.name: template.render(op=view) for view in operators}
+    rendered = forked_map(lambda view: template.render(op=view), operators, jobs)
+    sections = {view.name: text for view, text in zip(operators, rendered, strict=True)}
     is_large = sum(map(len, sections.values())) > _MAX_PLAIN_CHARACTERS
     script = _asset("page.js")
     text = (

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from opbuild.expr import rules_of
-from opbuild.model.operator import Operator
+from opbuild.model.operator import Operator, SocConfig
 from opbuild.model.plugins import Plugin
 from opbuild.registry import summary
 from opbuild.registry.resolution import tensor_names
@@ -53,17 +53,25 @@ def _plugin(plugin: Plugin) -> Row:
 
 def _socs(operator: Operator) -> Iterator[Table]:
     """SoCs that do not differ share a table."""
+    support: dict[str, tuple[Row, tuple[Row, ...]]] = {}
+    for configs in operator.configs_by_entry():
+        support |= dict.fromkeys((each.soc for each in configs), _support(operator, configs[0]))
     socs: dict[tuple[Row, tuple[Row, ...], Row], list[str]] = {}
     for config in operator.socs:
-        columns = config.columns()
-        inputs = tensor_names(operator, config, "input")[: len(columns[0].inputs)]
-        outputs = tensor_names(operator, config, "output")[: len(columns[0].outputs)]
-        headings = (*inputs, *(f"→ {name}" for name in outputs))
-        rows = (tuple(map(summary.cell_text, (*each.inputs, *each.outputs))) for each in columns)
         notes = tuple(line.strip() for line in summary.kernel_lines(config))
-        socs.setdefault((headings, tuple(filter(None, rows)), notes), []).append(config.soc)
+        socs.setdefault((*support[config.soc], notes), []).append(config.soc)
     for contents, names in socs.items():
         yield Table(", ".join(names), *contents)
+
+
+def _support(operator: Operator, config: SocConfig) -> tuple[Row, tuple[Row, ...]]:
+    """The headings, and a row for each combination of dtypes and formats."""
+    columns = config.columns()
+    inputs = tensor_names(operator, config, "input")[: len(columns[0].inputs)]
+    outputs = tensor_names(operator, config, "output")[: len(columns[0].outputs)]
+    headings = (*inputs, *(f"→ {name}" for name in outputs))
+    rows = (tuple(map(summary.cell_text, (*each.inputs, *each.outputs))) for each in columns)
+    return headings, tuple(filter(None, rows))
 
 
 def _without_empty_columns(table: Table) -> Table:

@@ -18,10 +18,11 @@ archive() {
     tail -n "+$archive_line" <"$0" | gzip -dc
 }
 
+# unpack_into FOLDER [MEMBER]
 # Files get the present time, or Python would trust bytecode of an earlier version.
 unpack_into() {
     mkdir -p "$1"
-    archive | (cd "$1" && tar -xmf -) || fail "could not unpack into $1"
+    archive | (cd "$1" && shift && tar -xmf - "$@") || fail "could not unpack into $1"
     # A pipe hides gzip's failure, so look for the archive's last member.
     [ -f "$1/packages/vendors/$vendor/$checksums" ] || fail "could not unpack all files into $1"
 }

@@ -1,12 +1,14 @@
 # ---- The new version, made whole in $staged before anything installed is touched
 
 stage_package() {
-    unpack_into "$work"
     if [ "$host_build" = yes ]; then
+        unpack_into "$work"
         compile_libraries
         require_native_libraries
-    elif has_sources; then
-        echo "Installed with --no-host-build: libraries are missing." >"$staged/opbuild-incomplete"
+    else
+        unpack_into "$work" packages
+        ! has_sources ||
+            echo "Installed with --no-host-build: libraries are missing." >"$staged/opbuild-incomplete"
     fi
     stamp_toolkit_version
     write_set_env
