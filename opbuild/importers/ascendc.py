@@ -3,7 +3,6 @@
 An OpDef is C++ that runs, so it is compiled against the stand-in headers and asked.
 """
 
-import os
 import posixpath
 import re
 from collections.abc import Sequence
@@ -40,6 +39,7 @@ from opbuild.native.host import (
 )
 from opbuild.spec.overlays import family_of
 from opbuild.spec.vocabulary import is_valid_soc_name
+from opbuild.store.cores import core_count
 from opbuild.workers.outcome import Limits
 from opbuild.workers.pool import run_jobs
 
@@ -77,7 +77,7 @@ def read_ascendc(tree: SourceTree, cpp: CppFiles, search: Search) -> list[Draft]
     find_compiler()
     drafts = [_with_host_code(unit, everything, cpp) for unit in units]
     jobs = [_job(draft, cpp, tree.absolute_root, search.compile_cache) for draft in drafts]
-    workers = len(os.sched_getaffinity(0))
+    workers = core_count()
     outcomes = run_jobs(_describe, jobs, workers=workers, limits=_LIMITS, preload=[__name__])
     mistakes: dict[int, list[Diagnostic]] = {}
     for index, outcome in outcomes:

@@ -1,6 +1,5 @@
 """`opbuild import`: writes the operators of a source into a project."""
 
-import os
 import re
 from collections.abc import Collection, Sequence
 from functools import partial
@@ -19,6 +18,7 @@ from opbuild.model.operator import AICPU
 from opbuild.model.soc import ChipTable
 from opbuild.spec.context import ProjectContext
 from opbuild.spec.overlays import family_of
+from opbuild.store.cores import core_count
 from opbuild.store.places import COMPILE_CACHE
 from opbuild.workers.collector import without_collector
 from opbuild.workers.forking import forked_map
@@ -97,7 +97,7 @@ def _copy(stage: Stage, placement: Placement, draft: Draft, folder: str) -> Plac
 
 def _write_specs(stage: Stage, context: ProjectContext, placed: list[Placed]) -> list[Imported]:
     draft_one = partial(draft_specs, stage.root, context)
-    drafted = forked_map(draft_one, placed, len(os.sched_getaffinity(0)))
+    drafted = forked_map(draft_one, placed, core_count())
     # All are drafted first, so that no process is still writing when a failure clears the stage.
     operators = [
         Imported(each.draft, each.folder, specs)

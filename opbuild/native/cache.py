@@ -22,6 +22,7 @@ from opbuild.native.compiler import Compiler, find_compiler
 from opbuild.native.eviction import evict, mark_used
 from opbuild.native.places import PACKAGE, WORKING_FOLDER, Places
 from opbuild.store.atomic import write_atomically
+from opbuild.store.cores import core_count
 from opbuild.store.digests import digest_of
 from opbuild.store.places import COMPILE_CACHE
 
@@ -311,7 +312,7 @@ def compile_all(compile_one: Callable[[Source], Built], sources: Sequence[Source
         except CompileError as error:
             return error
 
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+    with ThreadPoolExecutor(core_count()) as pool:
         results = list(pool.map(attempt, sources))
     if errors := [result for result in results if isinstance(result, CompileError)]:
         findings = dict.fromkeys(finding for error in errors for finding in error.findings)

@@ -1,6 +1,7 @@
 """Reads a whole project at once. The doit graph does the same folder by folder, with a cache."""
 
 from collections.abc import Collection
+from functools import partial
 from pathlib import Path
 
 from opbuild.model.diagnostic import Diagnostic, UserError
@@ -15,6 +16,7 @@ from opbuild.spec.reading import Reading
 from opbuild.spec.settings import PLACEHOLDER, read_settings
 from opbuild.store.places import operator_folders
 from opbuild.workers.collector import without_collector
+from opbuild.workers.forking import forked_map
 
 
 class SpecError(UserError):
@@ -29,7 +31,9 @@ def read_context(root: Path) -> tuple[ProjectContext, tuple[Diagnostic, ...]]:
     return ProjectContext(settings), unwaived(reading.diagnostics, settings.allow)
 
 
-def read_project(root: Path, op_types: Collection[str] = ()) -> tuple[Project, list[Diagnostic]]:
+def read_project(
+    root: Path, op_types: Collection[str] = (), jobs: int = 1
+) -> tuple[Project, list[Diagnostic]]:
     """The project is only fit for use if no diagnostic is an error.
 
     With `op_types`, only the folders that may declare one of them are read.
@@ -39,7 +43,7 @@ def read_project(root: Path, op_types: Collection[str] = ()) -> tuple[Project, l
     if op_types:
         names = folders_declaring(root, names, op_types)
     with without_collector():
-        folders = [read_folder(root, context, name) for name in names]
+        folders = list(forked_map(partial(read_folder, root, context), names, jobs))
     operators = tuple(operator for folder in folders for operator in folder.operators)
     diagnostics = [
         *settings_diagnostics,
@@ -50,11 +54,11 @@ def read_project(root: Path, op_types: Collection[str] = ()) -> tuple[Project, l
     return Project(context.settings, operators), diagnostics
 
 
-def load_project(root: str | Path, op_types: Collection[str] = ()) -> Project:
+def load_project(root: str | Path, op_types: Collection[str] = (), jobs: int = 1) -> Project:
     """With `op_types`, the project need have no others, unless it lacks one of these."""
-    project, diagnostics = read_project(Path(root), op_types)
+    project, diagnostics = read_project(Path(root), op_types, jobs)
     if any(diagnostic.severity == "error" for diagnostic in diagnostics):
         raise SpecError(Path(root), diagnostics)
     is_found = set(op_types) <= {operator.type for operator in project.operators}
     # Whoever reports the missing type will want to suggest another.
-    return project if is_found else load_project(root)
+    return project if is_found else load_project(root, jobs=jobs)

@@ -6,6 +6,8 @@ import threading
 from collections.abc import Callable
 from typing import TypeVar
 
+from opbuild.store.cores import core_count
+
 Value = TypeVar("Value")
 
 
@@ -14,7 +16,7 @@ def beside(other_work: Callable[[], Value], own_work: Callable[[], object]) -> V
 
     The result is None where no second process can run, so the caller must be able to do without.
     """
-    if threading.active_count() > 1 or len(os.sched_getaffinity(0)) == 1:
+    if threading.active_count() > 1 or core_count() == 1:
         return None
     source, sink = os.pipe()
     if (child := os.fork()) == 0:

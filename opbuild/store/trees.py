@@ -13,9 +13,7 @@ def files_below(root: Path, path: str) -> list[str]:
         return [path]
     start = len(os.path.join(root, ""))
     return [
-        f"{folder}/{name}"[start:]
-        for folder, _, names in os.walk(root / path)
-        for name in names
+        f"{folder}/{name}"[start:] for folder, _, names in os.walk(root / path) for name in names
     ]
 
 

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from doit.exceptions import InvalidCommand
 
+from opbuild.store.cores import core_count
+
 DEFAULT_TIMEOUT_SECONDS = 60
 
 # doit's commands, other than `run`, and whether each changes anything.
@@ -24,7 +26,7 @@ class Options(NamedTuple):
     case: tuple[str, ...] = ()
     variant: tuple[str, ...] = ()
     seed: int = 0
-    jobs: int = len(os.sched_getaffinity(0))
+    jobs: int = core_count()
     strict: bool = False
     timeout: int = DEFAULT_TIMEOUT_SECONDS
     # Which of how many, from 1.

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from opbuild.cli.project_option import add_project_option, project_root
+from opbuild.cli.project_option import add_project_option, open_project, project_root
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,10 +18,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from opbuild.importers.export import ascendc_part, exported_files, write_export
-    from opbuild.spec import load_project
 
     root = project_root(arguments)
-    project = ascendc_part(load_project(root, arguments.op), arguments.op)
+    project = ascendc_part(open_project(root, arguments.op), arguments.op)
     folder = arguments.folder or root / "export"
     write_export(exported_files(project, root), folder)
     socs = sorted({config.soc for operator in project.operators for config in operator.socs})

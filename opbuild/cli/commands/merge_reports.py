@@ -8,9 +8,10 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from opbuild.cli.project_option import add_project_option, project_root
+from opbuild.cli.project_option import add_project_option, open_project, project_root
 from opbuild.model.diagnostic import UserError
 from opbuild.store import places
+from opbuild.store.cores import core_count
 from opbuild.testing.results import STAGES, Report, Stage, fails_build
 
 if TYPE_CHECKING:
@@ -51,7 +52,7 @@ def run(arguments: argparse.Namespace) -> int:
     }
     for copy, file in networks.items():
         write_atomically(copy, file.read_bytes())
-    write_page(into, reports, project, sorted(networks), strict=arguments.strict)
+    write_page(into, reports, project, sorted(networks), strict=arguments.strict, jobs=core_count())
 
     cases = {stage: report["cases"] for stage, report in reports.items()}
     print(f"{summary(cases)}\nreport: {into / PAGE}")
@@ -65,7 +66,6 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _project(arguments: argparse.Namespace) -> "Project | None":
     """A job that only merges need not check the project out."""
-    from opbuild.spec import load_project
 
     try:
         root = project_root(arguments)
@@ -73,4 +73,4 @@ def _project(arguments: argparse.Namespace) -> "Project | None":
         if arguments.project != Path():
             raise
         return None
-    return load_project(root)
+    return open_project(root)

@@ -8,7 +8,7 @@ import math
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from opbuild.cli.project_option import add_project_option, project_root
+from opbuild.cli.project_option import add_project_option, open_project, project_root
 
 if TYPE_CHECKING:
     from opbuild.model.networks import Network
@@ -35,7 +35,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from opbuild.package.scratch import installed_for_now
-    from opbuild.spec import load_project
     from opbuild.store.atomic import write_atomically
     from opbuild.testing.networks import results
     from opbuild.testing.networks.page import network_page
@@ -45,7 +44,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     require_onnx()
     root = project_root(arguments)
-    project, network = load_project(root), _network(arguments)
+    project, network = open_project(root), _network(arguments)
     socs, runner = network.socs or project.settings.socs[:1], Runner(1, arguments.timeout)
     with installed_for_now(project, root) as installed:
         result, runs = verify_network(
