@@ -12,6 +12,7 @@ from opbuild.store.records import Digested, read_record, recorded_names
 
 _PROJECT_FILES = (*places.SETTINGS_FILES, "dodo.py")
 _LEAST_PAUSE_SECONDS = 0.2
+_SETTLING_SECONDS = 0.05
 # In a large project, looking takes at most a tenth of one core.
 _PAUSE_PER_SECOND_OF_LOOKING = 9
 
@@ -29,8 +30,9 @@ class Watcher:
         newly_read = {p: digest for p, digest in self._recorded().items() if p not in self._paths}
         self._paths.update(newly_read)
         before = earlier = newly_read | self._seen
+        changed: list[str] = []
         while True:
-            time.sleep(self._pause_seconds)
+            time.sleep(_SETTLING_SECONDS if changed else self._pause_seconds)
             now = self._look()
             changed = [p for p in before | now if before.get(p, MISSING) != now.get(p, MISSING)]
             # An editor or a checkout writes in several steps.
