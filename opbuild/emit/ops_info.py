@@ -3,11 +3,37 @@
 Each operator's part is text of its own, so that a build can cache the parts and only join them.
 """
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from json.encoder import encode_basestring_ascii as _quoted
 
-from opbuild.model.operator import AICPU, SocConfig
+from opbuild.model.operator import AICPU, Operator, SocConfig
+from opbuild.model.record import Record
+
+
+class EntryText(Record, frozen=True, array_like=True):
+    op_type: str
+    # Those that share this text.
+    socs: list[str]
+    text: bytes
+
+
+def entry_texts(operators: Iterable[Operator]) -> list[EntryText]:
+    return [
+        EntryText(op.type, [each.soc for each in configs], entry_text(op.type, configs[0]).encode())
+        for op in operators
+        for configs in op.configs_by_entry()
+    ]
+
+
+def texts_by_soc(entries: Iterable[EntryText]) -> dict[str, dict[str, bytes]]:
+    """What `ops_info_file` takes, for each SoC."""
+    by_soc: dict[str, dict[str, bytes]] = defaultdict(dict)
+    for entry in entries:
+        for soc in entry.socs:
+            by_soc[soc][entry.op_type] = entry.text
+    return by_soc
 
 
 def entry_text(op_type: str, config: SocConfig) -> str:

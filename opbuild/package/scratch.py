@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from opbuild.emit.ops_info import entry_text, ops_info_file
+from opbuild.emit.ops_info import entry_texts, ops_info_file, texts_by_soc
 from opbuild.model.project import Project
 from opbuild.package.archive import build_installer
 from opbuild.package.installed import install
@@ -20,11 +20,7 @@ _FOLDER = f"{places.BUILD}/scratch"
 @contextmanager
 def installed_for_now(project: Project, root: Path) -> Iterator[Path]:
     """The vendor folder of a package that has no host libraries."""
-    entries: dict[str, dict[str, bytes]] = {}
-    for operator in project.operators:
-        for config in operator.socs:
-            text = entry_text(operator.type, config).encode()
-            entries.setdefault(config.soc, {})[operator.type] = text
+    entries = texts_by_soc(entry_texts(project.operators))
     generated = {ops_info_path(soc): ops_info_file(each) for soc, each in entries.items()}
     folder = root / _FOLDER
     folder.mkdir(parents=True, exist_ok=True)

@@ -1,12 +1,12 @@
 """The compiled form of every operator folder. Only folders that changed are read again."""
 
 import sqlite3
-from collections import defaultdict
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 import msgspec
 
+from opbuild.emit.ops_info import EntryText, texts_by_soc
 from opbuild.model.cases import Suite
 from opbuild.model.diagnostic import Diagnostic
 from opbuild.model.encoding import decode_operators, decode_project, encode_project
@@ -19,7 +19,6 @@ from opbuild.spec.project import read_context
 from opbuild.store import places
 from opbuild.store.digests import digest_of
 from opbuild.tasks.folder_parts import (
-    Entry,
     FolderParts,
     Summary,
     compile_folder,
@@ -87,13 +86,9 @@ class Catalog:
     @cached_property
     def entries(self) -> dict[str, dict[str, bytes]]:
         """The text of each operator type, by SoC."""
-        by_soc: dict[str, dict[str, bytes]] = defaultdict(dict)
-        decode = msgspec.msgpack.Decoder(list[Entry]).decode
-        for (entries,) in self._database.execute("select entries from entries"):
-            for entry in decode(entries):
-                for soc in entry.socs:
-                    by_soc[soc][entry.op_type] = entry.text
-        return by_soc
+        decode = msgspec.msgpack.Decoder(list[EntryText]).decode
+        rows = self._database.execute("select entries from entries")
+        return texts_by_soc(entry for (entries,) in rows for entry in decode(entries))
 
     @cached_property
     def project_json(self) -> bytes:

@@ -1,12 +1,11 @@
 """Compiles one operator folder into the pieces from which the project's outputs are joined."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
-from opbuild.emit.ops_info import entry_text
+from opbuild.emit.ops_info import entry_texts
 from opbuild.model.diagnostic import Diagnostic, Location
 from opbuild.model.encoding import decode_operators, encode_operators
 from opbuild.model.operator import Operator
@@ -40,13 +39,6 @@ class Summary(Record, frozen=True, array_like=True):
     entry_digests: dict[str, str]
 
 
-class Entry(Record, frozen=True, array_like=True):
-    op_type: str
-    # Those that share this text.
-    socs: list[str]
-    text: bytes
-
-
 class FolderParts(NamedTuple):
     """Encoded as they are stored, which is also the cheapest way out of a worker."""
 
@@ -54,7 +46,7 @@ class FolderParts(NamedTuple):
     summary: bytes
     operators: bytes
     suite: bytes
-    # In MessagePack, which holds bytes as they are: a list of `Entry`.
+    # In MessagePack, which holds bytes as they are: a list of `EntryText`.
     entries: bytes
 
 
@@ -66,7 +58,7 @@ def compile_folder(root: Path, context: ProjectContext, name: str) -> FolderPart
     if is_valid:
         diagnostics += tuple(d for op in folder.operators for d in operator_problems(vendor, op))
 
-    entries = [entry for operator in folder.operators for entry in _distinct_entries(operator)]
+    entries = entry_texts(folder.operators)
     entry_digests: dict[str, str] = {}
     for entry in entries:
         digest = digest_of(entry.text)
@@ -98,12 +90,6 @@ def encoded_host_parts(cann: tuple[int, int], operators: bytes) -> bytes:
     from opbuild.emit.cpp import HostParts
 
     return msgspec.msgpack.encode(HostParts.of(decode_operators(operators), cann))
-
-
-def _distinct_entries(operator: Operator) -> Iterator[Entry]:
-    for configs in operator.configs_by_entry():
-        socs = [config.soc for config in configs]
-        yield Entry(operator.type, socs, entry_text(operator.type, configs[0]).encode())
 
 
 def _has_cpp(operator: Operator) -> bool:
