@@ -6,6 +6,7 @@ import pytest
 
 from opbuild import Registry
 from opbuild.model.diagnostic import Location
+from opbuild.model.encoding import encode_operators, encode_project
 from opbuild.model.tiling import TilingData
 from opbuild.registry import OperatorError, TensorDesc, tile_declared
 from opbuild.spec import load_project
@@ -54,9 +55,14 @@ def test_types_are_listed_in_order_and_unknown_ones_get_a_suggestion(registry_of
     assert error_of(registry.create, "n", "Legacy").code == "no-prototype"
 
 
+def store_registry(root, project):
+    text = encode_project(project.settings, [encode_operators(project.operators)])
+    write_files(root, {"build/registry.json": text})
+
+
 def test_a_loaded_registry_finds_hooks_from_any_folder(registry_of, tmp_path):
     project = registry_of(UNIQUE + "    hooks: h.py", files={"MyUnique/h.py": HOOKS}).project
-    write_files(tmp_path, {"build/registry.json": msgspec.json.encode(project)})
+    store_registry(tmp_path, project)
     registry = Registry.load(tmp_path / "build/registry.json")
 
     op = instance(registry, "MyUnique", X)
@@ -138,7 +144,7 @@ def test_the_default_maximum_binds_a_registered_tiling_function(registry_of):
 
 
 def test_the_python_in_the_manual_runs(tmp_path, monkeypatch):
-    write_files(tmp_path, {"build/registry.json": msgspec.json.encode(load_project(REPOSITORY))})
+    store_registry(tmp_path, load_project(REPOSITORY))
     monkeypatch.chdir(tmp_path)
     names = {}
     page = (REPOSITORY / "docs" / "registry.md").read_text()
