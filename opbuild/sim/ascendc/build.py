@@ -15,7 +15,7 @@ from opbuild.native.compile_errors import CompileError
 from opbuild.native.guard import EXIT_LINK_FLAGS, RUNTIME, Guard, LoadError
 from opbuild.native.stand_in import INCLUDE
 from opbuild.sim.ascendc import vendor
-from opbuild.sim.ascendc.chips import chip_macros, with_library
+from opbuild.sim.ascendc.chips import chip_macros, is_modelled, with_library
 from opbuild.sim.ascendc.header import api_header, c_type
 from opbuild.sim.ascendc.kernel import AscendcKernel
 from opbuild.sim.ascendc.launching import Binary, Parameter
@@ -75,6 +75,9 @@ def build_ascendc_kernel(
 ) -> AscendcKernel:
     """Raises KernelError or Unsupported. `kernel.files` are the author's files that were read."""
     compilation = _Compilation(cache, source, chip)
+    if not is_modelled(chip):
+        message = f"Ascend C on {chip.name} is not modelled"
+        raise Unsupported(compilation.entry_line.finding("unsupported", message))
     try:
         with ThreadPoolExecutor() as pool:
             pending_guard = pool.submit(Guard, cache)

@@ -8,6 +8,8 @@ from opbuild.model.soc import Chip
 from opbuild.sim.machine.instructions.comparisons import COMPARISONS
 from opbuild.sim.machine.table import generation
 
+# The generations that are modelled, with the compiler's name and number for each.
+_CORES = {100: ("C100", 1001), 200: ("M200", 2002), 220: ("C220_VEC", 2201), 300: ("M300", 3002)}
 _INTEGERS = ("int16", "uint16", "int32", "uint32")
 _FLOATS = ("float16", "float32")
 # On these cores Ascend C uses register instructions, which the chip's table lists apart.
@@ -28,6 +30,10 @@ class _RegisterChip(Chip, frozen=True):
         return listed | {name: listed.get(name, ()) + more for name, more in _REGISTER_CORE.items()}
 
 
+def is_modelled(chip: Chip) -> bool:
+    return generation(chip) in _CORES
+
+
 @cache
 def with_library(chip: Chip) -> Chip:
     return _RegisterChip(**asdict(chip)) if generation(chip) >= 300 else chip
@@ -40,10 +46,5 @@ def reserved_workspace_bytes(chip: Chip) -> int:
 
 def chip_macros(chip: Chip) -> dict[str, object]:
     version = generation(chip)
-    core, architecture = {
-        100: ("C100", 1001),
-        200: ("M200", 2002),
-        220: ("C220_VEC", 2201),
-        300: ("M300", 3002),
-    }[version]
+    core, architecture = _CORES[version]
     return {"__CCE_AICORE__": version, "__NPU_ARCH__": architecture, f"__DAV_{core}__": 1}

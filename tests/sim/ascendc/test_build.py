@@ -62,6 +62,13 @@ def test_valid_line_that_is_not_modelled(tmp_path, cache_folder, before, named):
     assert caught.value.finding.line == 2
 
 
+@pytest.mark.parametrize("soc", ["Ascend035", "Ascend610Lite", "Ascend910_95", "BS9SX1A", "SD3403"])
+def test_core_that_is_not_modelled(tmp_path, cache_folder, soc):
+    with pytest.raises(Unsupported, match=f"Ascend C on {soc}") as caught:
+        build(tmp_path, cache_folder, kernel(""), soc)
+    assert (caught.value.finding.file, caught.value.finding.line) == ("test.cpp", 3)
+
+
 def test_block_variables_follow_the_core_across_a_barrier(tmp_path, cache_folder):
     body = "AscendC::SyncAll(); ((int32_t *)z)[block_idx] = 10 * block_num + block_idx;"
     built = build(tmp_path, cache_folder, kernel(body))
