@@ -16,9 +16,11 @@ _OLD_DSL_NAMES = {"sum": "reduce_sum", "round_to": "clip", "round_d": "round_hal
 
 class _Tables(msgspec.Struct):
     dsl: dict[str, dict[str, str]]
-    # Replaces entries of `dsl` in a kernel written for run-time shapes.
+    # Replaces entries of `dsl` in a kernel written for run-time shapes. `integer_casts` is no
+    # call, but the conversions that the vendor's `is_cast_support` allows only there.
     dynamic_dsl: dict[str, dict[str, str]]
-    # Calls that are no single instruction. Here a chip's name ends in its core type.
+    # Calls that are no single instruction. Here a chip's name ends in its core type. As in
+    # CANN, vaxpy, vmadd, vmaddrelu and vmla are here too, so only Ascend035 admits to having them.
     tik: dict[str, dict[str, str]]
     tik_instructions: dict[str, str]
 

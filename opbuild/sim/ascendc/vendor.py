@@ -1,7 +1,7 @@
 """What the vendor's Ascend C offers, so that a kernel's use of it is told from a mistake.
 
 vendor_names.txt lists the functions, types and macros in the headers of CANN 8.1.RC1 and in the
-API reference of later releases.
+API reference of later releases, whether they are modelled or not.
 """
 
 import re

@@ -132,8 +132,15 @@ def modelled_names(module: str) -> dict[str, Any]:
 
 def vendor_has(module: str, name: str) -> bool:
     """Whether the name is real. In a module that is not modelled, any name may be."""
-    known = _vendor_names().get(module)
+    known = _vendor_names().get(_current_name(module))
     return known is None or f" {name} " in f" {known} "
+
+
+def _current_name(module: str) -> str:
+    """`te.tvm` and `topi` are older names of parts of `tbe.tvm`."""
+    if module.startswith("te.tvm"):
+        return "tbe" + module.removeprefix("te")
+    return f"tbe.tvm.{module}" if module.startswith("topi") else module
 
 
 def _exports(source: ModuleType) -> dict[str, Any]:

@@ -71,5 +71,5 @@ class Tik(
 
 @cache
 def vendor_methods() -> frozenset[str]:
-    """The public methods of `Tik` in CANN 8.1.RC1."""
+    """The public methods of `Tik` in CANN 8.1.RC1, whether they are modelled or not."""
     return frozenset((files("opbuild.sim.tik") / "vendor_methods.txt").read_text().split())

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from opbuild.sim import Unsupported
-from opbuild.sim.standins.table import MODULES, modelled_names
+from opbuild.sim.standins.table import MODULES, modelled_names, vendor_has
 
 pytestmark = pytest.mark.usefixtures("build")
 
@@ -15,6 +15,20 @@ def test_every_module_imports_with_all_its_names():
     for name in MODULES:
         module = importlib.import_module(name)
         assert all(hasattr(module, member) for member in module.__all__), name
+
+
+def test_no_name_is_both_modelled_and_listed_as_not():
+    # A module without a list has every name.
+    listed = [module for module in MODULES if not vendor_has(module, "no_such_name")]
+    assert "tbe.dsl" in listed
+    both = [(m, name) for m in listed for name in modelled_names(m) if vendor_has(m, name)]
+    assert both == []
+
+
+@pytest.mark.parametrize("module", ["tbe.tvm.topi", "te.tvm.topi", "topi"])
+def test_the_older_names_of_tvm_know_the_same_names(module):
+    assert vendor_has(module, "argsort")
+    assert not vendor_has(module, "argsrot")
 
 
 def test_the_three_generations_share_their_functions():

@@ -39,6 +39,7 @@ def test_a_figure_that_the_table_lacks_is_not_invented():
         ("tik.vec_add", "int32", ["ascend310", "ascend910", "ascend910b"]),
         ("tik.vector_dup", "bfloat16", ["ascend910b"]),
         ("tik.data_move_pad", "", ["ascend910b"]),
+        ("tik.vmla", "float16", []),
         ("vexp", "float16", []),
     ],
 )
