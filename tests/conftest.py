@@ -1,7 +1,5 @@
 import pytest
 
-from tests.native.projects import cache_folder  # noqa: F401
-
 # Each of these changes what a build does or prints. A test that wants one sets it.
 BUILD_VARIABLES = ("ASCEND_HOME_PATH", "OPBUILD_CACHE", "GITHUB_ACTIONS", "GITHUB_WORKSPACE")
 
@@ -12,3 +10,9 @@ def plain_environment():
         for name in BUILD_VARIABLES:
             patch.delenv(name, raising=False)
         yield
+
+
+@pytest.fixture(scope="session")
+def cache_folder(tmp_path_factory):
+    """One compile cache for all tests, so that the C++ runtimes are compiled once."""
+    return tmp_path_factory.mktemp("compile-cache")

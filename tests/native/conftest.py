@@ -1,1 +1,8 @@
-from tests.native.projects import cache_folder, project  # noqa: F401
+import pytest
+
+from tests.native.projects import Project
+
+
+@pytest.fixture
+def project(tmp_path, cache_folder):
+    return Project(tmp_path, cache_folder)

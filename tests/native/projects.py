@@ -1,8 +1,6 @@
-"""Small C++ projects on disk, over one compile cache for the whole test session."""
+"""Small C++ projects on disk."""
 
 from pathlib import Path
-
-import pytest
 
 from opbuild.model.soc import ChipTable
 from opbuild.native.cache import CompileCache
@@ -11,6 +9,7 @@ from opbuild.native.host import HostLibrary, build_host
 ROOT = Path(__file__).parents[2]
 SOURCES = Path(__file__).parent / "sources"
 CHIPS = ChipTable()
+EXPORT = 'extern "C" __attribute__((visibility("default")))'
 
 
 class Project:
@@ -27,18 +26,6 @@ class Project:
     def host(self, text, **options):
         built = build_host(self.cache, [self.write("op.cpp", text)], **options)
         return HostLibrary(self.cache, built, cpu_seconds=0.3)
-
-
-@pytest.fixture(scope="session")
-def cache_folder(tmp_path_factory):
-    folder = tmp_path_factory.getbasetemp() / "compile-cache"
-    folder.mkdir(exist_ok=True)
-    return folder
-
-
-@pytest.fixture
-def project(tmp_path, cache_folder):
-    return Project(tmp_path, cache_folder)
 
 
 def source(name):

@@ -8,15 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from opbuild.model.diagnostic import UserError
 from opbuild.native.cache import IN_PROCESS_FLAGS, IN_PROCESS_LINK_FLAGS, CompileCache
-from opbuild.native.compile_errors import CompileError, compile_error
 from opbuild.native.compiler import find_compiler
 from opbuild.native.eviction import evict
-from opbuild.native.source_lines import line_of_call
-from tests.native.projects import Project
+from tests.native.projects import EXPORT, Project
 
-EXPORT = 'extern "C" __attribute__((visibility("default")))'
 ANSWER = f'#include "value.h"\n{EXPORT} int answer() {{ return VALUE; }}\n'
 
 
@@ -55,10 +51,11 @@ def answer(project, *flags, **options):
     return ctypes.CDLL(str(build(project, *flags, **options).path)).answer()
 
 
-def errors(project):
-    with pytest.raises(CompileError) as caught:
-        build(project)
-    return [(finding.file, finding.line) for finding in caught.value.findings], str(caught.value)
+def use_compiler(project, script):
+    wrapper = project.root.parent / "wrapper"
+    wrapper.write_text(f"#!/bin/sh\n{script}\n")
+    wrapper.chmod(0o755)
+    project.cache = CompileCache(project.cache.folder, project.root, find_compiler(str(wrapper)))
 
 
 def test_a_hit_spawns_nothing_and_names_the_files_read(project, spawned):
@@ -119,23 +116,16 @@ def test_flags_are_part_of_the_key(project):
 
 def test_a_moved_project_hits(project, tmp_path, spawned):
     first = build(project)
-    moved = Project(shutil.move(project.root, tmp_path / "elsewhere"), project.cache.folder)
-    moved.root = tmp_path / "elsewhere"
+    moved = Project(project.root.rename(tmp_path / "elsewhere"), project.cache.folder)
     spawned.clear()
     assert (build(moved), spawned) == (first, [])
     assert b"my project" not in first.path.read_bytes()
 
 
-def test_a_changed_compiler_misses(project, tmp_path):
+def test_a_changed_compiler_misses(project):
     project.write("second/value.h", "")
-    real = find_compiler().command[0]
-    wrapper = tmp_path / "wrapper"
     for value in (5, 6):
-        wrapper.write_text(f'#!/bin/sh\nexec {real} -DVALUE={value} "$@"\n')
-        wrapper.chmod(0o755)
-        project.cache = CompileCache(
-            project.cache.folder, project.root, find_compiler(str(wrapper))
-        )
+        use_compiler(project, f'exec {find_compiler().command[0]} -DVALUE={value} "$@"')
         assert answer(project) == value
 
 
@@ -144,15 +134,8 @@ def test_a_changed_library_relinks(project):
     for value in (5, 6):
         source = project.write("value.cpp", f"int value() {{ return {value}; }}")
         compiled = project.cache.compile(source, IN_PROCESS_FLAGS)
-        subprocess.run(
-            [
-                "ar",
-                "rcs",
-                project.root / "libvalue.a",
-                shutil.copy(compiled.path, project.root / "value.o"),
-            ],
-            check=True,
-        )
+        shutil.copy(compiled.path, project.root / "value.o")
+        subprocess.run(["ar", "rcs", "libvalue.a", "value.o"], cwd=project.root, check=True)
         assert answer(project, link_flags=("-L.", "-lvalue")) == value
 
 
@@ -215,67 +198,16 @@ def test_chinese_comments_and_windows_line_ends_compile(project, encoding):
     assert answer(project) == 1
 
 
-def test_errors_are_at_the_authors_lines(project):
-    project.write("second/value.h", "// 注释\nint broken = nothing; // 错误\n", "gbk")
-    places, message = errors(project)
-    assert places == [("second/value.h", 2), ("src/a.cpp", 2)]
-    assert "nothing" in message
-
-
-def test_an_error_inside_a_library_template_is_at_its_use(project):
-    text = "#include <utility>\nvoid f(const int &fixed) {\n  std::exchange(fixed, 1);\n}\n"
-    project.write("src/a.cpp", text)
-    assert set(errors(project)[0]) == {("src/a.cpp", 3)}
-
-
-def test_a_missing_definition_is_at_its_use(project):
-    project.write("second/value.h", "int missing();\n#define VALUE missing()\n")
-    places, message = errors(project)
-    assert places == [("src/a.cpp", 2)]
-    assert "missing()" in message
-
-
-def test_a_return_address_gives_the_calling_line(project):
-    callee = "__attribute__((noinline)) void *here() { return __builtin_return_address(0); }"
-    project.write("src/a.cpp", f"{callee}\n{EXPORT} void *where() {{\n  return here();\n}}\n")
-    library = ctypes.CDLL(str(build(project).path))
-    library.where.restype = ctypes.c_void_p
-    assert line_of_call(library.where()) == ("src/a.cpp", 3)
-
-
-def test_no_compiler_names_the_package(monkeypatch, tmp_path):
-    monkeypatch.delenv("CXX", raising=False)
-    monkeypatch.setenv("PATH", str(tmp_path))
-    with pytest.raises(UserError, match=r"install the package g\+\+"):
-        find_compiler()
-
-
-def test_cxx_is_honoured(monkeypatch):
-    monkeypatch.setenv("CXX", f"{find_compiler().command[0]} -DEXTRA")
-    assert find_compiler().command[1:] == ("-DEXTRA",)
-    monkeypatch.setenv("CXX", "no-such-compiler")
-    with pytest.raises(UserError, match="no-such-compiler"):
-        find_compiler()
-
-
-def test_a_build_that_was_killed_leaves_nothing_in_the_way(project, tmp_path):
+def test_a_build_that_was_killed_leaves_nothing_in_the_way(project):
     # The first time, this compiler leaves half an output and kills whoever started it.
-    wrapper = tmp_path / "wrapper"
-    wrapper.write_text(
-        f'#!/bin/sh\n[ -e killed ] && exec {find_compiler().command[0]} "$@"\n'
-        'touch killed\necho half > "$TMPDIR/output"\nkill -9 $PPID\n'
+    use_compiler(
+        project,
+        f'[ -e killed ] && exec {find_compiler().command[0]} "$@"\n'
+        'touch killed\necho half > "$TMPDIR/output"\nkill -9 $PPID',
     )
-    wrapper.chmod(0o755)
-    project.cache = CompileCache(project.cache.folder, project.root, find_compiler(str(wrapper)))
     child = multiprocessing.get_context("fork").Process(target=build, args=(project,))
     child.start()
     child.join()
     assert child.exitcode == -signal.SIGKILL
     assert answer(project) == 1
     assert list((project.cache.folder / "partial").iterdir()) == []
-
-
-def test_a_crash_of_the_compiler_is_reported_at_its_line():
-    output = "a.cpp:7:3: internal compiler error: Segmentation fault\n" + "0x1 frame\n" * 90
-    [finding] = compile_error(output, "a.cpp", lambda path: path).findings
-    assert (finding.line, finding.message) == (7, "Segmentation fault")

@@ -65,7 +65,7 @@ def test_the_tiling_capacity_is_enforced(library, how):
     assert "needs 100 bytes, but its buffer holds 64" in finding.message
 
 
-def test_a_fatal_signal_leaves_its_line_behind(library, cache_folder):
+def test_a_fatal_signal_leaves_its_line_behind(cache_folder):
     script = (
         "import sys; from pathlib import Path; from tests.native import test_faults as t\n"
         "t.tile(t.load_source(Path(sys.argv[1]), 'faults.cpp'), 'raise')"

@@ -137,11 +137,9 @@ def test_a_range_function_runs_only_on_inputs_with_ranges(library):
 
 
 def test_tiling_sees_storage_shapes_and_compile_info_but_no_undeclared_value(library):
-    x = floats(
-        1,
-        16,
-        2,
-        2,
+    x = TensorSpec(
+        "float32",
+        (1, 16, 2, 2),
         format="NC1HWC0",
         origin_format="NCHW",
         storage_shape=(1, 1, 2, 2, 16),

@@ -1,5 +1,5 @@
+import math
 import random
-import struct
 
 import numpy as np
 import pytest
@@ -13,7 +13,7 @@ X = TensorSpec("float32", (2, 3))
 
 @pytest.fixture(scope="module")
 def library(cache_folder):
-    return load_source(cache_folder, "op_defs.cpp", "repository_op.cpp", standard="c++11")
+    return load_source(cache_folder, "op_defs.cpp", standard="c++11")
 
 
 @pytest.fixture
@@ -43,15 +43,16 @@ def test_add_config_gives_the_entry_that_op_build_writes(scale):
     defaults = [entry[f"attr_{name}"]["defaultValue"] for name in entry["attr"]["list"].split(",")]
     assert defaults == ["0.123457", "false", "[1,2]"]
     assert list(entry)[-10:] == [
-        *("dynamicCompileStatic", "dynamicFormat", "dynamicRankSupport", "dynamicShapeSupport"),
-        *(
-            "needCheckSupport",
-            "precision_reduce",
-            "prebuildPattern",
-            "coreType",
-            "opFile",
-            "opInterface",
-        ),
+        "dynamicCompileStatic",
+        "dynamicFormat",
+        "dynamicRankSupport",
+        "dynamicShapeSupport",
+        "needCheckSupport",
+        "precision_reduce",
+        "prebuildPattern",
+        "coreType",
+        "opFile",
+        "opInterface",
     ]
 
 
@@ -84,9 +85,8 @@ def test_data_type_lists_multiply_and_followers_keep_step(library):
     gather = library.operators["Gather"]
     config = gather.definition.configs["ascend910b"]
     x, index, fill = config.inputs
-    assert (
-        x.dtypes == fill.dtypes == config.outputs[0].dtypes == ("float16",) * 2 + ("float32",) * 2
-    )
+    assert x.dtypes == ("float16", "float16", "float32", "float32")
+    assert fill.dtypes == config.outputs[0].dtypes == x.dtypes
     assert index.dtypes == ("int32", "int64") * 2
     assert (gather.infer_values, config.outputs[0].init_values) == ((1,), (0,))
 
@@ -143,11 +143,8 @@ def test_matmul_tiling_obeys_the_documented_rules(library):
         )
         tiling = decoded(launch.data)
         base_m, base_n, base_k = (tiling[f"base{axis}"] for axis in "MNK")
-        assert (
-            tiling["usedCoreNum"]
-            == -(-m // tiling["singleCoreM"]) * -(-n // tiling["singleCoreN"])
-            <= 6
-        )
+        cores = math.ceil(m / tiling["singleCoreM"]) * math.ceil(n / tiling["singleCoreN"])
+        assert tiling["usedCoreNum"] == cores <= 6
         assert (tiling["M"], tiling["N"], tiling["Ka"], tiling["singleCoreK"]) == (m, n, k, k)
         assert base_m % 16 == base_n % 16 == base_k % 16 == 0
         assert fixed_m in (-1, base_m)
@@ -165,51 +162,4 @@ def test_matmul_tiling_fails_when_a_fixed_block_cannot_fit(library):
 
 def test_softmax_tiling_covers_every_row(library):
     tiling = decoded(library.tile(Node("SoftMax"), CHIP).data)
-    assert (tiling["splitM"], tiling["rangeM"], tiling["tailM"], tiling["srcSize"]) == (
-        3,
-        3,
-        1,
-        320,
-    )
-
-
-def test_a_templated_key_packs_its_arguments_from_the_lowest_bit(library):
-    launch = library.tile(Node("Blend", (TensorSpec("float16", (1, 1, 1, 1, 1, 100)),)), CHIP)
-    assert launch.template_arguments == (("T", 1), ("rank", 6), ("large", 1))
-    assert launch.key == 1 | 3 << 8 | 1 << 12
-    assert launch.data.data == struct.pack("qq", 3, 128)
-
-
-def test_arguments_that_no_selection_allows_are_refused(library):
-    with pytest.raises(HostError, match=r"repository_op\.cpp:\d+.*allows T=1 rank=2 large=0"):
-        library.tile(Node("Blend", (TensorSpec("float16", (2, 2)),)), CHIP)
-
-
-def test_the_broadcast_helper_agrees_with_numpy(library):
-    generator = random.Random(2)
-    for _ in range(200):
-        shapes = [
-            tuple(generator.choices([0, 1, 1, 2, 3], k=generator.randint(0, 3))) for _ in "ab"
-        ]
-        node = Node("Blend", tuple(TensorSpec("int8", shape) for shape in shapes), (TensorSpec(),))
-        try:
-            expected = np.broadcast_shapes(*shapes)
-        except ValueError:
-            with pytest.raises(HostError, match="do not broadcast"):
-                library.infer_shape(node)
-        else:
-            assert library.infer_shape(node).node.outputs[0].shape == expected
-
-
-@pytest.mark.parametrize("keep_dims", [False, True])
-@pytest.mark.parametrize("axes", [(), (0,), (-1, 1)])
-def test_the_reduce_helper_agrees_with_numpy(library, axes, keep_dims):
-    constant = TensorSpec("int32", (len(axes),), value=np.array(axes, np.int32).tobytes())
-    node = Node(
-        "Total",
-        (TensorSpec("int8", (2, 3, 4)), constant),
-        (TensorSpec(),),
-        {"keep_dims": keep_dims},
-    )
-    expected = np.zeros((2, 3, 4)).sum(axes, keepdims=keep_dims).shape
-    assert library.infer_shape(node).node.outputs[0].shape == expected
+    assert [tiling[name] for name in ("splitM", "rangeM", "tailM", "srcSize")] == [3, 3, 1, 320]

@@ -1,15 +1,14 @@
 import os
-import time
 
 import pytest
 
 from opbuild.store import digests as module
 from opbuild.store.digests import MISSING, Digests
 
-LATER_NS = time.time_ns() + 10**12
+AFTER_EVERY_WRITE_NS = 2**63
 
 
-def digests(root, started_ns=LATER_NS):
+def digests(root, started_ns=AFTER_EVERY_WRITE_NS):
     return Digests(root, root / "memo.json", started_ns)
 
 

@@ -1,3 +1,5 @@
+import linecache
+
 import pytest
 
 from opbuild.workers.outcome import Limits
@@ -14,7 +16,7 @@ def test_a_crash_costs_only_its_own_job():
     first, crashed, exited, last = outcomes(1, "segfault", "exit", 2)
     assert (first.value, last.value) == (1, 2)
     assert (crashed.failure, exited.reason) == ("crash", "the process exited with status 7")
-    assert (jobs.__file__, 12) in crashed.frames()
+    assert "ctypes.string_at(0)" in [linecache.getline(*at).strip() for at in crashed.frames()]
 
 
 def test_an_endless_job_is_ended_and_says_where_it_was():

@@ -1,13 +1,16 @@
 """Operators that use every feature of the generated code."""
 
+import json
+
 from tests.expr.random_expressions import DECLARATIONS, random_expression
 
 # It ends a comment, continues a line, holds a trigraph and closes a string.
 HOSTILE = 'é */ ??/ "); %s \\'
+_QUOTED_DOC = json.dumps(f"{HOSTILE}\n#error", ensure_ascii=False)
 
 EVERYTHING = f"""
 op: Everything
-doc: "{HOSTILE.replace(chr(92), chr(92) * 2).replace('"', chr(92) + '"')}\\n#error"
+doc: {_QUOTED_DOC}
 variants:
   - {{T: float16, U: float32, F: [ND, NC1HWC0]}}
   - {{T: float32, U: float32, F: ND}}
@@ -118,15 +121,17 @@ TWICE_FILES = {
     """,
 }
 
-FILES = {
-    "Everything/kernel.cpp": """
-        void run(GM_ADDR a, GM_ADDR b, GM_ADDR c, GM_ADDR d, GM_ADDR e, GM_ADDR f) {}
-    """,
+CHOOSER_FILES = {
     "Chooser/kernel.py": "def run(*args): pass\ndef other(*args): pass\n",
     "Chooser/soc/ascend310.yaml": """
         kernel: {mode: tik, file: kernel.py, entry: run}
         tiling: {data: {only: soc.ub_bytes}}
         info: {heavyOp.flag: true, input0.reshapeType: NC}
+    """,
+}
+FILES = CHOOSER_FILES | {
+    "Everything/kernel.cpp": """
+        void run(GM_ADDR a, GM_ADDR b, GM_ADDR c, GM_ADDR d, GM_ADDR e, GM_ADDR f) {}
     """,
 }
 

@@ -3,6 +3,7 @@
 import os
 import platform
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -15,11 +16,12 @@ from opbuild.native.compiler import find_compiler
 from opbuild.native.stand_in import INCLUDE
 from opbuild.registry import Registry, TensorDesc
 from opbuild.spec import load_project
-from tests.emit.cpp.specs import CHOOSER, FILES
+from tests.emit.cpp.specs import CHOOSER, CHOOSER_FILES
 from tests.emit.cpp.twins import outcome, write_tree
 from tests.expr.specs import instance, write_project
 
 FAKE_ACL = Path(__file__).parent / "fake_acl"
+TOOLKIT_LIBRARIES = "graph exe_graph register rt2_registry platform tiling_api ascendcl"
 OWN_TILING = """
     op: Own
     inputs: {x: {dtype: float16}}
@@ -32,15 +34,7 @@ OWN_FILES = {"Own/it's $(own).cpp": '#include "../own.h"\n', "own.h": "int own =
 def make_toolkit(folder, compile_command):
     """Returns a compiler that logs its arguments, and then runs `compile_command`."""
     (folder / "lib64").mkdir(parents=True)
-    for name in (
-        "graph",
-        "exe_graph",
-        "register",
-        "rt2_registry",
-        "platform",
-        "tiling_api",
-        "ascendcl",
-    ):
+    for name in TOOLKIT_LIBRARIES.split():
         (folder / "lib64" / f"lib{name}.a").write_text("!<arch>\n")
     (folder / "include").symlink_to(INCLUDE / "cann")
     compiler = folder.parent / "compiler"
@@ -58,8 +52,7 @@ def real_compiler():
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):
     folder = tmp_path_factory.mktemp("script")
-    chooser_files = {path: text for path, text in FILES.items() if path.startswith("Chooser")}
-    root = write_project(folder / "a project", [CHOOSER, OWN_TILING], chooser_files | OWN_FILES)
+    root = write_project(folder / "a project", [CHOOSER, OWN_TILING], CHOOSER_FILES | OWN_FILES)
     project = load_project(root)
     tree = write_tree(project, root).rename(folder / "moved tree")
     environment = os.environ | {"CXX": str(make_toolkit(folder / "tool kit", real_compiler()))}
@@ -81,9 +74,8 @@ def test_the_script_writes_what_the_loader_expects(installed):
     others |= {"op_proto/inc/Chooser_proto.h", "op_proto/inc/Own_proto.h"}
     written = {str(path.relative_to(vendor)) for path in vendor.rglob("*") if path.is_file()}
     assert written == libraries | others
-    assert {
-        package_path(each.path) for each in host_libraries(project) if each.packaged
-    } == libraries
+    planned = {package_path(each.path) for each in host_libraries(project) if each.packaged}
+    assert planned == libraries
 
 
 def test_the_selector_answers_as_the_registry_does(installed, tmp_path):
@@ -107,29 +99,32 @@ def test_the_selector_answers_as_the_registry_does(installed, tmp_path):
             words = [application, chip, *map(str, [n, count, *shape])]
             finished = subprocess.run(words, capture_output=True, text=True)
             answer = finished.stderr.strip() if finished.returncode else finished.stdout
-            assert answer == outcome(lambda op=op, chip=chip: expected(op, chip))
+            assert answer == outcome(partial(expected, op, chip))
             answers.add(answer)
     assert len(answers) == 6
 
 
-def test_a_precompiled_header_is_used_only_at_its_own_level(tmp_path):
-    root = write_project(tmp_path / "project", [OWN_TILING], OWN_FILES)
+def run_script(folder, compile_command):
+    """The status of build.sh, and the arguments of each call of the compiler."""
+    root = write_project(folder / "project", [OWN_TILING], OWN_FILES)
     tree = write_tree(load_project(root), root)
-    compiler = make_toolkit(tmp_path / "toolkit", "true")
-    command = ["sh", tree / "build.sh", tmp_path / "toolkit", tmp_path / "vendor"]
-    subprocess.run(command, env=os.environ | {"CXX": str(compiler)}, check=True)
-    compiles = [line for line in Path(f"{compiler}.log").read_text().splitlines() if ".cpp" in line]
-    kinds = {(" -O2 " in line, " -include " in line) for line in compiles}
+    compiler = make_toolkit(folder / "toolkit", compile_command)
+    command = ["sh", tree / "build.sh", folder / "toolkit", folder / "vendor"]
+    finished = subprocess.run(command, env=os.environ | {"CXX": str(compiler)})
+    return finished.returncode, Path(f"{compiler}.log").read_text().splitlines()
+
+
+def test_a_precompiled_header_is_used_only_at_its_own_level(tmp_path):
+    status, calls = run_script(tmp_path, "true")
+    assert status == 0
+    kinds = {(" -O2 " in call, " -include " in call) for call in calls if ".cpp" in call}
     assert kinds == {(True, False), (False, True)}
 
 
 def test_the_script_fails_when_a_compiler_does(tmp_path):
-    root = write_project(tmp_path / "project", [OWN_TILING], OWN_FILES)
-    tree = write_tree(load_project(root), root)
-    compiler = make_toolkit(tmp_path / "toolkit", 'case "$*" in *rules_0.cpp*) exit 1 ;; esac')
-    command = ["sh", tree / "build.sh", tmp_path / "toolkit", tmp_path / "vendor"]
-    assert subprocess.run(command, env=os.environ | {"CXX": str(compiler)}).returncode == 1
-    assert "-shared" not in Path(f"{compiler}.log").read_text()
+    status, calls = run_script(tmp_path, 'case "$*" in *rules_0.cpp*) exit 1 ;; esac')
+    assert status == 1
+    assert not any("-shared" in call for call in calls)
 
 
 def test_only_what_changed_is_compiled_again(tmp_path):

@@ -2,6 +2,7 @@
 
 import random
 import shutil
+from operator import attrgetter
 
 import pytest
 from msgspec.structs import replace
@@ -9,7 +10,6 @@ from msgspec.structs import replace
 from opbuild.emit.cpp import host_sources
 from opbuild.emit.cpp.literals import camel_case
 from opbuild.expr.primitives import PRIMITIVES
-from opbuild.model.prototype import Attr
 from opbuild.native.host import HandleSpec, Node, TensorSpec
 from opbuild.registry import Registry, TensorDesc
 from opbuild.spec import load_project
@@ -26,7 +26,7 @@ from tests.emit.cpp.twins import Twins, load_generated, node_of, outcome
 from tests.expr.random_expressions import random_facts, random_shape
 from tests.expr.shape_cases import CASES
 from tests.expr.specs import REPOSITORY, blurred_inputs, documented_specs, instance, write_project
-from tests.native.projects import Project, cache_folder  # noqa: F401
+from tests.native.projects import Project
 
 EXPRESSIONS = 256
 EXAMPLES = ("batch_norm_custom", "variable_custom", "read_variable_custom")
@@ -45,7 +45,7 @@ def with_rare_field_types(operator):
 
 
 @pytest.fixture(scope="module")
-def built(tmp_path_factory, cache_folder):  # noqa: F811
+def built(tmp_path_factory, cache_folder):
     workplace = Project(tmp_path_factory.mktemp("parity"), cache_folder)
     specs = [
         *documented_specs(),
@@ -169,7 +169,7 @@ def test_choosing_among_kernels_and_socs(registry, twins):
         op.set_output("ys", count=len(xs))
         twins.infer(op)
         twins.tile(op, rng.choice(["ascend910b", "ascend310p", "ascend310"]))
-    assert twins.refused > 30
+    assert twins.answered > 300 and twins.refused > 30
 
 
 def test_the_batch_norm_example(registry, twins):
@@ -221,7 +221,7 @@ def test_what_impl_op_declares(twins, plain):
     assert twins.library.operators["MyReduce"].infer_values == (1,)
     assert twins.library.operators["MyNonZero"].computed_outputs == (0,)
 
-    def described(attr: Attr):
+    def described(attr):
         return attr.name, attr.default if attr.name != "p_reals" else pytest.approx(attr.default)
 
     private = [attr for attr in plain.declaration.prototype.attrs if attr.private]
@@ -233,10 +233,8 @@ def test_the_registered_struct_has_the_layout_of_the_data(twins, plain):
     data = plain.tile("ascend910b", reported).data
     struct = twins.library.operators["Everything"].tiling_struct(0)
     assert struct.size_bytes == len(data.data)
-    places = [
-        [(f.name, f.offset_bytes, f.count) for f in x] for x in (struct.layout(), data.layout)
-    ]
-    assert places[0] == places[1]
+    place = attrgetter("name", "offset_bytes", "count")
+    assert list(map(place, struct.layout())) == list(map(place, data.layout))
 
 
 def test_handles_and_marks_pass_between_the_resource_examples(registry, twins):

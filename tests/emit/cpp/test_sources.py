@@ -10,10 +10,10 @@ from opbuild.emit.cpp.libraries import distinct_units
 from opbuild.model.tiling_layout import lay_out
 from opbuild.native.compiler import find_compiler
 from opbuild.native.host import info_entry
-from tests.emit.cpp.specs import CHOOSER, EVERYTHING, FILES
+from tests.emit.cpp.specs import CHOOSER, CHOOSER_FILES, EVERYTHING, FILES
 from tests.emit.cpp.twins import load_generated
 from tests.expr.specs import project_of
-from tests.native.projects import cache_folder, project  # noqa: F401
+from tests.native.projects import Project
 
 SHORT_INI = """
     [Blend]
@@ -47,26 +47,24 @@ BLEND = """
 
 
 @pytest.mark.parametrize("cann", ["8.1", "8.5"])
-def test_the_op_def_gives_back_the_information_library(project, cann):  # noqa: F811
-    files = {path: text for path, text in FILES.items() if "Chooser" in path}
-    files["Blend/soc/ascend310p.ini"] = SHORT_INI
+def test_the_op_def_gives_back_the_information_library(tmp_path, cache_folder, cann):
+    files = CHOOSER_FILES | {"Blend/soc/ascend310p.ini": SHORT_INI}
     settings = f"socs: [ascend910b, ascend310p]\ncann: {cann}"
-    declared = project_of(project.root, BLEND, CHOOSER, files=files, settings=settings)
+    declared = project_of(tmp_path, BLEND, CHOOSER, files=files, settings=settings)
     has_macro = cann == "8.5"
     assert ("operators/Blend/op_def_ascend310p.cpp" in host_sources(declared)) == has_macro
 
-    library = load_generated(declared, project, kinds=["op_def"])
+    library = load_generated(declared, Project(tmp_path, cache_folder), kinds=["op_def"])
     for operator in declared.operators:
         definition = library.operators[operator.type].definition
         assert set(definition.configs) == {config.soc for config in operator.socs}
         for config in operator.socs:
-            assert definition.configs[config.soc].problem is None
-            assert definition.configs[config.soc].from_overlay == (
-                config.from_overlay and has_macro
-            )
+            found = definition.configs[config.soc]
+            assert found.problem is None
+            assert found.from_overlay == (config.from_overlay and has_macro)
             derived = info_entry(definition, config.soc)
-            for group, settings in config.entry.items():
-                assert settings.items() <= derived[group].items(), (config.soc, group)
+            for group, stated in config.entry.items():
+                assert stated.items() <= derived[group].items(), (config.soc, group)
 
 
 def test_the_kernels_struct_has_the_layout_of_the_data(tmp_path):

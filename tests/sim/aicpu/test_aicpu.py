@@ -6,7 +6,7 @@ import pytest
 from opbuild.native.cache import CompileCache
 from opbuild.sim import KernelError, Unsupported
 from opbuild.sim.aicpu import build_aicpu_kernel
-from tests.native.projects import line_with
+from tests.native.projects import Project, line_with
 
 HERE = Path(__file__).parent
 TEXT = (HERE / "kernels.cpp").read_text()
@@ -32,13 +32,17 @@ def run(kernel, size=10, **options):
 
 @pytest.mark.parametrize("size", [0, 1, 1024, 200_003])
 @pytest.mark.parametrize(
-    ("name", "splits"),
-    [("Doubles", False), ("Doubles", True), ("Shards", False), ("RestoresInput", False)],
+    ("name", "splits"), [("Doubles", False), ("Doubles", True), ("Shards", False)]
 )
 def test_correct_kernels_are_quiet(build, name, splits, size):
-    if name == "RestoresInput":
-        size += 1
     result, x, y = run(build(name, splits_blocks=splits), size)
+    assert result.findings == ()
+    assert np.array_equal(y, 2 * x)
+
+
+@pytest.mark.parametrize("size", [1, 2, 1025, 200_004])
+def test_an_input_may_be_written_with_its_own_value(build, size):
+    result, x, y = run(build("RestoresInput"), size)
     assert result.findings == ()
     assert np.array_equal(y, 2 * x)
 
@@ -115,9 +119,13 @@ def test_what_is_not_modelled_is_unsupported(build):
         run(build("MovesOutput"))
 
 
-def test_build_errors(build, project):
+def test_a_misspelt_kernel_gets_a_suggestion(build):
     with pytest.raises(KernelError, match="did you mean 'Doubles'"):
         build("Double")
+
+
+def test_a_compile_error_is_at_its_line(tmp_path, cache_folder):
+    project = Project(tmp_path, cache_folder)
     source = project.write("bad.cpp", '#include "cpu_kernel.h"\naicpu::Tensr tensor;\n')
     with pytest.raises(KernelError, match=r"bad\.cpp:2: error\[compile-error\]"):
         build_aicpu_kernel(project.cache, [source], "Bad")

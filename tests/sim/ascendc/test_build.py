@@ -22,10 +22,9 @@ def kernel(body, before=""):
     return f"{HEAD}{before}\n__global__ __aicore__ {ENTRY} {{ {body} }}\n"
 
 
-def values_from(built, count, inputs=2, **launch):
+def values_from(built, count, inputs=None, **launch):
     z = np.zeros(count, np.int32)
-    arrays = inputs if isinstance(inputs, list) else [np.zeros(1) for _ in range(inputs)]
-    assert built.run(arrays, [z], **launch).findings == ()
+    assert built.run(inputs or [np.zeros(1), np.zeros(1)], [z], **launch).findings == ()
     return z.tolist()
 
 
@@ -125,7 +124,7 @@ def test_macros_describe_the_tensors_and_the_chip(tmp_path, cache_folder):
         outputs=(Parameter("x", "int32", "NCHW"),),
         tiling_key=7,
     )
-    assert values_from(built, 6, inputs=1, tiling_key=7) == [2, 1, 1, 1, 200, 7]
+    assert values_from(built, 6, [np.zeros(1)], tiling_key=7) == [2, 1, 1, 1, 200, 7]
 
 
 def test_templated_entry_gets_the_arguments_of_its_key(tmp_path, cache_folder):
@@ -167,9 +166,8 @@ def test_support_table_in_the_docs_is_current():
     assert support_table() in (ROOT / "docs" / "ascendc.md").read_text()
 
 
+@pytest.mark.skipif(shutil.which("clang++") is None, reason="clang++ is not installed")
 def test_clang_gives_the_same_results(tmp_path, cache_folder):
-    if shutil.which("clang++") is None:
-        pytest.skip("clang++ is not installed")
     body = """TPipe pipe; TBuf<> buffer; pipe.InitBuffer(buffer, 32); auto t = buffer.Get<half>();
     half third = half(1) / 3; Duplicate(t, third, 8); Muls(t, t, -third * third, 8);"""
     body += store("GetScalarBitcodeValue(t.GetValue(7))", "GetScalarBitcodeValue(half(1e-7))")

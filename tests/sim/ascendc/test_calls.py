@@ -226,11 +226,12 @@ case(
 )
 
 HALVES = X.astype(np.float16)
+TENTHS = HALVES * np.float16(0.1)
 case(
     "half rounds after each step",
     """auto a = In<half>(x, 256); Muls(a, a, (half)0.1f, 256);
     half sum = a.GetValue(0) + a.GetValue(1); a.SetValue(0, sum * a.GetValue(2)); Out(z, a);""",
-    np.array([((s := HALVES * np.float16(0.1))[0] + s[1]) * s[2], *s[1:]]),
+    np.array([(TENTHS[0] + TENTHS[1]) * TENTHS[2], *TENTHS[1:]]),
     x=HALVES,
 )
 case(

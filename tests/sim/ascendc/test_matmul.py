@@ -5,9 +5,12 @@ import pytest
 
 from opbuild.sim import Unsupported
 from opbuild.sim.ascendc import Parameter
+from tests.native.projects import line_with
 from tests.sim.ascendc.kernels import build
 
 M, N, K = 80, 48, 24
+# The tiling keys that the kernel tests.
+WHOLE, TRANSPOSED, BLOCK_BY_BLOCK, NO_TAIL, PARTIAL_SUMS = range(5)
 KERNEL = """
 #include "kernel_operator.h"
 #include "lib/matmul_intf.h"
@@ -56,14 +59,14 @@ def multiply(request, tmp_path_factory, cache_folder):
         random = np.random.default_rng(3)
         a, b = (random.uniform(-1, 1, shape).astype(np.float16) for shape in [(M, K), (K, N)])
         bias, c = random.uniform(-1, 1, N).astype(np.float32), np.zeros((M, N), np.float32)
-        stored = np.ascontiguousarray(b.T) if key == 1 else b
+        stored = np.ascontiguousarray(b.T) if key == TRANSPOSED else b
         result = kernel.run([a, stored, bias], [c], tiling_key=key, block_dim=blocks)
         return result, c, a.astype(np.float64) @ b.astype(np.float64) + bias
 
     return run
 
 
-@pytest.mark.parametrize("key", [0, 1, 2], ids=["whole", "transposed", "block by block"])
+@pytest.mark.parametrize("key", [WHOLE, TRANSPOSED, BLOCK_BY_BLOCK])
 def test_product(multiply, key):
     result, actual, expected = multiply(key)
     assert result.findings == ()
@@ -71,9 +74,10 @@ def test_product(multiply, key):
 
 
 def test_missing_tail(multiply):
-    assert [(f.code, f.line) for f in multiply(3)[0].errors] == [("out-of-bounds", 32)]
+    (error,) = multiply(NO_TAIL)[0].errors
+    assert (error.code, error.line) == ("out-of-bounds", line_with("IterateAll", KERNEL))
 
 
 def test_partial_sums_are_not_guessed(multiply):
     with pytest.raises(Unsupported, match="enPartialSum"):
-        multiply(4)
+        multiply(PARTIAL_SUMS)

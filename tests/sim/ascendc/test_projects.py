@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.native.projects import line_with
 from tests.projects import Workspace
 
 SPEC = """
@@ -117,14 +118,16 @@ def project(workspace):
 
 
 def errors(project):
-    project.doit("ut", "variant=float32")
+    build = project.doit("ut", "variant=float32")
+    # The tests share a folder, so the report could be left from the one before.
+    assert any(task.startswith("ut:") for task in build.ran), build.output
     (case,) = project.cases()
     return [(f["code"], f["line"]) for f in case["findings"] if f["severity"] == "error"]
 
 
 @pytest.mark.parametrize("kind", ["ut", "st"])
 def test_tiling_from_the_spec(project, kind):
-    project.doit(kind, "case=tail")
+    project.build(kind, "case=tail")
     cases = project.cases(kind)
     assert [case["status"] for case in cases] == ["passed", "passed"]
     assert all("3 rows" in str(case) for case in cases)
@@ -145,7 +148,7 @@ def test_vendor_header_without_a_stand_in_is_unsupported(project):
 
 def test_auto_sync_is_a_setting(project):
     project.write(f"{FOLDER}/op.yaml", SPEC + "  auto_sync: false\n" + TILING)
-    assert errors(project) == [("missing-sync", 23)]
+    assert errors(project) == [("missing-sync", line_with("Adds(", KERNEL))]
 
 
 def test_header_that_only_the_compiler_finds_makes_the_test_stale(project):

@@ -6,11 +6,10 @@ import numpy as np
 
 from opbuild.sim import tbe_environment
 
-random = np.random.default_rng(0)
 
-
-def uniform(*shape, dtype="float32", low=-2, high=2):
-    return random.uniform(low, high, shape).astype(dtype)
+def uniform(*shape, dtype="float32", low=-2, high=2, seed=0):
+    """The values follow from the arguments alone, whichever tests ran before."""
+    return np.random.default_rng([seed, *shape]).uniform(low, high, shape).astype(dtype)
 
 
 def build(formula, *arrays, soc="Ascend910A", api="tbe.dsl", op_mode="pre-static"):

@@ -8,7 +8,7 @@ from opbuild.sim.build_context import Refusal
 from opbuild.sim.standins.register import register_op_compute
 from tests.sim.dsl.graphs import build, codes, evaluate, uniform
 
-A, B, C = uniform(3, 8), uniform(3, 8, low=0.5), uniform(3, 8)
+A, B, C = uniform(3, 8), uniform(3, 8, low=0.5, seed=1), uniform(3, 8, seed=2)
 
 ARITHMETIC = {
     "vadd": ((A, B), A + B),

@@ -66,10 +66,8 @@ def test_a_read_outside_the_tensor_is_a_finding_at_its_line():
 
     result = build(formula, X)[0].run([X], [X.copy()])
     assert codes(result) == ["out-of-bounds"]
-    assert (result.errors[0].file, result.errors[0].line) == (
-        __file__,
-        formula.__code__.co_firstlineno + 1,
-    )
+    (error,) = result.errors
+    assert (error.file, error.line) == (__file__, formula.__code__.co_firstlineno + 1)
 
 
 def test_a_phony_operand_adds_nothing():

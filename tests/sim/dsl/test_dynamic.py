@@ -140,7 +140,7 @@ def test_a_variable_without_a_value_is_never_guessed(build):
 
 
 def test_element_wise_inputs_share_their_unknown_size(build):
-    x, y = uniform(2, 3), uniform(2, 3)
+    x, y = uniform(2, 3), uniform(2, 3, seed=1)
     check(build("compare", tensor(-1, -1), tensor(-1, 3)), [x, y], x - y)
 
 

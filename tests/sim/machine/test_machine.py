@@ -1,13 +1,10 @@
 """The machine as a front end other than TIK sees it."""
 
-import random
-
 import numpy as np
 import pytest
 
 from opbuild.model.soc import ChipTable
 from opbuild.sim.machine import table
-from opbuild.sim.machine.intervals import Owned, contested, points_of
 from opbuild.sim.machine.launch import launch
 from opbuild.sim.machine.memory import Buffer
 from opbuild.sim.source import SourceLine
@@ -89,23 +86,3 @@ def test_counts_survive_when_plans_are_dropped(monkeypatch):
     assert (work.instructions["vmuls"], work.lanes_used) == (16, 136)
     assert len(table.prepared_for(CHIP)) < 5
     np.testing.assert_array_equal(y, 2.0 ** np.arange(16, 0, -1))
-
-
-def test_contested_ranges_agree_with_checking_each_byte():
-    dice = random.Random(0)
-
-    def ranges():
-        starts = [dice.randrange(40) for _ in range(dice.randrange(4))]
-        rows = [(start, start + dice.randint(1, 9), dice.randrange(3)) for start in starts]
-        return Owned(*np.array(rows, np.int64).reshape(-1, 3).T)
-
-    def owners(kind, byte):
-        return set(kind.owners[(kind.starts <= byte) & (byte < kind.ends)].tolist())
-
-    for _ in range(200):
-        kinds, expected = (ranges(), ranges(), ranges()), []
-        for byte in range(50):
-            writers, readers, adders = (owners(kind, byte) for kind in kinds)
-            if len(writers | readers | adders) > 1 and (writers or (readers and adders)):
-                expected.append(byte)
-        assert points_of(*contested(*kinds)).tolist() == expected

@@ -47,18 +47,25 @@ class Bench(tik.Tik):
         self.data_move(self.output(tile.size, tile.dtype), tile, 0, 1, tile.buffer_size // 32, 0, 0)
 
     def build(self, flowtable=None):
-        tensors = ([tensor for tensor, _ in side] for side in (self.inputs, self.outputs))
-        self.BuildCCE("kernel", *tensors, flowtable=flowtable)
+        inputs = [tensor for tensor, _ in self.inputs]
+        outputs = [tensor for tensor, _ in self.outputs]
+        self.BuildCCE("kernel", inputs, outputs, flowtable=flowtable)
         return self.tikdb.kernel
 
-    def run(self, flowtable=None, tiling=None, **options):
-        arrays = ([array for _, array in side] for side in (self.inputs, self.outputs))
-        return self.build(flowtable).run(*arrays, tiling, **options)
+    def run(self, flowtable=None, tiling=None, batching=True, **options):
+        kernel = self.build(flowtable)
+        kernel.batching = batching
+        inputs = [array for _, array in self.inputs]
+        return kernel.run(inputs, self.output_arrays, tiling, **options)
+
+    @property
+    def output_arrays(self):
+        return [array for _, array in self.outputs]
 
     def results(self):
         """The outputs of a run that must have no error."""
         assert self.run().errors == ()
-        return [array for _, array in self.outputs]
+        return self.output_arrays
 
 
 @contextmanager
@@ -76,3 +83,12 @@ def source_of(finding):
 
 def ramp(length, dtype="float32"):
     return np.arange(length).astype(dtype)
+
+
+def values(t, *expressions, dtype="int64"):
+    """What the expressions come to when the kernel runs."""
+    tile = t.loaded(np.zeros(16, dtype))
+    for place, expression in enumerate(expressions):
+        tile[place].set_as(expression)
+    t.keep(tile)
+    return t.results()[-1][: len(expressions)].tolist()

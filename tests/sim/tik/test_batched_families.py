@@ -75,11 +75,9 @@ def outcome(body, blocks, batching):
             k.data_move(x, source[i * LENGTH], 0, 1, blocks, 0, 0)
             body(k, y, x, shared, k.Scalar("float16", init_value=x[0]))
             k.data_move(target[i * LENGTH], y, 0, 1, 16, 0, 0)
-        kernel, [(_, out)] = k.build(), k.outputs
-        kernel.batching = batching
-        result = kernel.run([array for _, array in k.inputs], [out])
+        result = k.run(batching=batching)
     assert bool(result.work.batched_iterations) == batching
-    return out.tobytes(), result.findings
+    return k.output_arrays[0].tobytes(), result.findings
 
 
 @pytest.mark.parametrize("blocks", [16, 7], ids=["clean", "with garbage"])

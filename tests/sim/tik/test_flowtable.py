@@ -25,7 +25,7 @@ def by_input_scalars(data, **options):
     with tracing() as t:
         table = [t.InputScalar("int32", "cores"), t.InputScalar("float32", "factor")]
         scale_rows(t, t.Scalar("int32", init_value=table[0]), table[1])
-        return t.run(table, data, **options), t.outputs[0][1]
+        return t.run(table, data, **options), t.output_arrays[0]
 
 
 def by_tensor(data):
@@ -35,7 +35,7 @@ def by_tensor(data):
         cores = t.Scalar("int32", init_value=ub[0])
         factor = t.Scalar("float32", init_value=ub.reinterpret_cast_to("float32")[1])
         scale_rows(t, cores, factor)
-        return t.run([table], data), t.outputs[0][1]
+        return t.run([table], data), t.output_arrays[0]
 
 
 GOOD = tiling(cores=np.int32(4), factor=np.float32(0.5))

@@ -3,13 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.sim.tik.kernels import ramp, tracing
-
-
-@pytest.fixture
-def t():
-    with tracing() as bench:
-        yield bench
+from tests.sim.tik.kernels import ramp
 
 
 def summary(result):
@@ -26,7 +20,7 @@ def test_whole_blocks_may_pass_the_end_of_a_tensor(t):
         ("note", "out-of-bounds"),
         ("note", "uninitialized"),
     ]
-    np.testing.assert_array_equal(t.outputs[0][1], ramp(5) + 1)
+    np.testing.assert_array_equal(t.output_arrays[0], ramp(5) + 1)
 
 
 def test_a_repeated_finding_is_folded(t):
@@ -41,7 +35,7 @@ def test_clearing_by_multiplying_with_zero(t):
     t.vec_muls(64, ub, ub, 0, 1, 8, 8)
     t.keep(ub)
     assert summary(t.run()) == [("note", "uninitialized"), ("warning", "uninitialized")]
-    assert not t.outputs[0][1].any()
+    assert not t.output_arrays[0].any()
 
 
 @pytest.mark.parametrize(("lanes", "errors"), [(5, 0), (6, 1)])

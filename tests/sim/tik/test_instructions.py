@@ -87,6 +87,23 @@ def test_repeats_accumulate_in_order(t):
     np.testing.assert_array_equal(result(t, total), ramp(80).reshape(10, 8).sum(axis=0))
 
 
+@pytest.mark.parametrize("dtype", ["float16", "float32"])
+@pytest.mark.parametrize("lanes", [1, 2, 16])
+@pytest.mark.parametrize("scale", [1, 30000], ids=["small", "overflowing"])
+def test_accumulating_repeats_round_and_saturate_at_each_step(dtype, lanes, scale):
+    rows = (np.random.default_rng(0).uniform(-1, 2, (200, 16)) * scale).astype(dtype)
+    with tracing() as t:
+        x, total = t.loaded(rows.ravel()), t.loaded(np.zeros(16, dtype))
+        t.vec_add(lanes, total, x, total, 200, 0, rows[0].nbytes // 32, 0)
+        t.keep(total)
+        (result,) = t.results()
+    expected, largest = np.zeros(16, dtype), np.finfo(dtype).max
+    for row in rows:
+        with np.errstate(over="ignore"):
+            expected = (expected + row).clip(-largest, largest)
+    np.testing.assert_array_equal(result[:lanes], expected[:lanes])
+
+
 def test_narrowing_conversion_packs_at_half_the_stride(t):
     dst = t.ub(128, "float16")
     t.vec_conv(64, "", dst, t.loaded(A * 60000), 2, 4, 8)
@@ -107,7 +124,7 @@ def test_comparison_bits_drive_a_selection(t):
     t.vec_sel(64, 1, dst, bits, a, -1.0, 2, 8, 8)
     t.keep(bits)
     np.testing.assert_array_equal(result(t, dst), np.where(A > B, A, -1))
-    np.testing.assert_array_equal(t.outputs[0][1][:16], np.packbits(A > B, bitorder="little"))
+    np.testing.assert_array_equal(t.output_arrays[0][:16], np.packbits(A > B, bitorder="little"))
 
 
 def test_every_repeat_reuses_the_mask_register(t):
@@ -182,7 +199,9 @@ def test_move_strides_are_gaps_and_tensor_mov_lists_them_the_other_way(t):
     t.data_move(first, x[3], 0, 2, 1, 2, 0)
     t.tensor_mov(second, x[3], "", 2, 1, 0, 2)
     t.keep(first)
-    assert result(t, second).tolist() == t.outputs[0][1].tolist() == [*range(3, 11), *range(27, 35)]
+    assert (
+        result(t, second).tolist() == t.output_arrays[0].tolist() == [*range(3, 11), *range(27, 35)]
+    )
 
 
 def test_padded_moves_count_bytes(t):
@@ -191,8 +210,8 @@ def test_padded_moves_count_bytes(t):
     t.data_move_pad(y, ub, 2, 12, 0, 0)
     t.keep(ub)
     assert t.run().findings == ()
-    assert t.outputs[0][1].tolist() == [-1, 0, 1, -1, 4, 5]
-    assert t.outputs[1][1][:8].tolist() == [-1, 0, 1, 2, -1, -1, -1, -1]
+    assert t.output_arrays[0].tolist() == [-1, 0, 1, -1, 4, 5]
+    assert t.output_arrays[1][:8].tolist() == [-1, 0, 1, 2, -1, -1, -1, -1]
 
 
 def test_atomic_moves_from_all_cores_add_up(t):
@@ -202,7 +221,7 @@ def test_atomic_moves_from_all_cores_add_up(t):
         t.data_move(y, ub, 0, 1, 1, 0, 0)
         t.set_atomic_add(0)
     assert t.run().findings == ()
-    np.testing.assert_array_equal(t.outputs[0][1], 4 * ramp(8))
+    np.testing.assert_array_equal(t.output_arrays[0], 4 * ramp(8))
 
 
 def test_what_is_not_modelled_is_unsupported_and_what_does_not_exist_is_missing(t):

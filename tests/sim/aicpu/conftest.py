@@ -1,1 +1,0 @@
-from tests.native.projects import cache_folder, project  # noqa: F401
