@@ -82,7 +82,11 @@ _failed_loads: dict[Path, Fault] = {}
 
 
 class Guard:
-    """For one thread at a time: signals and descriptors belong to the whole process."""
+    """For one thread only: signals and descriptors belong to the whole process.
+
+    Make it on that thread too. A crash in a static initializer unwinds out of `dlopen`, which
+    leaves the loader's lock with that thread for good.
+    """
 
     def __init__(self, cache: CompileCache) -> None:
         if cache.compiler not in _guard_libraries:

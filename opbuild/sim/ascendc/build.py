@@ -80,9 +80,9 @@ def build_ascendc_kernel(
         raise Unsupported(compilation.entry_line.finding("unsupported", message))
     try:
         with ThreadPoolExecutor() as pool:
-            pending_guard = pool.submit(Guard, cache)
-            built = compilation.library()
-        guard = pending_guard.result()
+            pending_library = pool.submit(compilation.library)
+            guard = Guard(cache)
+        built = pending_library.result()
         library = guard.load(built)
     except CompileError as error:
         findings = [compilation.located(finding) for finding in error.findings]

@@ -1,10 +1,13 @@
 """What the compile gives a kernel, and what it says when a kernel does not compile."""
 
+import ctypes
 import shutil
+import threading
 
 import numpy as np
 import pytest
 
+from opbuild.native import guard
 from opbuild.native.cache import CompileCache
 from opbuild.native.compiler import find_compiler
 from opbuild.sim import KernelError, Unsupported
@@ -160,6 +163,21 @@ def test_register_cores_have_a_wider_library(tmp_path, cache_folder):
     CompareScalar(bits, t, 3, CMPMODE::GE, 8);"""
     text = kernel(body + store("t.GetValue(0)", "bits.GetValue(0)"), "using namespace AscendC;")
     assert values_from(build(tmp_path, cache_folder, text, "ascend310b"), 2) == [4, 0b10000011]
+
+
+def test_libraries_are_loaded_on_the_callers_thread(tmp_path, cache_folder, monkeypatch):
+    """After a static initializer has crashed, a load on any other thread would never return."""
+    load, caller, loaded = ctypes.CDLL, threading.current_thread(), []
+
+    def checked_load(path):
+        assert threading.current_thread() is caller
+        loaded.append(path)
+        return load(path)
+
+    monkeypatch.setattr(guard, "_guard_libraries", {})
+    monkeypatch.setattr(ctypes, "CDLL", checked_load)
+    build(tmp_path, cache_folder, kernel(""))
+    assert len(loaded) == 2
 
 
 def test_support_table_in_the_docs_is_current():
