@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from opbuild.model.diagnostic import UserError
-from opbuild.store.cores import core_count
+from opbuild.parallel import core_count
 from opbuild.store.places import SETTINGS_FILES
 
 if TYPE_CHECKING:

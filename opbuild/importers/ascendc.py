@@ -37,9 +37,9 @@ from opbuild.native.host import (
     build_host,
     info_entry,
 )
+from opbuild.parallel import core_count
 from opbuild.spec.overlays import family_of
 from opbuild.spec.vocabulary import is_valid_soc_name
-from opbuild.store.cores import core_count
 from opbuild.workers.outcome import Limits
 from opbuild.workers.pool import run_jobs
 

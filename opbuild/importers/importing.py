@@ -16,12 +16,11 @@ from opbuild.importers.staging import Stage, staged
 from opbuild.importers.survey import survey
 from opbuild.model.operator import AICPU
 from opbuild.model.soc import ChipTable
+from opbuild.parallel import core_count, forked_map
 from opbuild.spec.context import ProjectContext
 from opbuild.spec.overlays import family_of
-from opbuild.store.cores import core_count
 from opbuild.store.places import COMPILE_CACHE
 from opbuild.workers.collector import without_collector
-from opbuild.workers.forking import forked_map
 
 _VENDOR_SETTING = re.compile(
     r'^vendor_name="?(\w+)|"vendor_name"\s*:\s*\{[^}]*"value"\s*:\s*"(\w+)"', re.MULTILINE
@@ -97,12 +96,11 @@ def _copy(stage: Stage, placement: Placement, draft: Draft, folder: str) -> Plac
 
 def _write_specs(stage: Stage, context: ProjectContext, placed: list[Placed]) -> list[Imported]:
     draft_one = partial(draft_specs, stage.root, context)
-    drafted = forked_map(draft_one, placed, core_count())
-    # All are drafted first, so that no process is still writing when a failure clears the stage.
-    operators = [
-        Imported(each.draft, each.folder, specs)
-        for each, specs in zip(placed, drafted, strict=True)
-    ]
+    with forked_map(draft_one, placed, core_count()) as drafted:
+        operators = [
+            Imported(each.draft, each.folder, specs)
+            for each, specs in zip(placed, drafted, strict=True)
+        ]
     for operator in operators:
         for name, text in operator.specs.files.items():
             stage.write(f"{operator.folder}/{name}", text)

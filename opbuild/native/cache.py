@@ -21,8 +21,8 @@ from opbuild.native.compile_errors import CompileError, compile_error
 from opbuild.native.compiler import Compiler, find_compiler
 from opbuild.native.eviction import evict, mark_used
 from opbuild.native.places import PACKAGE, WORKING_FOLDER, Places
+from opbuild.parallel import core_count
 from opbuild.store.atomic import write_atomically
-from opbuild.store.cores import core_count
 from opbuild.store.digests import digest_of
 from opbuild.store.places import COMPILE_CACHE
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from opbuild.model.diagnostic import Diagnostic, UserError
 from opbuild.model.project import Project
+from opbuild.parallel import forked_map
 from opbuild.spec.context import ProjectContext
 from opbuild.spec.declared_types import folders_declaring
 from opbuild.spec.display import render_diagnostics
@@ -16,7 +17,6 @@ from opbuild.spec.reading import Reading
 from opbuild.spec.settings import PLACEHOLDER, read_settings
 from opbuild.store.places import operator_folders
 from opbuild.workers.collector import without_collector
-from opbuild.workers.forking import forked_map
 
 
 class SpecError(UserError):
@@ -42,8 +42,8 @@ def read_project(
     names = operator_folders(root)
     if op_types:
         names = folders_declaring(root, names, op_types)
-    with without_collector():
-        folders = list(forked_map(partial(read_folder, root, context), names, jobs))
+    with without_collector(), forked_map(partial(read_folder, root, context), names, jobs) as read:
+        folders = list(read)
     operators = tuple(operator for folder in folders for operator in folder.operators)
     diagnostics = [
         *settings_diagnostics,

@@ -4,19 +4,22 @@ import hashlib
 import marshal
 import os
 import stat
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from opbuild.parallel import core_count, forked_map
 from opbuild.store.places import is_ignored
-from opbuild.store.sideline import beside
 from opbuild.store.state import read_state, write_state
 
 MISSING = "missing"
-_PATHS_FOR_TWO_CORES = 500
+_PATHS_PER_CORE = 250
 
 # A file at or below a path: what follows that path in its own, its ctime, size and inode.
 _Status = tuple[str, int, int, int]
+# A path's fingerprint and digest, and whether the memo should gain them.
+_Finding = tuple[str, str, bool]
 
 
 def digest_of(*parts: str | bytes) -> str:
@@ -50,18 +53,23 @@ class Digests:
 
     def of(self, path: str) -> str:
         if path not in self._snapshot:
-            self._snapshot[path] = self._hash(path)
+            self._note(path, self._hash(path))
         return self._snapshot[path][1]
 
     def of_each(self, paths: Collection[str]) -> dict[str, str]:
-        new = [path for path in paths if path not in self._snapshot]
-        if len(new) >= _PATHS_FOR_TWO_CORES:
-            theirs, ours = new[::2], new[1::2]
-            found = beside(lambda: self._findings(theirs), lambda: list(map(self.of, ours)))
-            snapshot, learnt = found or ({}, {})
-            self._snapshot |= snapshot
-            self._learnt |= learnt
+        if len(paths) > _PATHS_PER_CORE:
+            with self.hashing(paths):
+                pass
         return {path: self.of(path) for path in paths}
+
+    @contextmanager
+    def hashing(self, paths: Iterable[str]) -> Iterator[None]:
+        """Other cores start on these paths while the block runs."""
+        new = [path for path in paths if path not in self._snapshot]
+        with forked_map(self._hash, new, core_count(), _PATHS_PER_CORE) as findings:
+            yield
+            for path, finding in zip(new, findings, strict=True):
+                self._note(path, finding)
 
     def listing(self, folder: str) -> dict[str, str]:
         return {folder + file: self.of(folder + file) for file in self._survey(folder).files}
@@ -84,26 +92,24 @@ class Digests:
         if self._learnt:
             write_state(self._memo_file, self._memo | self._learnt)
 
-    def _findings(
-        self, paths: list[str]
-    ) -> tuple[dict[str, tuple[str, str]], dict[str, list[str]]]:
-        """The snapshot of these paths, and what the memo gains by them."""
-        snapshot = {path: self._hash(path) for path in paths}
-        return snapshot, {path: self._learnt[path] for path in paths if path in self._learnt}
-
-    def _hash(self, path: str) -> tuple[str, str]:
+    def _hash(self, path: str) -> _Finding:
         survey = self._survey(path)
         known = self._learnt.get(path) or self._memo.get(path)
         if known and known[0] == survey.fingerprint:
-            return survey.fingerprint, known[1]
+            return survey.fingerprint, known[1], False
 
         start = os.path.join(self._root, path)
         contents = (part for file in survey.files for part in (file, _hash_file(start + file)))
         digest = digest_of(*contents) if survey.files else MISSING
         # A file that changed in the clock's current tick could change again unnoticed.
-        if survey.files and survey.newest_change_ns < self._settled_ns:
-            self._learnt[path] = [survey.fingerprint, digest]
-        return survey.fingerprint, digest
+        is_settled = survey.newest_change_ns < self._settled_ns
+        return survey.fingerprint, digest, bool(survey.files) and is_settled
+
+    def _note(self, path: str, finding: _Finding) -> None:
+        fingerprint, digest, is_for_memo = finding
+        self._snapshot[path] = (fingerprint, digest)
+        if is_for_memo:
+            self._learnt[path] = [fingerprint, digest]
 
     def _survey(self, path: str) -> _Survey:
         found: list[_Status] = []

@@ -13,6 +13,7 @@ from opbuild.model.encoding import decode_operators, decode_project, encode_proj
 from opbuild.model.operator import Operator
 from opbuild.model.project import Project
 from opbuild.package.problems import file_clashes
+from opbuild.parallel import forked_map
 from opbuild.spec.op_types import check_declared_once
 from opbuild.spec.plugins import check_claimed_once
 from opbuild.spec.project import read_context
@@ -26,7 +27,6 @@ from opbuild.tasks.folder_parts import (
 )
 from opbuild.tasks.progress import progress
 from opbuild.tasks.session import Session
-from opbuild.workers.forking import forked_map
 
 if TYPE_CHECKING:
     from opbuild.emit.cpp import HostParts
@@ -108,8 +108,11 @@ class Catalog:
         query = "select name, operators from models where name not in (select name from host_parts)"
         missing = dict(database.execute(query))
         generate = partial(encoded_host_parts, self.settings.cann)
-        parts = forked_map(generate, list(missing.values()), self._session.options.jobs)
-        with database, progress("generating C++", len(missing)) as advance:
+        with (
+            forked_map(generate, list(missing.values()), self._session.options.jobs) as parts,
+            database,
+            progress("generating C++", len(missing)) as advance,
+        ):
             for row in zip(missing, parts, strict=True):
                 database.execute("insert into host_parts values (?, ?)", row)
                 advance()
@@ -130,11 +133,14 @@ class Catalog:
             else:
                 outdated.append((name,))
         stale = [name for name in folders if name not in summaries]
-        with database, progress("reading specs", len(stale)) as advance:
+        compile_one = partial(compile_folder, self._session.root, self.context)
+        with (
+            forked_map(compile_one, stale, self._session.options.jobs) as compiled,
+            database,
+            progress("reading specs", len(stale)) as advance,
+        ):
             for table in ("folders", "models", "entries", "host_parts"):
                 database.executemany(f"delete from {table} where name = ?", outdated)
-            compile_one = partial(compile_folder, self._session.root, self.context)
-            compiled = forked_map(compile_one, stale, self._session.options.jobs)
             for name, parts in zip(stale, compiled, strict=True):
                 summaries[name] = decode(parts.summary)
                 self._store(name, summaries[name], parts)

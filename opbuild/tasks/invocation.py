@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from doit.exceptions import InvalidCommand
 
-from opbuild.store.cores import core_count
+from opbuild.parallel import core_count
 
 DEFAULT_TIMEOUT_SECONDS = 60
 

@@ -2,6 +2,8 @@
 
 import sys
 from collections.abc import Iterable
+from functools import cached_property
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -23,6 +25,15 @@ class Validate(Step):
 
     def files(self) -> Iterable[str]:
         return (*places.SETTINGS_FILES, *self.session.folders)
+
+    @cached_property
+    def is_fresh(self) -> bool:
+        """What is sure to be needed is done while other cores look at the files."""
+        with self.session.digests.hashing(self.files()):
+            _ = self.session.code_digest
+            if self.previous is None:
+                import_module("opbuild.tasks.catalog")
+        return super().is_fresh
 
     def run(self) -> Done:
         options = self.session.options

@@ -1,5 +1,3 @@
-import os
-
 import pytest
 
 from opbuild.store import digests as module
@@ -33,12 +31,6 @@ def test_many_paths_give_what_each_gives_alone(tmp_path, names, monkeypatch):
     forbid_reading(monkeypatch)
     later = digests(tmp_path)
     assert {name: later.of(name) for name in names} == alone
-
-
-def test_a_helper_that_dies_costs_only_time(tmp_path, names, monkeypatch):
-    alone = {name: digests(tmp_path).of(name) for name in names}
-    monkeypatch.setattr(Digests, "_findings", lambda *_: os._exit(9))
-    assert digests(tmp_path).of_each(names) == alone
 
 
 def test_an_output_is_remembered_only_once_the_clock_has_moved_on(tmp_path, monkeypatch):

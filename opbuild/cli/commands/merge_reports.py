@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 from opbuild.cli.project_option import add_project_option, open_project, project_root
 from opbuild.model.diagnostic import UserError
+from opbuild.parallel import core_count
 from opbuild.store import places
-from opbuild.store.cores import core_count
 from opbuild.testing.results import STAGES, Report, Stage, fails_build
 
 if TYPE_CHECKING:

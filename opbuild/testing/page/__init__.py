@@ -12,6 +12,7 @@ from pathlib import Path
 import jinja2
 
 from opbuild.model.project import Project
+from opbuild.parallel import forked_map
 from opbuild.store.atomic import write_atomically
 from opbuild.testing.networks.page import network_fragment
 from opbuild.testing.networks.results import NetworkResult, why_it_fails
@@ -19,7 +20,6 @@ from opbuild.testing.page import figures, reference
 from opbuild.testing.page.views import Tally, operator_views
 from opbuild.testing.reports import read_json
 from opbuild.testing.results import STATUSES, Report, Stage, case_title
-from opbuild.workers.forking import forked_map
 
 PAGE = "index.html"
 
@@ -40,8 +40,8 @@ def write_page(
     """`networks` are their JSON reports, and `caveats` say what the run left out."""
     operators = operator_views(reports, project)
     template = _environment().get_template("operator.html.j2")
-    rendered = forked_map(lambda view: template.render(op=view), operators, jobs)
-    sections = {view.name: text for view, text in zip(operators, rendered, strict=True)}
+    with forked_map(lambda view: template.render(op=view), operators, jobs) as rendered:
+        sections = {view.name: text for view, text in zip(operators, rendered, strict=True)}
     is_large = sum(map(len, sections.values())) > _MAX_PLAIN_CHARACTERS
     script = _asset("page.js")
     text = (
