@@ -3,19 +3,19 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from doit.cmd_base import DodoTaskLoader, DoitCmdBase
+from doit.cmdparse import CmdOption, CmdParse, CmdParseError
+from doit.doit_cmd import DoitMain
 from doit.exceptions import InvalidCommand
 
 from opbuild.parallel import core_count
 
 DEFAULT_TIMEOUT_SECONDS = 60
 
-# doit's commands, other than `run`, and whether each changes anything.
-_COMMANDS = {
-    **dict.fromkeys(("list", "help", "tabcompletion", "dumpdb"), False),
-    **dict.fromkeys(("clean", "forget", "ignore", "info", "reset-dep", "strace"), True),
-}
+_COMMANDS = {command.get_name(): command for command in DoitMain.DOIT_CMDS}
+_READ_ONLY_COMMANDS = ("list", "help", "tabcompletion", "dumpdb")
 _FLAGS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 
 
@@ -48,7 +48,7 @@ class Options(NamedTuple):
 
 class Invocation(NamedTuple):
     command: str
-    # The targets, together with the values of any flags.
+    # The targets, together with any flags of a project's own tasks.
     words: tuple[str, ...]
     options: Options
     # The variables as they were written.
@@ -60,30 +60,41 @@ class Invocation(NamedTuple):
 
     @property
     def writes(self) -> bool:
-        return _COMMANDS.get(self.command, True)
+        return self.command not in _READ_ONLY_COMMANDS
 
 
 def parse_invocation(arguments: Sequence[str]) -> Invocation:
     """doit can give a variable's value, but not the variables that were set."""
-    flags = [argument for argument in arguments if argument.startswith("-")]
-    rest = [argument for argument in arguments if not argument.startswith("-")]
-    words = [argument for argument in rest if "=" not in argument]
-    settings = dict(argument.split("=", 1) for argument in rest if "=" in argument)
-    command = next((word for word in words if word in _COMMANDS or word == "run"), "run")
-    if command in words:
-        words.remove(command)
-    if command == "run":
-        _refuse_unsafe_flags(flags, words)
+    # The steps are those of `DoitMain.run`, in which the loader's flags may precede the command.
+    _, rest = _split_flags(DodoTaskLoader.cmd_options, list(arguments))
+    variables = [word for word in rest if "=" in word and not word.startswith("-")]
+    rest = [word for word in rest if word not in variables]
+    command = rest.pop(0) if rest and rest[0] in _COMMANDS else "run"
+    shared_flags = (*DoitCmdBase.base_options, *DodoTaskLoader.cmd_options)
+    flags, words = _split_flags((*shared_flags, *_COMMANDS[command].cmd_options), rest)
+    _refuse_unsafe_flags(flags)
+
+    settings = dict(variable.split("=", 1) for variable in variables)
     options = Options(**{name: _parse(name, text) for name, text in settings.items()})  # type: ignore[arg-type]
     _check_debugging(options)
     return Invocation(command, tuple(words), options, settings)
 
 
-def _refuse_unsafe_flags(flags: list[str], words: list[str]) -> None:
-    chooses_runner = "-P" in flags or "--parallel-type" in flags
-    if (chooses_runner and "process" in words) or any(flag.endswith("process") for flag in flags):
+def _split_flags(
+    known: Iterable[dict[str, Any]], arguments: list[str]
+) -> tuple[dict[str, Any], list[str]]:
+    """The leading flags by name, and the other arguments. doit itself reports an unknown flag."""
+    try:
+        flags, rest = CmdParse(map(CmdOption, known)).parse_only(arguments)
+    except CmdParseError:
+        return {}, arguments
+    return flags, rest
+
+
+def _refuse_unsafe_flags(flags: dict[str, Any]) -> None:
+    if flags.get("par_type") == "process":
         raise InvalidCommand("-P process is not supported; tests run in parallel already (jobs=N)")
-    if "-s" in flags or "--single" in flags:
+    if flags.get("single"):
         raise InvalidCommand("--single is not supported; tasks that are up to date cost nothing")
 
 
