@@ -38,6 +38,8 @@ def build_installer(
 
     folder = f"packages/vendors/{manifest.vendor}"
     members = [(f"host/{path}", host_sources[path]) for path in sorted(host_sources)]
+    # BusyBox's tar unpacks a folder by itself only if it is a member.
+    members.append(("packages/", b""))
     members += [(f"{folder}/{path}", files[path]) for path in sorted(files)]
     # Last, so that the installer can tell from it that the whole archive was unpacked.
     members.append((f"{folder}/{layout.CHECKSUMS}", encode_checksums(hashes)))
@@ -95,13 +97,14 @@ def _script(project: Project, generated: Mapping[str, bytes], has_host_sources: 
 
 
 def _compressed_tar(members: Iterable[tuple[str, bytes]]) -> bytes:
-    """No member has a time, owner or mode of this machine. tar makes the folders."""
+    """No member has a time, owner or mode of this machine. tar makes missing folders."""
     compressor = zlib.compressobj(_GZIP_LEVEL, wbits=_GZIP_FRAME)
     chunks: list[bytes] = []
     for name, data in members:
         info = tarfile.TarInfo(name)
         info.size = len(data)
-        info.mode = 0o755 if name.endswith((".so", ".sh")) else 0o644
+        info.type = tarfile.DIRTYPE if name.endswith("/") else tarfile.REGTYPE
+        info.mode = 0o755 if name.endswith((".so", ".sh", "/")) else 0o644
         padding = bytes(-len(data) % tarfile.BLOCKSIZE)
         header = info.tobuf(tarfile.GNU_FORMAT, encoding="utf-8")
         chunks += map(compressor.compress, (header, data, padding))

@@ -33,6 +33,16 @@ def test_other_shells(installer, upgrade, opp, shell):
     assert os.listdir(opp / "vendors") == []
 
 
+@pytest.mark.skipif(not shutil.which("busybox"), reason="busybox is not installed")
+@pytest.mark.parametrize("flags", [(), ("--no-host-build",)])
+def test_busybox_alone_is_enough(tmp_path, installer, flags):
+    programs = tmp_path / "bin"
+    programs.mkdir()
+    subprocess.run(["busybox", "--install", "-s", programs], check=True)
+    succeed(installer, *flags, "--install-path=root", cwd=tmp_path, PATH=programs)
+    assert (tmp_path / "root/vendors/acme" / KERNELS / "add.py").is_file()
+
+
 def test_the_flag_comes_before_the_variables(tmp_path, installer, opp):
     variables = {"ASCEND_CUSTOM_OPP_PATH": tmp_path / "custom", "ASCEND_OPP_PATH": opp}
     succeed(installer, "--install-path=~/flag", HOME=tmp_path, **variables)
