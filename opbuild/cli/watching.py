@@ -31,8 +31,10 @@ class Watcher:
         self._paths.update(newly_read)
         before = earlier = newly_read | self._seen
         changed: list[str] = []
+        # Only one look comes early, since a file may never stop changing.
+        short_pauses = [_SETTLING_SECONDS]
         while True:
-            time.sleep(_SETTLING_SECONDS if changed else self._pause_seconds)
+            time.sleep(short_pauses.pop() if changed and short_pauses else self._pause_seconds)
             now = self._look()
             changed = [p for p in before | now if before.get(p, MISSING) != now.get(p, MISSING)]
             # An editor or a checkout writes in several steps.
