@@ -34,8 +34,8 @@ def forked_map(
 ) -> Iterator[Iterator[Value]]:
     """Gives the values in order. Helpers start at once, and this process joins in as it iterates.
 
-    The values must pickle. A helper is worth starting only for `items_per_job`. What a helper
-    fails at is done again here, so any exception is raised as `map` would raise it.
+    The values must pickle. A helper is worth starting only for `items_per_job`. Work that fails
+    is done again here in its turn, so the exception that is raised is the one that `map` raises.
     """
     jobs = min(jobs, len(items) // items_per_job, _MAX_PARTS)
     # Forking is safe only while this process has no other thread.
@@ -87,7 +87,9 @@ class _Team(Generic[Item, Value]):
                 if self._receive(wait_seconds=0):
                     continue
                 if taken := os.read(self._numbers, 1):
-                    self._done[taken[0]] = self._do(taken[0])
+                    # An earlier part may fail too, so a failure waits for its turn.
+                    with suppress(Exception):
+                        self._done[taken[0]] = self._do(taken[0])
                 elif not (self._helpers and self._receive(wait_seconds=None)):
                     self._done[wanted] = self._do(wanted)
             yield from self._done.pop(wanted)

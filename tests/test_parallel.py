@@ -81,6 +81,37 @@ def test_a_helpers_exception_is_raised_here_and_no_helper_is_left():
     """).split() == ["raised", "0", "alone"]
 
 
+def test_of_several_failures_the_first_is_raised():
+    assert output_of("""
+        def refuse(number):
+            raise KeyError(number)
+
+        try:
+            with forked_map(refuse, range(200), jobs=2) as values:
+                os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOWAIT)
+                list(values)
+        except KeyError as error:
+            print(error)
+    """).split() == ["0"]
+
+
+def test_helpers_do_not_keep_the_run_lock(tmp_path):
+    assert output_of(f"""
+        import pathlib
+        from opbuild.store.lock import RunLock
+
+        def holds_lock(_):
+            links = pathlib.Path("/proc/self/fd").iterdir()
+            return in_helper(), file in [link.resolve() for link in links]
+
+        file = pathlib.Path({str(tmp_path / "lock")!r})
+        lock = RunLock(file, print)
+        with forked_map(holds_lock, range(200), jobs=2) as values:
+            in_helper()
+            print(*{{holds for is_helper, holds in values if is_helper}}, holds_lock(0)[1])
+    """).split() == ["False", "True"]
+
+
 def test_helpers_end_when_the_main_process_is_killed():
     assert output_of("""
         with forked_map(lambda _: bytes(2**21), range(200), jobs=4):
