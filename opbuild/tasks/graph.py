@@ -129,7 +129,7 @@ class _Graph:
             "task_dep": [*needs],
             "uptodate": [is_fresh],
             "actions": [self._guarded(step.execute)],
-            "clean": [lambda: _clean(step)],
+            "clean": [(_remove_outputs, [step])],
             "io": {"capture": False},
         }
 
@@ -190,7 +190,7 @@ def _forget(session: Session) -> None:
             record_file(session.root, name).unlink()
 
 
-def _clean(step: Step) -> None:
+def _remove_outputs(step: Step) -> None:
     reports = [places.REPORTS] if isinstance(step, RunTests) else []
     written = step.previous["outputs"] if step.previous else {}
     for path in (*step.outputs, *written, *reports):
