@@ -60,8 +60,8 @@ def compile_operator(
     _declare_outputs(prototype, scope)
     key = _optional(scope, operator.simplified_key, STRING, TILING)
     distinct = dict.fromkeys(kernel for config in operator.socs for kernel in config.kernels)
-    checked = {kernel: _kernel_rules(kernel, scope) for kernel in distinct}.__getitem__
-    kernels = {config.soc: tuple(map(checked, config.kernels)) for config in operator.socs}
+    checked = {kernel: _kernel_rules(kernel, scope) for kernel in distinct}
+    kernels = {config.soc: tuple(checked[k] for k in config.kernels) for config in operator.socs}
     rules = Rules(prototype, lets, equal_shapes, checks, outputs, marks, key, kernels)
     return rules, list(scope.diagnostics)
 

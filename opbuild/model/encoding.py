@@ -1,5 +1,6 @@
-"""Operators and projects as JSON. An entry that several SoCs share is written once, and stays
-shared when it is read back, which more than halves both the text and the memory.
+"""Operators and projects as JSON.
+
+An entry that several SoCs share is written once, and stays shared when it is read back.
 """
 
 from collections.abc import Iterable

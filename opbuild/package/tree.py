@@ -10,7 +10,7 @@ from pathlib import Path
 from opbuild.emit.caffe_proto import custom_proto
 from opbuild.model.diagnostic import UserError
 from opbuild.model.info import flag
-from opbuild.model.operator import Kernel, Operator, SocConfig
+from opbuild.model.operator import SOURCE_SUFFIXES, Kernel, Operator, SocConfig
 from opbuild.model.project import Project
 from opbuild.package import layout
 from opbuild.package.problems import project_problems
@@ -63,7 +63,7 @@ def aicpu_libraries(project: Project) -> dict[str, list[str]]:
     for config, kernel in _kernels(project):
         if kernel.mode == "aicpu":
             name = config.entry.get("opInfo", {}).get("kernelSo", _AICPU_LIBRARY)
-            helpers = [path for path in kernel.helpers if path.endswith((".cc", ".cpp", ".cxx"))]
+            helpers = [path for path in kernel.helpers if path.endswith(SOURCE_SUFFIXES)]
             libraries.setdefault(name, set()).update([kernel.file, *helpers])
     return {name: sorted(libraries[name]) for name in sorted(libraries)}
 

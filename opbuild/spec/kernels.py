@@ -6,7 +6,7 @@ from itertools import pairwise
 from msgspec.structs import replace
 
 from opbuild.model.diagnostic import suggest
-from opbuild.model.operator import Kernel
+from opbuild.model.operator import SOURCE_SUFFIXES, Kernel
 from opbuild.model.tiling import DEFAULT_MAX_TILING_BYTES, CompileInfoField, Tiling, TilingField
 from opbuild.model.tiling_layout import FIELD_DTYPES
 from opbuild.spec.node import Fields, Node, expression_of, fields_of, items_of, text_of, value_of
@@ -76,7 +76,7 @@ def _read_kernel(sources: Sources, folder: str, node: Node) -> Kernel:
 
 
 def _check_file_name(reading: Reading, kernel: Kernel) -> None:
-    suffixes = (".py",) if kernel.mode in ("dsl", "tik") else (".cpp", ".cc", ".cxx")
+    suffixes = (".py",) if kernel.mode in ("dsl", "tik") else SOURCE_SUFFIXES
     if not kernel.file.endswith(suffixes):
         message = f"a {kernel.mode} kernel is a {suffixes[0]} file"
         reading.report("bad-name", kernel.location, message, "check `mode` and `file`")

@@ -57,6 +57,7 @@ class Digests:
         return self._snapshot[path][1]
 
     def of_each(self, paths: Collection[str]) -> dict[str, str]:
+        # Thousands of steps ask for a few paths each, and even an idle team would slow them.
         if len(paths) > _PATHS_PER_CORE:
             with self.hashing(paths):
                 pass

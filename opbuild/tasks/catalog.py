@@ -19,12 +19,7 @@ from opbuild.spec.plugins import check_claimed_once
 from opbuild.spec.project import read_context
 from opbuild.store import places
 from opbuild.store.digests import digest_of
-from opbuild.tasks.folder_parts import (
-    FolderParts,
-    Summary,
-    compile_folder,
-    encoded_host_parts,
-)
+from opbuild.tasks.folder_parts import FolderParts, Summary, compile_folder, encoded_host_parts
 from opbuild.tasks.progress import progress
 from opbuild.tasks.session import Session
 

@@ -66,7 +66,6 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _project(arguments: argparse.Namespace) -> "Project | None":
     """A job that only merges need not check the project out."""
-
     try:
         root = project_root(arguments)
     except UserError:

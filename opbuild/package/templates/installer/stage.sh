@@ -7,8 +7,10 @@ stage_package() {
         require_native_libraries
     else
         unpack_into "$work" packages
-        ! has_sources ||
-            echo "Installed with --no-host-build: libraries are missing." >"$staged/opbuild-incomplete"
+        if has_sources; then
+            echo "Installed with --no-host-build: libraries are missing." \
+                >"$staged/opbuild-incomplete"
+        fi
     fi
     stamp_toolkit_version
     write_set_env
