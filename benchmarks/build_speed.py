@@ -133,23 +133,24 @@ def other_targets(table, label, root, edited):
     table.row(f"{label}: doit, nothing changed", DOIT, root, repeats=2)
     edited.write_text(in_yaml(edited.read_text(), "abs_edited"))
     table.row(f"{label}: doit, one spec edited", DOIT, root, repeats=1)
-    large_network(table, label, root)
-
-
-def large_network(table, label, root):
-    """The examples' network, in a project that has their operators among all the others."""
-    shutil.copytree(REPOSITORY / "operators", root / "operators", dirs_exist_ok=True)
-    shutil.copytree(REPOSITORY / "networks", root / "networks")
+    add_examples(root)
     networks(table, label, root)
 
 
-def examples(scratch):
-    root = scratch / "examples"
-    root.mkdir()
+def add_examples(root):
+    for name in ("operators", "networks"):
+        shutil.copytree(REPOSITORY / name, root / name, dirs_exist_ok=True)
+
+
+def examples_project(root):
+    add_examples(root)
     for name in ("dodo.py", "opbuild.yaml"):
         shutil.copy(REPOSITORY / name, root)
-    for name in ("operators", "networks"):
-        shutil.copytree(REPOSITORY / name, root / name)
+    return root
+
+
+def examples(scratch):
+    root = examples_project(scratch / "examples")
     table = Table("import doit", [[sys.executable, "-c", "import doit"]], root)
     for target in ("validate", "overlays", *LATER_TARGETS):
         table.row(f"examples: {target}, after the one before", [*DOIT, target], root, repeats=1)

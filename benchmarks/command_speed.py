@@ -17,12 +17,12 @@ import time
 from functools import partial
 from pathlib import Path
 
+from build_speed import examples_project
 from ops_info_corpus import read_libraries
 
 from opbuild import Registry, TensorDesc
 from opbuild.spec import load_project
 
-REPOSITORY = Path(__file__).parents[1]
 COPIES = {"examples": 0, "built-in": 1, "tenfold": 10}
 BUDGET_SECONDS = 0.5
 TENSORS = ["--input", "x=float16[64,1,300]", "--input", "y=float16[7,300]"]
@@ -53,12 +53,6 @@ def command_seconds(folder, *words, writes=None):
             shutil.rmtree(writes)
 
     return best_seconds(partial(run, folder, "opbuild", *words), before=remove)
-
-
-def copy_examples(root):
-    shutil.copytree(REPOSITORY / "operators", root / "operators")
-    for name in ("dodo.py", "opbuild.yaml"):
-        shutil.copy(REPOSITORY / name, root)
 
 
 def write_libraries(ops_info, folder, copies):
@@ -146,8 +140,7 @@ def main():
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        examples = scratch / "examples"
-        copy_examples(examples)
+        examples = examples_project(scratch / "examples")
         run(examples, "doit", "overlays", "ut:mul_custom")
         columns = [
             dict(
