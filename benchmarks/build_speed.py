@@ -128,6 +128,9 @@ def multiply(source, target, times):
 
 
 def other_targets(table, label, root, edited):
+    shutil.rmtree(root / "build")
+    table.row(f"{label}: validate, cold", [*DOIT, "validate"], root, repeats=1)
+    measure([[*DOIT, "overlays"]], root)
     for target in LATER_TARGETS:
         table.row(f"{label}: {target}, after the one before", [*DOIT, target], root, repeats=1)
     table.row(f"{label}: doit, nothing changed", DOIT, root, repeats=2)
