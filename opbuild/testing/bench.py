@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from opbuild.model.cases import Suite
 from opbuild.model.operator import Operator
 from opbuild.model.project import Project
@@ -27,3 +29,7 @@ class Bench(Record, frozen=True):
     @property
     def chips(self) -> ChipTable:
         return ChipTable(self.project.settings.chips)
+
+    def without_cases(self) -> "Bench":
+        """For jobs. Each is pickled with its bench, so its size must not grow with the suite."""
+        return replace(self, suite=replace(self.suite, cases=(), nodes=()))

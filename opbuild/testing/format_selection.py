@@ -81,7 +81,7 @@ def _table_jobs(bench: Bench) -> Iterator[TableJob]:
         if _selects_formats(bench, run):
             groups.setdefault((run.soc, run.case.name), []).append(run)
     for runs in groups.values():
-        yield TableJob(bench, tuple(runs))
+        yield TableJob(bench.without_cases(), tuple(runs))
 
 
 def _selects_formats(bench: Bench, run: Run) -> bool:

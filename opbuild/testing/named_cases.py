@@ -51,7 +51,7 @@ def run_cases(
         settled += its_results
     selection = benches[0].selection if benches else Selection()
     runs, results = selection.share(planned), list(selection.share(settled))
-    jobs = [CaseJob(bench, run) for bench, run in runs if not run.skipped]
+    jobs = [CaseJob(bench.without_cases(), run) for bench, run in runs if not run.skipped]
     results += [run.result("skipped", run.skipped) for _, run in runs if run.skipped]
     outcomes = runner.run_until_stuck(jobs, max_timeouts)
     for index, job in enumerate(jobs):

@@ -103,7 +103,7 @@ class _Plan:
     def __init__(self, bench: Bench) -> None:
         self.jobs: list[CaseJob] = []
         self.settled: list[CaseResult] = []
-        self._bench = bench
+        self._bench = bench.without_cases()
         self._chips = bench.chips
         self._socs = [
             (config, soc)

@@ -40,7 +40,8 @@ class Simulation(ExitStack):
             operator = self._registry.operator(op_type)
             suite = read_folder(root, ProjectContext(settings), operator.folder).suite
             project = Project(settings, (operator,))
-            self._benches[op_type] = Bench(root, project, suite, installed=self._installed)
+            bench = Bench(root, project, suite, installed=self._installed)
+            self._benches[op_type] = bench.without_cases()
         return self._benches[op_type]
 
     def engines(self, op_type: str, soc: str) -> list[str]:

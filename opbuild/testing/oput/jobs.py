@@ -111,7 +111,12 @@ def run_oput_files(bench: Bench, runner: Runner) -> list[CaseResult]:
         return []
     chips, wanted = bench.chips, bench.selection
     socs = [soc for config in bench.operator.socs for soc in config.chips if chips.find(soc)]
-    sources = [ListJob(bench, f, soc) for f in files for soc in socs if wanted.has_chip(chips, soc)]
+    sources = [
+        ListJob(bench.without_cases(), file, soc)
+        for file in files
+        for soc in socs
+        if wanted.has_chip(chips, soc)
+    ]
     plan = _Plan(bench, socs)
     for source, outcome in zip(sources, runner.run(sources), strict=True):
         listing = outcome.value
