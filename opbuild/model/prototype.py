@@ -75,6 +75,8 @@ class Input(Tensor, frozen=True):
     on_host: bool = False
     # Declares a data dependency for hand-written code; reading `.value` declares it as well.
     value_read_by: Literal["infer", "tiling"] | None = None
+    # The kernel may change it, with no output to alias it.
+    in_place: bool = False
 
 
 class Output(Tensor, frozen=True):
@@ -83,6 +85,8 @@ class Output(Tensor, frozen=True):
     max_shape: ShapeRule | None = None
     # The input whose memory this output is.
     alias: str | None = None
+    # The caller fills it, so the kernel may read it and leave parts unwritten.
+    prefilled: bool = False
     infer_dtype: Expression | None = None
     infer_format: Expression | None = None
     # How many tensors a dynamic output has. Its other rules see each one's position as `index`.
@@ -122,6 +126,15 @@ class Prototype(Record, frozen=True):
     checks: tuple[Check, ...] = ()
     # InferenceContext marks, as an expression that gives a list of strings.
     marks: Expression | None = None
+
+    @property
+    def results(self) -> tuple[Tensor, ...]:
+        """What the kernel writes: the outputs, then the inputs that it changes in place."""
+        return (*self.outputs, *(tensor for tensor in self.inputs if tensor.in_place))
+
+    @property
+    def prefilled(self) -> tuple[Output, ...]:
+        return tuple(output for output in self.outputs if output.prefilled)
 
     @property
     def is_untyped(self) -> bool:

@@ -90,8 +90,10 @@ def _tensor(tensor: Tensor) -> tuple[str, ...]:
 
 def input_row(tensor: Input) -> tuple[str, ...]:
     if tensor.pattern:
-        return (*_tensor(tensor), pattern_text(tensor.pattern))
-    return (*_tensor(tensor), tensor.equal_shape.text if tensor.equal_shape else "any shape")
+        shape = pattern_text(tensor.pattern)
+    else:
+        shape = tensor.equal_shape.text if tensor.equal_shape else "any shape"
+    return (*_tensor(tensor), shape + "; changed in place" * tensor.in_place)
 
 
 def output_row(rules: OutputRules) -> tuple[str, ...]:
@@ -106,7 +108,7 @@ def output_row(rules: OutputRules) -> tuple[str, ...]:
         "holds ": ", ".join(f"{each.dtype.text} {each.shape.text}" for each in rules.handles),
     }
     stated = "; ".join(f"{label}{text}" for label, text in facts.items() if text)
-    return (*_tensor(output), stated or "no shape rule")
+    return (*_tensor(output), (stated or "no shape rule") + "; prefilled" * output.prefilled)
 
 
 def attr_row(attr: Attr) -> tuple[str, ...]:

@@ -1,7 +1,7 @@
 """What every front end gives back: a kernel that can be run, or the reason why there is none."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -75,10 +75,15 @@ class Kernel(ABC):
         tiling_key: int = 0,
         workspace_bytes: Sequence[int] = (),
         padding: Sequence[NDArray[np.bool_] | None] = (),
+        prefilled: Collection[int] = (),
+        in_place: Sequence[Array] = (),
     ) -> Result:
         """Fills `outputs`. One array in both lists is updated in place.
 
         Absent optional tensors are left out and dynamic ones are flattened. `padding` marks, for
         each output, the elements that nobody reads: they may stay unwritten or hold garbage.
+        `prefilled` has the positions of the outputs whose content the kernel may read and keep.
+        `in_place` has the arrays of `inputs` that it may change although no output aliases them;
+        in `padding` and in the result's `work`, they count as further outputs.
         A fault of the kernel's is a finding; only `Unsupported` is raised.
         """

@@ -66,7 +66,8 @@ class _CaseReader:
         return known_names(self._reading, given, names, f"{self._operator.type} has no {kind}")
 
     def _inputs(self, given: Fields, is_whole: bool) -> dict[str, tuple[TensorData, ...]]:
-        kinds = {tensor.name: tensor.kind for tensor in self._prototype.inputs}
+        filled = (*self._prototype.inputs, *self._prototype.prefilled)
+        kinds = {tensor.name: tensor.kind for tensor in filled}
         inputs = {}
         for name, node in self._known(given, kinds, "input").items():
             if node.is_list and kinds[name] != "dynamic":

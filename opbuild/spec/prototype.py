@@ -146,6 +146,7 @@ class _TensorReader:
             equal_shape=shape.expression() if shape and not shape.is_list else None,
             on_host=value_of(fields, "on_host", False),
             value_read_by=value_of(fields, "value_read_by"),
+            in_place=value_of(fields, "in_place", False),
         )
         return self._inputs[name]
 
@@ -163,16 +164,28 @@ class _TensorReader:
         if "count" in fields and common.get("kind") != "dynamic":
             at, hint = fields["count"].key_location, "add `kind: dynamic`, or remove `count`"
             self._reading.report("bad-value", at, f"'{name}' is one tensor, and has no count", hint)
+        if aliased is not None:
+            self._check_only_alias(name, node, aliased)
         return Output(
             **common,
             shape=_read_shape_rule(fields.get("shape")),
             max_shape=_read_shape_rule(fields.get("max_shape")),
             alias=aliased.name if aliased else None,
+            prefilled=value_of(fields, "prefilled", False),
             infer_dtype=expression_of(fields, "infer_dtype"),
             infer_format=expression_of(fields, "infer_format"),
             count=expression_of(fields, "count"),
             handles=tuple(_read_handle(item.fields()) for item in items_of(fields, "handles")),
         )
+
+    def _check_only_alias(self, name: str, node: Node, aliased: Input) -> None:
+        message = f"output '{name}' is already the memory of input '{aliased.name}'"
+        if aliased.in_place:
+            hint = "remove `in_place`: the output shows what the kernel changed"
+            self._reading.report("bad-value", node.key_location, message, hint)
+        elif value_of(node.fields(), "prefilled"):
+            hint = "remove `prefilled`: the output starts with the input's data"
+            self._reading.report("bad-value", node.key_location, message, hint)
 
     def _common(self, name: str, node: Node, fields: Fields) -> dict[str, Any]:
         common = {"name": name, "location": node.key_location}

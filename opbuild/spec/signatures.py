@@ -37,8 +37,9 @@ def check_golden(sources: Sources, file: str, prototype: Prototype) -> None:
     function = _find_function(sources, file, "golden", Location(file))
     if function is None:
         return
-    names = [tensor.name for tensor in prototype.inputs] + [attr.name for attr in prototype.attrs]
-    known = [python_name(name) for name in names]
+    given = (*prototype.inputs, *prototype.prefilled)
+    names = [tensor.name for tensor in given] + [attr.name for attr in prototype.attrs]
+    known = [*map(python_name, names), "dtypes"]
     lost = {python_name(name) for name in sources.reading.lost_names}
     for parameter in _without_default(function.args):
         if parameter.arg not in known and parameter.arg not in lost:

@@ -22,12 +22,14 @@ from opbuild.testing.golden import Arrays
 from opbuild.testing.layouts import from_storage, padding_mask, to_storage
 from opbuild.testing.mismatch import Writers
 from opbuild.testing.placement import cast, place
+from opbuild.testing.ports import compared_tensors, descs_of
 from opbuild.testing.site import SourceSite
 
 
 @dataclass(frozen=True)
 class Execution:
-    outputs: Arrays  # in their origin layout
+    # Each of `compared_tensors`, in its origin layout.
+    outputs: Arrays
     launch: Launch
     result: sim.Result
     # Whether outputs whose shape the kernel decides have that shape, and not their largest.
@@ -49,6 +51,7 @@ def execute(
 ) -> Execution:
     """`op` has its outputs inferred. Raises OperatorError, KernelError or Unsupported.
 
+    `inputs` stays as it is. It may hold the content of a prefilled output, which is else zeros.
     `valid_sizes` says how many leading elements count in outputs whose shape the kernel decides.
     """
     _check_layouts(op)
@@ -57,8 +60,8 @@ def execute(
         placement = place(op, soc, site, inputs)
         execution = _launch(placement.op, soc, site, placement.inputs, valid_sizes)
     outputs = {
-        name: list(map(cast, arrays, (desc.dtype for desc in tensors_of(op.outputs.get(name)))))
-        for name, arrays in execution.outputs.items()
+        tensor.name: list(map(cast, execution.outputs[tensor.name], (d.dtype for d in descs)))
+        for tensor, descs in compared_tensors(op)
     }
     evidence.note_ports("output", outputs)
     return replace(
@@ -76,34 +79,42 @@ def _launch(
     kernel, launch = prepare_launch(op, soc, site)
 
     prototype = op.declaration.prototype
+    filled = (*prototype.inputs, *(each for each in prototype.prefilled if each.name in inputs))
     stored_inputs = {
         tensor.name: [
             np.atleast_1d(to_storage(array, desc))
-            for array, desc in zip(
-                inputs.get(tensor.name, []), tensors_of(op.inputs.get(tensor.name)), strict=True
-            )
+            for array, desc in zip(inputs.get(tensor.name, []), descs_of(op, tensor), strict=True)
         ]
-        for tensor in prototype.inputs
+        for tensor in filled
     }
-    slots = [
+    output_slots = [
         _Slot.of(output, index, desc, stored_inputs, (valid_sizes or {}).get(output.name))
         for output in prototype.outputs
-        for index, desc in enumerate(tensors_of(op.outputs.get(output.name)))
+        for index, desc in enumerate(descs_of(op, output))
     ]
+    in_place_slots = [
+        _Slot(tensor.name, desc, storage, padding_mask(desc))
+        for tensor in prototype.inputs
+        if tensor.in_place
+        for desc, storage in zip(descs_of(op, tensor), stored_inputs[tensor.name], strict=True)
+    ]
+    slots = output_slots + in_place_slots
     is_tiled = launch.kernel.tiling is not None or "tiling" in op.operator.host.provides
     declared = launch.kernel.tiling
     sets_block_dim = declared.block_dim is not None if declared else is_tiled
     result = kernel.run(
-        [array for arrays in stored_inputs.values() for array in arrays],
-        [slot.storage for slot in slots],
+        [array for tensor in prototype.inputs for array in stored_inputs[tensor.name]],
+        [slot.storage for slot in output_slots],
         launch.data if is_tiled or launch.data.data else None,
         block_dim=launch.block_dim if sets_block_dim else None,
         tiling_key=launch.key,
         workspace_bytes=launch.workspace_bytes,
         padding=[slot.padding for slot in slots],
+        prefilled=[number for number, slot in enumerate(slots) if slot.is_prefilled],
+        in_place=[slot.storage for slot in in_place_slots],
     )
     note_launch(launch.kernel.file, launch.kernel.entry, result)
-    outputs: Arrays = {output.name: [] for output in prototype.outputs}
+    outputs: Arrays = {tensor.name: [] for tensor in prototype.results}
     writers: dict[str, list[Writers]] = {name: [] for name in outputs}
     arrays = [from_storage(slot.storage, slot.desc) for slot in slots]
     print(result.printed, end="")
@@ -134,12 +145,13 @@ def _check_layouts(op: Instance) -> None:
 
 @dataclass(frozen=True)
 class _Slot:
-    """The memory of one output tensor."""
+    """The memory of one tensor that the kernel writes."""
 
     name: str
     desc: TensorDesc
     storage: Array
     padding: Array | None
+    is_prefilled: bool = False
 
     @classmethod
     def of(
@@ -151,8 +163,10 @@ class _Slot:
                 message = f"{output.name} cannot alias {output.alias}: their size or dtype differs"
                 raise OperatorError("bad-shape", message, output.location)
             storage = aliased[0]
+        elif output.prefilled and output.name in inputs:
+            storage = inputs[output.name][index]
         padding = padding_mask(desc)
         if output.max_shape is not None:
             valid = sizes[index] if sizes and index < len(sizes) else 0
             padding = np.arange(storage.size).reshape(storage.shape) >= valid
-        return cls(output.name, desc, storage, padding)
+        return cls(output.name, desc, storage, padding, output.prefilled)

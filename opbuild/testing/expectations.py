@@ -15,6 +15,7 @@ from opbuild.testing.execution import Execution
 from opbuild.testing.failure import error_at
 from opbuild.testing.golden import Arrays, as_lists, rounded
 from opbuild.testing.mismatch import mismatches
+from opbuild.testing.ports import compared_tensors
 
 
 def check_shapes(case: Case, op: Instance) -> Iterator[Finding]:
@@ -46,10 +47,9 @@ def check_values(
     case: Case, op: Instance, execution: Execution, golden: Arrays
 ) -> Iterator[Finding]:
     at = case.location
-    for output in op.declaration.prototype.outputs:
+    for output, descs in compared_tensors(op):
         if output.name not in golden:
             continue
-        descs = tensors_of(op.outputs.get(output.name))
         if len(golden[output.name]) != len(descs):
             counts = f"{len(descs)} tensors, but golden gives {len(golden[output.name])}"
             yield error_at("mismatch", output.location, f"{output.name} has {counts}")

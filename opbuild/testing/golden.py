@@ -1,5 +1,6 @@
 """Calls the author's golden.py."""
 
+import copy
 import inspect
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -8,17 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from opbuild.model.diagnostic import Location
+from opbuild.model.diagnostic import Location, suggest
 from opbuild.model.dtypes import DTYPES
 from opbuild.model.names import python_name
-from opbuild.model.prototype import Prototype
-from opbuild.registry import Instance
-from opbuild.registry.descriptions import tensors_of
-from opbuild.sim.kernel import Array
+from opbuild.model.prototype import Input, Output, Prototype, Tensor
+from opbuild.registry import Instance, OperatorError, TensorDesc
+from opbuild.registry.descriptions import UNKNOWN_RANK, StatedOutput
+from opbuild.sim.kernel import Array, KernelError
 from opbuild.sim.machine.conversion import numpy_dtype
 from opbuild.testing.compare import widened
 from opbuild.testing.failure import CaseFailure, authors_line
-from opbuild.testing.ports import as_port
+from opbuild.testing.ports import as_port, descs_of
 from opbuild.workers.user_modules import loaded_file, user_modules
 
 # The arrays of each tensor by its name: none if it is absent, and several if it is dynamic.
@@ -26,15 +27,19 @@ Arrays = dict[str, list[Array]]
 
 
 def run_golden(root: Path, file: str, op: Instance, inputs: Arrays) -> Arrays:
-    """An output that golden gives as None has no item."""
-    prototype = op.declaration.prototype
+    """The expected arrays of `compared_tensors`. Golden gets copies of `inputs`.
+
+    An optional tensor that golden does not give has no item.
+    """
     path = root / file
     with _blaming(Location(file)), user_modules([path.parent, root]):  # noqa: SIM117
         with loaded_file(path, "golden") as module, np.errstate(all="ignore"):
             function = module.golden
-            returned = function(**_accepted_by(function, _arguments(op, inputs)))
-    line = getattr(getattr(function, "__code__", None), "co_firstlineno", 1)
-    return _by_output(prototype, returned, Location(file, line))
+            at = Location(file, getattr(getattr(function, "__code__", None), "co_firstlineno", 1))
+            returned = function(**_arguments(function, op, inputs, at))
+    if not isinstance(returned, Mapping):
+        returned = _by_position(op.declaration.prototype, returned, at)
+    return _by_name(op, returned, at)
 
 
 def rounded(values: Array, dtype: str) -> Array:
@@ -44,30 +49,81 @@ def rounded(values: Array, dtype: str) -> Array:
         return values.astype(numpy_dtype(dtype))
 
 
-def _arguments(op: Instance, inputs: Arrays) -> dict[str, Any]:
-    prototype = op.declaration.prototype
-    arguments = {attr.name: as_lists(op.attrs.get(attr.name)) for attr in prototype.attrs}
-    for tensor in prototype.inputs:
-        descs = tensors_of(op.inputs.get(tensor.name))
-        pairs = zip(inputs.get(tensor.name, []), descs, strict=True)
-        arrays = [widened(array, desc.dtype) for array, desc in pairs]
-        arguments[tensor.name] = as_port(tensor, arrays)
-    return {python_name(name): value for name, value in arguments.items()}
-
-
 def as_lists(value: Any) -> Any:
     return [as_lists(item) for item in value] if isinstance(value, tuple | list) else value
 
 
-def _accepted_by(function: Callable[..., Any], arguments: Mapping[str, Any]) -> Mapping[str, Any]:
+def _arguments(
+    function: Callable[..., Any], op: Instance, inputs: Arrays, at: Location
+) -> dict[str, Any]:
+    prototype = op.declaration.prototype
+    given = {attr.name: as_lists(op.attrs.get(attr.name)) for attr in prototype.attrs}
+    for tensor in prototype.inputs:
+        given[tensor.name] = _widened(tensor, inputs.get(tensor.name, []), descs_of(op, tensor))
+    arguments = {python_name(name): value for name, value in given.items()}
+
+    # The rest is passed only by name, since a golden may hand its **kwargs on.
     parameters = inspect.signature(function).parameters
+    for output in prototype.prefilled:
+        if (name := python_name(output.name)) in parameters:
+            arguments[name] = _content(output, _with_outputs(op), inputs, at)
+    if "dtypes" in parameters and "dtypes" not in arguments:
+        arguments["dtypes"] = _dtypes(_with_outputs(op))
     if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
         return arguments
     return {name: value for name, value in arguments.items() if name in parameters}
 
 
-def _by_output(prototype: Prototype, returned: Any, at: Location) -> Arrays:
+def _widened(tensor: Tensor, arrays: list[Array], descs: list[TensorDesc]) -> Any:
+    pairs = zip(arrays, descs, strict=True)
+    return as_port(tensor, [widened(array, desc.dtype) for array, desc in pairs])
+
+
+def _with_outputs(op: Instance) -> Instance:
+    """Golden runs before inference where its results are to give the shapes."""
+    if op.outputs:
+        return op
+    draft = copy.copy(op)
+    draft.stated_outputs = dict(op.stated_outputs)
+    for output in op.declaration.prototype.outputs:
+        stated = op.stated_outputs.get(output.name, StatedOutput())
+        if stated.shape is None:
+            draft.set_output(output.name, shape=UNKNOWN_RANK)
+        if stated.count is None and output.count is None:
+            draft.set_output(output.name, count=1)
+    draft.infer()
+    return draft
+
+
+def _content(output: Output, op: Instance, inputs: Arrays, at: Location) -> Any:
+    descs = descs_of(op, output)
+    if output.name in inputs:
+        return _widened(output, inputs[output.name], descs)
+    if any(desc.shape == UNKNOWN_RANK for desc in descs):
+        message = (
+            f"golden takes {output.name}, whose shape nothing gives;"
+            " give it a shape in op.yaml, or under `outputs` of the case"
+        )
+        raise CaseFailure("golden", at, message)
+    zeros = [np.zeros(desc.max_shape, numpy_dtype(desc.dtype)) for desc in descs]
+    return _widened(output, zeros, descs)
+
+
+def _dtypes(op: Instance) -> dict[str, Any]:
+    """An absent tensor has None."""
+    prototype = op.declaration.prototype
+    return {
+        tensor.name: next((numpy_dtype(desc.dtype) for desc in descs_of(op, tensor)), None)
+        for tensor in (*prototype.inputs, *prototype.outputs)
+    }
+
+
+def _by_position(prototype: Prototype, returned: Any, at: Location) -> dict[str, Any]:
     outputs = prototype.outputs
+    if prototype.results != outputs:
+        names = ", ".join(tensor.name for tensor in prototype.results)
+        message = f"an input is changed in place, so golden must return a dict with {names}"
+        raise CaseFailure("golden", at, message)
     if len(outputs) == 1:
         is_wrapped = isinstance(returned, tuple) and (
             outputs[0].kind != "dynamic" or any(isinstance(item, list) for item in returned)
@@ -77,24 +133,53 @@ def _by_output(prototype: Prototype, returned: Any, at: Location) -> Arrays:
     if len(values) != len(outputs):
         message = f"golden returned {len(values)} results for {len(outputs)} outputs"
         raise CaseFailure("golden", at, message)
+    return {output.name: value for output, value in zip(outputs, values, strict=True)}
 
+
+def _by_name(op: Instance, returned: Mapping[Any, Any], at: Location) -> Arrays:
+    prototype = op.declaration.prototype
+    _check_names(prototype, returned, at)
     arrays: Arrays = {}
-    for output, value in zip(outputs, values, strict=True):
-        if value is None and output.kind == "optional":
+    for tensor in prototype.results:
+        value: Any = returned.get(tensor.name)
+        if isinstance(tensor, Input) and not descs_of(op, tensor):
             continue
+        if isinstance(tensor, Output) and tensor.kind == "optional" and value is None:
+            continue
+        if tensor.name not in returned:
+            raise CaseFailure("golden", at, f"the dict that golden returned lacks '{tensor.name}'")
         with _blaming(at):
-            items = [np.asarray(item) for item in (value if output.kind == "dynamic" else [value])]
+            items = [np.asarray(item) for item in (value if tensor.kind == "dynamic" else [value])]
         if any(item.dtype.kind in "OSU" for item in items):
-            message = f"golden returned {type(value).__name__} for {output.name}, not an array"
+            message = f"golden returned {type(value).__name__} for {tensor.name}, not an array"
             raise CaseFailure("golden", at, message)
-        arrays[output.name] = items
+        arrays[tensor.name] = items
     return arrays
+
+
+def _check_names(prototype: Prototype, returned: Mapping[Any, Any], at: Location) -> None:
+    known = [tensor.name for tensor in prototype.results]
+    aliases = {output.alias: output.name for output in prototype.outputs if output.alias}
+    for name in returned:
+        if name in known:
+            continue
+        if name in aliases:
+            hint = f"give it as '{aliases[name]}', the output that aliases it"
+        elif any(tensor.name == name for tensor in prototype.inputs):
+            hint = "if the kernel changes it, add `in_place: true` to it in op.yaml"
+        else:
+            hint = suggest(str(name), known)
+        message = f"golden returned {name!r}, which is no output and no in-place input; {hint}"
+        raise CaseFailure("golden", at, message)
 
 
 @contextmanager
 def _blaming(at: Location) -> Iterator[None]:
     try:
         yield
+    except (CaseFailure, OperatorError, KernelError):
+        # These come from inference, and say themselves who is to blame.
+        raise
     except (Exception, SystemExit) as error:
         message = f"golden raised {type(error).__name__}: {error}"
         raise CaseFailure("golden", authors_line(error, at), message) from error

@@ -130,6 +130,8 @@ def _adapted(op: Instance, column: Column, inputs: Arrays) -> Placement:
     for output, cell in zip(prototype.outputs, column.outputs, strict=False):
         descs = [_in_cell(desc, cell) for desc in tensors_of(op.outputs.get(output.name))]
         outputs[output.name] = as_port(output, descs)
+        if output.prefilled and output.name in inputs:
+            arrays[output.name] = list(map(cast, inputs[output.name], (d.dtype for d in descs)))
         for desc in descs[:1]:
             placed.set_output(output.name, dtype=desc.dtype, format=desc.format)
     placed.outputs = outputs

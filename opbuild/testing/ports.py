@@ -2,10 +2,22 @@
 
 from typing import TypeVar
 
-from opbuild.model.prototype import Tensor
+from opbuild.model.prototype import Input, Tensor
+from opbuild.registry import Instance, TensorDesc
+from opbuild.registry.descriptions import tensors_of
 
 Item = TypeVar("Item")
 
 
 def as_port(tensor: Tensor, items: list[Item]) -> Item | list[Item] | None:
     return items if tensor.kind == "dynamic" else next(iter(items), None)
+
+
+def descs_of(op: Instance, tensor: Tensor) -> list[TensorDesc]:
+    ports = op.inputs if isinstance(tensor, Input) else op.outputs
+    return list(tensors_of(ports.get(tensor.name)))
+
+
+def compared_tensors(op: Instance) -> list[tuple[Tensor, list[TensorDesc]]]:
+    """The outputs, then the inputs that the kernel changes in place."""
+    return [(tensor, descs_of(op, tensor)) for tensor in op.declaration.prototype.results]

@@ -5,13 +5,16 @@ from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
+from msgspec.structs import replace
 
+from opbuild.model.cases import Shape
 from opbuild.model.diagnostic import Finding, UserError
 from opbuild.model.formats import default_origin
 from opbuild.model.info import Cell
-from opbuild.model.prototype import Tensor
+from opbuild.model.prototype import Output, Tensor
 from opbuild.registry import Instance, OperatorError, TensorDesc
 from opbuild.sim import KernelError, Unsupported
+from opbuild.sim.kernel import Array
 from opbuild.testing import evidence
 from opbuild.testing.data import make_array, random_source
 from opbuild.testing.execution import Execution, execute
@@ -22,11 +25,12 @@ from opbuild.testing.generated.unknown_dims import check_unknown_dims
 from opbuild.testing.golden import Arrays, run_golden
 from opbuild.testing.host_code import registry_for
 from opbuild.testing.named_cases import CaseJob
-from opbuild.testing.ports import as_port
+from opbuild.testing.ports import as_port, descs_of
 from opbuild.testing.results import CaseResult
 from opbuild.testing.site import site_of
 
 Value = TypeVar("Value")
+Shapes = tuple[Shape, ...]
 
 # These end a build too, but no author means them as a refusal.
 ACCIDENTS = ("crash", "timeout", "compile-error", "hook-failed", "unsupported")
@@ -82,6 +86,7 @@ class Trial:
         self._case = job.run.case
         self.op = registry_for(job.bench.project, job.bench.root).create("test", job.run.op_type)
         self._prototype = self.op.declaration.prototype
+        # Also the prefilled outputs for which the case has data. No kernel or golden changes them.
         self.inputs: Arrays = {}
 
     def inferred(self) -> Instance:
@@ -89,7 +94,10 @@ class Trial:
         self._set_inputs()
         self.op.verify()
         self._set_outputs()
+        shapes = self._open_shapes()
         self.op.infer()
+        self._shape_lists(shapes)
+        self._check_prefilled()
         return self.op
 
     def verdict(self) -> CaseResult:
@@ -149,19 +157,22 @@ class Trial:
     def _set_inputs(self) -> None:
         cells = self._run.column.inputs
         for position, tensor in enumerate(self._prototype.inputs):
-            sources = self._case.inputs.get(tensor.name)
-            if sources is None:
+            if tensor.name not in self._case.inputs:
                 continue
             if position >= len(cells):
                 message = f"on {self._run.family}, {self.op.type} has no input {tensor.name}"
                 raise OperatorError("unsupported-tensor", message, self._case.location)
             dtype, stored = _dtype_of(tensor, cells[position]), cells[position].format or "ND"
-            random = self._random_source(tensor.name)
-            arrays = [make_array(self._bench.root, data, dtype, random) for data in sources]
+            arrays = self._make_arrays(tensor, dtype)
             origin = tensor.origin_format or default_origin(stored)
             descs = [TensorDesc(array.shape, dtype, stored, origin, array) for array in arrays]
             self.op.set_input(tensor.name, as_port(tensor, descs))
-            self.inputs[tensor.name] = arrays
+
+    def _make_arrays(self, tensor: Tensor, dtype: str) -> list[Array]:
+        random, sources = self._random_source(tensor.name), self._case.inputs[tensor.name]
+        arrays = [make_array(self._bench.root, data, dtype, random) for data in sources]
+        self.inputs[tensor.name] = arrays
+        return arrays
 
     def _random_source(self, tensor: str) -> np.random.Generator:
         if self._case.seed is not None:
@@ -171,15 +182,55 @@ class Trial:
     def _set_outputs(self) -> None:
         for output, cell in zip(self._prototype.outputs, self._run.column.outputs, strict=False):
             self.op.set_output(output.name, dtype=cell.dtype, format=cell.format)
-            lacks_shape = not (output.shape or output.max_shape or output.alias)
-            lacks_count = output.kind == "dynamic" and output.count is None
-            if not (lacks_shape or lacks_count):
-                continue
-            shapes = self._case.output_shapes.get(output.name)
-            shapes = shapes or tuple(array.shape for array in self.golden.get(output.name, []))
-            if shapes:
-                count = len(shapes) if lacks_count else None
-                self.op.set_output(output.name, shape=shapes[0], count=count)
+            if output.prefilled and output.name in self._case.inputs:
+                self._make_arrays(output, _dtype_of(output, cell))
+
+    def _open_shapes(self) -> dict[str, Shapes]:
+        """States what op.yaml leaves open: from the case, or else from golden's results."""
+        stated: dict[str, Shapes] = {}
+        open_outputs = [o for o in self._prototype.outputs if _lacks_shape(o) or _lacks_count(o)]
+        # The case comes first, since golden may take an output that only the case gives a shape.
+        for source in (self._shapes_in_case, self._shapes_in_golden):
+            for output in open_outputs:
+                if output.name not in stated and (shapes := source(output)):
+                    stated[output.name] = shapes
+                    count = len(shapes) if _lacks_count(output) else None
+                    self.op.set_output(output.name, shape=shapes[0], count=count)
+        return stated
+
+    def _shapes_in_case(self, output: Output) -> Shapes:
+        content = self.inputs.get(output.name, []) if output.prefilled else []
+        return self._case.output_shapes.get(output.name) or tuple(x.shape for x in content)
+
+    def _shapes_in_golden(self, output: Output) -> Shapes:
+        return tuple(array.shape for array in self.golden.get(output.name, []))
+
+    def _shape_lists(self, stated: dict[str, Shapes]) -> None:
+        """An instance takes one shape for a dynamic output, but its tensors may differ."""
+        if "infer" in self.op.operator.host.provides or self.op.operator.hooks:
+            return
+        for output in self._prototype.outputs:
+            descs, shapes = descs_of(self.op, output), stated.get(output.name, ())
+            if output.kind == "dynamic" and _lacks_shape(output) and len(descs) == len(shapes):
+                pairs = zip(descs, shapes, strict=True)
+                self.op.outputs[output.name] = [replace(d, shape=shape) for d, shape in pairs]
+
+    def _check_prefilled(self) -> None:
+        for output in self._prototype.prefilled:
+            given = [list(array.shape) for array in self.inputs.get(output.name, [])]
+            needed = [list(desc.max_shape) for desc in descs_of(self.op, output)]
+            if output.name in self.inputs and given != needed:
+                have, need = (" and ".join(map(str, shapes)) for shapes in (given, needed))
+                message = f"the data for {output.name} is {have or 'empty'}, but it must be {need}"
+                raise CaseFailure("bad-data", self._case.location, message)
+
+
+def _lacks_shape(output: Output) -> bool:
+    return not (output.shape or output.max_shape or output.alias)
+
+
+def _lacks_count(output: Output) -> bool:
+    return output.kind == "dynamic" and output.count is None
 
 
 def _dtype_of(tensor: Tensor, cell: Cell) -> str:

@@ -68,7 +68,7 @@ def _count_written(launch: Launch, results: Sequence[Array], first: Pass, second
             forward, backward = first.writers[index], second.writers[index]
             writers = np.where(forward == NO_BLOCK, backward, forward)
             counts = [int(np.count_nonzero(writers == block)) for block in range(len(by_block))]
-        elif buffer in launch.inputs:
+        elif buffer in launch.filled:
             counts = [int(np.count_nonzero(bit_patterns(result) != bit_patterns(buffer.like)))]
         elif any(differing_spans(bit_patterns(result), buffer.elements)):
             kept_fill = _holds_fill(result, _FIRST) & _holds_fill(buffer.elements, _SECOND)
@@ -129,7 +129,7 @@ def _check_conflicts(launch: Launch, first: Pass, second: Pass) -> bool:
         earlier, later = conflict.blocks
         message = (
             f"blocks {earlier} and {later} write different values to element {conflict.element} "
-            f"of output {conflict.output}"
+            f"of {launch.outputs[conflict.output].name}"
         )
         launch.report("race", message, launch.line_writing(conflict.output, later, _FIRST))
         return True
@@ -140,7 +140,8 @@ def _check_conflicts(launch: Launch, first: Pass, second: Pass) -> bool:
         if shared.any():
             element = int(shared.argmax())
             earlier, later = int(forward[element]), int(backward[element])
-            message = f"blocks {earlier} and {later} both write element {element} of output {index}"
+            name = launch.outputs[index].name
+            message = f"blocks {earlier} and {later} both write element {element} of {name}"
             launch.report("race", message, launch.line_writing(index, later, _FIRST), "warning")
     return False
 
@@ -158,12 +159,13 @@ def _explain_difference(launch: Launch, index: int, result: Array, differs: Mask
             changed &= ~is_close.reshape(-1)
         return int(changed.argmax()) if changed.any() else None
 
+    name = launch.outputs[index].name
     if first_change(_FIRST) is not None:
         # It differs under the same conditions too, as a random number generator's output does.
         return
     if (element := first_change(_FIRST._replace(reverse=True))) is not None:
         order = "the order of blocks or of ParallelFor shards"
-        launch.report("race", f"element {element} of output {index} depends on {order}")
+        launch.report("race", f"element {element} of {name} depends on {order}")
     elif (element := first_change(_SECOND._replace(reverse=False))) is not None:
-        message = f"element {element} of output {index} depends on memory that was never written"
+        message = f"element {element} of {name} depends on memory that was never written"
         launch.report("uninitialized", message)

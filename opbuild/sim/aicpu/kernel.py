@@ -71,6 +71,8 @@ class AicpuKernel(Kernel):
         tiling_key: int = 0,
         workspace_bytes: Sequence[int] = (),
         padding: Sequence[NDArray[np.bool_] | None] = (),
+        prefilled: Collection[int] = (),
+        in_place: Sequence[Array] = (),
     ) -> AicpuResult:
         """An AI CPU kernel has no tiling. A non-zero status is the finding `refused`."""
         for array in (*inputs, *outputs):
@@ -82,7 +84,8 @@ class AicpuKernel(Kernel):
         if block_dim is None and self._splits_blocks:
             block_dim = min([self._target.cpu_count, *(max(x.size, 1) for x in inputs[:1])])
 
-        launch = Launch(self._target, inputs, outputs, self._attrs, block_dim)
+        launch = Launch(self._target, inputs, outputs, self._attrs, block_dim, prefilled, in_place)
+        outputs = [*outputs, *in_place]
         try:
             results, finished, written = checked_run(launch, padding)
         except Stopped:

@@ -71,6 +71,8 @@ class Launch:
         outputs: Sequence[Array],
         attrs: dict[str, Any],
         block_count: int | None,
+        prefilled: Collection[int],
+        in_place: Sequence[Array],
     ) -> None:
         """Without a `block_count`, the kernel runs once and gets no block attributes."""
         self.target = target
@@ -79,6 +81,9 @@ class Launch:
         self.printed = ""
         self._attrs = attrs
         self.outputs = [GuardedBuffer(f"output {i}", array) for i, array in enumerate(outputs)]
+        self._parameters = list(self.outputs)
+        positions = {id(array): index for index, array in enumerate(inputs)}
+        self.outputs += [GuardedBuffer(f"input {positions[id(x)]}", x) for x in in_place]
         by_array = {id(buffer.like): buffer for buffer in self.outputs}
         self.inputs = [
             by_array.get(id(array)) or GuardedBuffer(f"input {index}", array)
@@ -86,6 +91,8 @@ class Launch:
         ]
         for buffer in self.inputs:
             buffer.is_read_only = buffer not in self.outputs
+        # The tensors that start with the caller's data.
+        self.filled = {*self.inputs, *(self.outputs[position] for position in prefilled)}
         self._buffers = list(dict.fromkeys((*self.inputs, *self.outputs)))
         self._written_inputs: dict[GuardedBuffer, Line | None] = {}
 
@@ -144,7 +151,7 @@ class Launch:
     def _prepare(self, conditions: Conditions) -> None:
         for buffer in self._buffers:
             buffer.place(conditions.guarded_end)
-            if buffer in self.inputs:
+            if buffer in self.filled:
                 np.copyto(buffer.tensor, buffer.like)
             else:
                 buffer.raw.fill(conditions.fill)
@@ -159,7 +166,7 @@ class Launch:
         request = {
             "type": target.op_type,
             "inputs": _tensors(self.inputs, target.input_formats, ()),
-            "outputs": _tensors(self.outputs, target.output_formats, target.computed_outputs),
+            "outputs": _tensors(self._parameters, target.output_formats, target.computed_outputs),
             "attrs": attrs,
             "cpu_count": target.cpu_count,
             "reverse": conditions.reverse,

@@ -65,7 +65,10 @@ class Arena:
         return address
 
     def _starts_outside(self, buffer: GlobalBuffer) -> bool:
-        return self._is_lazy and buffer.size_bytes >= LARGE_BYTES and buffer.role != "workspace"
+        # A launch that starts again must find a prefilled output as the caller gave it.
+        if buffer.role == "workspace" or buffer.original is not None:
+            return False
+        return self._is_lazy and buffer.size_bytes >= LARGE_BYTES
 
     def move_in(self, view: NativeView) -> None:
         if (buffer := self._outside.pop(view, None)) is None:

@@ -1,7 +1,7 @@
 """A compiled Ascend C kernel, and how it is launched."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -36,19 +36,24 @@ class AscendcKernel(Kernel):
         tiling_key: int = 0,
         workspace_bytes: Sequence[int] = (),
         padding: Sequence[NDArray[np.bool_] | None] = (),
+        prefilled: Collection[int] = (),
+        in_place: Sequence[Array] = (),
     ) -> Result:
         """`flowtable` is the tiling data: the host's bytes, or by hand a list of arrays to join."""
         if not isinstance(flowtable, TilingData):
             flowtable = TilingData(b"".join(np.asarray(part).tobytes() for part in flowtable or ()))
-        masks = tuple(padding) or (None,) * len(outputs)
+        results = [*outputs, *in_place]
+        masks = [*padding, *[None] * (len(results) - len(padding))]
         arguments = Arguments(
             inputs,
-            outputs,
+            results,
             masks,
             flowtable,
             1 if block_dim is None else block_dim,
             tiling_key,
             sum(workspace_bytes),
+            prefilled,
+            len(outputs),
         )
         # The first run changes the arrays that are updated in place.
         untouched = arguments.with_copies()

@@ -3,7 +3,7 @@
 import ctypes
 import os
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
@@ -85,10 +85,14 @@ class Arguments:
     block_dim: int
     tiling_key: int
     workspace_bytes: int
+    prefilled: Collection[int]
+    # How many of `outputs` are the kernel's parameters. The rest are inputs that it may change.
+    output_count: int
 
     def with_copies(self, fresh_outputs: bool = False) -> "Arguments":
-        """The arrays that are updated in place are copied, and on request all outputs."""
+        """The arrays that are read and written are copied, and on request all outputs."""
         shared = {id(array) for array in self.inputs}
+        shared |= {id(self.outputs[position]) for position in self.prefilled}
         copies = {id(a): a.copy() for a in self.outputs if fresh_outputs or id(a) in shared}
         return replace(
             self,
@@ -139,10 +143,13 @@ def _lines_of(sites: Iterable[int]) -> list[SourceLine]:
 
 
 def _bind(binary: Binary, arguments: Arguments, machine: Machine, arena: Arena) -> None:
-    masks = iter(arguments.padding)
+    def bind_next(name: str, array: Array) -> GlobalBuffer:
+        position = len(machine.outputs)
+        padding, prefilled = arguments.padding[position], position in arguments.prefilled
+        return machine.bind_output(name, array, padding, prefilled)
 
     def bind_output(parameter: Parameter, name: str, array: Array) -> GlobalBuffer:
-        buffer = machine.bind_output(name, array, next(masks))
+        buffer = bind_next(name, array)
         if parameter.initial_value is not None:
             buffer.initialize(np.array(parameter.initial_value, array.dtype))
         return buffer
@@ -167,7 +174,9 @@ def _bind(binary: Binary, arguments: Arguments, machine: Machine, arena: Arena) 
         return found
 
     pointers = addresses(binary.inputs, arguments.inputs, lambda _, *x: machine.bind_input(*x))
-    pointers += addresses(binary.outputs, arguments.outputs, bind_output)
+    pointers += addresses(binary.outputs, arguments.outputs[: arguments.output_count], bind_output)
+    for array in arguments.outputs[arguments.output_count :]:
+        arena.place(bind_next("", array))
 
     reserved = reserved_workspace_bytes(binary.chip)
     name = f"the workspace ({arguments.workspace_bytes} bytes, less {reserved} that are reserved)"

@@ -1,7 +1,7 @@
 """A built DSL kernel: its graph in order, and the evaluation of that graph."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -64,9 +64,11 @@ class DslKernel(Kernel):
         tiling_key: int = 0,
         workspace_bytes: Sequence[int] = (),
         padding: Sequence[NDArray[np.bool_] | None] = (),
+        prefilled: Collection[int] = (),
+        in_place: Sequence[Array] = (),
     ) -> Result:
         scalars = self._attributes | binding.bind_scalars(self._variables, inputs, flowtable)
-        run = _Run(self, inputs, outputs, padding)
+        run = _Run(self, inputs, outputs, padding, prefilled, in_place)
         try:
             run.execute(scalars)
         except Fault as fault:
@@ -85,6 +87,8 @@ class _Run:
         inputs: Sequence[Array],
         outputs: Sequence[Array],
         padding: Sequence[Array | None],
+        prefilled: Collection[int],
+        in_place: Sequence[Array],
     ) -> None:
         self.findings: list[Finding] = []
         self.shapes: dict[Tensor, tuple[int, ...]] = {}
@@ -93,6 +97,8 @@ class _Run:
         self._kernel = kernel
         self._inputs = inputs
         self._outputs = outputs
+        self._results = [*outputs, *in_place]
+        self._prefilled = {len(inputs) + position for position in prefilled}
         self._arrays = [*inputs, *outputs]
         self._padding = dict(enumerate(padding, len(inputs)))
 
@@ -108,7 +114,7 @@ class _Run:
         scope = Scope({}, {**scalars, **sizes})
         with saturation.watching_overflow():
             finished = self._evaluate(scope)
-        if any(map(self._is_input, self._outputs)):
+        if any(map(self._is_input, self._results)):
             # A result may be a view of an input that another result is about to replace.
             scope.tensors.update({x: values.copy() for x, values in scope.tensors.items()})
         for position, tensor in enumerate(tensors):
@@ -166,9 +172,10 @@ class _Run:
 
     def _write(self, position: int, tensor: Tensor, scope: Scope) -> None:
         array, name = self._arrays[position], self._name(position)
-        is_output = any(np.may_share_memory(array, output) for output in self._outputs)
+        is_output = any(np.may_share_memory(array, output) for output in self._results)
+        is_filled = position in self._prefilled or self._is_input(array)
         if tensor.evaluate is None:
-            if is_output and not self._is_input(array):
+            if is_output and not is_filled:
                 message = f"{name} is the placeholder {tensor.name}, which nothing writes"
                 self.findings.append(self._kernel.source.finding("unwritten-output", message))
         elif position < len(self._inputs) and not is_output:
@@ -176,7 +183,7 @@ class _Run:
             self.findings.append(self._kernel.source.finding("input-modified", message))
         else:
             padding = self._padding.get(position)
-            may_skip = self._is_input(array) or (False if padding is None else padding)
+            may_skip = is_filled or (False if padding is None else padding)
             self.findings += binding.write(tensor, scope.tensors[tensor], array, name, may_skip)
 
     def _is_input(self, array: Array) -> bool:

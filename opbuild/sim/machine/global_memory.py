@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from opbuild.sim.machine.machine import Machine
     from opbuild.sim.machine.referee import Referee
 
-# "updated" is an output that starts with a value: in place, or filled by the runtime.
+# "updated" is an output that starts with a value: in place, prefilled, or set by the runtime.
 Role = Literal["input", "output", "updated", "workspace"]
 
 _FIRST_WORKSPACE_BYTES = 1 << 16

@@ -86,12 +86,14 @@ class Machine:
         """The caller's array is never changed. An array bound twice is one tensor."""
         return self._bound(array) or self._bind(name, "input", array, array.nbytes)
 
-    def bind_output(self, name: str, array: Array, padding: Array | None = None) -> GlobalBuffer:
+    def bind_output(
+        self, name: str, array: Array, padding: Array | None = None, prefilled: bool = False
+    ) -> GlobalBuffer:
         """Call it after `bind_input`, so that an array given to both is updated in place."""
         if not array.flags.writeable:
             raise ValueError(f"the array for output {name} is read-only")
         buffer = self._bound(array) or self._bind(name, "output", array, array.nbytes)
-        if buffer.role == "input":
+        if buffer.role == "input" or prefilled:
             buffer.update_in_place()
         buffer.padding = padding
         self.outputs.append(buffer)

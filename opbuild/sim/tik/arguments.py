@@ -1,6 +1,6 @@
 """Binds a launch's arrays and numbers to the arguments that `BuildCCE` listed."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -49,6 +49,7 @@ class Given:
     flowtable: Flowtable | None
     workspace_bytes: Sequence[int] = ()
     padding: Sequence[Array | None] = ()
+    prefilled: Collection[int] = ()
 
 
 class _Unlisted(Buffer):
@@ -72,7 +73,8 @@ def bind(frame: Frame, signature: Signature, given: Given) -> None:
     for number, array in enumerate(given.outputs):
         padding = given.padding[number] if number < len(given.padding) else None
         if number < len(signature.outputs):
-            _bind_output(frame, signature.outputs[number], array, padding)
+            prefilled = number in given.prefilled
+            _bind_output(frame, signature.outputs[number], array, padding, prefilled)
         else:
             machine.bind_output("", array, padding)
     sizes = iter(given.workspace_bytes)
@@ -92,11 +94,15 @@ def _bind_input(frame: Frame, argument: Argument, value: Any) -> None:
         frame[argument.slot] = frame[MACHINE].bind_input(argument.name, array)
 
 
-def _bind_output(frame: Frame, allocation: Allocation, array: Array, padding: Array | None) -> None:
+def _bind_output(
+    frame: Frame, allocation: Allocation, array: Array, padding: Array | None, prefilled: bool
+) -> None:
     machine: Machine = frame[MACHINE]
     machine.site = allocation.site
     earlier = frame[allocation.slot]
-    buffer = frame[allocation.slot] = machine.bind_output(allocation.name, array, padding)
+    buffer = frame[allocation.slot] = machine.bind_output(
+        allocation.name, array, padding, prefilled
+    )
     if allocation.initial is not None:
         buffer.initialize(allocation.initial)
     elif isinstance(earlier, Buffer) and earlier is not buffer:

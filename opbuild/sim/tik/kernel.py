@@ -1,6 +1,6 @@
 """A built TIK kernel, and the order in which its cores take turns."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -51,8 +51,11 @@ class TikKernel(Kernel):
         tiling_key: int = 0,
         workspace_bytes: Sequence[int] = (),
         padding: Sequence[NDArray[np.bool_] | None] = (),
+        prefilled: Collection[int] = (),
+        in_place: Sequence[Array] = (),
     ) -> Result:
-        return self.launch(Given(inputs, outputs, flowtable, workspace_bytes, padding), block_dim)
+        given = Given(inputs, [*outputs, *in_place], flowtable, workspace_bytes, padding, prefilled)
+        return self.launch(given, block_dim)
 
     def launch(self, given: Given, block_dim: int | None, debugging: bool = False) -> Result:
         tiling = given.flowtable if isinstance(given.flowtable, TilingData) else None

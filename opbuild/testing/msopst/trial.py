@@ -27,7 +27,7 @@ from opbuild.testing.msopst.jobs import CaseJob
 from opbuild.testing.msopst.model import CaseTensor
 from opbuild.testing.msopst.selected import site_for, with_kernels_table
 from opbuild.testing.msopst.tensors import contents, described, stored_shape
-from opbuild.testing.ports import as_port
+from opbuild.testing.ports import as_port, compared_tensors
 from opbuild.testing.results import CaseResult
 from opbuild.testing.vendor.precision import ErrorThreshold, check_output
 from opbuild.testing.vendor.scripts import expected_arrays
@@ -175,8 +175,9 @@ class _Trial:
                 return {}
             golden = run_golden(bench.root, bench.suite.golden, self._op, self._inputs)
             return {
-                name: list(map(_stored, arrays, tensors_of(self._op.outputs.get(name))))
-                for name, arrays in golden.items()
+                tensor.name: list(map(_stored, golden[tensor.name], descs))
+                for tensor, descs in compared_tensors(self._op)
+                if tensor.name in golden
             }
         with loaded_function(bench.root, function, "golden", bench.seed, job.name) as calculate:
             returned = calculate(**self._arguments())
@@ -203,17 +204,18 @@ class _Trial:
 
     def _compare(self, execution: Execution) -> Iterator[Finding]:
         stated = self._job.case.error_threshold
-        for output in self._prototype.outputs:
+        ports = self._job.ports.inputs | self._job.ports.outputs
+        for output, descs in compared_tensors(self._op):
             for tensor, desc, actual, writers, expected in zip(
-                self._job.ports.outputs[output.name],
-                tensors_of(self._op.outputs.get(output.name)),
+                ports[output.name],
+                descs,
                 execution.outputs[output.name],
                 execution.writers[output.name],
                 self._expected.get(output.name, []),
                 strict=False,
             ):
                 padding = None
-                if output.max_shape is None:
+                if not (isinstance(output, Output) and output.max_shape):
                     actual, padding = to_storage(actual, desc), padding_mask(desc)
                     writers = writers.after(partial(to_storage, desc=desc))
                 elif not execution.knows_shapes:
@@ -228,8 +230,9 @@ class _Trial:
 
     def _not_compared(self) -> Iterator[Finding]:
         function = self._job.case.expect_function
-        for name, tensors in self._job.ports.outputs.items():
-            if function and len(self._expected[name]) < len(tensors):
+        ports = self._job.ports.inputs | self._job.ports.outputs
+        for name in (tensor.name for tensor in self._prototype.results):
+            if function and len(self._expected.get(name, [])) < len(ports[name]):
                 at, message = function.location, f"{function.name} gives no result for {name}"
                 yield Finding("not-compared", "warning", at.file, at.line, message)
 

@@ -6,6 +6,7 @@ A case's params are the kernel's arguments, so they follow the prototype's order
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from opbuild.model.prototype import Prototype
 from opbuild.registry import Launch, TensorDesc
 from opbuild.sim.kernel import Array
 from opbuild.testing.bench import Bench
@@ -29,6 +30,19 @@ def declared_aliases(
             sources = _places(inputs, positions[output.alias])
             aliases.update(zip(_places(outputs, position), sources, strict=False))
     return aliases
+
+
+def declared_writes(
+    bench: Bench, inputs: Sequence[CaseTensor], outputs: Sequence[CaseTensor]
+) -> tuple[list[int], list[int]]:
+    """The places of the in-place inputs, and those of the prefilled outputs."""
+    prototype = bench.operator.prototype or Prototype()
+    in_place, prefilled = [], []
+    for position, tensor in enumerate(prototype.inputs):
+        in_place += _places(inputs, position) if tensor.in_place else []
+    for position, output in enumerate(prototype.outputs, len(prototype.inputs)):
+        prefilled += _places(outputs, position) if output.prefilled else []
+    return in_place, prefilled
 
 
 def declared_launch(

@@ -3,6 +3,7 @@
 import inspect
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from opbuild.model.diagnostic import Finding
@@ -14,7 +15,7 @@ from opbuild.testing.counting import note_launch
 from opbuild.testing.data import random_source
 from opbuild.testing.failure import CaseFailure, unsupported_at
 from opbuild.testing.mismatch import Writers
-from opbuild.testing.oput.declared import declared_aliases, declared_launch
+from opbuild.testing.oput.declared import declared_aliases, declared_launch, declared_writes
 from opbuild.testing.oput.frame import RecordedCase
 from opbuild.testing.oput.jobs import CaseJob
 from opbuild.testing.oput.tensors import CaseTensor, tensors_in
@@ -59,6 +60,7 @@ class PrecisionRun:
             for index, tensor in enumerate(self._inputs)
         ]
         self._padding = [tensor.padding() for tensor in self._outputs]
+        self._in_place, self._prefilled = declared_writes(self._bench, self._inputs, self._outputs)
 
     def verdict(self) -> CaseResult:
         soc, compile_info = self._job.source.soc, self._kernel.compile_info
@@ -89,6 +91,11 @@ class PrecisionRun:
             findings += self._compare(function, outputs, result)
         except CaseFailure as failure:
             findings.append(failure.finding)
+        for place in self._in_place:
+            message = f"calc_expect_func gives no result for {self._inputs[place].argument}"
+            findings.append(
+                Finding("not-compared", "warning", self._at.file, self._at.line, message)
+            )
         return self._job.verdict(findings, completed=True)
 
     def _launch(self, launch: Launch | None, aliases: Aliases) -> tuple[Result, list[Array]]:
@@ -99,17 +106,22 @@ class PrecisionRun:
                 names = f"{self._outputs[output].argument} aliases {self._inputs[source].argument}"
                 raise CaseFailure("bad-case", self._at, f"{names}, but their size or dtype differs")
             outputs[output] = inputs[source]
-        if launch is None:
-            return self._kernel.run(inputs, outputs, padding=self._padding), outputs
-        tiling = launch.kernel.tiling
-        result = self._kernel.run(
+        run = partial(
+            self._kernel.run,
             inputs,
             outputs,
+            padding=self._padding,
+            prefilled=self._prefilled,
+            in_place=[inputs[place] for place in self._in_place],
+        )
+        if launch is None:
+            return run(), outputs
+        tiling = launch.kernel.tiling
+        result = run(
             launch.data,
             block_dim=None if tiling and tiling.block_dim is None else launch.block_dim,
             tiling_key=launch.key,
             workspace_bytes=launch.workspace_bytes,
-            padding=self._padding,
         )
         return result, outputs
 
