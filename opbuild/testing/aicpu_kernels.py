@@ -1,5 +1,7 @@
 """Builds an AI CPU kernel for one use of its operator."""
 
+from typing import Any
+
 from opbuild import sim
 from opbuild.model.operator import SOURCE_SUFFIXES, Kernel, SocConfig
 from opbuild.native.cache import compile_cache
@@ -8,6 +10,9 @@ from opbuild.registry.descriptions import tensors_of
 from opbuild.sim.aicpu import build_aicpu_kernel
 from opbuild.testing.golden import as_lists
 from opbuild.testing.site import SourceSite
+
+# A worker serves one operator, and asking the compile cache takes longer than most cases.
+_built: dict[str, sim.Kernel] = {}
 
 
 def build_for_aicpu(
@@ -21,15 +26,17 @@ def build_for_aicpu(
         (each, d) for each in prototype.outputs for d in tensors_of(op.outputs.get(each.name))
     ]
     function = site.entry(op.operator, config).get("opInfo", {}).get("functionName")
-    return build_aicpu_kernel(
-        compile_cache(site.root),
-        [main_file, *(file for file in helpers if file.suffix in SOURCE_SUFFIXES)],
-        op.type,
-        attrs={name: as_lists(value) for name, value in op.attrs.items()},
-        attr_types={attr.name: attr.type for attr in prototype.attrs},
-        splits_blocks=function == "RunCpuKernelWithBlock",
-        computed_outputs=[index for index, (output, _) in enumerate(outputs) if output.max_shape],
-        input_formats=[desc.format for desc in inputs],
-        output_formats=[desc.format for _, desc in outputs],
-        include_dirs=[main_file.parent],
-    )
+    sources = [main_file, *(file for file in helpers if file.suffix in SOURCE_SUFFIXES)]
+    options: dict[str, Any] = {
+        "attrs": {name: as_lists(value) for name, value in op.attrs.items()},
+        "attr_types": {attr.name: attr.type for attr in prototype.attrs},
+        "splits_blocks": function == "RunCpuKernelWithBlock",
+        "computed_outputs": [at for at, (output, _) in enumerate(outputs) if output.max_shape],
+        "input_formats": [desc.format for desc in inputs],
+        "output_formats": [desc.format for _, desc in outputs],
+        "include_dirs": [main_file.parent],
+    }
+    key = repr((sources, op.type, options))
+    if key not in _built:
+        _built[key] = build_aicpu_kernel(compile_cache(site.root), sources, op.type, **options)
+    return _built[key]

@@ -4,7 +4,12 @@ import os
 
 from opbuild.workers.pool import start_server
 
-PRELOAD = ("opbuild.testing.generated.shrinking", "opbuild.sim.tik", "numpy.random")
+PRELOAD = (
+    "opbuild.testing.generated.shrinking",
+    "opbuild.sim.tik",
+    "numpy.random",
+    "opbuild.testing.worker_tables",
+)
 
 
 def limit_threads() -> None:

@@ -11,7 +11,7 @@ from opbuild.testing import evidence
 from opbuild.testing.failure import error_at
 from opbuild.testing.preload import PRELOAD, limit_threads
 from opbuild.workers.outcome import Limits, Outcome
-from opbuild.workers.pool import one_at_a_time, run_jobs
+from opbuild.workers.pool import Pool
 from opbuild.workers.user_modules import is_installed
 
 MEMORY_LIMIT_BYTES = 8 * 2**30
@@ -37,7 +37,17 @@ class Runner:
         self.progress = progress
         # The authors' files, by absolute path.
         self.files_read: set[str] = set()
+        self._shared_pool: Pool | None = None
         limit_threads()
+
+    @contextmanager
+    def sharing_workers(self) -> Iterator[None]:
+        """The runs inside it use the same workers, which keep what they imported and built."""
+        with self._pool() as self._shared_pool:
+            try:
+                yield
+            finally:
+                self._shared_pool = None
 
     def run(self, jobs: Sequence[Job]) -> list[Outcome]:
         """The outcomes in the order of the jobs."""
@@ -48,10 +58,11 @@ class Runner:
         """The outcomes by position. After `max_timeouts`, the other jobs are dropped."""
         outcomes: dict[int, Outcome] = {}
         timeouts = 0
-        ended = run_jobs(
-            _perform, jobs, workers=self._workers, limits=self._limits, preload=PRELOAD
-        )
-        with self.progress(len(jobs)) as advance, closing(ended):
+        with (
+            self._pool() as pool,
+            self.progress(len(jobs)) as advance,
+            closing(pool.run(jobs, self._workers)) as ended,
+        ):
             for index, outcome in ended:
                 outcomes[index] = outcome
                 self.files_read.update(outcome.files_read)
@@ -64,14 +75,19 @@ class Runner:
     @contextmanager
     def one_at_a_time(self) -> Iterator[Callable[[Job], Outcome]]:
         """For jobs that each depend on the outcome of the last. They share one worker."""
-        with one_at_a_time(_perform, limits=self._limits, preload=PRELOAD) as perform:
+        with self._pool() as pool:
 
             def run(job: Job) -> Outcome:
-                outcome = perform(job)
+                [(_, outcome)] = pool.run([job], 1)
                 self.files_read.update(outcome.files_read)
                 return outcome
 
             yield run
+
+    def _pool(self) -> AbstractContextManager[Pool]:
+        if self._shared_pool:
+            return nullcontext(self._shared_pool)
+        return closing(Pool(_perform, self._limits, PRELOAD))
 
 
 def _timed_out(outcome: Outcome) -> bool:

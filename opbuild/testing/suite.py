@@ -22,4 +22,5 @@ _SOURCES: tuple[Callable[[Bench, Runner], list[CaseResult]], ...] = (
 
 
 def run_suite(bench: Bench, runner: Runner) -> list[CaseResult]:
-    return [result for source in _SOURCES for result in source(bench, runner)]
+    with runner.sharing_workers():
+        return [result for source in _SOURCES for result in source(bench, runner)]

@@ -3,13 +3,15 @@
 import multiprocessing
 import os
 import signal
+import sys
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from multiprocessing import forkserver
 from multiprocessing.connection import wait
 from tempfile import TemporaryFile
+from types import ModuleType
 from typing import Any
 
 from opbuild.workers.child import serve
@@ -26,6 +28,49 @@ def start_server(preload: Sequence[str]) -> None:
     forkserver.ensure_running()
 
 
+class Pool:
+    """Children that serve one `run` after another until `close`. One that fails is replaced.
+
+    They fork from a server that imports `preload` once for the whole build, so they start in
+    milliseconds and inherit nothing from other pools. `function` and the jobs must pickle.
+    """
+
+    def __init__(
+        self, function: Callable[[Any], Any], limits: Limits, preload: Sequence[str] = ()
+    ) -> None:
+        self._function = function
+        self._limits = limits
+        self._idle: list[_Worker] = []
+        _set_preload(preload)
+
+    def run(self, jobs: Sequence[Any], workers: int) -> Generator[tuple[int, Outcome], None, None]:
+        """Yields each job's index and outcome as it ends."""
+        waiting = deque(enumerate(jobs))
+        busy: list[_Worker] = []
+        idle = self._idle
+        try:
+            while waiting or busy:
+                while waiting and len(busy) < workers:
+                    worker = idle.pop() if idle else _Worker(self._function, self._limits)
+                    busy.append(worker)
+                    worker.begin(*waiting.popleft())
+                for worker in _wait_for_any(busy):
+                    outcome = worker.finish()
+                    busy.remove(worker)
+                    if outcome.failure is None:
+                        idle.append(worker)
+                    else:
+                        worker.stop()
+                    yield worker.index, outcome
+        finally:
+            for worker in busy:
+                worker.stop()
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().stop()
+
+
 def run_jobs(
     function: Callable[[Any], Any],
     jobs: Sequence[Any],
@@ -34,62 +79,23 @@ def run_jobs(
     limits: Limits,
     preload: Sequence[str] = (),
 ) -> Generator[tuple[int, Outcome], None, None]:
-    """Yields each job's index and outcome as it ends. No child outlives the call.
-
-    Children fork from a server that imports `preload` once for the whole run, so they start in
-    milliseconds and inherit nothing from earlier calls. `function` and the jobs must pickle.
-    """
-    _set_preload(preload)
-    waiting = deque(enumerate(jobs))
-    busy: list[_Worker] = []
-    idle: list[_Worker] = []
-    try:
-        while waiting or busy:
-            while waiting and len(busy) < workers:
-                worker = idle.pop() if idle else _Worker(function, limits)
-                busy.append(worker)
-                worker.begin(*waiting.popleft())
-            for worker in _wait_for_any(busy):
-                outcome = worker.finish()
-                busy.remove(worker)
-                if outcome.failure is None:
-                    idle.append(worker)
-                else:
-                    worker.stop()
-                yield worker.index, outcome
-    finally:
-        for worker in busy + idle:
-            worker.stop()
-
-
-@contextmanager
-def one_at_a_time(
-    function: Callable[[Any], Any], *, limits: Limits, preload: Sequence[str] = ()
-) -> Iterator[Callable[[Any], Outcome]]:
-    """Gives a function that runs a job and waits for it. The child is replaced only if it fails."""
-    _set_preload(preload)
-    alive: list[_Worker] = []
-
-    def run(job: Any) -> Outcome:
-        if not alive:
-            alive.append(_Worker(function, limits))
-        alive[0].begin(0, job)
-        while not _wait_for_any(alive):
-            pass
-        outcome = alive[0].finish()
-        if outcome.failure is not None:
-            alive.pop().stop()
-        return outcome
-
-    try:
-        yield run
-    finally:
-        for worker in alive:
-            worker.stop()
+    """Runs them in a pool of their own, so no child outlives the call."""
+    with closing(Pool(function, limits, preload)) as pool:
+        yield from pool.run(jobs, workers)
 
 
 def _set_preload(preload: Sequence[str]) -> None:
     forkserver.set_forkserver_preload(["opbuild.workers.fork_server", serve.__module__, *preload])
+
+
+@contextmanager
+def _without_main_script() -> Iterator[None]:
+    """Otherwise multiprocessing runs the script, and so imports doit, again in every child."""
+    script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+    try:
+        yield
+    finally:
+        sys.modules["__main__"] = script
 
 
 def _wait_for_any(busy: list["_Worker"]) -> list["_Worker"]:
@@ -110,7 +116,8 @@ class _Worker:
         # The files have no name, so not even a killed build leaves them behind.
         files = [f"/proc/{os.getpid()}/fd/{file.fileno()}" for file in (self._output, self._stack)]
         self.process = context.Process(target=serve, args=(function, theirs, limits, *files))
-        self.process.start()
+        with _without_main_script():
+            self.process.start()
         theirs.close()
         self.index = 0
         self.deadline = 0.0

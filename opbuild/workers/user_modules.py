@@ -6,7 +6,7 @@ import re
 import site
 import sys
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from importlib.abc import Loader
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
@@ -169,21 +169,30 @@ class _UserFinder:
     def shadowed(self) -> set[str]:
         """The top-level modules, loaded already, whose names the author's files take."""
         names = {*self._packages, *self._lazy}
-        for name, module in list(sys.modules.items()):
-            if "." in name or name in sys.stdlib_module_names or name == "__main__":
+        for name in sys.modules.keys() & _stems_in(self._folders):
+            if name in sys.stdlib_module_names or name == "__main__":
                 continue
-            file = getattr(module, "__dict__", {}).get("__file__") or ""
+            file = getattr(sys.modules[name], "__dict__", {}).get("__file__") or ""
             if not is_installed(file) and PathFinder.find_spec(name, self._folders):
                 names.add(name)
         return names
 
 
+def _stems_in(folders: Sequence[str]) -> Iterator[str]:
+    for folder in folders:
+        with suppress(OSError):
+            yield from (name.partition(".")[0] for name in os.listdir(folder))
+
+
 @contextmanager
 def hidden_modules(roots: Collection[str]) -> Iterator[None]:
     """Frees these top-level names and all below them, and puts back what was there on exit."""
+    starts = tuple(roots)
 
     def remove() -> dict[str, ModuleType]:
-        names = [name for name in list(sys.modules) if name.partition(".")[0] in roots]
+        # Most names fail the quick test, and this runs several times for each case.
+        similar = [name for name in list(sys.modules) if name.startswith(starts)] if roots else []
+        names = [name for name in similar if name.partition(".")[0] in roots]
         return {name: sys.modules.pop(name) for name in names}
 
     hidden = remove()

@@ -62,3 +62,13 @@ def test_a_job_does_not_carry_the_other_cases(tmp_path, source, kernel_tail):
     few = first_job_bytes(tmp_path / "a", source, 2, kernel_tail)
     many = first_job_bytes(tmp_path / "b", source, 100, kernel_tail)
     assert many < few + 100
+
+
+def test_the_kinds_of_test_of_an_operator_share_their_worker(tmp_path):
+    project = Workspace(tmp_path, "double")
+    project.replace(f"{FOLDER}/tests.yaml", "count: 0", "count: 2")
+    project.append(f"{FOLDER}/golden.py", "\nimport os\nprint(os.getpid())\n")
+    project.build("st", "jobs=1")
+    cases = project.cases("st")
+    assert {"small", "generated-01"} <= {case["name"] for case in cases}
+    assert len({case["output"].split()[0] for case in cases}) == 1

@@ -1,4 +1,6 @@
 import linecache
+import subprocess
+import sys
 
 import pytest
 
@@ -48,3 +50,13 @@ def test_a_bug_of_ours_is_raised():
 
 def test_a_job_has_the_collector_that_the_server_turned_off():
     assert outcomes("collects")[0].value is True
+
+
+def test_a_child_does_not_run_the_main_script_again(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text(
+        "from opbuild.workers.outcome import Limits\n"
+        "from opbuild.workers.pool import run_jobs\n"
+        "print(dict(run_jobs(abs, [-3], workers=1, limits=Limits(120, 2**31)))[0].value)\n"
+    )
+    assert subprocess.check_output([sys.executable, script], text=True) == "3\n"
