@@ -45,6 +45,25 @@ class Finding(Record, frozen=True):
         return f"{self.file}:{self.line}: {self.severity}[{self.code}]: {self.message}"
 
 
+class Waiver(Record, frozen=True):
+    """Waives one code at one line."""
+
+    code: str
+    file: str
+    line: int
+    # Where the waiver is written: in op.yaml, or on that line.
+    location: Location
+
+    @property
+    def place(self) -> tuple[str, str, int]:
+        return self.code, self.file, self.line
+
+    def unused(self) -> Diagnostic:
+        message = f"there is no {self.code} at {self.file}:{self.line} to waive"
+        hint = "remove the waiver, or move it to the line that the finding names"
+        return Diagnostic("unused-waiver", self.location, message, hint, "warning")
+
+
 class UserError(Exception):
     """A mistake of the user's, or of their environment. It is shown without a traceback."""
 

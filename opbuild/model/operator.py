@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from opbuild.model.diagnostic import Location
+from opbuild.model.diagnostic import Location, Waiver
 from opbuild.model.expression import Expression
 from opbuild.model.info import Column, InfoEntry, columns
 from opbuild.model.plugins import Framework, Plugin
@@ -85,7 +85,9 @@ class Operator(Record, frozen=True):
     plugins: tuple[Plugin, ...] = ()
     # op.yaml's own variants, where every SoC has others. A graph reaches those through Cast.
     unused_columns: tuple[Column, ...] = ()
+    # The codes that are waived for the whole operator, and the waivers for one place.
     allow: tuple[str, ...] = ()
+    waivers: tuple[Waiver, ...] = ()
 
     def config_for(self, soc: str) -> SocConfig | None:
         return next((config for config in self.socs if config.soc == soc), None)

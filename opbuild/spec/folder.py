@@ -18,6 +18,7 @@ from opbuild.spec.overlays import IniReader, SocName, find_overlays, is_ini
 from opbuild.spec.reading import Reading
 from opbuild.spec.signatures import check_golden
 from opbuild.spec.sources import Sources
+from opbuild.spec.waivers import without_waived
 
 _SPEC_SUFFIXES = (".ini", *YAML_SUFFIXES)
 _READ_FILES = tuple(stem + suffix for stem in ("op", "tests") for suffix in YAML_SUFFIXES)
@@ -59,7 +60,8 @@ def read_folder(root: Path, context: ProjectContext, folder: str) -> Folder:
         reading.diagnostics += check_not_built_in(operator)
     allowed = {*context.settings.allow, *(code for op in operators for code in op.allow)}
     outside = sorted(file for file in reading.files if not file.startswith(f"{folder}/"))
-    return Folder(operators, suite, unwaived(reading.diagnostics, allowed), tuple(outside))
+    diagnostics = without_waived(reading.diagnostics, (w for op in operators for w in op.waivers))
+    return Folder(operators, suite, unwaived(diagnostics, allowed), tuple(outside))
 
 
 def unwaived(diagnostics: Iterable[Diagnostic], allowed: Iterable[str]) -> tuple[Diagnostic, ...]:

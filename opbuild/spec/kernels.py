@@ -16,14 +16,15 @@ from opbuild.spec.sources import Sources
 from opbuild.spec.vocabulary import read_dtype
 
 
-def read_file_name(reading: Reading, folder: str, node: Node) -> str | None:
-    """The project-relative path of a file that must exist."""
-    file = project_path(folder, node.text)
+def read_file_name(reading: Reading, folder: str, node: Node, name: str = "") -> str | None:
+    """The project-relative path of a file that must exist. `name` is a part of the node's text."""
+    name = name or node.text
+    file = project_path(folder, name)
     if "\0" not in file and reading.exists(file):
         return file
     siblings = sorted(os.listdir(reading.root / folder))
-    hint = f"paths are relative to {folder}; {suggest(node.text, siblings)}"
-    reading.report("missing-file", node.location, f"there is no file '{node.text}'", hint)
+    hint = f"paths are relative to {folder}; {suggest(name, siblings)}"
+    reading.report("missing-file", node.location, f"there is no file '{name}'", hint)
     return None
 
 

@@ -28,6 +28,7 @@ from opbuild.spec.soc_plans import plan_socs
 from opbuild.spec.sources import Sources
 from opbuild.spec.variants import variant_names
 from opbuild.spec.vocabulary import read_allow
+from opbuild.spec.waivers import read_comment_waivers, read_listed_waivers
 
 
 def read_operator(
@@ -45,6 +46,7 @@ def read_operator(
     hooks = read_file_name(reading, folder, fields["hooks"]) if "hooks" in fields else None
     if hooks is not None:
         sources.python(hooks)
+    allow = items_of(fields, "allow")
     operator = Operator(
         type=fields["op"].text,
         folder=folder,
@@ -55,9 +57,11 @@ def read_operator(
         host=_read_host(reading, folder, fields_of(fields, "host")),
         simplified_key=expression_of(fields, "simplified_key"),
         hooks=hooks,
-        allow=read_allow(reading, items_of(fields, "allow")),
+        allow=read_allow(reading, [item for item in allow if not item.is_mapping]),
         unused_columns=builder.unused_columns(plans),
     )
+    listed = read_listed_waivers(reading, folder, (item for item in allow if item.is_mapping))
+    operator = replace(operator, waivers=(*listed, *read_comment_waivers(sources, operator.socs)))
     if "plugins" in fields and not spec.lost_part_of("inputs", "outputs", "attrs", "plugins"):
         plugins = read_plugins(reading, fields_of(fields, "plugins"), operator)
         operator = replace(operator, plugins=plugins)

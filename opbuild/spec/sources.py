@@ -1,16 +1,26 @@
 """Looks into authors' source files without running them."""
 
 import ast
+import io
 import os.path
 import re
+import tokenize
 import warnings
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from opbuild.model.diagnostic import Location
 from opbuild.spec.reading import Reading, project_path
 
 _CPP_COMMENT_OR_STRING = re.compile(rb'//[^\n]*|/\*.*?\*/|"(?:[^"\\\n]|\\.)*"', re.DOTALL)
 _INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n\0]+)[">]', re.MULTILINE)
+
+
+class Comment(NamedTuple):
+    location: Location
+    text: str
+    # Whether no code stands before it on its line.
+    is_alone: bool
 
 
 class Sources:
@@ -29,6 +39,16 @@ class Sources:
         """The source with its comments blanked. Bytes, since comments are often GBK."""
         content = self.reading.read_bytes(file) if self.reading.exists(file) else None
         return _CPP_COMMENT_OR_STRING.sub(_blank_comment, content or b"")
+
+    def comments(self, file: str, containing: bytes) -> Iterator[Comment]:
+        """Few files have the bytes `containing`, and the others are not looked into."""
+        content = self.reading.read_bytes(file) if self.reading.exists(file) else None
+        if content is None or containing not in content:
+            return
+        if not file.endswith(".py"):
+            yield from _cpp_comments(file, content)
+        elif self.python(file) is not None:
+            yield from _python_comments(file, content)
 
     def helpers_of(self, kernel_file: str, listed: Iterable[str] = ()) -> set[str]:
         """The `listed` files, and all that they or the kernel import or include, at any depth."""
@@ -95,6 +115,29 @@ class Sources:
             return module
         self.reading.report("syntax", at, message, "the file must be valid Python 3 in UTF-8")
         return None
+
+
+def _python_comments(file: str, content: bytes) -> Iterator[Comment]:
+    # Python takes a comment in any encoding, but its `tokenize` module does not.
+    lines = io.StringIO(content.decode("utf-8-sig", "replace"), newline=None)
+    for token in tokenize.generate_tokens(lines.readline):
+        if token.type == tokenize.COMMENT:
+            line, column = token.start
+            is_alone = not token.line[:column].strip()
+            yield Comment(Location(file, line, column + 1), token.string, is_alone)
+
+
+def _cpp_comments(file: str, content: bytes) -> Iterator[Comment]:
+    code = _CPP_COMMENT_OR_STRING.sub(_blank_comment, content).split(b"\n")
+    line, counted_to = 1, 0
+    for match in _CPP_COMMENT_OR_STRING.finditer(content):
+        if match[0].startswith(b'"'):
+            continue
+        line += content.count(b"\n", counted_to, match.start())
+        counted_to = match.start()
+        yield Comment(
+            Location(file, line), match[0].decode(errors="replace"), code[line - 1].isspace()
+        )
 
 
 def _blank_comment(match: re.Match[bytes]) -> bytes:

@@ -31,16 +31,21 @@ WAIVABLE_FINDINGS = (
     "bad-argument",
     "bad-inference",
     "input-modified",
+    "logged-error",
+    "logged-warning",
     "misaligned",
     "mismatch",
     "missing-sync",
+    "not-compared",
     "out-of-bounds",
     "overlap",
+    "precision-loss",
     "race",
     "soc-mismatch",
     "tiling-layout",
     "ub-overflow",
     "uninitialized",
+    "unread-input",
     "unsupported-on-soc",
     "unwritten-output",
 )
@@ -102,9 +107,12 @@ def known_names(reading: Reading, given: Fields, names: Iterable[str], lack: str
 
 
 def read_allow(reading: Reading, items: list[Node]) -> tuple[str, ...]:
+    return tuple(item.text for item in items if is_waivable(reading, item.text, item.location))
+
+
+def is_waivable(reading: Reading, code: str, at: Location) -> bool:
     known = WAIVABLE_DIAGNOSTICS + WAIVABLE_FINDINGS
-    for item in items:
-        if item.text not in known:
-            message = f"'{item.text}' is not a code that can be waived"
-            reading.report("unknown-code", item.location, message, suggest(item.text, known))
-    return tuple(item.text for item in items if item.text in known)
+    if code not in known:
+        message = f"'{code}' is not a code that can be waived"
+        reading.report("unknown-code", at, message, suggest(code, known))
+    return code in known

@@ -34,6 +34,7 @@ class Summary(Record, frozen=True, array_like=True):
     outside_files: tuple[str, ...]
     needs_compiler: bool
     maps_onnx: bool
+    has_waivers: bool
     model_digest: str
     # By SoC, of the folder's entries in that information library.
     entry_digests: dict[str, str]
@@ -76,6 +77,7 @@ def compile_folder(root: Path, context: ProjectContext, name: str) -> FolderPart
         outside_files=folder.outside_files,
         needs_compiler=any(map(_has_cpp, folder.operators)),
         maps_onnx=any(p.framework == "onnx" for op in folder.operators for p in op.plugins),
+        has_waivers=any(op.waivers for op in folder.operators),
         model_digest=digest_of(operators),
         entry_digests=entry_digests,
     )

@@ -100,7 +100,9 @@ class _VerifyNetwork(Step):
             seed=options.seed,
         )
         write_result(self.root, result)
-        annotate(self.root, network_annotations(result))
+        annotate(
+            self.root, network_annotations(result, strict=options.strict), strict=options.strict
+        )
         place = f"{network.location}: " if result["reason"] else ""
         print(place + describe(self.root, result), flush=True)
         read = session.authors_files(runner.files_read)

@@ -7,8 +7,9 @@ from opbuild.store import places
 from opbuild.store.digests import digest_of
 from opbuild.tasks.session import Session
 from opbuild.tasks.step import Done, Step
-from opbuild.testing.annotations import annotate, case_annotations
-from opbuild.testing.results import STAGES, CaseResult, Report, Stage
+from opbuild.tasks.waiver_steps import FindUnusedWaivers, is_full_run
+from opbuild.testing.annotations import Annotation, annotate, case_annotations
+from opbuild.testing.results import STAGES, WARNINGS_FAIL, CaseResult, FindingResult, Report, Stage
 from opbuild.testing.summary import summary
 
 _PAGE = f"{places.REPORTS}/index.html"
@@ -17,9 +18,10 @@ _PAGE = f"{places.REPORTS}/index.html"
 class WriteStageReport(Step):
     """The JSON and JUnit files of the cases that this run covered, fresh or not."""
 
-    def __init__(self, session: Session, stage: Stage) -> None:
+    def __init__(self, session: Session, stage: Stage, warnings: list[FindingResult]) -> None:
         super().__init__(session)
         self.stage = stage
+        self._warnings = warnings
         self.name = f"_{stage}_report"
         self.outputs = (f"{places.REPORTS}/{stage}.json", f"{places.REPORTS}/{stage}.xml")
         names = [step.name for step in session.tests if step.stage == stage]
@@ -29,14 +31,15 @@ class WriteStageReport(Step):
         self.cases: list[CaseResult] = [c for part in self.parts for c in part["report"]["cases"]]
 
     def facts(self) -> dict[str, str]:
-        results = digest_of(*(part["digest"] for part in self.parts))
+        results = digest_of(repr(self._warnings), *(part["digest"] for part in self.parts))
         return {"the results": results, "the variable strict": repr(self.session.options.strict)}
 
     @cached_property
     def report(self) -> Report:
         from opbuild.testing.reports import merged
 
-        return merged([part["report"] for part in self.parts])
+        own = Report(cases=[], kernels=[], sources={}, warnings=self._warnings)
+        return merged([own, *(part["report"] for part in self.parts)])
 
     def run(self) -> Done:
         from opbuild.testing.reports import write_report
@@ -97,7 +100,8 @@ def report(session: Session) -> str | None:
     """Gives a reason to fail the run."""
     words, options = session.invocation.words, session.options
     wants_page = not words or "report" in words
-    every_stage = (WriteStageReport(session, stage) for stage in STAGES)
+    warnings = _project_warnings(session)
+    every_stage = (WriteStageReport(session, stage, warnings) for stage in STAGES)
     stages = [each for each in every_stage if wants_page or each.stage in words or each.parts]
     cases: Mapping[Stage, list[CaseResult]] = {each.stage: each.cases for each in stages}
     every_case = [case for each in stages for case in each.cases]
@@ -106,15 +110,28 @@ def report(session: Session) -> str | None:
     if must_match and (unmatched := _unmatched_filters(session, every_case)):
         return f"no case matches {' '.join(unmatched)}"
 
-    annotate(session.root, case_annotations(every_case, strict=options.strict))
+    annotations = case_annotations(every_case, strict=options.strict)
+    annotate(session.root, annotations, strict=options.strict)
     if stages:
-        print(f"\n{summary(cases)}", flush=True)
+        print(f"\n{summary(cases, strict=options.strict)}", flush=True)
     for step in (*stages, WritePage(session, stages)) if wants_page else stages:
         if not step.is_fresh:
             step.execute()
     if wants_page:
         print(f"report: {_PAGE}", flush=True)
-    return None
+    return WARNINGS_FAIL if options.strict and warnings else None
+
+
+def _project_warnings(session: Session) -> list[FindingResult]:
+    """Those that belong to no case."""
+    specs = session.values["validate"]
+    annotations = list(specs["annotations"])
+    if specs["has_waivers"] and is_full_run(session):
+        step = FindUnusedWaivers(session)
+        if not step.is_fresh:
+            step.execute()
+        annotations += session.values[step.name]["annotations"]
+    return [Annotation._make(each).as_finding() for each in annotations]
 
 
 def _unmatched_filters(session: Session, cases: list[CaseResult]) -> list[str]:

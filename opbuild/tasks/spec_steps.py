@@ -5,17 +5,15 @@ from collections.abc import Iterable
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from opbuild.store import places
 from opbuild.store.atomic import write_atomically
 from opbuild.store.digests import digest_of
 from opbuild.store.trees import remove_orphans
 from opbuild.tasks.step import Done, Step
-from opbuild.testing.annotations import Annotation, annotate
-
-if TYPE_CHECKING:
-    from opbuild.model.diagnostic import Diagnostic
+from opbuild.testing.annotations import Annotation, annotate, diagnostic_annotation
+from opbuild.testing.results import WARNINGS_FAIL
 
 
 class Validate(Step):
@@ -25,6 +23,9 @@ class Validate(Step):
 
     def files(self) -> Iterable[str]:
         return (*places.SETTINGS_FILES, *self.session.folders)
+
+    def facts(self) -> dict[str, str]:
+        return {"the variable strict": repr(self.session.options.strict)}
 
     @cached_property
     def is_fresh(self) -> bool:
@@ -54,13 +55,14 @@ class Validate(Step):
                 entries.setdefault(soc, []).append(digest)
         value = {
             "warnings": text,
-            "annotations": [_annotation(diagnostic) for diagnostic in diagnostics],
+            "annotations": list(map(diagnostic_annotation, diagnostics)),
             "vendor": catalog.settings.vendor,
             "version": catalog.settings.version,
             "model": digest_of(repr(catalog.settings), "".join(s.model_digest for s in summaries)),
             "ops_info": {soc: digest_of("".join(digests)) for soc, digests in entries.items()},
             "compiled": [name for name, each in catalog.summaries.items() if each.needs_compiler],
             "shipped": sorted(catalog.shipped_sources()),
+            "has_waivers": any(summary.has_waivers for summary in summaries),
             "networks": {each.name: each.files() for each in catalog.settings.networks},
             "onnx_folders": [name for name, each in catalog.summaries.items() if each.maps_onnx],
         }
@@ -68,6 +70,8 @@ class Validate(Step):
         errors = sum(diagnostic.severity == "error" for diagnostic in diagnostics)
         outside = [file for summary in summaries for file in summary.outside_files]
         failure = f"{errors} error{'s' * (errors > 1)}" if errors else None
+        if options.strict and diagnostics and not errors:
+            failure = WARNINGS_FAIL
         return Done(value, outside, failure)
 
     def edited_inputs(self, discovered: Iterable[str]) -> list[str]:
@@ -77,12 +81,8 @@ class Validate(Step):
     def replay(self, value: Any) -> None:
         if value["warnings"]:
             print(value["warnings"], file=sys.stderr, flush=True)
-            annotate(self.root, map(Annotation._make, value["annotations"]))
-
-
-def _annotation(diagnostic: "Diagnostic") -> Annotation:
-    at, message = diagnostic.location, f"{diagnostic.message}\nhint: {diagnostic.hint}"
-    return Annotation(diagnostic.severity, diagnostic.code, message, at.file, at.line, at.column)
+            annotations = map(Annotation._make, value["annotations"])
+            annotate(self.root, annotations, strict=self.session.options.strict)
 
 
 class WriteRegistry(Step):

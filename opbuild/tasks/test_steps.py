@@ -6,10 +6,9 @@ import json
 import os
 import sys
 import time
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cache, partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from opbuild.store import places
 from opbuild.store.digests import digest_of
@@ -18,7 +17,8 @@ from opbuild.tasks.progress import progress
 from opbuild.tasks.session import Session
 from opbuild.tasks.step import OWN_CODE, Done, Step
 from opbuild.tasks.tools import simulation_facts
-from opbuild.testing.results import Report, Stage, fails_build
+from opbuild.testing.results import Report, Stage
+from opbuild.testing.terminal import describe_failure, describe_problems
 
 if TYPE_CHECKING:
     from opbuild.testing.bench import Bench
@@ -64,19 +64,18 @@ class RunTests(Step):
         return self.session.digests.listing(self.folder)
 
     def run(self) -> Done:
-        from opbuild.testing.terminal import describe_problems
-
         options = self.session.options
         report, read = self._run_on_cluster() if options.scheduler else self._run_here()
-        if text := describe_problems(report, strict=options.strict):
-            print(text, file=sys.stderr, flush=True)
         read += self.session.catalog.summaries[self.folder].outside_files
-        bad = Counter(c["status"] for c in report["cases"] if fails_build(c, strict=options.strict))
-        failure = ", ".join(f"{count} {status}" for status, count in bad.items())
         # The digest lets the reports see that they are up to date without going through the cases.
-        return Done(
-            {"report": report, "digest": digest_of(json.dumps(report))}, read, failure or None
-        )
+        value = {"report": report, "digest": digest_of(json.dumps(report))}
+        self.replay(value)
+        return Done(value, read, describe_failure(report["cases"], strict=options.strict))
+
+    def replay(self, value: Any) -> None:
+        """A step that is up to date has no failures, but it may have warnings."""
+        if text := describe_problems(value["report"], strict=self.session.options.strict):
+            print(text, file=sys.stderr, flush=True)
 
     @property
     def _shard(self) -> tuple[int, int]:

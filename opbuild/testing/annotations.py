@@ -3,11 +3,22 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from opbuild.testing.networks.results import NetworkResult, why_it_fails
-from opbuild.testing.results import CaseResult, alike, case_title, errors_in, fails_build
-from opbuild.testing.terminal import warnings_in
+from opbuild.testing.networks.results import NetworkResult, network_warnings, nodes_of, why_it_fails
+from opbuild.testing.results import (
+    WARNINGS_FAIL,
+    CaseResult,
+    FindingResult,
+    alike,
+    case_title,
+    case_warnings,
+    errors_in,
+    fails_build,
+)
+
+if TYPE_CHECKING:
+    from opbuild.model.diagnostic import Diagnostic
 
 _COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
 _IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
@@ -23,12 +34,29 @@ class Annotation(NamedTuple):
     line: int = 0
     column: int = 0
 
+    def as_finding(self) -> FindingResult:
+        return FindingResult(
+            code=self.title,
+            severity=self.severity,
+            file=self.file,
+            line=self.line,
+            message=self.message,
+        )
 
-def annotate(root: Path, annotations: Iterable[Annotation]) -> None:
+
+def annotate(root: Path, annotations: Iterable[Annotation], *, strict: bool = False) -> None:
     """Does nothing anywhere else."""
     if os.environ.get("GITHUB_ACTIONS") == "true":
         for annotation in annotations:
+            if strict and annotation.severity == "warning":
+                message = f"{annotation.message}\n{WARNINGS_FAIL}"
+                annotation = annotation._replace(severity="error", message=message)
             print(_command(root, annotation), flush=True)
+
+
+def diagnostic_annotation(diagnostic: "Diagnostic") -> Annotation:
+    at, message = diagnostic.location, f"{diagnostic.message}\nhint: {diagnostic.hint}"
+    return Annotation(diagnostic.severity, diagnostic.code, message, at.file, at.line, at.column)
 
 
 def case_annotations(cases: Sequence[CaseResult], *, strict: bool) -> Iterator[Annotation]:
@@ -42,12 +70,11 @@ def case_annotations(cases: Sequence[CaseResult], *, strict: bool) -> Iterator[A
         places = {(f["code"], f["file"], f["line"]): f for f in errors_in(first["findings"])}
         for (code, file, line), finding in places.items():
             yield Annotation("error", f"{code}: {where}", finding["message"] + rerun, file, line)
-    for each in warnings_in(cases):
-        yield Annotation("warning", each["code"], each["message"], each["file"], each["line"])
+    yield from map(_warning, case_warnings(cases))
 
 
-def network_annotations(network: NetworkResult) -> Iterator[Annotation]:
-    nodes = [node for run in network["runs"] for node in run["nodes"]]
+def network_annotations(network: NetworkResult, *, strict: bool) -> Iterator[Annotation]:
+    nodes = nodes_of(network)
     first_at_place = {
         (each["code"], each["file"], each["line"]): (node["name"], each["message"])
         for node in reversed(nodes)
@@ -55,9 +82,14 @@ def network_annotations(network: NetworkResult) -> Iterator[Annotation]:
     }
     for (code, source, line), (node, message) in first_at_place.items():
         yield Annotation("error", f"{code}: {node} in {network['name']}", message, source, line)
-    if status := why_it_fails(network, strict=False):
+    yield from map(_warning, network_warnings(network))
+    if status := why_it_fails(network, strict=strict):
         reasons = filter(None, [network["reason"], *(run["reason"] for run in network["runs"])])
         yield Annotation("error", f"{status}: {network['name']}", next(reasons, status))
+
+
+def _warning(each: FindingResult) -> Annotation:
+    return Annotation("warning", each["code"], each["message"], each["file"], each["line"])
 
 
 def _command(root: Path, annotation: Annotation) -> str:

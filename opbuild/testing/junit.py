@@ -6,13 +6,31 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from xml.etree import ElementTree
 
-from opbuild.testing.results import CaseResult, Stage, case_title, fails_build, finding_text
+from opbuild.testing.results import (
+    WARNINGS_FAIL,
+    CaseResult,
+    FindingResult,
+    Stage,
+    case_result,
+    case_title,
+    causes,
+    fails_build,
+    finding_text,
+)
 
 # XML 1.0 cannot hold these at all, not even escaped.
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def junit_xml(stage: Stage, results: Sequence[CaseResult], *, strict: bool) -> bytes:
+def junit_xml(
+    stage: Stage,
+    results: Sequence[CaseResult],
+    warnings: Sequence[FindingResult] = (),
+    *,
+    strict: bool,
+) -> bytes:
+    """`warnings` belong to no case. Where they fail the build, each is shown as one."""
+    results = [*results, *(map(_as_case, warnings) if strict else ())]
     root = ElementTree.Element("testsuites", _totals(results, strict), name=stage)
     for op_type, group in groupby(results, key=lambda result: result["op"]):
         cases = list(group)
@@ -25,12 +43,20 @@ def junit_xml(stage: Stage, results: Sequence[CaseResult], *, strict: bool) -> b
     return f'<?xml version="1.0" encoding="utf-8"?>\n{text}\n'.encode()
 
 
+def _as_case(warning: FindingResult) -> CaseResult:
+    result = case_result("project", "warnings", "{file}:{line}: {code}".format(**warning))
+    result["findings"] = [warning]
+    return result
+
+
 def _add_case(suite: ElementTree.Element, group: str, result: CaseResult, strict: bool) -> None:
     case = ElementTree.SubElement(suite, "testcase", classname=group, name=case_title(result))
     if tag := _tag(result, strict):
-        errors = (f["message"] for f in result["findings"] if f["severity"] == "error")
-        message = next(errors, result.get("reason", ""))
-        element = ElementTree.SubElement(case, tag, type=result["status"], message=message)
+        kind: str = result["status"]
+        message = next((each["message"] for each in causes(result)), result.get("reason", ""))
+        if kind == "passed":
+            kind, message = "warning", f"{WARNINGS_FAIL}: {message}"
+        element = ElementTree.SubElement(case, tag, type=kind, message=message)
         element.text = "\n".join(_details(result))
     if "output" in result:
         ElementTree.SubElement(case, "system-out").text = result["output"]
@@ -45,11 +71,11 @@ def _details(result: CaseResult) -> Iterator[str]:
 
 
 def _tag(result: CaseResult, strict: bool) -> str | None:
-    if result["status"] == "passed":
-        return None
     if result["status"] == "unsupported":
         return "error"
-    return "failure" if fails_build(result, strict=strict) else "skipped"
+    if fails_build(result, strict=strict):
+        return "failure"
+    return None if result["status"] == "passed" else "skipped"
 
 
 def _totals(results: Sequence[CaseResult], strict: bool) -> dict[str, str]:

@@ -17,7 +17,9 @@ from opbuild.testing.results import (
     KernelWork,
     Report,
     Stage,
+    fails_build,
     in_report_order,
+    project_warnings,
 )
 
 # How many lines are kept on each side of a finding's.
@@ -31,7 +33,8 @@ def report_of(root: Path, command: Sequence[str], results: Sequence[CaseResult])
     cases = in_report_order(results)
     works = [case.pop("work") for case in cases if "work" in case]
     for case in cases:
-        if case["status"] in ("failed", "unsupported", "unchecked") and case["name"] != ALL_CASES:
+        needs_attention = case["status"] != "skipped" and fails_build(case, strict=True)
+        if needs_attention and case["name"] != ALL_CASES:
             case["rerun"] = shlex.join([*command, *_filters(case)])
     return _with_sources(cases, summed(works), Excerpts(root).text)
 
@@ -44,16 +47,22 @@ def merged(parts: Sequence[Report]) -> Report:
     for part in parts:
         for file, lines in part["sources"].items():
             known.setdefault(file, {}).update(lines)
-    return _with_sources(cases, kernels, lambda file, line: known.get(file, {}).get(str(line)))
+    report = _with_sources(cases, kernels, lambda file, line: known.get(file, {}).get(str(line)))
+    if warnings := project_warnings(parts):
+        report["warnings"] = warnings
+    return report
 
 
 def write_report(folder: Path, stage: Stage, report: Report, *, strict: bool) -> None:
     """A line for each case: Python's indenting encoder is many times slower than its plain one."""
     cases, kernels = (",\n".join(map(json.dumps, report[key])) for key in ("cases", "kernels"))
     sources = json.dumps(report["sources"])
-    text = f'{{"cases": [\n{cases}\n],\n"kernels": [\n{kernels}\n],\n"sources": {sources}}}\n'
+    warnings = report.get("warnings", [])
+    text = f'{{"cases": [\n{cases}\n],\n"kernels": [\n{kernels}\n],\n"sources": {sources}'
+    text += f',\n"warnings": {json.dumps(warnings)}}}\n' if warnings else "}\n"
     write_atomically(folder / f"{stage}.json", text.encode())
-    write_atomically(folder / f"{stage}.xml", junit_xml(stage, report["cases"], strict=strict))
+    xml = junit_xml(stage, report["cases"], warnings, strict=strict)
+    write_atomically(folder / f"{stage}.xml", xml)
 
 
 def read_json(file: Path, shape: type[Shape]) -> Shape:

@@ -15,6 +15,8 @@ STATUSES: tuple[Status, ...] = ("passed", "failed", "unsupported", "unchecked", 
 # Stands for all of an operator's cases on a SoC where none can run.
 ALL_CASES = "*"
 
+WARNINGS_FAIL = "warnings fail under strict=1"
+
 
 class ErrorMap(TypedDict):
     """Where the wrong elements lie, with the last axis across and all the others down."""
@@ -32,6 +34,8 @@ class FindingResult(TypedDict):
     line: int
     message: str
     map: NotRequired[ErrorMap]
+    # The severity that it had, if a waiver has made it a note.
+    waived: NotRequired[str]
 
 
 class Shrunk(TypedDict):
@@ -83,7 +87,7 @@ class CaseResult(TypedDict):
     # What the author's code printed.
     output: NotRequired[str]
     shrunk: NotRequired[Shrunk]
-    # The command that runs this case alone, if it did not pass.
+    # The command that runs this case alone, if it did not pass or has warnings.
     rerun: NotRequired[str]
     # Only on the way from a worker: a report has the sums.
     work: NotRequired[KernelWork]
@@ -94,6 +98,8 @@ class Report(TypedDict):
     kernels: list[KernelWork]
     # By file and line number, the lines that the others point at, as they were when tested.
     sources: dict[str, dict[str, str]]
+    # Those of no case: about the specs, and about waivers that nothing needs.
+    warnings: NotRequired[list[FindingResult]]
 
 
 def case_result(
@@ -120,11 +126,40 @@ def errors_in(findings: Iterable[FindingResult]) -> list[FindingResult]:
     return [finding for finding in findings if finding["severity"] == "error"]
 
 
+def warnings_in(findings: Iterable[FindingResult]) -> list[FindingResult]:
+    return [finding for finding in findings if finding["severity"] == "warning"]
+
+
+def causes(result: CaseResult) -> list[FindingResult]:
+    """The findings for which the case may fail the build: if it passed, only under strict=1."""
+    chosen = warnings_in if result["status"] == "passed" else errors_in
+    return chosen(result["findings"])
+
+
+def place_of(finding: FindingResult) -> tuple[str, str, int]:
+    return finding["code"], finding["file"], finding["line"]
+
+
+def first_at_each_place(findings: Iterable[FindingResult]) -> list[FindingResult]:
+    first: dict[tuple[str, str, int], FindingResult] = {}
+    for finding in findings:
+        first.setdefault(place_of(finding), finding)
+    return list(first.values())
+
+
+def case_warnings(cases: Iterable[CaseResult]) -> list[FindingResult]:
+    return first_at_each_place(each for case in cases for each in warnings_in(case["findings"]))
+
+
+def project_warnings(reports: Iterable[Report]) -> list[FindingResult]:
+    return first_at_each_place(each for report in reports for each in report.get("warnings", ()))
+
+
 def alike(results: Iterable[CaseResult]) -> list[list[CaseResult]]:
     """One fault usually fails many cases. This groups those that end in the same way."""
     groups: dict[object, list[CaseResult]] = {}
     for result in results:
-        places = tuple((f["code"], f["file"], f["line"]) for f in errors_in(result["findings"])[:1])
+        places = tuple(map(place_of, causes(result)[:1]))
         key = (result["op"], result["status"], result.get("reason"), places)
         groups.setdefault(key, []).append(result)
     return list(groups.values())
@@ -132,7 +167,7 @@ def alike(results: Iterable[CaseResult]) -> list[list[CaseResult]]:
 
 def fails_build(result: CaseResult, *, strict: bool) -> bool:
     if strict:
-        return result["status"] != "passed"
+        return result["status"] != "passed" or bool(causes(result))
     return result["status"] in ("failed", "unsupported")
 
 

@@ -3,20 +3,21 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
-from opbuild.testing.results import STATUSES, CaseResult, Stage, Status, fails_build
+from opbuild.testing.results import STATUSES, CaseResult, Stage, Status, fails_build, warnings_in
 
 MAX_ROWS = 30
 
 Tally = Counter[Status]
 
 
-def summary(results: Mapping[Stage, Sequence[CaseResult]]) -> str:
+def summary(results: Mapping[Stage, Sequence[CaseResult]], *, strict: bool = False) -> str:
     """A long table keeps the operators that need attention."""
     every_case = [case for cases in results.values() for case in cases]
     tested = {case["op"] for case in every_case}
     operators = sorted(tested)
     if len(operators) > MAX_ROWS:
-        operators = sorted({c["op"] for c in every_case if fails_build(c, strict=False)})[:MAX_ROWS]
+        operators = sorted({c["op"] for c in every_case if fails_build(c, strict=strict)})
+        del operators[MAX_ROWS:]
 
     cells: dict[str, dict[str, Tally]] = {name: defaultdict(Counter) for name in operators}
     for case in every_case:
@@ -28,8 +29,20 @@ def summary(results: Mapping[Stage, Sequence[CaseResult]]) -> str:
     if hidden := len(tested) - len(operators):
         lines.append(f"({hidden} operators are not listed)")
     for stage, cases in results.items():
-        lines.append(f"{stage}: {_describe(Counter(case['status'] for case in cases))}")
+        tally = Counter(case["status"] for case in cases)
+        lines.append(f"{stage}: {_describe(tally)}{_reservations(cases)}")
     return "\n".join(lines)
+
+
+def _reservations(cases: Sequence[CaseResult]) -> str:
+    """What a count of passed cases would otherwise hide."""
+    findings = [case["findings"] for case in cases if case["findings"]]
+    counts = {
+        "warnings": sum(bool(warnings_in(own)) for own in findings),
+        "waived errors": sum(any(f.get("waived") == "error" for f in own) for own in findings),
+    }
+    parts = ", ".join(f"{count} with {what}" for what, count in counts.items() if count)
+    return f" ({parts})" if parts else ""
 
 
 def _describe(tally: Tally) -> str:

@@ -1,16 +1,21 @@
 """Words the cases of one operator that need attention."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from opbuild.testing.results import (
+    WARNINGS_FAIL,
     CaseResult,
     FindingResult,
     Report,
     alike,
     case_title,
+    case_warnings,
+    causes,
     errors_in,
     fails_build,
     finding_text,
+    place_of,
 )
 
 _MAX_FINDINGS = 5
@@ -23,25 +28,27 @@ _DEBUG_HINT = "add debug=pdb or debug=gdb to stop in it, or dump=DIR to save its
 def describe_problems(report: Report, *, strict: bool) -> str:
     groups = alike(case for case in report["cases"] if fails_build(case, strict=strict))
     blocks = [_describe_group(report, group) for group in groups]
-    return "\n".join([*blocks, *map(finding_text, warnings_in(report["cases"]))])
+    shown = {place_of(each) for group in groups for each in causes(group[0])[:_MAX_FINDINGS]}
+    warnings = (each for each in case_warnings(report["cases"]) if place_of(each) not in shown)
+    return "\n".join([*blocks, *map(finding_text, warnings)])
 
 
-def warnings_in(cases: Iterable[CaseResult]) -> list[FindingResult]:
-    """The first at each place."""
-    warnings: dict[tuple[str, str, int], FindingResult] = {}
-    for case in cases:
-        for finding in case["findings"]:
-            if finding["severity"] == "warning":
-                warnings.setdefault((finding["code"], finding["file"], finding["line"]), finding)
-    return list(warnings.values())
+def describe_failure(cases: Iterable[CaseResult], *, strict: bool) -> str | None:
+    """Why these cases fail the build, in a few words."""
+    counts = Counter(case["status"] for case in cases if fails_build(case, strict=strict))
+    warned = counts.pop("passed", 0)
+    parts = [f"{count} {status}" for status, count in counts.items()]
+    parts += [f"{warned} with warnings; {WARNINGS_FAIL}"] * bool(warned)
+    return ", ".join(parts) or None
 
 
 def _describe_group(report: Report, group: Sequence[CaseResult]) -> str:
     first, *others = group
-    text = f"{first['status'].upper()} {first['op']} {_name(first)}\n"
+    verdict = "WARNINGS" if first["status"] == "passed" else first["status"].upper()
+    text = f"{verdict} {first['op']} {_name(first)}\n"
     if "reason" in first:
         text += f"  {first['reason']}\n"
-    for finding in errors_in(first["findings"])[:_MAX_FINDINGS]:
+    for finding in causes(first)[:_MAX_FINDINGS]:
         text += _describe_finding(report, finding)
     if printed := first.get("output", "").splitlines()[-_MAX_OUTPUT_LINES:]:
         # The bar keeps a CI service from taking a line for one of its commands.

@@ -1,13 +1,13 @@
 """Turns the findings of a case into its status."""
 
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Iterable
 from functools import cache, partial
 
 from opbuild.model.diagnostic import Finding
 from opbuild.testing import evidence
 from opbuild.testing.bench import Bench
 from opbuild.testing.failure import MappedFinding
-from opbuild.testing.results import CaseResult, FindingResult
+from opbuild.testing.results import CaseResult, FindingResult, place_of
 from opbuild.testing.site import site_of
 
 
@@ -16,26 +16,40 @@ def judged(
 ) -> CaseResult:
     """`clean` is the result that the case has if no finding is an error.
 
-    A waiver cannot pass a case that was not `completed`, since nothing was compared.
+    A waiver cannot pass a case that was not `completed`, since nothing was compared. Nor can it
+    pass one whose results differ from the expected ones.
     """
-    waived = {*bench.project.settings.allow, *bench.operator.allow} if completed else set()
     source_of = cache(partial(site_of(bench).source_of, bench.operator))
     result = clean.copy()
-    result["findings"] = [_as_result(finding, source_of, waived) for finding in findings]
+    result["findings"] = [_as_result(finding, source_of) for finding in findings]
+    waived = _waive(bench, result["findings"], completed)
     if launch := evidence.current().launch:
         result["work"] = launch.counted(result, bench, source_of)
     if errors := {each["code"] for each in result["findings"] if each["severity"] == "error"}:
         result["status"] = "unsupported" if errors == {"unsupported"} else "failed"
         result.pop("reason", None)
+    elif "mismatch" in waived and result["status"] == "passed":
+        result["status"] = "unchecked"
+        result["reason"] = "the results differ from the expected ones, and `mismatch` is waived"
     return result
 
 
-def _as_result(
-    finding: Finding, source_of: Callable[[str], str], waived: Container[str]
-) -> FindingResult:
+def _waive(bench: Bench, findings: list[FindingResult], completed: bool) -> set[str]:
+    """Makes notes of the findings that a waiver covers, and gives their codes."""
+    codes = {*bench.project.settings.allow, *bench.operator.allow}
+    places = {waiver.place for waiver in bench.operator.waivers}
+    severities = ("error", "warning") if completed else ("warning",)
+    for finding in findings:
+        is_covered = finding["code"] in codes or place_of(finding) in places
+        if is_covered and finding["severity"] in severities:
+            finding["waived"], finding["severity"] = finding["severity"], "note"
+    return {finding["code"] for finding in findings if "waived" in finding}
+
+
+def _as_result(finding: Finding, source_of: Callable[[str], str]) -> FindingResult:
     result = FindingResult(
         code=finding.code,
-        severity="note" if finding.code in waived else finding.severity,
+        severity=finding.severity,
         file=source_of(finding.file),
         line=finding.line,
         message=finding.message,

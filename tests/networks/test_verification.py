@@ -162,6 +162,9 @@ def test_what_a_cast_loses_is_not_blamed_on_the_kernel(project):
     assert (node["status"], node["findings"][0]["code"]) == ("passed", "precision-loss")
     assert (status, report["runs"][0]["first_divergence"]["name"]) == (1, "underflow")
 
+    assert project.verify("--tolerance", "10")[0] == 0
+    assert project.verify("--tolerance", "10", "--strict")[0] == 1
+
 
 def test_the_ai_cpu_runs_an_operator_whose_kernel_decides_a_shape(tmp_path):
     project = NetworkProject(tmp_path, "unique_custom")

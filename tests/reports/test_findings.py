@@ -130,8 +130,8 @@ def test_a_kernel_that_stops_before_it_has_outputs(project):
 
 
 def test_a_long_table_keeps_the_operators_that_fail():
-    cases = [{"op": f"Op{n}", "soc": "s", "status": "passed"} for n in range(40)]
-    cases.append({"op": "Op7", "soc": "s", "status": "failed"})
+    cases = [{"op": f"Op{n}", "soc": "s", "findings": [], "status": "passed"} for n in range(40)]
+    cases.append({"op": "Op7", "soc": "s", "findings": [], "status": "failed"})
     assert summary({"ut": cases}).splitlines()[1:] == [
         "Op7        1 passed, 1 failed",
         "(39 operators are not listed)",

@@ -5,6 +5,8 @@ whole run: non-zero if any case or network failed.
 """
 
 import argparse
+import sys
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,7 +14,14 @@ from opbuild.cli.project_option import add_project_option, open_project, project
 from opbuild.model.diagnostic import UserError
 from opbuild.parallel import core_count
 from opbuild.store import places
-from opbuild.testing.results import STAGES, Report, Stage, fails_build
+from opbuild.testing.results import (
+    STAGES,
+    WARNINGS_FAIL,
+    Report,
+    Stage,
+    finding_text,
+    project_warnings,
+)
 
 if TYPE_CHECKING:
     from opbuild.model.project import Project
@@ -27,7 +36,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from opbuild.store.atomic import write_atomically
-    from opbuild.testing.networks.results import NetworkResult, why_it_fails
     from opbuild.testing.page import PAGE, write_page
     from opbuild.testing.reports import merged, read_json, write_report
     from opbuild.testing.summary import summary
@@ -55,13 +63,29 @@ def run(arguments: argparse.Namespace) -> int:
     write_page(into, reports, project, sorted(networks), strict=arguments.strict, jobs=core_count())
 
     cases = {stage: report["cases"] for stage, report in reports.items()}
-    print(f"{summary(cases)}\nreport: {into / PAGE}")
-    every_case = (case for stage in cases.values() for case in stage)
-    verified = (read_json(file, NetworkResult) for file in networks)
-    return int(
-        any(fails_build(case, strict=arguments.strict) for case in every_case)
-        or any(why_it_fails(network, strict=arguments.strict) for network in verified)
-    )
+    print(f"{summary(cases, strict=arguments.strict)}\nreport: {into / PAGE}")
+    failures = list(_failures(reports, networks, strict=arguments.strict))
+    for failure in failures:
+        print(failure, file=sys.stderr)
+    return int(bool(failures))
+
+
+def _failures(
+    reports: Mapping[Stage, Report], networks: Iterable[Path], *, strict: bool
+) -> Iterator[str]:
+    from opbuild.testing.networks.results import NetworkResult, why_it_fails
+    from opbuild.testing.reports import read_json
+    from opbuild.testing.terminal import describe_failure
+
+    for stage, report in reports.items():
+        if failure := describe_failure(report["cases"], strict=strict):
+            yield f"{stage} failed: {failure}"
+    for network in (read_json(file, NetworkResult) for file in networks):
+        if failure := why_it_fails(network, strict=strict):
+            yield f"networks failed: {network['name']} {failure}"
+    if strict and (warnings := project_warnings(reports.values())):
+        yield from map(finding_text, warnings)
+        yield f"error: {WARNINGS_FAIL}"
 
 
 def _project(arguments: argparse.Namespace) -> "Project | None":

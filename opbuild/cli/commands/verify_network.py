@@ -5,6 +5,7 @@ The exit status is 0 only if an operator takes a node, and no node or output is 
 
 import argparse
 import math
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -28,7 +29,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--tolerance", type=_amount, help="the outputs' relative error; 0.01")
     parser.add_argument("--node-tolerance", type=_amount, help="replaces each dtype's tolerance")
     parser.add_argument("--timeout", type=_amount, default=60, help="seconds for each node")
-    parser.add_argument("--strict", action="store_true", help="fail on declined or unchecked nodes")
+    parser.add_argument(
+        "--strict", action="store_true", help="fail on warnings, and on declined or unchecked nodes"
+    )
     parser.add_argument("--save", type=Path, metavar="FILE.npz", help="the first SoC's outputs")
     add_project_option(parser)
 
@@ -56,7 +59,10 @@ def run(arguments: argparse.Namespace) -> int:
     print(f"{describe(root, result)}\nreport: {page}")
     if arguments.save and runs:
         _save(arguments.save, runs[0].outputs)
-    return int(results.why_it_fails(result, strict=arguments.strict) is not None)
+    failure = results.why_it_fails(result, strict=arguments.strict)
+    if failure and result["status"] == "passed":
+        print(f"error: {network.name} {failure}", file=sys.stderr)
+    return int(failure is not None)
 
 
 def _network(arguments: argparse.Namespace) -> "Network":

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from opbuild.native.source_lines import Line
 from opbuild.sim.aicpu.buffers import bit_patterns, differing_spans
-from opbuild.sim.aicpu.launch import NO_BLOCK, Conditions, Launch, Pass
+from opbuild.sim.aicpu.launch import NO_BLOCK, Conditions, Conflict, Launch, Pass
 from opbuild.sim.kernel import Array
 
 _FIRST = Conditions(fill=0xA5, reverse=False, guarded_end=True)
@@ -52,10 +53,10 @@ def checked_run(
         if differs.any():
             unsteady[index] = differs, _holds_fill(result, _FIRST) & _holds_fill(other, _SECOND)
 
-    has_conflict = _check_conflicts(launch, first, second)
+    conflicting = _check_conflicts(launch, first, second)
     for index, (differs, kept_fill) in unsteady.items():
         differs &= ~_check_written(launch, index, differs & kept_fill)
-        if differs.any() and not has_conflict:
+        if differs.any() and index not in conflicting:
             _explain_difference(launch, index, results[index], differs)
     return results, first, written
 
@@ -123,18 +124,22 @@ def _check_written(launch: Launch, index: int, unwritten: Mask) -> Mask:
     return unwritten
 
 
-def _check_conflicts(launch: Launch, first: Pass, second: Pass) -> bool:
-    """Whether two blocks write different values to one element."""
-    if conflict := first.conflict or second.conflict:
+def _check_conflicts(launch: Launch, first: Pass, second: Pass) -> set[int]:
+    """The outputs in which two blocks write different values to one element."""
+    by_line: dict[tuple[int, Line | None], Conflict] = {}
+    for conflict in (*first.conflicts.values(), *second.conflicts.values()):
+        line = launch.line_writing(conflict.output, conflict.blocks[1], _FIRST)
+        by_line.setdefault((conflict.output, line), conflict)
+    for (_, line), conflict in by_line.items():
         earlier, later = conflict.blocks
         message = (
             f"blocks {earlier} and {later} write different values to element {conflict.element} "
             f"of {launch.outputs[conflict.output].name}"
         )
-        launch.report("race", message, launch.line_writing(conflict.output, later, _FIRST))
-        return True
+        launch.report("race", message, line)
+    conflicting = {output for output, _ in by_line}
     for index, (forward, backward) in enumerate(zip(first.writers, second.writers, strict=True)):
-        if not any(differing_spans(forward, backward)):
+        if index in conflicting or not any(differing_spans(forward, backward)):
             continue
         shared = (forward != backward) & (forward != NO_BLOCK) & (backward != NO_BLOCK)
         if shared.any():
@@ -143,7 +148,7 @@ def _check_conflicts(launch: Launch, first: Pass, second: Pass) -> bool:
             name = launch.outputs[index].name
             message = f"blocks {earlier} and {later} both write element {element} of {name}"
             launch.report("race", message, launch.line_writing(index, later, _FIRST), "warning")
-    return False
+    return conflicting
 
 
 def _explain_difference(launch: Launch, index: int, result: Array, differs: Mask) -> None:

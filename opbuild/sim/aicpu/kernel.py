@@ -97,6 +97,7 @@ class AicpuKernel(Kernel):
         return AicpuResult(
             tuple(launch.findings),
             printed=launch.printed,
+            halted=written is None,
             output_shapes=tuple(shapes),
             written_bytes=written,
         )

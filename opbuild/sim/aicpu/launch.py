@@ -42,7 +42,8 @@ class Pass:
     printed: str = ""
     # For each element of each output, the block that changed it first. Empty for one block.
     writers: list[Array] = field(default_factory=list)
-    conflict: Conflict | None = None
+    # The first in each output, for each block that came later.
+    conflicts: dict[tuple[int, int], Conflict] = field(default_factory=dict)
 
 
 class Stopped(Exception):
@@ -226,10 +227,10 @@ class Launch:
             changed = now[span] != before[span]
             writers = finished.writers[output][span]
             again = changed & (writers != NO_BLOCK)
-            if finished.conflict is None and again.any():
+            if (output, block) not in finished.conflicts and again.any():
                 first = int(again.argmax())
                 blocks = (int(writers[first]), block)
-                finished.conflict = Conflict(output, span.start + first, blocks)
+                finished.conflicts[output, block] = Conflict(output, span.start + first, blocks)
             np.copyto(writers, block, where=changed & ~again)
             before[span] = now[span]
 

@@ -16,9 +16,6 @@ from opbuild.sim.kernel import Array, Flowtable, Kernel, Result
 from opbuild.sim.machine.global_memory import bytes_of
 from opbuild.sim.source import SourceLine
 
-# With more lines that read garbage, the first ones are tried and the rest is blamed together.
-_ORIGINS_TRIED = 8
-
 
 class AscendcKernel(Kernel):
     def __init__(self, binary: Binary, files: Sequence[str]) -> None:
@@ -77,16 +74,7 @@ class _Trial:
     result: Result
 
     def judged(self, origins: dict[SourceLine, str]) -> Result:
-        filler, effect = next(
-            ((filler, effect) for filler in FILLERS if (effect := self._effect(Garbage(filler)))),
-            (None, None),
-        )
-        if effect is None:
-            return self.result
-        lines = list(origins)
-        tried = lines[:_ORIGINS_TRIED] if len(lines) > 1 else []
-        effects = {line: self._effect(Garbage(filler, line)) for line in tried}
-        guilty = {line: text for line, text in effects.items() if text} or {lines[-1]: effect}
+        guilty = self._guilty(list(origins), are_all=True)
         errors = [
             line.finding(
                 "uninitialized", f"reads {origins[line]}; with other garbage there, {text}"
@@ -99,6 +87,16 @@ class _Trial:
             if finding.code != "uninitialized" or (finding.file, finding.line) not in guilty
         ]
         return replace(self.result, findings=(*errors, *others))
+
+    def _guilty(self, lines: list[SourceLine], are_all: bool = False) -> dict[SourceLine, str]:
+        """Halves the lines, to find each one whose garbage has an effect."""
+        effects = (self._effect(Garbage(filler, None if are_all else lines)) for filler in FILLERS)
+        effect = next(filter(None, effects), None)
+        if effect is None:
+            return {}
+        middle = len(lines) // 2
+        found = self._guilty(lines[:middle]) | self._guilty(lines[middle:]) if middle else {}
+        return found or {lines[-1]: effect}
 
     def _effect(self, garbage: Garbage) -> str | None:
         arguments = self.untouched.with_copies(fresh_outputs=True)

@@ -1,6 +1,6 @@
 """Runs a front end's program on a machine, and turns what happened into a result."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from functools import cache
 
@@ -12,7 +12,7 @@ from opbuild.sim.kernel import Result
 from opbuild.sim.machine.faults import Fault, Site
 from opbuild.sim.machine.machine import Machine
 from opbuild.sim.machine.outputs import check_input, check_output
-from opbuild.sim.machine.races import contests
+from opbuild.sim.machine.races import contests, sites_of
 from opbuild.sim.machine.saturation import watching_overflow
 from opbuild.sim.source import SourceLine
 from opbuild.sim.work import Work, Writer
@@ -35,9 +35,11 @@ def launch(
     with watching_overflow():
         machine = Machine(chip, resolve)
         findings = _run(machine, program)
-        judged = set()
+        # For each tensor, the lines that have a race already. Another run could add nothing there.
+        racing: defaultdict[int, set[tuple[str, int]]] = defaultdict(set)
         for contest in contests(machine):
-            if contest.buffer_number in judged:
+            known = racing[contest.buffer_number]
+            if known and known.issuperset(map(resolve, sites_of(machine, contest))):
                 continue
             for buffer in machine.outputs:
                 buffer.restore()
@@ -45,10 +47,11 @@ def launch(
             refereed = _run(rerun, program)
             _release(rerun)
             races = [finding for finding in refereed if finding.code == "race"]
-            if any(race.severity == "error" for race in races):
-                judged.add(contest.buffer_number)
+            new = [race for race in races if (race.file, race.line) not in known]
+            if lines := {(race.file, race.line) for race in races if race.severity == "error"}:
+                known |= lines
                 findings = _without_early_reads(findings, refereed)
-            findings += [race for race in races if race not in findings]
+            findings += [race for race in new if race not in findings]
     _release(machine)
     ordered = sorted([*earlier_findings, *findings], key=lambda f: _SEVERITY_ORDER[f.severity])
     return Result(tuple(ordered), _work(machine), "".join(machine.printed), machine.halted)

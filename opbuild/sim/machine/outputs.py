@@ -1,12 +1,14 @@
 """The checks on global memory that wait until the kernel has ended."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
 from opbuild.sim.machine.access_log import Author
 from opbuild.sim.machine.conversion import Array
 from opbuild.sim.machine.global_memory import GlobalBuffer, bytes_of
+from opbuild.sim.machine.intervals import depth
 from opbuild.sim.machine.taint import UNWRITTEN, per_element
 
 
@@ -16,9 +18,9 @@ def check_input(buffer: GlobalBuffer) -> None:
     assert buffer.array is not None
     before, after = bytes_of(buffer.array), buffer.memory.data[: buffer.size_bytes]
     word = f"u{math.gcd(buffer.size_bytes, 8)}"
-    if not np.array_equal(before.view(word), after.view(word)):
-        first = int((before != after).argmax())
-        author = _last_author(buffer, first)
+    if np.array_equal(before.view(word), after.view(word)):
+        return
+    for first, author in _first_changes(buffer, np.flatnonzero(before != after)):
         message = (
             f"changes input {buffer.name}, first at element {first // buffer.array.itemsize}, "
             "and no output shares its memory"
@@ -27,6 +29,19 @@ def check_input(buffer: GlobalBuffer) -> None:
             message += f" ({buffer.first_writes.get(author.site, f'core {author.core}')})"
         site = buffer.site if author is None else author.site
         buffer.machine.findings.add("input-modified", "error", site, buffer.name, message)
+
+
+def _first_changes(buffer: GlobalBuffer, changed: Array) -> Iterator[tuple[int, Author | None]]:
+    """For each site that wrote to changed bytes, the first of them. A raw pointer has no author."""
+    starts, ends, numbers = buffer.writes.rows().T
+    firsts = np.append(changed, np.iinfo(np.int64).max)[changed.searchsorted(starts)]
+    hits = np.flatnonzero(firsts < ends)
+    hits = hits[firsts[hits].argsort(kind="stable")]
+    for row in hits[np.sort(np.unique(numbers[hits], return_index=True)[1])]:
+        yield int(firsts[row]), buffer.machine.authors.all[numbers[row]]
+    unlogged = changed[depth(starts, ends, changed) == 0]
+    if len(unlogged):
+        yield int(unlogged[0]), None
 
 
 def check_output(buffer: GlobalBuffer) -> None:

@@ -13,6 +13,7 @@ import numpy as np
 
 from opbuild.sim.machine.access_log import AccessLog
 from opbuild.sim.machine.conversion import Array
+from opbuild.sim.machine.faults import Site
 from opbuild.sim.machine.global_memory import GlobalBuffer
 from opbuild.sim.machine.intervals import Owned, contested, depth, union_by_owner
 
@@ -41,6 +42,17 @@ def contests(machine: "Machine") -> Iterator[Contest]:
     for number, buffer in enumerate(machine.globals):
         if buffer.writes:
             yield from _contests_of(number, buffer, authors)
+
+
+def sites_of(machine: "Machine", contest: Contest) -> set[Site]:
+    """Those that may have touched the contested bytes."""
+    buffer, addresses = (
+        machine.globals[contest.buffer_number],
+        contest.keys % contest.keys_per_epoch,
+    )
+    starts, ends, numbers = np.concatenate((buffer.writes.rows(), buffer.reads.rows())).T
+    touching = numbers[(starts <= addresses.max()) & (ends > addresses.min())]
+    return {machine.authors.all[number].site for number in np.unique(touching)}
 
 
 def _contests_of(number: int, buffer: GlobalBuffer, authors: Array) -> Iterator[Contest]:

@@ -7,7 +7,13 @@ from typing import Literal, TypedDict
 
 from opbuild.store import places
 from opbuild.store.atomic import write_atomically
-from opbuild.testing.results import FindingResult, Status
+from opbuild.testing.results import (
+    WARNINGS_FAIL,
+    FindingResult,
+    Status,
+    first_at_each_place,
+    warnings_in,
+)
 
 REPORTS = f"{places.REPORTS}/networks"
 
@@ -95,7 +101,18 @@ def why_it_fails(result: NetworkResult, *, strict: bool) -> str | None:
     nodes = (node for run in result["runs"] if run["status"] != "skipped" for node in run["nodes"])
     if strict and any(node["status"] == "declined" for node in nodes):
         return "has declined nodes"
+    if strict and network_warnings(result):
+        return f"has warnings; {WARNINGS_FAIL}"
     return None
+
+
+def nodes_of(result: NetworkResult) -> list[NodeResult]:
+    return [node for run in result["runs"] for node in run["nodes"]]
+
+
+def network_warnings(result: NetworkResult) -> list[FindingResult]:
+    findings = (each for node in nodes_of(result) for each in node["findings"])
+    return first_at_each_place(warnings_in(findings))
 
 
 def report_path(name: str) -> str:

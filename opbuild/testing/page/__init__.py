@@ -19,7 +19,14 @@ from opbuild.testing.networks.results import NetworkResult, why_it_fails
 from opbuild.testing.page import figures, reference
 from opbuild.testing.page.views import Tally, operator_views
 from opbuild.testing.reports import read_json
-from opbuild.testing.results import STATUSES, Report, Stage, case_title
+from opbuild.testing.results import (
+    STATUSES,
+    Report,
+    Stage,
+    case_title,
+    case_warnings,
+    project_warnings,
+)
 
 PAGE = "index.html"
 
@@ -43,6 +50,7 @@ def write_page(
     with forked_map(lambda view: template.render(op=view), operators, jobs) as rendered:
         sections = {view.name: text for view, text in zip(operators, rendered, strict=True)}
     is_large = sum(map(len, sections.values())) > _MAX_PLAIN_CHARACTERS
+    cases = (case for report in reports.values() for case in report["cases"])
     script = _asset("page.js")
     text = (
         _environment()
@@ -54,6 +62,7 @@ def write_page(
             operators=operators,
             socs=sorted({soc for view in operators for soc in view.matrix}),
             networks=[_network(file, strict) for file in networks],
+            warnings=[*project_warnings(reports.values()), *case_warnings(cases)],
             strict=strict,
             sections=() if is_large else sections.values(),
             packed=_packed(sections) if is_large else "",
@@ -67,7 +76,7 @@ def write_page(
 
 def _network(file: Path, strict: bool) -> dict[str, object]:
     result = read_json(file, NetworkResult)
-    fails = why_it_fails(result, strict=strict) is not None
+    fails = why_it_fails(result, strict=strict)
     return {**result, "fails": fails, "fragment": network_fragment(result)}
 
 

@@ -118,3 +118,16 @@ def test_update_in_place_happens_once_although_a_pointer_reads_another_input(run
     z = X.copy()
     assert run(DOUBLED_THEN_READ, z, X, z).findings == ()
     np.testing.assert_array_equal(z, 2 * X)
+
+
+MANY_READS = SUITE.add(
+    "auto a = In<float>(x, 256), garbage = Local<float>(16);\n"
+    + "".join(f"a.SetValue({i}, garbage.GetValue({i}) > 0);\n" for i in range(12))
+    + "Out(z, a);"
+)
+
+
+def test_each_line_that_reads_garbage_is_reported(run):
+    """Else a waiver for one line would hide the others."""
+    result = run(MANY_READS, X, X.copy(), np.zeros(256, np.float32))
+    assert len({error.line for error in result.errors if error.code == "uninitialized"}) == 12

@@ -1,5 +1,6 @@
 """Order between cores and between pipes. Each broken kernel has its repaired twin."""
 
+from opbuild.sim.machine import races
 from tests.sim.tik.kernels import ramp, tracing
 from tests.sim.tik.twins import errors, twin
 
@@ -213,3 +214,18 @@ def test_independent_moves_without_synchronisation_are_batched():
             t.data_move(ub[row * 8], x[row * 8], 0, 1, 1, 0, 0)
         result = t.run()
     assert result.findings == () and result.work.batched_iterations == 100
+
+
+def test_a_race_beyond_the_bytes_that_one_run_watches_is_reported_too(monkeypatch):
+    """Else a waiver for the first line would hide the second."""
+    monkeypatch.setattr(races, "_WATCHED_BYTES", 32)
+    with tracing() as t:
+        x, y = t.input(ramp(16)), t.output(24)
+        with t.for_range(0, 2, block_num=2) as core:
+            tile = t.ub(16)
+            t.data_move(tile, x[8 * core], 0, 1, 1, 0, 0)
+            t.data_move(tile[8], x[8 * core], 0, 1, 1, 0, 0)
+            t.data_move(y, tile, 0, 1, 2, 0, 0)
+            t.data_move(y[16], tile, 0, 1, 1, 0, 0)
+        first, second = t.run().errors
+    assert (first.code, second.code, second.line) == ("race", "race", first.line + 1)
