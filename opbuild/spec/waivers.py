@@ -1,6 +1,7 @@
 """Reads the waivers for one place: from `allow:` in op.yaml, and from comments in kernels."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 
 from opbuild.model.diagnostic import Diagnostic, Location, Waiver
@@ -11,10 +12,7 @@ from opbuild.spec.reading import Reading, project_path
 from opbuild.spec.sources import Sources
 from opbuild.spec.vocabulary import WAIVABLE_DIAGNOSTICS, is_waivable
 
-# A Chinese keyboard types the colon and the comma at full width.
-_DIRECTIVE = re.compile(
-    r"\bopbuild\s*[:\uff1a]\s*allow\b[ \t]*([\w-]*(?:[ \t]*[,\uff0c][ \t]*[\w-]+)*)", re.ASCII
-)
+_DIRECTIVE = re.compile(r"\bopbuild *: *allow\b\s*([\w-]*(?:\s*,\s*[\w-]+)*)", re.ASCII)
 _PLACE = re.compile(r"(.+):([1-9][0-9]{0,8})")
 
 
@@ -34,8 +32,9 @@ def read_comment_waivers(sources: Sources, configs: Iterable[SocConfig]) -> Iter
     kernels = (kernel for config in configs for kernel in config.kernels)
     for file in sorted({file for kernel in kernels for file in (kernel.file, *kernel.helpers)}):
         for comment in sources.comments(file, containing=b"opbuild"):
-            if directive := _DIRECTIVE.search(comment.text):
-                codes = re.split(r"\s*[,\uff0c]\s*", directive[1])
+            # A Chinese keyboard types the colon and the comma at full width.
+            if directive := _DIRECTIVE.search(unicodedata.normalize("NFKC", comment.text)):
+                codes = [code.strip() for code in directive[1].split(",")]
                 yield from _waivers_of(sources.reading, codes, comment.location, comment.is_alone)
 
 

@@ -7,7 +7,7 @@ from opbuild.store import places
 from opbuild.store.digests import digest_of
 from opbuild.tasks.session import Session
 from opbuild.tasks.step import Done, Step
-from opbuild.tasks.waiver_steps import FindUnusedWaivers, is_full_run
+from opbuild.tasks.waiver_steps import unused_waivers
 from opbuild.testing.annotations import Annotation, annotate, case_annotations
 from opbuild.testing.results import STAGES, WARNINGS_FAIL, CaseResult, FindingResult, Report, Stage
 from opbuild.testing.summary import summary
@@ -124,14 +124,8 @@ def report(session: Session) -> str | None:
 
 def _project_warnings(session: Session) -> list[FindingResult]:
     """Those that belong to no case."""
-    specs = session.values["validate"]
-    annotations = list(specs["annotations"])
-    if specs["has_waivers"] and is_full_run(session):
-        step = FindUnusedWaivers(session)
-        if not step.is_fresh:
-            step.execute()
-        annotations += session.values[step.name]["annotations"]
-    return [Annotation._make(each).as_finding() for each in annotations]
+    about_specs = map(Annotation._make, session.values["validate"]["annotations"])
+    return [each.as_finding() for each in (*about_specs, *unused_waivers(session))]
 
 
 def _unmatched_filters(session: Session, cases: list[CaseResult]) -> list[str]:

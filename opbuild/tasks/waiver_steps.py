@@ -16,7 +16,17 @@ if TYPE_CHECKING:
     from opbuild.model.diagnostic import Waiver
 
 
-def is_full_run(session: Session) -> bool:
+def unused_waivers(session: Session) -> list[Annotation]:
+    """The first call shows them. Only a full run has any."""
+    if not (session.values["validate"]["has_waivers"] and _is_full_run(session)):
+        return []
+    step = FindUnusedWaivers(session)
+    if step.name not in session.values and not step.is_fresh:
+        step.execute()
+    return list(map(Annotation._make, session.values[step.name]["annotations"]))
+
+
+def _is_full_run(session: Session) -> bool:
     """Whether every case and every network has a result, from this run or from a cache."""
     options, values = session.options, session.values
     has_networks = "networks" in values or not values["validate"]["networks"]

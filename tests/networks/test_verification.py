@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from tests.networks.models import NetworkProject, nodes_of
+from tests.projects import finding_codes, write_files
+from tests.testing.updating_kernels import store_files
 
 ERF_KERNEL = "operators/erf_custom/erf_custom.py"
 JOIN = """\
@@ -178,6 +180,19 @@ def test_the_ai_cpu_runs_an_operator_whose_kernel_decides_a_shape(tmp_path):
     status, report = project.verify()
     assert (status, report["status"]) == (0, "passed")
     assert nodes_of(report)["unique"]["ran_on"] == "aicpu"
+
+
+def test_a_node_may_change_an_input_and_have_a_prefilled_output(tmp_path):
+    project = NetworkProject(write_files(tmp_path, store_files("tik")))
+    project.append("operators/tik/op.yaml", "plugins: {onnx: {op: Store, domain: com.acme}}")
+    project.replace("operators/tik/golden.py", "cache, y)", "cache, y, dtypes)")
+    project.model("""
+        net (float[8] x, float[24] cache) => (float[24] y) {
+          [store] y = com.acme.Store(x, cache)
+        }""")
+    status, report = project.verify()
+    assert (status, nodes_of(report)["store"]["status"]) == (0, "passed")
+    assert finding_codes(nodes_of(report)["store"]) == ["not-compared"]
 
 
 def test_dynamic_inputs_and_constants_reach_the_operator(project):

@@ -86,3 +86,16 @@ def test_a_compile_error_is_no_refusal(project):
         assert ("compile-error", "operators/head/host.cpp", 20) in verdicts(project)["refused"]
     finally:
         project.write("operators/head/host.cpp", HOST)
+
+
+def test_a_case_gives_the_shape_where_the_host_code_infers_none(tmp_path):
+    project = Workspace(tmp_path)
+    case = "{inputs: {x: {shape: [40]}}, attrs: {count: 16}, outputs: {y: [16]}}"
+    files = {
+        "op.yaml": SPEC.replace("infer, ", ""),
+        "host.cpp": HOST.replace(".InferShape(Infer)", ""),
+        "head.py": KERNEL,
+        "tests.yaml": f"cases: {{shaped: {case}}}",
+    }
+    write_files(project.root / "operators/head", files)
+    assert verdicts(project) == {"shaped": []}

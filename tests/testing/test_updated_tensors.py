@@ -6,6 +6,7 @@ import pytest
 
 from tests.projects import Workspace, error_codes, finding_codes, write_files
 from tests.testing.updating_kernels import KERNELS, store_files
+from tests.testing.vendor_files import OPUT_HEADER
 
 
 @pytest.fixture(scope="module")
@@ -137,3 +138,39 @@ def test_neither_goes_with_an_alias(tmp_path, key):
     if key == "prefilled":
         project.replace("operators/tik/op.yaml", ", in_place: true", "")
     assert f"remove `{key}`" in project.doit("validate").output
+
+
+def test_both_are_converted_to_and_from_their_storage_format(tmp_path):
+    """In FRACTAL_NZ too, the first eight elements are the start of the first row."""
+    project = Workspace(write_files(tmp_path, store_files("tik")))
+    project.replace("operators/tik/op.yaml", "shape: [N]", "shape: [M, N], format: FRACTAL_NZ")
+    project.replace("operators/tik/op.yaml", "prefilled:", "format: FRACTAL_NZ, prefilled:")
+    project.replace("operators/tik/golden.py", "[:8]", "[0, :8]")
+    project.replace("operators/tik/tests.yaml", "[24]", "[19, 37]")
+    project.build("ut", "case=given")
+
+
+def test_the_shrunk_entry_repeats_a_fault_in_an_in_place_input(tmp_path):
+    project = Workspace(write_files(tmp_path, store_files("tik")))
+    project.replace("operators/tik/store_tik.py", "t.data_move(cache, values", "# ")
+    project.doit("st", "case=generated")
+    entry = project.cases("st")[0]["shrunk"]["entry"]
+    project.write("operators/tik/tests.yaml", f"cases:\n{entry}")
+    project.doit("ut")
+    assert list(map(error_codes, project.cases())) == [["mismatch"]]
+
+
+def test_an_oput_case_says_that_it_does_not_compare_an_in_place_input(tmp_path):
+    project = Workspace(write_files(tmp_path, store_files("tik")))
+    case = """
+ut_case = OpUT("StoreTik", "store_tik", "store_tik")
+ut_case.add_precision_case("all", {
+    "params": [tensor(kind, (size,), dtype="float32")
+               for kind, size in (("input", 8), ("input", 24), ("output", 24))],
+    "calc_expect_func": lambda x, cache, y: np.pad(x["value"], (0, 16)),
+})
+"""
+    project.write("operators/tik/test_store_impl.py", OPUT_HEADER + case)
+    project.write("operators/tik/tests.yaml", "cases: {}")
+    project.build("ut")
+    assert list(map(finding_codes, project.cases())) == [["not-compared"]]

@@ -162,3 +162,22 @@ def test_a_waiver_does_not_pass_an_ai_cpu_kernel_that_was_stopped(tmp_path):
     project.append("operators/aicpu/op.yaml", "allow: [out-of-bounds]")
     project.doit("ut", "case=zeros")
     assert error_codes(project.cases()[0]) == ["out-of-bounds"]
+
+
+def test_a_comment_in_a_shared_header_is_in_use_if_one_operator_needs_it(tmp_path):
+    project = Workspace(tmp_path)
+    for name in ("first", "second"):
+        for file, text in store_files("ascendc").items():
+            text = text.replace("StoreAscendc", f"Store{name.title()}")
+            text = text.replace("AscendC;\n", 'AscendC;\n#include "../common/keep.h"\n')
+            project.write(file.replace("ascendc", name), text.replace("_ascendc", f"_{name}"))
+        project.replace(f"operators/{name}/tests.yaml", "count: 3", "count: 0")
+    early = "Keep(cacheGm, values);\n  DataCopy(sums"
+    project.replace("operators/first/store_first.cpp", "DataCopy(sums", early)
+    # Saved on Windows, and typed on a Chinese keyboard.
+    waived = ASCENDC_HELPER.replace("8);", "8);  // opbuild\uff1aallow missing-sync")
+    project.write("operators/common/keep.h", waived.replace("\n", "\r\n").encode("utf-8-sig"))
+    assert "st: 6 passed (3 with waived errors)" in project.build("ut", "st", "strict=1").output
+
+    project.write("operators/common/keep.h", ASCENDC_HELPER)
+    assert "operators/common/keep.h:2: error[missing-sync]" in project.doit("ut").output

@@ -1,6 +1,6 @@
 """What a worker does for one node of a network: its golden.py, or its operator."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -103,9 +103,16 @@ class NodeJob:
             is_uncut = answer.inferred[name].desc.ranges and not execution.knows_shapes
             if is_uncut and name in shapes and (size := np.prod(shapes[name])) <= array.size:
                 answer.values[name] = array.reshape(-1)[: int(size)].reshape(shapes[name])
-        answer.findings += execution.result.findings
+        answer.findings += [*execution.result.findings, *self._not_compared(op)]
         answer.inserted, answer.narrowed_to = execution.inserted, execution.narrowed_to
         answer.completed = True
+
+    def _not_compared(self, op: Instance) -> Iterator[Finding]:
+        for tensor in op.declaration.prototype.inputs:
+            if tensor.in_place and self.mapped.inputs.get(tensor.name):
+                at = tensor.location
+                message = f"the change to {tensor.name} is not compared, and no later node sees it"
+                yield Finding("not-compared", "warning", at.file, at.line, message)
 
     def _operator(self) -> Instance:
         bench = self.case.bench
