@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from opbuild.model.diagnostic import Severity
 from opbuild.package import layout
 from opbuild.package.archive import is_precompiled, read_installer
 from opbuild.package.inspection import (
@@ -14,6 +15,11 @@ from opbuild.package.inspection import (
 )
 from opbuild.package.search_order import CUSTOM_PATH, OPP_PATH, Problem, search_order
 from opbuild.package.toolkit import Toolkit, find_toolkit
+
+_NO_PACKAGE = (
+    "found no custom operator package to check; source the toolkit's set_env.sh and the "
+    "package's bin/set_env.bash, or name a .run file"
+)
 
 
 def checkup(environment: Mapping[str, str], installers: Sequence[Path]) -> tuple[list[str], bool]:
@@ -38,9 +44,15 @@ def checkup(environment: Mapping[str, str], installers: Sequence[Path]) -> tuple
         lines.append(f"  empty: neither {CUSTOM_PATH} nor {OPP_PATH} leads to a package")
     lines += _shadowing_lines(packages)
     lines += [f"{severity}: {place}: {message}" for severity, place, message in problems]
-    if all(problem.severity == "note" for problem in problems):
+    severities = {problem.severity for problem in problems}
+    if not (order.vendors or installers):
+        # A toolkit before its first install is no fault, but it proves nothing either.
+        severity: Severity = "warning" if order.built_in else "error"
+        severities.add(severity)
+        lines.append(f"{severity}: {_NO_PACKAGE}")
+    if severities <= {"note"}:
         lines.append("No problems found.")
-    return lines, all(problem.severity != "error" for problem in problems)
+    return lines, "error" not in severities
 
 
 def _describe_toolkit(toolkit: Toolkit | None) -> str:

@@ -16,6 +16,8 @@ from opbuild.package.manifest import Manifest, decode_checksums, decode_manifest
 from opbuild.package.search_order import Problem
 from opbuild.package.toolkit import Toolkit, compiler_version
 
+_PACKAGE_PARTS = ("op_impl", "op_proto", "op_graph", "op_api", "framework")
+
 
 @dataclass
 class Inspection:
@@ -33,6 +35,8 @@ def inspect_vendor(folder: Path, toolkit: Toolkit | None) -> Inspection:
     found = Inspection(folder)
     if (folder / layout.MANIFEST).exists() or (folder / layout.CHECKSUMS).exists():
         _check_files(found)
+    elif not _holds_package(folder):
+        found.error(folder, f"holds no package: it has no file in {', '.join(_PACKAGE_PARTS)}")
     version_info = folder / layout.VERSION_INFO
     if version_info.is_file() and (reason := skip_reason(version_info.read_bytes(), toolkit)):
         found.skipped = True
@@ -72,6 +76,12 @@ def shadowing(packages: Sequence[Inspection]) -> dict[tuple[str, tuple[Path, ...
         if len(folders) > 1:
             contested.setdefault((op_type, tuple(folders)), []).append(soc)
     return contested
+
+
+def _holds_package(folder: Path) -> bool:
+    """A package may also be a single library, or only passes for the graph engine."""
+    patterns = ("*.so", "custom_fusion_passes/*", *(f"{part}/**/*" for part in _PACKAGE_PARTS))
+    return any(path.is_file() for pattern in patterns for path in folder.glob(pattern))
 
 
 def _read_ai_core_op_types(found: Inspection) -> None:

@@ -133,4 +133,18 @@ def test_a_package_installed_without_its_libraries(tmp_path, opp, doctor):
 
 def test_a_machine_without_cann(opp, doctor, monkeypatch):
     monkeypatch.delenv("ASCEND_OPP_PATH")
-    assert "Toolkit: none" in doctor()
+    report = doctor()
+    assert "Toolkit: none" in report
+    assert report.splitlines()[-1].startswith("error: found no custom operator package")
+
+
+def test_a_toolkit_without_a_custom_package(opp, doctor):
+    assert doctor().splitlines()[-1].startswith("warning: found no custom operator package")
+
+
+def test_a_listed_folder_that_holds_no_package(tmp_path, opp, doctor, monkeypatch):
+    (tmp_path / "empty/op_impl").mkdir(parents=True)
+    monkeypatch.setenv("ASCEND_CUSTOM_OPP_PATH", str(tmp_path / "empty"))
+    assert doctor().splitlines()[-1].startswith("error: empty: holds no package")
+    (tmp_path / "empty/libcust_opapi.so").touch()
+    assert doctor().endswith("No problems found.\n")
