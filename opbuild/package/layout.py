@@ -112,7 +112,9 @@ def _position(kernel: Kernel, source: str) -> str:
     base = posixpath.dirname(kernel.file)
     if kernel.mode == "ascendc":
         # The wrapper can name a source at any depth, so `#include "../x.h"` keeps working.
-        base = posixpath.commonpath([base, *map(posixpath.dirname, kernel.helpers)])
+        # An absolute path among them is reported as `file-outside`.
+        folders = (base, *map(posixpath.dirname, kernel.helpers))
+        base = posixpath.commonpath([folder.lstrip("/") for folder in folders])
     if PurePosixPath(source).is_relative_to(base):
         return source.removeprefix(f"{base}/")
     return posixpath.relpath(f"/{source}", f"/{base}")

@@ -22,6 +22,8 @@ class Document(Record, frozen=True):
     file: str
     fields: Fields
     dropped: tuple[DataPath, ...]
+    # Whether the file is a mapping in braces, which tells `{}` from a file with nothing in it.
+    has_braces: bool = False
 
     def lost_part_of(self, *keys: str) -> bool:
         """Whether anything was dropped below these top-level keys."""
@@ -68,7 +70,8 @@ def read_document(reading: Reading, file: str, schema: str) -> Document | None:
         for parent in {id(trail[-2].raw): trail[-2] for trail in trails if trail[1:]}.values():
             _drop_children(parent, doomed)
         data = root.value
-    return Document(file, root.fields(), (*dropped, *missing))
+    has_braces = isinstance(root.raw, yaml.MappingNode) and bool(root.raw.flow_style)
+    return Document(file, root.fields(), (*dropped, *missing), has_braces)
 
 
 class _Finder:

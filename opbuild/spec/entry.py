@@ -108,8 +108,9 @@ def _attr_group(attr: Attr) -> dict[str, str]:
     # How CANN would parse a dtype here is not documented; the prototype carries those values.
     holds_dtypes = attr.type in ("type", "list_type")
     texts = [to_info_text(value) for value in attr.values]
-    # Nor can the list hold a comma.
-    values = "" if holds_dtypes or any("," in text for text in texts) else ",".join(texts)
+    # Nor can the list hold a comma, or an empty text.
+    is_listable = not holds_dtypes and all(text and "," not in text for text in texts)
+    values = ",".join(texts) if is_listable else ""
     group = {
         "type": ATTR_TYPES[attr.type],
         "value": values or "all",

@@ -5,6 +5,7 @@ Only rules that every built-in operator of CANN 8.1 keeps are errors.
 
 from collections import Counter
 from functools import lru_cache
+from itertools import chain
 from typing import Protocol
 
 from opbuild.model.diagnostic import Location, suggest
@@ -22,6 +23,7 @@ from opbuild.model.info import (
 from opbuild.spec.attr_values import from_info_text
 from opbuild.spec.reading import Reading
 from opbuild.spec.schema import violations
+from opbuild.spec.spelling import FREE_TEXT_KEYS
 from opbuild.spec.vocabulary import read_dtype, read_format
 
 _CODES = {"unknown-key": "unknown-info-key", "unknown-value": "unknown-info-value"}
@@ -55,7 +57,10 @@ def check_aicpu_entry(reading: Reading, entry: InfoEntry, source: Locator) -> No
 
 
 def _check_schema(reading: Reading, schema: str, entry: InfoEntry, source: Locator) -> None:
+    incomplete = _check_empty_values(reading, entry, source)
     for violation in violations(schema, entry):
+        if violation.path in incomplete and not violation.is_about_key:
+            continue
         group, *rest = map(str, violation.path)
         key = rest[0] if rest else None
         word = None if violation.is_about_key or key is None else entry[group][key]
@@ -63,10 +68,44 @@ def _check_schema(reading: Reading, schema: str, entry: InfoEntry, source: Locat
         reading.report(code, source.locate(group, key, word), violation.message, violation.hint)
 
 
+def _check_empty_values(
+    reading: Reading, entry: InfoEntry, source: Locator
+) -> list[tuple[str, str]]:
+    """Gives the group and key of each value that is empty, or has an empty item."""
+    if not _has_gap(",".join(chain.from_iterable(map(dict.values, entry.values())))):
+        return []
+    found = [
+        (group, key)
+        for group, settings in entry.items()
+        for key, value in settings.items()
+        if _has_gap(value) and not _may_have_gap(group, key, settings)
+    ]
+    for group, key in found:
+        problem, hint = "is empty", "give it a value, or remove the setting"
+        if entry[group][key]:
+            problem, hint = "has an empty item", "fill it in, or remove its comma"
+        reading.report("bad-value", source.locate(group, key), f"{group}.{key} {problem}", hint)
+    return found
+
+
+def _has_gap(value: str) -> bool:
+    return ",," in f",{value},"
+
+
+def _may_have_gap(group: str, key: str, settings: dict[str, str]) -> bool:
+    """Built-in entries have empty texts as defaults, and AI CPU tensors with an empty `type`."""
+    if settings[key]:
+        return key in FREE_TEXT_KEYS
+    if key == "defaultValue":
+        return settings.get("type") == "str"
+    return key == "type" and not group.startswith("attr")
+
+
 @lru_cache(maxsize=8192)
 def _unknown_words(key: str, value: str) -> tuple[str, ...]:
     canonical = canonical_dtype if key == "dtype" else canonical_format
-    return tuple(dict.fromkeys(word for word in split_list(value) if canonical(word) is None))
+    words = filter(None, split_list(value))
+    return tuple(dict.fromkeys(word for word in words if canonical(word) is None))
 
 
 def _check_columns(reading: Reading, entry: InfoEntry, tensors: list[str], source: Locator) -> None:
@@ -75,7 +114,7 @@ def _check_columns(reading: Reading, entry: InfoEntry, tensors: list[str], sourc
         settings = entry[group]
         for key in COLUMN_KEYS:
             value = settings.get(key)
-            if not value:
+            if not value or _has_gap(value):
                 continue
             for word in _unknown_words(key, value):
                 read = read_dtype if key == "dtype" else read_format
@@ -91,7 +130,7 @@ def _check_has_dtypes(
     reading: Reading, entry: InfoEntry, tensors: list[str], source: Locator
 ) -> None:
     for group in tensors:
-        if not entry[group].get("dtype"):
+        if "dtype" not in entry[group]:
             message = f"{entry[group].get('name', group)} has no dtype"
             hint = (
                 "the information library lists all that it can be: give it a dtype or a variant, "
@@ -136,7 +175,7 @@ def _check_numbering(
 
 
 def _check_attrs(reading: Reading, entry: InfoEntry, source: Locator) -> None:
-    names = attr_names(entry)
+    names = list(filter(None, attr_names(entry)))
     for index, name in enumerate(names):
         settings = entry.get(f"attr_{name}")
         if settings is None:
@@ -148,7 +187,7 @@ def _check_attrs(reading: Reading, entry: InfoEntry, source: Locator) -> None:
         elif names.index(name) < index:
             at = source.locate("attr", "list", name)
             reading.report("duplicate-key", at, f"attribute '{name}' is listed twice", "keep one")
-        elif "defaultValue" in settings:
+        elif settings.get("defaultValue"):
             kind, text = settings.get("type", ""), settings["defaultValue"]
             if not _is_default_of(kind, text):
                 at = source.locate(f"attr_{name}", "defaultValue", text)

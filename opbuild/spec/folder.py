@@ -9,7 +9,7 @@ from opbuild.model.operator import Operator, SocConfig
 from opbuild.model.record import Record
 from opbuild.spec.cases import read_cases
 from opbuild.spec.context import ProjectContext
-from opbuild.spec.document import YAML_SUFFIXES, Document, find_yaml, read_document
+from opbuild.spec.document import Document, find_yaml, read_document
 from opbuild.spec.generation import read_generation
 from opbuild.spec.node_cases import read_node_cases
 from opbuild.spec.op_file import read_operator
@@ -18,10 +18,9 @@ from opbuild.spec.overlays import IniReader, SocName, find_overlays, is_ini
 from opbuild.spec.reading import Reading
 from opbuild.spec.signatures import check_golden
 from opbuild.spec.sources import Sources
+from opbuild.spec.strays import SPEC_SUFFIXES, report_strays, tests_without_spec
 from opbuild.spec.waivers import without_waived
 
-_SPEC_SUFFIXES = (".ini", *YAML_SUFFIXES)
-_READ_FILES = tuple(stem + suffix for stem in ("op", "tests") for suffix in YAML_SUFFIXES)
 _SOURCE_SUFFIXES = (".py", ".cpp", ".cc")
 
 
@@ -49,7 +48,7 @@ def read_folder(root: Path, context: ProjectContext, folder: str) -> Folder:
         else:
             _check_alone(reading, overlays)
         suite = _read_suite(sources, context, folder, spec, operators)
-        _warn_of_strays(reading, folder, names)
+        report_strays(reading, folder, names, _sources_of(operators))
         if spec is not None and spec.lost_part_of("op"):
             operators = ()
     else:
@@ -122,14 +121,9 @@ def _info_only_operators(
     )
 
 
-def _warn_of_strays(reading: Reading, folder: str, names: list[str]) -> None:
-    for name in names:
-        at = Location(f"{folder}/{name}")
-        if name.lower().endswith(_SPEC_SUFFIXES) and name not in _READ_FILES:
-            hint = "specs are op.yaml, tests.yaml and soc/<soc>.yaml or .ini"
-            reading.report("stray-file", at, "opbuild does not read this file", hint, "warning")
-        elif name != "soc" and name.lower() in ("soc", "socs"):
-            reading.report("stray-file", at, "no overlay is read from here", "rename it to soc")
+def _sources_of(operators: tuple[Operator, ...]) -> set[str]:
+    kernels = (kernel for op in operators for config in op.socs for kernel in config.kernels)
+    return {file for kernel in kernels for file in (kernel.file, *kernel.helpers)}
 
 
 def _report_unread_files(
@@ -137,15 +131,15 @@ def _report_unread_files(
 ) -> None:
     """Without op.yaml nothing but soc/*.ini is built. A folder of shared helpers is fine."""
     if overlays:
-        suffixes = _SPEC_SUFFIXES + _SOURCE_SUFFIXES
+        suffixes = SPEC_SUFFIXES + _SOURCE_SUFFIXES
         unread = [f"{folder}/{name}" for name in names if name.lower().endswith(suffixes)]
         unread += [overlay.location.file for overlay in overlays if not is_ini(overlay)]
     else:
         unread = [
             str(path.relative_to(reading.root))
             for path in sorted((reading.root / folder).rglob("[!.]*"))
-            if path.suffix.lower() in _SPEC_SUFFIXES or path.name == "golden.py"
-        ]
+            if path.suffix.lower() in SPEC_SUFFIXES or path.name == "golden.py"
+        ] or tests_without_spec(reading, folder, names)
     if unread:
         message = f"this file is left out of the build, because {folder} has no op.yaml"
         hint = "declare the operator and its kernel in op.yaml, one folder below operators/"

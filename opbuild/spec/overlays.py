@@ -91,7 +91,11 @@ class IniReader:
         sections = parse_ini(self._reading, file, text)
         check = check_aicpu_entry if is_aicpu else check_aicore_entry
         for section in sections:
-            check(self._reading, section.entry, section)
+            if section.entry:
+                check(self._reading, section.entry, section)
+            else:
+                message, hint = f"[{section.op_type}] is empty", "restore it, or remove it"
+                self._reading.report("empty-overlay", section.location, message, hint)
         if len(self._reading.diagnostics) == mistakes:
             self._clean[text, is_aicpu] = sections
         return sections

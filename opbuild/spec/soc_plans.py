@@ -79,7 +79,10 @@ def _read_overlay(
 ) -> SocPlan | None:
     if not is_ini(overlay):
         document = read_document(reading, overlay.location.file, "overlay")
-        return SocPlan(overlay, document.fields, from_overlay=True) if document else None
+        if document is None:
+            return None
+        _check_not_emptied(reading, overlay, document)
+        return SocPlan(overlay, document.fields, from_overlay=True)
     plan, op_type = None, spec.fields["op"].text
     for section in inis.read(overlay):
         if section.op_type == op_type or spec.lost_part_of("op"):
@@ -89,6 +92,15 @@ def _read_overlay(
             hint = f"rename it to [{op_type}], or move it to that operator's folder"
             reading.report("wrong-section", section.location, message, hint)
     return plan
+
+
+def _check_not_emptied(reading: Reading, overlay: SocName, document: Document) -> None:
+    """An overlay that lost its text would give its SoC all the dtypes of op.yaml."""
+    is_meant = document.has_braces and not document.fields
+    if not (is_meant or document.dropped or any(node.value for node in document.fields.values())):
+        message = f"the overlay is empty, so {overlay.family} would get all that op.yaml declares"
+        hint = "restore its settings; if op.yaml is right for this SoC, write {} in the file"
+        reading.report("empty-overlay", overlay.location, message, hint)
 
 
 def _warn_shadowed(reading: Reading, overlay: SocName, winner: Location) -> None:

@@ -64,9 +64,32 @@ class Sources:
         return found - {kernel_file}
 
     def _includes(self, file: str, kernel_folder: str) -> Iterator[str]:
-        for name in _INCLUDE.findall(self.cpp(file)):
+        source = self.cpp(file)
+        for match in _INCLUDE.finditer(source):
+            name = os.fsdecode(match[1])
             for folder in (os.path.dirname(file), kernel_folder):
-                yield project_path(folder, os.fsdecode(name))
+                if problem := self._why_not_shipped(folder, name):
+                    at = Location(file, source.count(b"\n", 0, match.start()) + 1)
+                    self.reading.report("file-outside", at, *problem)
+                    break
+                yield project_path(folder, name)
+
+    def _why_not_shipped(self, folder: str, name: str) -> tuple[str, str] | None:
+        """A message and a hint, if the package cannot hold the header that the compiler finds."""
+        if os.path.isabs(name) and self.reading.exists(name):
+            message = f"{name} is an absolute path, so the installed kernel would not find it"
+            return message, "keep the header in the project, and include it by a relative path"
+        if ".." not in name:
+            return None
+        # The compiler follows a link first, and then goes up from where the link leads.
+        root, in_project = os.path.realpath(self.reading.root), project_path(folder, name)
+        found = os.path.realpath(os.path.join(root, folder, name))
+        is_same = found == os.path.realpath(os.path.join(root, in_project))
+        if is_same or not self.reading.exists(os.path.relpath(found, root)):
+            return None
+        self.reading.files.add(in_project)
+        message = f"a symbolic link leads this to {found}, but the package needs {in_project}"
+        return message, f"make {in_project}, or its folder, a link to that place too"
 
     def _imports(self, file: str, kernel_folder: str) -> Iterator[str]:
         module = self.python(file) if file.endswith(".py") else None

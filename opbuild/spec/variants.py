@@ -46,6 +46,10 @@ class VariantReader:
             return base
         variants: list[Variant] = []
         for table in node.each():
+            if not table.raw.value and base[0] and self._reading.lost_names.isdisjoint(base[0]):
+                message = "these variants are empty, so the SoC would get all those of op.yaml"
+                hint = "list the values that this SoC supports, or remove `variants`"
+                self._reading.report("empty-overlay", table.location, message, hint)
             choices = {
                 name: self._choices(name, values)
                 for name, values in table.fields().items()

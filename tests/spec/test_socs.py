@@ -75,8 +75,8 @@ def test_an_overlay_for_a_project_soc_is_not_shadowed(project):
 
 
 def test_two_overlays_for_one_family(project):
-    project.write(OVERLAY, "")
-    project.write("operators/scale/soc/Ascend310P3.yml", "")
+    project.write(OVERLAY, "{}")
+    project.write("operators/scale/soc/Ascend310P3.yml", "{}")
     assert places(project) == ["ascend310p.yaml:1:1 duplicate-soc"]
 
 

@@ -194,7 +194,7 @@ def test_damaged_state(project, content):
 
 
 def test_what_is_removed_leaves_no_orphan(project):
-    project.write("operators/first/soc/ascend310p.yaml", "")
+    project.write("operators/first/soc/ascend310p.yaml", "{}")
     project.build()
     shutil.rmtree(project.root / "operators/first")
     project.replace("opbuild.yaml", "acme", "other")

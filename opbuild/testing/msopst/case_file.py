@@ -11,12 +11,12 @@ from typing import Any
 import msgspec
 
 from opbuild.model.diagnostic import Finding, Location, closest
+from opbuild.spec.vendor_tests import looks_like_msopst
 from opbuild.testing.failure import CaseFailure
 
 MAX_FILE_BYTES = 64 * 2**20
 
 _BETWEEN_VALUES = re.compile(r"[ \t\r\n,:]*")
-_CASE_KEY = re.compile(rb"case_name|\bshape\W{0,3}\s*:")
 _DECODER = json.JSONDecoder()
 
 
@@ -88,7 +88,7 @@ def read_case_file(root: Path, file: str) -> list[Value]:
     except OSError as error:
         message = f"cannot read the file: {error.strerror}"
         raise CaseFailure("unreadable", Location(file), message) from error
-    if not _looks_like_cases(content):
+    if not looks_like_msopst(content):
         return []
     if len(content) > MAX_FILE_BYTES:
         message = f"the file is larger than {MAX_FILE_BYTES // 2**20} MiB; keep data in .bin files"
@@ -105,13 +105,6 @@ def read_case_file(root: Path, file: str) -> list[Value]:
         if not (isinstance(item, dict) and "compile_flag" in item):
             cases.append(Value(item, Location(file, line), text[begin:end]))
     return cases
-
-
-def _looks_like_cases(content: bytes) -> bool:
-    """msopgen's IR has tensors but no shapes, and msopst's report quotes whole cases."""
-    plain = content.replace(b"\0", b"").lower()
-    has_operator = any(key in plain for key in (b'"op"', b"input_desc", b"output_desc"))
-    return has_operator and b"report_list" not in plain and bool(_CASE_KEY.search(plain))
 
 
 def _parse(file: str, content: bytes) -> tuple[str, Any]:

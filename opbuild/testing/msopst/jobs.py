@@ -10,6 +10,7 @@ from msgspec import Meta
 from opbuild.model.diagnostic import Finding, Location, suggest
 from opbuild.model.record import Record
 from opbuild.model.variants import Variant
+from opbuild.spec.vendor_tests import MSOPST_FILES
 from opbuild.testing.bench import Bench
 from opbuild.testing.case_jobs import results_of
 from opbuild.testing.failure import CaseFailure
@@ -83,7 +84,7 @@ class CaseJob(Record, frozen=True):
 
 def run_msopst_files(bench: Bench, runner: Runner) -> list[CaseResult]:
     is_st = bench.installed is not None
-    files = files_matching(bench.root, bench.operator.folder, "*.json") if is_st else []
+    files = files_matching(bench.root, bench.operator.folder, MSOPST_FILES) if is_st else []
     if not files:
         return []
     plan = _Plan(bench)

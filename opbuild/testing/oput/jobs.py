@@ -9,6 +9,7 @@ from opbuild.model.diagnostic import Finding, Location
 from opbuild.model.operator import Operator, SocConfig
 from opbuild.model.record import Record
 from opbuild.model.soc import Chip, ChipTable
+from opbuild.spec.vendor_tests import OPUT_FILES
 from opbuild.testing.bench import Bench
 from opbuild.testing.case_jobs import results_of
 from opbuild.testing.results import CaseResult, Status, case_result
@@ -18,8 +19,6 @@ from opbuild.testing.verdict import judged
 
 if TYPE_CHECKING:
     from opbuild.spec.context import ProjectContext
-
-_FILES = "test_*_impl.py"
 
 
 class ListedCase(Record, frozen=True):
@@ -96,7 +95,7 @@ def undeclared_operators(
     root: Path, context: "ProjectContext", folder: str
 ) -> tuple[Operator, ...]:
     """Stands for the operator of a folder that has OpUT files but no op.yaml."""
-    files = files_matching(root, folder, _FILES)
+    files = files_matching(root, folder, OPUT_FILES)
     if not files:
         return ()
     at = Location(files[0])
@@ -106,7 +105,7 @@ def undeclared_operators(
 
 def run_oput_files(bench: Bench, runner: Runner) -> list[CaseResult]:
     is_ut = bench.installed is None
-    files = files_matching(bench.root, bench.operator.folder, _FILES) if is_ut else []
+    files = files_matching(bench.root, bench.operator.folder, OPUT_FILES) if is_ut else []
     if not files:
         return []
     chips, wanted = bench.chips, bench.selection
