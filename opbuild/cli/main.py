@@ -17,17 +17,18 @@ EXIT_INTERNAL_ERROR = 3
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = _parser().parse_args(argv)
     try:
+        arguments = _parser().parse_args(argv)
         status: int = arguments.run(arguments)
         sys.stdout.flush()
     except BrokenPipeError:
-        # The reader, such as `head`, has had enough. Python would try to flush again at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        # The reader, such as `head`, has had enough.
+        _flush_or_drop_output()
         return 128 + signal.SIGPIPE
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     except (UserError, OSError) as error:
+        _flush_or_drop_output()
         print(f"error: {error}", file=sys.stderr)
         return EXIT_USER_ERROR
     except Exception:
@@ -35,6 +36,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("This is a bug in opbuild; please report it.", file=sys.stderr)
         return EXIT_INTERNAL_ERROR
     return status
+
+
+def _flush_or_drop_output() -> None:
+    """Python would try to flush again at exit, and complain."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -1,6 +1,9 @@
 """Installs a package into a scratch folder, and reads what was installed."""
 
+import os
 import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
@@ -13,17 +16,32 @@ from opbuild.package import layout
 def install(installer: Path, folder: Path, vendor: str) -> Path:
     """Runs the .run file as a user would, without a host build. Returns the vendor folder."""
     command = ["sh", str(installer.absolute()), "--quiet", "--no-host-build", "--no-sync"]
-    finished = subprocess.run(
-        [*command, f"--install-path={folder}"],
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        errors="replace",
-        check=False,
-    )
+    with _searchable_name(folder) as name:
+        finished = subprocess.run(
+            [*command, f"--install-path={name}"],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            errors="replace",
+            check=False,
+        )
     if finished.returncode != 0:
         raise UserError(f"{installer} could not be installed:\n{finished.stdout.rstrip()}")
     return folder / "vendors" / vendor
+
+
+@contextmanager
+def _searchable_name(folder: Path) -> Iterator[str]:
+    """The installer refuses a path that CANN cannot search, but only the simulator looks here."""
+    if not {":", "\n"} & set(str(folder.absolute())):
+        yield str(folder)
+        return
+    folder.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        yield f"/proc/{os.getpid()}/fd/{descriptor}"
+    finally:
+        os.close(descriptor)
 
 
 def installed_entry(vendor_folder: Path, op_type: str, soc: str) -> InfoEntry | None:

@@ -14,7 +14,7 @@ from opbuild.package.layout import ops_info_path
 from opbuild.store import places
 
 # Always the same, so that compiled kernels stay cached. Commands take turns with it.
-_FOLDER = f"{places.BUILD}/scratch"
+_FOLDER = f"{places.STATE}/scratch"
 
 
 @contextmanager

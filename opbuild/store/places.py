@@ -15,6 +15,9 @@ INSTALLED = "build/installed"
 REPORTS = "build/reports"
 STATE = "build/state"
 COMPILE_CACHE = "build/state/native"
+HIDDEN_REPORTS = "build/state/reports"
+# The installer that ST tests, which reaches dist/ only afterwards.
+INSTALLER = "build/state/installer.run"
 
 
 def built_vendor(vendor: str) -> str:

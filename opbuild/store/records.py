@@ -40,5 +40,19 @@ def write_record(root: Path, name: str, record: StepRecord) -> None:
     write_state(record_file(root, name), dict(record))
 
 
+def recorded_outputs(root: Path, name: str) -> Digested:
+    """The files that a task wrote. opbuild deletes no others."""
+    record = read_record(root, name)
+    return record["outputs"] if record else {}
+
+
+def write_void_record(root: Path, name: str, flaw: str, outputs: Digested) -> None:
+    """One that makes the task run again, and still says which files are its own."""
+    record = StepRecord(
+        inputs={}, discovered={}, outputs=outputs, listing={}, value=None, flaw=flaw, reasons=[flaw]
+    )
+    write_record(root, name, record)
+
+
 def recorded_names(root: Path) -> list[str]:
     return sorted(file.stem for file in (root / RECORDS).glob("*.json"))

@@ -1,10 +1,12 @@
-"""Folders that hold nothing but generated files."""
+"""Generated files, in folders that may hold other tools' files too."""
 
 import os
-from collections.abc import Collection, Mapping
+import re
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
-from opbuild.store.atomic import write_atomically
+_PARTIAL_NAME = re.compile(r"\..+\.\d+\.partial")
 
 
 def files_below(root: Path, path: str) -> list[str]:
@@ -17,28 +19,17 @@ def files_below(root: Path, path: str) -> list[str]:
     ]
 
 
-def remove_orphans(root: Path, folder: str, wanted: Collection[str]) -> None:
-    """Deletes each file below `folder` that is not in `wanted`, and the folders left empty."""
-    for file in files_below(root, folder):
-        if file not in wanted:
+def remove_files(root: Path, files: Iterable[str]) -> None:
+    """Also removes the folders that this leaves empty, except those directly in `root`."""
+    for file in files:
+        with suppress(FileNotFoundError, NotADirectoryError, IsADirectoryError):
             (root / file).unlink()
-    for parent, _, _ in os.walk(root / folder, topdown=False):
-        if not os.listdir(parent) and not os.path.islink(parent):
-            os.rmdir(parent)
+        with suppress(OSError):
+            for folder in Path(file).parents[:-2]:
+                (root / folder).rmdir()
 
 
-def remove_partial_files(folder: Path) -> None:
-    """Deletes what `write_atomically` leaves in `folder` when it is killed."""
-    for file in folder.glob(".*.partial"):
+def remove_partial_files(files: Iterable[Path]) -> None:
+    """Deletes those that `write_atomically` left when it was killed."""
+    for file in [file for file in files if _PARTIAL_NAME.fullmatch(file.name)]:
         file.unlink()
-
-
-def write_tree(root: Path, folder: str, files: Mapping[str, bytes]) -> None:
-    """Makes `folder` hold exactly `files`, and leaves those untouched that it has already."""
-    remove_orphans(root, folder, {f"{folder}/{path}" for path in files})
-    for path, content in files.items():
-        write_atomically(root / folder / path, content)
-
-
-def read_tree(folder: Path) -> dict[str, bytes]:
-    return {path: (folder / path).read_bytes() for path in files_below(folder, ".")}

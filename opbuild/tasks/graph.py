@@ -3,6 +3,7 @@
 import atexit
 import gc
 import shutil
+import sqlite3
 import sys
 import threading
 import traceback
@@ -14,11 +15,21 @@ from typing import Any
 from doit.exceptions import InvalidCommand, TaskError, TaskFailed
 
 from opbuild.store import places
-from opbuild.store.records import PARTIAL, record_file, recorded_names
+from opbuild.store.records import (
+    PARTIAL,
+    read_record,
+    recorded_names,
+    recorded_outputs,
+    write_void_record,
+)
+from opbuild.store.trees import remove_files
+from opbuild.tasks.accidents import cannot_write, explain_failures_of_doits_database
 from opbuild.tasks.host_steps import BuildHost, CheckOpDefs, WriteHostSources
 from opbuild.tasks.invocation import parse_invocation
 from opbuild.tasks.network_steps import VerifyNetworks
-from opbuild.tasks.package_steps import Install, Package
+from opbuild.tasks.old_reports import REPORT_STEPS
+from opbuild.tasks.package_steps import BuildInstaller, Install, Package
+from opbuild.tasks.plan import Plan
 from opbuild.tasks.reporter import Reporter
 from opbuild.tasks.session import DOIT_STATE, Session
 from opbuild.tasks.spec_steps import Validate, WriteOverlays, WriteRegistry
@@ -36,9 +47,14 @@ _PROJECT_STEPS: dict[type[Step], list[str]] = {
     WriteHostSources: ["validate"],
     BuildHost: ["_host_sources"],
     CheckOpDefs: ["host"],
-    Package: ["overlays", "host"],
-    Install: ["package"],
+    BuildInstaller: ["overlays", "host"],
+    Package: ["_installer"],
+    Install: ["_installer"],
     VerifyNetworks: ["_install"],
+}
+_ORDER: dict[type[Step], Task] = {
+    Validate: {"task_dep": ["_plan"]},
+    Package: {"calc_dep": ["_plan"]},
 }
 _STAGE_DOCS = {
     "ut": "Run the test cases from the source tree; ut:<folder> runs one operator's.",
@@ -54,13 +70,14 @@ _DEFAULT_TARGETS = ["validate", "registry", "overlays", "_op_defs", "ut", "packa
 def load() -> dict[str, Any]:
     """The names that dodo.py needs. doit has made that file's folder the current one."""
     _collect_rarely()
+    explain_failures_of_doits_database()
     invocation = parse_invocation(sys.argv[1:])
     try:
         session = Session(Path.cwd(), invocation)
+        if invocation.command == "forget":
+            _forget(session)
     except OSError as error:
         raise InvalidCommand(f"cannot use the build folder: {error}") from error
-    if invocation.command == "forget":
-        _forget(session)
     config = {
         "default_tasks": _DEFAULT_TARGETS,
         "continue": True,
@@ -71,7 +88,7 @@ def load() -> dict[str, Any]:
         "backend": "sqlite3",
         "dep_file": DOIT_STATE if invocation.writes else ":memory:",
     }
-    return {"DOIT_CONFIG": config, "OPBUILD_TASKS": _Graph(session)}
+    return {"DOIT_CONFIG": config, "OPBUILD_TASKS": _Graph(session, Plan(session, config))}
 
 
 def _collect_rarely() -> None:
@@ -82,8 +99,10 @@ def _collect_rarely() -> None:
 
 
 class _Graph:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, plan: Plan) -> None:
         self._session = session
+        self._plan = plan
+        self._failed: list[Step] = []
         # Steps share the session, and each fills the cores by itself, so `-n` has them take turns.
         self._turn = threading.RLock()
         session.tests = [
@@ -93,20 +112,28 @@ class _Graph:
         ]
 
     def create_doit_tasks(self) -> Iterator[Task]:
+        # A teardown is the one thing that doit runs after a task has failed.
+        yield {
+            "basename": "_plan",
+            "uptodate": [self._plan],
+            "actions": [self._plan.before_package],
+            "teardown": [self._finish],
+            "io": {"capture": False},
+        }
         for step_type, needs in _PROJECT_STEPS.items():
             task = self._task(step_type(self._session), needs)
-            yield task | {"basename": step_type.name, "doc": step_type.__doc__}
-        # A teardown is the one thing that doit runs after a task has failed.
+            order = _ORDER.get(step_type, {})
+            yield task | order | {"basename": step_type.name, "doc": step_type.__doc__}
         yield {
             "basename": "_tests",
             "task_dep": ["validate"],
-            "actions": [lambda: None],
-            "teardown": [self._report],
+            "actions": [lambda: self._session.values.update(_tests=None)],
+            "clean": [self._remove_reports],
             "io": {"capture": False},
         }
         for stage in STAGES:
-            doc = _STAGE_DOCS[stage]
-            yield {"basename": stage, "name": None, "doc": doc, "task_dep": [*_STAGE_NEEDS[stage]]}
+            needs = [*_STAGE_NEEDS[stage], *(["package"] if stage == "st" else [])]
+            yield {"basename": stage, "name": None, "doc": _STAGE_DOCS[stage], "task_dep": needs}
         # The teardown writes the page too, since it matters most when this task is skipped.
         yield {
             "basename": "report",
@@ -123,13 +150,17 @@ class _Graph:
             with self._turn:
                 if self._session.invocation.command != "run":
                     return self._peek(step, needs)
-                return step.is_fresh
+                try:
+                    return step.is_fresh
+                except OSError:
+                    # The step meets the same trouble when it runs, and reports it.
+                    return False
 
         return {
             "task_dep": [*needs],
             "uptodate": [is_fresh],
-            "actions": [self._guarded(step.execute)],
-            "clean": [(_remove_outputs, [step])],
+            "actions": [(self._execute, [step])],
+            "clean": [step.clean],
             "io": {"capture": False},
         }
 
@@ -139,36 +170,59 @@ class _Graph:
             return Validate(self._session).is_fresh and step.is_fresh
         return step.is_fresh
 
-    def _guarded(self, action: Callable[[], str | None]) -> Callable[[], Any]:
-        """Tells the user's mistakes and a broken environment from a bug of ours."""
+    def _execute(self, step: Step) -> TaskFailed | TaskError | None:
+        with self._turn:
+            failure = _failure_of(step.execute)
+        if failure is not None:
+            self._failed.append(step)
+        return failure
 
-        def run() -> Any:
-            try:
-                with self._turn:
-                    failure = action()
-            except Exception as error:
-                from opbuild.model.diagnostic import UserError
-
-                if isinstance(error, UserError | OSError):
-                    return TaskFailed(str(error))
-                return TaskError(
-                    f"{traceback.format_exc()}This is a bug in opbuild; please report it."
-                )
-            return TaskFailed(failure) if failure else None
-
-        return run
-
-    def _report(self) -> None:
-        from opbuild.tasks.reporting import report
-
+    def _finish(self) -> None:
+        # Under `-n`, each thread calls this as it ends. doit also calls it after an exception.
+        if threading.current_thread() is not threading.main_thread() or sys.exc_info()[1]:
+            return
         # doit would print a failed teardown, and still exit with 0.
-        try:
-            if problem := report(self._session):
-                sys.exit(f"error: {problem}")
-        except OSError as error:
-            sys.exit(f"cannot write the reports: {error}")
-        except Exception:
-            sys.exit(f"{traceback.format_exc()}This is a bug in opbuild; please report it.")
+        if failure := _failure_of(self._conclude):
+            sys.exit(f"error: {failure.message}")
+
+    def _conclude(self) -> str | None:
+        session = self._session
+        if "_tests" in session.values:
+            from opbuild.tasks.reporting import report
+
+            if problem := report(session):
+                return problem
+        if all(isinstance(step, RunTests | VerifyNetworks) for step in self._failed):
+            page = read_record(session.root, "report")
+            if self._failed and not (page and page["value"] and page["value"]["shows_failures"]):
+                session.old_reports.keep_hidden("report")
+            session.old_reports.bring_back_the_rest()
+        if self._plan.includes("package") and "package" not in session.values:
+            is_partial = session.options.leaves_cases_out and not self._failed
+            reason = "only a part of the cases ran" if is_partial else "this run failed"
+            print(f"{places.DIST}/ was left as it was, because {reason}", flush=True)
+        return None
+
+    def _remove_reports(self) -> None:
+        root = self._session.root
+        for step in REPORT_STEPS:
+            remove_files(root, recorded_outputs(root, step))
+        shutil.rmtree(root / places.HIDDEN_REPORTS, ignore_errors=True)
+
+
+def _failure_of(action: Callable[[], str | None]) -> TaskFailed | TaskError | None:
+    """Tells the user's mistakes and a broken environment from a bug of ours."""
+    try:
+        failure = action()
+    except sqlite3.OperationalError as error:
+        return TaskFailed(cannot_write(places.STATE, error))
+    except Exception as error:
+        from opbuild.model.diagnostic import UserError
+
+        if isinstance(error, UserError | OSError):
+            return TaskFailed(str(error))
+        return TaskError(f"{traceback.format_exc()}This is a bug in opbuild; please report it.")
+    return TaskFailed(failure) if failure else None
 
 
 def _wanted_folders(session: Session, stage: Stage) -> list[str]:
@@ -187,13 +241,5 @@ def _forget(session: Session) -> None:
     words = session.invocation.words
     for name in recorded_names(session.root):
         if not words or name.removesuffix(PARTIAL) in words or name.partition(":")[0] in words:
-            record_file(session.root, name).unlink()
-
-
-def _remove_outputs(step: Step) -> None:
-    reports = [places.REPORTS] if isinstance(step, RunTests) else []
-    written = step.previous["outputs"] if step.previous else {}
-    for path in (*step.outputs, *written, *reports):
-        shutil.rmtree(step.root / path, ignore_errors=True)
-        (step.root / path).unlink(missing_ok=True)
-    record_file(step.root, step.name).unlink(missing_ok=True)
+            outputs = recorded_outputs(session.root, name)
+            write_void_record(session.root, name, "doit was told to forget it", outputs)

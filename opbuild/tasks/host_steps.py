@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from opbuild.store import places
-from opbuild.store.trees import files_below, write_tree
+from opbuild.store.records import recorded_outputs
 from opbuild.tasks.step import Done, Step
 from opbuild.tasks.tools import compiler_digest
 
@@ -20,7 +20,6 @@ _TOOLKIT_INPUTS = ("include", "compiler/version.info", "lib64/librt2_registry.a"
 
 class WriteHostSources(Step):
     name = "_host_sources"
-    outputs = (places.HOST,)
 
     def facts(self) -> dict[str, str]:
         return {"the specs": self.session.values["validate"]["model"]}
@@ -30,7 +29,7 @@ class WriteHostSources(Step):
 
         catalog = self.session.catalog
         tree = catalog.host_parts.tree(catalog.settings, self.root)
-        write_tree(self.root, places.HOST, tree)
+        self.write_tree(places.HOST, tree)
         copies = (path for path in tree if path.startswith(f"{AUTHOR_FOLDER}/"))
         return Done(discovered=[path.removeprefix(f"{AUTHOR_FOLDER}/") for path in copies])
 
@@ -51,7 +50,7 @@ class _Compile(Step):
         if toolkit is None:
             return ()
         of_toolkit = [str(toolkit / path) for path in _TOOLKIT_INPUTS]
-        return (*files_below(self.root, places.HOST), *of_toolkit)
+        return (*recorded_outputs(self.root, WriteHostSources.name), *of_toolkit)
 
     def facts(self) -> dict[str, str]:
         return {"the compiler": compiler_digest(self.session)} if self._toolkit else {}
@@ -87,10 +86,9 @@ class BuildHost(_Compile):
     """Generate C++ under build/host, and compile it if ASCEND_HOME_PATH names a toolkit."""
 
     name = "host"
-    outputs = (places.HOST_LIBRARIES,)
 
     def _build(self, toolkit: Path | None) -> None:
-        write_tree(self.root, places.HOST_LIBRARIES, self._files(toolkit) if toolkit else {})
+        self.write_tree(places.HOST_LIBRARIES, self._files(toolkit) if toolkit else {})
 
     def _files(self, toolkit: Path) -> dict[str, bytes]:
         from opbuild.emit.cpp.building import package_path

@@ -45,6 +45,10 @@ class Options(NamedTuple):
     def is_filtered(self) -> bool:
         return bool(self.soc or self.case or self.variant)
 
+    @property
+    def leaves_cases_out(self) -> bool:
+        return self.is_filtered or self.shard[1] > 1
+
 
 class Invocation(NamedTuple):
     command: str

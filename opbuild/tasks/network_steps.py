@@ -5,6 +5,7 @@ from functools import cached_property, partial
 
 from opbuild.store import places
 from opbuild.store.records import read_record
+from opbuild.store.trees import remove_files
 from opbuild.tasks.progress import progress
 from opbuild.tasks.session import Session
 from opbuild.tasks.step import Done, Step
@@ -41,13 +42,17 @@ class VerifyNetworks(Step):
         if not self._networks and self.previous is None:
             self.session.values[self.name] = []
             return True
+        if self.session.invocation.command == "run":
+            self.session.old_reports.bring_back(self.name)
         return super().is_fresh
 
     def run(self) -> Done:
-        for file in self.previous["outputs"] if self.previous else ():
-            if file not in self.output_files():
-                (self.root / file).unlink(missing_ok=True)
-        failures = [step.execute() for step in self._networks if not step.is_fresh]
+        self.session.old_reports.bring_back(self.name)
+        self.claim(self.output_files())
+        stale = [step for step in self._networks if not step.is_fresh]
+        # A run that ends early must not leave the last one's verdict standing.
+        remove_files(self.root, (file for step in stale for file in step.output_files()))
+        failures = [step.execute() for step in stale]
         records = (read_record(self.root, step.name) for step in self._networks)
         discovered = [file for record in records if record for file in record["discovered"]]
         return Done(self.output_files(), discovered, ", ".join(filter(None, failures)) or None)
@@ -80,8 +85,6 @@ class _VerifyNetwork(Step):
 
         session, options = self.session, self.session.options
         catalog, settings = session.catalog, session.catalog.settings
-        # A run that ends early must not leave the last one's verdict standing.
-        (self.root / report_path(self._network)).unlink(missing_ok=True)
         [network] = [each for each in settings.networks if each.name == self._network]
         is_wanted = partial(Selection(options.soc).has_chip, catalog.context.chips)
         socs = list(filter(is_wanted, network.socs or settings.socs))

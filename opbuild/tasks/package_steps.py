@@ -2,68 +2,128 @@
 
 import shutil
 from collections.abc import Iterable
+from functools import cached_property
 
 from opbuild.store import places
 from opbuild.store.atomic import write_atomically
-from opbuild.store.trees import files_below, read_tree
+from opbuild.store.records import recorded_outputs
+from opbuild.store.trees import files_below, remove_files
+from opbuild.tasks.host_steps import BuildHost, WriteHostSources
+from opbuild.tasks.spec_steps import WriteOverlays
 from opbuild.tasks.step import Done, Step
 
 
-class Package(Step):
-    """Write the installer, dist/<vendor>-<version>.run."""
+class BuildInstaller(Step):
+    """Write the installer that ST tests."""
 
-    name = "package"
+    name = "_installer"
+    outputs = (places.INSTALLER,)
+
+    @property
+    def record_name(self) -> str:
+        """To `doit forget` and `why-rebuilt`, this is a part of `package`."""
+        return "package:installer"
 
     def files(self) -> Iterable[str]:
-        shipped = self.session.values["validate"]["shipped"]
-        generated = (places.OPP, places.HOST, places.HOST_LIBRARIES)
-        return (*shipped, *(file for each in generated for file in files_below(self.root, each)))
+        return (*self.session.values["validate"]["shipped"], *self._generated)
 
     def facts(self) -> dict[str, str]:
         return {"the specs": self.session.values["validate"]["model"]}
-
-    def output_files(self) -> list[str]:
-        return [installer_path(self)]
 
     def run(self) -> Done:
         from opbuild.package.archive import build_installer
 
         project = self.session.catalog.project
-        libraries = read_tree(self.root / places.HOST_LIBRARIES)
-        generated = read_tree(self.root / places.built_vendor(project.settings.vendor)) | libraries
-        is_left = not libraries and (self.root / places.HOST / "build.sh").is_file()
-        left_to_compile = read_tree(self.root / places.HOST) if is_left else {}
+        libraries = self._tree(places.HOST_LIBRARIES)
+        generated = self._tree(places.built_vendor(project.settings.vendor)) | libraries
+        is_left = not libraries and f"{places.HOST}/build.sh" in self._generated
+        left_to_compile = self._tree(places.HOST) if is_left else {}
         installer = build_installer(project, self.root, generated, left_to_compile)
-        write_atomically(self.root / installer_path(self), installer, executable=True)
-        # dist/ may hold the user's own files too, so only what the last run wrote is an orphan.
-        for file, digest in self.previous["outputs"].items() if self.previous else ():
-            if file != installer_path(self) and self.session.digests.of(file) == digest:
-                (self.root / file).unlink(missing_ok=True)
+        write_atomically(self.root / places.INSTALLER, installer, executable=True)
         return Done()
+
+    @cached_property
+    def _generated(self) -> list[str]:
+        steps = (WriteOverlays, WriteHostSources, BuildHost)
+        return [file for step in steps for file in recorded_outputs(self.root, step.name)]
+
+    def _tree(self, folder: str) -> dict[str, bytes]:
+        files = (file for file in self._generated if file.startswith(f"{folder}/"))
+        return {file.removeprefix(f"{folder}/"): (self.root / file).read_bytes() for file in files}
+
+
+class Package(Step):
+    """Write the installer, dist/<vendor>-<version>.run, unless a test of the same run fails."""
+
+    name = "package"
+
+    def files(self) -> Iterable[str]:
+        return (places.INSTALLER,)
+
+    def output_files(self) -> list[str]:
+        specs = self.session.values["validate"]
+        return [f"{places.DIST}/{specs['vendor']}-{specs['version']}.run"]
+
+    def execute(self) -> str | None:
+        if self.session.options.leaves_cases_out and not self.session.is_package_asked_for:
+            return None
+        return super().execute()
+
+    def run(self) -> Done:
+        [file] = self.output_files()
+        installer = (self.root / places.INSTALLER).read_bytes()
+        write_atomically(self.root / file, installer, executable=True)
+        remove_files(self.root, self._unaltered_outputs() - {file})
+        return Done()
+
+    def remove_outputs(self) -> None:
+        remove_files(self.root, self._unaltered_outputs())
+
+    def _unaltered_outputs(self) -> set[str]:
+        """The user may have put another file there, such as the installer with a signature."""
+        written = self._written.items()
+        return {file for file, digest in written if self.session.digests.of(file) == digest}
 
 
 class Install(Step):
     """Install the package into a scratch folder."""
 
     name = "_install"
-    outputs = (places.INSTALLED,)
 
     def files(self) -> Iterable[str]:
-        return (installer_path(self),)
+        return (places.INSTALLER,)
 
     def facts(self) -> dict[str, str]:
         # The installer writes its own path into set_env.bash.
         return {"the project's path": str(self.root)}
 
+    def output_files(self) -> list[str]:
+        return files_below(self.root, places.installed_vendor(self._vendor))
+
     def run(self) -> Done:
         from opbuild.package.installed import install
 
-        shutil.rmtree(self.root / places.INSTALLED, ignore_errors=True)
-        vendor = self.session.values["validate"]["vendor"]
-        install(self.root / installer_path(self), self.root / places.INSTALLED, vendor)
+        self.remove_outputs()
+        self._uninstall(self._vendor)
+        install(self.root / places.INSTALLER, self.root / places.INSTALLED, self._vendor)
         return Done()
 
+    def remove_outputs(self) -> None:
+        start = places.installed_vendor("")
+        for vendor in {file.removeprefix(start).partition("/")[0] for file in self._written}:
+            self._uninstall(vendor)
 
-def installer_path(step: Step) -> str:
-    specs = step.session.values["validate"]
-    return f"{places.DIST}/{specs['vendor']}-{specs['version']}.run"
+    @property
+    def _vendor(self) -> str:
+        vendor: str = self.session.values["validate"]["vendor"]
+        return vendor
+
+    def _uninstall(self, vendor: str) -> None:
+        """The installer makes a link to a folder beside it. A copy of build/ may hold no link."""
+        from opbuild.package.layout import MANIFEST
+
+        link = places.installed_vendor(vendor)
+        shutil.rmtree((self.root / link).with_name(f".{vendor}.opbuild"), ignore_errors=True)
+        if (self.root / link / MANIFEST).is_file():
+            shutil.rmtree(self.root / link, ignore_errors=True)
+        remove_files(self.root, [link])

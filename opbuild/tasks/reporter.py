@@ -1,9 +1,10 @@
 """What doit prints as the tasks go by."""
 
+import os
 import sys
 from typing import Any
 
-from doit.exceptions import TaskFailed, UnmetDependency
+from doit.exceptions import InvalidCommand, TaskFailed, UnmetDependency
 from doit.reporter import ConsoleReporter
 
 # Past this many, tasks that are up to date go unmentioned.
@@ -16,8 +17,13 @@ class Reporter(ConsoleReporter):  # type: ignore[misc]
         self._up_to_date = 0
 
     def write(self, text: str) -> None:
-        super().write(text)
-        self.outstream.flush()
+        try:
+            super().write(text)
+            self.outstream.flush()
+        except OSError as error:
+            # Python would try to flush again at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self.outstream.fileno())
+            raise InvalidCommand(f"cannot write the output: {error}") from None
 
     def skip_uptodate(self, task: Any) -> None:
         self._up_to_date += 1

@@ -5,11 +5,21 @@ from functools import cached_property
 
 from opbuild.store import places
 from opbuild.store.digests import digest_of
+from opbuild.store.trees import remove_files
+from opbuild.tasks.old_reports import stage_report_name
 from opbuild.tasks.session import Session
 from opbuild.tasks.step import Done, Step
 from opbuild.tasks.waiver_steps import unused_waivers
 from opbuild.testing.annotations import Annotation, annotate, case_annotations
-from opbuild.testing.results import STAGES, WARNINGS_FAIL, CaseResult, FindingResult, Report, Stage
+from opbuild.testing.results import (
+    STAGES,
+    WARNINGS_FAIL,
+    CaseResult,
+    FindingResult,
+    Report,
+    Stage,
+    fails_build,
+)
 from opbuild.testing.summary import summary
 
 _PAGE = f"{places.REPORTS}/index.html"
@@ -22,7 +32,7 @@ class WriteStageReport(Step):
         super().__init__(session)
         self.stage = stage
         self._warnings = warnings
-        self.name = f"_{stage}_report"
+        self.name = stage_report_name(stage)
         self.outputs = (f"{places.REPORTS}/{stage}.json", f"{places.REPORTS}/{stage}.xml")
         names = [step.name for step in session.tests if step.stage == stage]
         self.parts = [session.values[name] for name in names if name in session.values]
@@ -33,6 +43,10 @@ class WriteStageReport(Step):
     def facts(self) -> dict[str, str]:
         results = digest_of(repr(self._warnings), *(part["digest"] for part in self.parts))
         return {"the results": results, "the variable strict": repr(self.session.options.strict)}
+
+    @property
+    def has_failures(self) -> bool:
+        return any(fails_build(case, strict=self.session.options.strict) for case in self.cases)
 
     @cached_property
     def report(self) -> Report:
@@ -60,11 +74,13 @@ class WritePage(Step):
         self._networks: list[str] = sorted(session.values.get("networks") or ())
 
     def files(self) -> Iterable[str]:
-        return (*(stage.outputs[0] for stage in self._stages), *self._networks)
+        return self._networks
 
     def facts(self) -> dict[str, str]:
         specs = self.session.values["validate"]["model"]
         facts = {"the specs": specs, "what the run left out": repr(self._caveats())}
+        for stage in self._stages:
+            facts[f"the results of {stage.stage}"] = stage.facts()["the results"]
         return facts | {"the variable strict": repr(self.session.options.strict)}
 
     def run(self) -> Done:
@@ -80,7 +96,7 @@ class WritePage(Step):
             strict=self.session.options.strict,
             jobs=self.session.options.jobs,
         )
-        return Done()
+        return Done({"shows_failures": any(stage.has_failures for stage in self._stages)})
 
     def _caveats(self) -> list[str]:
         caveats = [
@@ -114,10 +130,11 @@ def report(session: Session) -> str | None:
     annotate(session.root, annotations, strict=options.strict)
     if stages:
         print(f"\n{summary(cases, strict=options.strict)}", flush=True)
-    for step in (*stages, WritePage(session, stages)) if wants_page else stages:
-        if not step.is_fresh:
-            step.execute()
+    for stage in stages:
+        # Unlike the page, these files cannot say what is missing, and would read as a pass.
+        _write(stage, is_wanted=stage.has_failures or not stage.steps_left_out)
     if wants_page:
+        _write(WritePage(session, stages))
         print(f"report: {_PAGE}", flush=True)
     return WARNINGS_FAIL if options.strict and warnings else None
 
@@ -126,6 +143,15 @@ def _project_warnings(session: Session) -> list[FindingResult]:
     """Those that belong to no case."""
     about_specs = map(Annotation._make, session.values["validate"]["annotations"])
     return [each.as_finding() for each in (*about_specs, *unused_waivers(session))]
+
+
+def _write(step: Step, *, is_wanted: bool = True) -> None:
+    step.session.old_reports.bring_back(step.name)
+    if is_wanted and step.is_fresh:
+        return
+    remove_files(step.root, step.outputs)
+    if is_wanted:
+        step.execute()
 
 
 def _unmatched_filters(session: Session, cases: list[CaseResult]) -> list[str]:

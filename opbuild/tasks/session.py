@@ -7,6 +7,7 @@ import sys
 import time
 from bisect import bisect_left
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,10 +16,10 @@ from opbuild.store import places
 from opbuild.store.database import discard_if_damaged
 from opbuild.store.digests import Digests
 from opbuild.store.lock import RunLock
-from opbuild.store.records import RECORDS
 from opbuild.store.shared_cache import SharedCache
 from opbuild.store.trees import remove_partial_files
 from opbuild.tasks.invocation import Invocation
+from opbuild.tasks.old_reports import REPORT_STEPS, OldReports
 
 if TYPE_CHECKING:
     from opbuild.tasks.catalog import Catalog
@@ -26,6 +27,12 @@ if TYPE_CHECKING:
     from opbuild.tasks.test_steps import RunTests
 
 DOIT_STATE = f"{places.STATE}/doit.sqlite"
+
+# Is there for as long as a run may have files half written.
+_RUNNING = f"{places.STATE}/running"
+_WRITTEN_FOLDERS = (
+    *(places.STATE, places.OPP, places.HOST, places.HOST_LIBRARIES, places.REPORTS, places.DIST),
+)
 
 _OWN_CODE = str(Path(__file__).parents[1])
 
@@ -39,6 +46,10 @@ class Session:
         self.values: dict[str, Any] = {}
         # The test steps that this run may need.
         self.tests: list[RunTests] = []
+        # By its name, or by a task of the project's own.
+        self.is_package_asked_for = False
+        self.old_reports = OldReports(root)
+        self._has_work = False
 
         self.clock_ns = self._take_over().time_ns if invocation.writes else time.time_ns
         self.digests = Digests(root, root / places.STATE / "digests.json", self.clock_ns())
@@ -81,6 +92,12 @@ class Session:
         except OSError as error:
             print(f"warning: cannot write to the cache: {error}", file=sys.stderr)
 
+    def hide_old_reports(self) -> None:
+        """Call it before any work, since a run can be killed at any time."""
+        if not self._has_work:
+            self._has_work = True
+            self.old_reports.hide(step for step in REPORT_STEPS if step not in self.values)
+
     def position_of(self, folder: str) -> int:
         return bisect_left(self.folders, folder)
 
@@ -93,16 +110,20 @@ class Session:
         """Waits for other runs, and clears away what a killed one left."""
         lock = RunLock(self.root / places.STATE / "lock", _announce_wait)
         discard_if_damaged(self.root / DOIT_STATE)
-        for folder in (places.BUILD, places.STATE, RECORDS, places.REPORTS, places.DIST):
-            remove_partial_files(self.root / folder)
+        if (self.root / _RUNNING).exists():
+            remove_partial_files((self.root / places.BUILD).glob(".*"))
+            for folder in _WRITTEN_FOLDERS:
+                remove_partial_files((self.root / folder).rglob(".*"))
+        (self.root / _RUNNING).touch()
         return lock
 
     def _save(self) -> None:
-        # `doit clean` may have removed the folder.
-        if (self.root / places.STATE).is_dir():
+        (self.root / _RUNNING).unlink(missing_ok=True)
+        # Both only save time and room later.
+        with suppress(OSError):
             self.digests.save()
-        if self.shared_cache is not None:
-            self.shared_cache.trim()
+            if self.shared_cache is not None:
+                self.shared_cache.trim()
 
 
 def _announce_wait() -> None:

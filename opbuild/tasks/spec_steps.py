@@ -10,7 +10,6 @@ from typing import Any
 from opbuild.store import places
 from opbuild.store.atomic import write_atomically
 from opbuild.store.digests import digest_of
-from opbuild.store.trees import remove_orphans
 from opbuild.tasks.step import Done, Step
 from opbuild.testing.annotations import Annotation, annotate, diagnostic_annotation
 from opbuild.testing.results import WARNINGS_FAIL
@@ -106,7 +105,6 @@ class WriteOverlays(Step):
     """Write the information library of each SoC under build/opp."""
 
     name = "overlays"
-    outputs = (places.OPP,)
 
     def facts(self) -> dict[str, str]:
         specs = self.session.values["validate"]
@@ -122,7 +120,7 @@ class WriteOverlays(Step):
         specs = self.session.values["validate"]
         folder = places.built_vendor(specs["vendor"])
         files = {soc: f"{folder}/{ops_info_path(soc)}" for soc in specs["ops_info"]}
-        remove_orphans(self.root, places.OPP, set(files.values()))
+        self.claim(list(files.values()))
         stale = {
             self.root / file: self.session.catalog.entries[soc]
             for soc, file in files.items()

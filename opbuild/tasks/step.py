@@ -1,13 +1,21 @@
 """A unit of work whose freshness follows from content, and never from times or doit's own state."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from opbuild.store.atomic import write_atomically
 from opbuild.store.digests import MISSING, digest_of
-from opbuild.store.records import Digested, StepRecord, read_record, write_record
-from opbuild.store.trees import files_below
+from opbuild.store.records import (
+    Digested,
+    StepRecord,
+    read_record,
+    record_file,
+    write_record,
+    write_void_record,
+)
+from opbuild.store.trees import remove_files
 from opbuild.tasks.session import Session
 
 OWN_CODE = "opbuild's code"
@@ -24,7 +32,7 @@ class Done(NamedTuple):
 
 class Step(ABC):
     name: str
-    # Files and folders that hold nothing but this step's results.
+    # The files that it writes, if they are always the same. Other steps `claim` theirs.
     outputs: tuple[str, ...] = ()
     # Whether the value is the whole result, so that the shared cache can stand in for a run.
     is_shareable = False
@@ -32,6 +40,7 @@ class Step(ABC):
     def __init__(self, session: Session) -> None:
         self.session = session
         self.root = session.root
+        self._claimed: Collection[str] | None = None
 
     @property
     def record_name(self) -> str:
@@ -61,7 +70,31 @@ class Step(ABC):
         return [path for path in inputs if not self.session.digests.is_steady(path)]
 
     def output_files(self) -> list[str]:
-        return [file for path in self.outputs for file in files_below(self.root, path)]
+        return [*(self.outputs or (self._written if self._claimed is None else self._claimed))]
+
+    def claim(self, files: Collection[str]) -> None:
+        """Names the outputs before they are written, and deletes the last run's other outputs."""
+        self._claimed = files
+        remove_files(self.root, self._written.keys() - files)
+        if not self._written.keys() >= set(files):
+            outputs = dict.fromkeys(files, MISSING)
+            write_void_record(self.root, self.record_name, "its last run did not end", outputs)
+
+    def write_tree(self, folder: str, files: Mapping[str, bytes]) -> None:
+        self.claim([f"{folder}/{path}" for path in files])
+        for path, content in files.items():
+            write_atomically(self.root / folder / path, content)
+
+    def clean(self) -> None:
+        self.remove_outputs()
+        record_file(self.root, self.record_name).unlink(missing_ok=True)
+
+    def remove_outputs(self) -> None:
+        remove_files(self.root, self._written)
+
+    @property
+    def _written(self) -> Digested:
+        return self.previous["outputs"] if self.previous else {}
 
     @cached_property
     def previous(self) -> StepRecord | None:
@@ -88,6 +121,7 @@ class Step(ABC):
         digests = self.session.digests
         # Both look at the files as they are before the run.
         reasons, listing = self._reasons or ["it was forced"], self.listing()
+        self.session.hide_old_reports()
         done = self.run()
         self.session.values[self.name] = done.value
 
@@ -123,6 +157,8 @@ class Step(ABC):
         inputs, before = self._inputs, self.previous
         if before is None:
             return ["there was no record of an earlier run"]
+        if before["flaw"] is not None and not before["inputs"]:
+            return [before["flaw"]]
         outputs = self.session.digests.of_each(self.output_files())
         return [
             *filter(None, [before["flaw"]]),

@@ -46,7 +46,7 @@ class RunTests(Step):
     @property
     def record_name(self) -> str:
         options = self.session.options
-        is_partial = options.is_filtered or options.shard[1] > 1 or options.looks_inside
+        is_partial = options.leaves_cases_out or options.looks_inside
         return self.name + PARTIAL if is_partial else self.name
 
     def files(self) -> Iterable[str]:

@@ -31,7 +31,7 @@ def _is_full_run(session: Session) -> bool:
     options, values = session.options, session.values
     has_networks = "networks" in values or not values["validate"]["networks"]
     tested = sum(step.name in values for step in session.tests)
-    is_whole = not options.is_filtered and options.shard[1] == 1
+    is_whole = not options.leaves_cases_out
     return is_whole and has_networks and tested == len(STAGES) * len(session.folders)
 
 

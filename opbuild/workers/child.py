@@ -7,6 +7,7 @@ import signal
 import sys
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -33,10 +34,13 @@ def serve(
     _lower_limit(resource.RLIMIT_CORE, 0)
     _leave_project_off_path()
 
-    output = _adopt(output_file)
+    try:
+        output, stack = _adopt(output_file), _adopt(stack_file)
+    except OSError:
+        # The parent has just ended.
+        return
     for stream in (sys.stdout, sys.stderr):
         os.dup2(output, stream.fileno())
-    stack = _adopt(stack_file)
     faulthandler.enable(stack, all_threads=False)
     faulthandler.register(signal.SIGALRM, stack, all_threads=False, chain=True)
     # Cumulative, because what one job loaded may serve the next without being opened again.
@@ -47,13 +51,18 @@ def serve(
             job = pipe.recv()
         except EOFError:
             return
-        value, bug = None, None
+        value = None
+        bug: OSError | str | None = None
         try:
             value = function(job)
+        except OSError as error:
+            # Such as a full disk, which is no bug.
+            bug = OSError(str(error))
         except Exception:
             bug = traceback.format_exc()
-        sys.stdout.flush()
-        sys.stderr.flush()
+        with suppress(OSError):
+            sys.stdout.flush()
+            sys.stderr.flush()
         pipe.send((value, tuple(sorted(files_read)), bug))
 
 

@@ -8,7 +8,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from multiprocessing import forkserver
+from multiprocessing import forkserver, resource_tracker
 from multiprocessing.connection import wait
 from tempfile import TemporaryFile
 from types import ModuleType
@@ -24,8 +24,11 @@ _GRACE_SECONDS = 0.5
 
 def start_server(preload: Sequence[str]) -> None:
     """Returns at once, so that the server's imports overlap with the caller's next steps."""
-    _set_preload(preload)
-    forkserver.ensure_running()
+    forkserver.set_forkserver_preload(["opbuild.workers.fork_server", serve.__module__, *preload])
+    # Starting this helper unblocks the signal, so it goes first.
+    resource_tracker.ensure_running()
+    with _interrupts_held():
+        forkserver.ensure_running()
 
 
 class Pool:
@@ -41,13 +44,15 @@ class Pool:
         self._function = function
         self._limits = limits
         self._idle: list[_Worker] = []
-        _set_preload(preload)
+        self._preload = preload
 
     def run(self, jobs: Sequence[Any], workers: int) -> Generator[tuple[int, Outcome], None, None]:
         """Yields each job's index and outcome as it ends."""
         waiting = deque(enumerate(jobs))
         busy: list[_Worker] = []
         idle = self._idle
+        if jobs:
+            start_server(self._preload)
         try:
             while waiting or busy:
                 while waiting and len(busy) < workers:
@@ -84,8 +89,14 @@ def run_jobs(
         yield from pool.run(jobs, workers)
 
 
-def _set_preload(preload: Sequence[str]) -> None:
-    forkserver.set_forkserver_preload(["opbuild.workers.fork_server", serve.__module__, *preload])
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """A process that starts meanwhile never sees Ctrl-C, at which it would print a traceback."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 @contextmanager
@@ -116,7 +127,7 @@ class _Worker:
         # The files have no name, so not even a killed build leaves them behind.
         files = [f"/proc/{os.getpid()}/fd/{file.fileno()}" for file in (self._output, self._stack)]
         self.process = context.Process(target=serve, args=(function, theirs, limits, *files))
-        with _without_main_script():
+        with _without_main_script(), _interrupts_held():
             self.process.start()
         theirs.close()
         self.index = 0
@@ -136,6 +147,8 @@ class _Worker:
                 value, files_read, bug = self.pipe.recv()
             except (EOFError, OSError):
                 return self._death()
+            if isinstance(bug, OSError):
+                raise bug
             if bug is not None:
                 raise RuntimeError(f"a worker failed:\n{bug}")
             return Outcome(value, self._printed(), files_read)

@@ -12,9 +12,9 @@ from opbuild.model.dtypes import DTYPES
 from opbuild.native.compiler import find_compiler
 from opbuild.registry import OperatorError
 from opbuild.registry.plugins import PluginTable
-from opbuild.store.trees import write_tree
 from opbuild.testing.golden import as_lists
 from tests.plugins.specs import CONSTANTS, blend, concat, other, swapped
+from tests.projects import write_files
 
 NODES = [
     blend(),
@@ -78,7 +78,7 @@ def parsed(project, tmp_path_factory):
     body = [line for node in NODES for line in statements(node)]
     lines += ['#include "driver.h"', "int main() {", *body, "}"]
     sources = host_sources(project) | {"main.cpp": "\n".join(lines)}
-    write_tree(folder, "tree", {path: text.encode() for path, text in sources.items()})
+    write_files(folder / "tree", {path: text.encode() for path, text in sources.items()})
     fake = Path(__file__).parent / "fake_parser"
     command = [*find_compiler().command, "-std=c++11", "-I.", f"-I{fake}", "main.cpp", "-o", "main"]
     subprocess.run(command, cwd=folder / "tree", check=True)

@@ -130,7 +130,6 @@ def test_tampered_outputs_are_not_passed_on(project):
     installed.write_text("broken")
     for file in (OPS_INFO, "build/registry.json", "dist/acme-1.0.run", "build/reports/ut.xml"):
         project.write(file, "{}")
-    project.write("build/opp/vendors/acme/stray.json", "{}")
     project.build()
     assert installed.read_text() == project.read(KERNEL)
     assert_as_clean_build(project)

@@ -2,8 +2,7 @@
 
 from opbuild import Registry
 from opbuild.spec import load_project, read_project
-from opbuild.store.trees import read_tree
-from tests.projects import Workspace
+from tests.projects import Workspace, read_files
 
 SPEC = """\
 op: Op{number}
@@ -29,7 +28,7 @@ def large_project(root):
 
 
 def outputs(project):
-    files = read_tree(project.root / "build") | read_tree(project.root / "dist")
+    files = read_files(project.root / "build") | read_files(project.root / "dist")
     local = ("state/", "installed/")
     return {path: content for path, content in files.items() if not path.startswith(local)}
 
