@@ -11,6 +11,7 @@ from opbuild.store.trees import files_below, remove_files
 from opbuild.tasks.host_steps import BuildHost, WriteHostSources
 from opbuild.tasks.spec_steps import WriteOverlays
 from opbuild.tasks.step import Done, Step
+from opbuild.tasks.waiver_steps import unused_waivers
 
 
 class BuildInstaller(Step):
@@ -67,6 +68,8 @@ class Package(Step):
     def execute(self) -> str | None:
         if self.session.options.leaves_cases_out and not self.session.is_package_asked_for:
             return None
+        if self.session.options.strict and unused_waivers(self.session):
+            return f"a waiver is unused, so {places.DIST}/ was left as it was"
         return super().execute()
 
     def run(self) -> Done:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.projects import Workspace, error_codes, write_files
+from tests.projects import Workspace, error_codes, read_files, write_files
 from tests.testing.updating_kernels import KERNELS, store_files
 
 TIK = "operators/tik/store_tik.py"
@@ -88,8 +88,12 @@ def test_a_waiver_that_matches_nothing_is_a_warning_of_a_full_run(project):
     assert again.ran == []
     assert "opbuild.spec" not in modules
 
+    installers = read_files(project.root / "dist")
+    project.append(TIK, "# An edit that the installer would have.\n")
     strict = project.doit("strict=1")
     assert strict.status != 0
+    assert strict.output.count("warning[unused-waiver]") == 1
+    assert read_files(project.root / "dist") == installers
     assert "warnings fail under strict=1" in strict.output
     assert "There are warnings, which fail" in project.read("build/reports/index.html")
     assert 'failures="1"' in project.read("build/reports/st.xml")
