@@ -11,12 +11,14 @@ from collections.abc import Sequence
 
 from opbuild.cli import commands
 from opbuild.model.diagnostic import UserError
+from opbuild.testing.ci_log import guard_output
 
 EXIT_USER_ERROR = 1
 EXIT_INTERNAL_ERROR = 3
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    guard_output()
     try:
         arguments = _parser().parse_args(argv)
         status: int = arguments.run(arguments)

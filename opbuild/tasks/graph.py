@@ -35,6 +35,7 @@ from opbuild.tasks.session import DOIT_STATE, Session
 from opbuild.tasks.spec_steps import Validate, WriteOverlays, WriteRegistry
 from opbuild.tasks.step import Step
 from opbuild.tasks.test_steps import RunTests, step_name
+from opbuild.testing.ci_log import guard_output
 from opbuild.testing.results import STAGES, Stage
 
 Task = dict[str, Any]
@@ -71,6 +72,7 @@ def load() -> dict[str, Any]:
     """The names that dodo.py needs. doit has made that file's folder the current one."""
     _collect_rarely()
     explain_failures_of_doits_database()
+    guard_output()
     invocation = parse_invocation(sys.argv[1:])
     try:
         session = Session(Path.cwd(), invocation)

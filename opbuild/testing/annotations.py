@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from opbuild.testing.ci_log import print_command
 from opbuild.testing.networks.results import NetworkResult, network_warnings, nodes_of, why_it_fails
 from opbuild.testing.results import (
     WARNINGS_FAIL,
@@ -51,7 +52,7 @@ def annotate(root: Path, annotations: Iterable[Annotation], *, strict: bool = Fa
             if strict and annotation.severity == "warning":
                 message = f"{annotation.message}\n{WARNINGS_FAIL}"
                 annotation = annotation._replace(severity="error", message=message)
-            print(_command(root, annotation), flush=True)
+            print_command(_command(root, annotation))
 
 
 def diagnostic_annotation(diagnostic: "Diagnostic") -> Annotation:

@@ -51,7 +51,6 @@ def _describe_group(report: Report, group: Sequence[CaseResult]) -> str:
     for finding in causes(first)[:_MAX_FINDINGS]:
         text += _describe_finding(report, finding)
     if printed := first.get("output", "").splitlines()[-_MAX_OUTPUT_LINES:]:
-        # The bar keeps a CI service from taking a line for one of its commands.
         text += "  it printed:\n" + "".join(f"    | {line[:200]}\n" for line in printed)
     if shrunk := next((result["shrunk"] for result in group if "shrunk" in result), None):
         smallest = errors_in(shrunk["findings"])[0]["message"].replace("; ", "\n    ")
