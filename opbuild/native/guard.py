@@ -22,6 +22,8 @@ RUNTIME = Path(__file__).resolve().parent / "runtime"
 
 # These end a call, not the process. A library linked with them includes runtime/exits.cpp.
 EXIT_LINK_FLAGS = ("-Wl,--wrap=exit,--wrap=abort,--wrap=__assert_fail",)
+# For such a library. Without it, Arm gives 0 for a division by zero, and a compiler folds `1 / n`.
+DIVISION_FLAGS = ("-fsanitize=integer-divide-by-zero",)
 
 _MAX_FRAMES = 48
 _TRAIL = re.compile(r"^opbuild: signal (\d+) at\n((?:opbuild:   .*\n)*)", re.MULTILINE)

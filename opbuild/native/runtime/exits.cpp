@@ -30,4 +30,9 @@ __attribute__((visibility("default"))) opbuild::StopFunction opbuild_stop = null
   StopCall(reason);
 }
 
+// The compiler's own check calls this, so no sanitizer library is needed.
+void __ubsan_handle_divrem_overflow(void *, void *, void *) {
+  StopCall("integer division by zero or overflow");
+}
+
 }  // extern "C"

@@ -14,7 +14,7 @@ from opbuild.model.dtypes import DTYPES
 from opbuild.native.attributes import encode_attr, guess_type
 from opbuild.native.cache import Built, CompileCache
 from opbuild.native.compile_errors import CompileError
-from opbuild.native.guard import LoadError
+from opbuild.native.guard import DIVISION_FLAGS, LoadError
 from opbuild.native.places import author_path
 from opbuild.native.source_lines import Line
 from opbuild.native.stand_in import Loaded, StandIn, text
@@ -32,7 +32,7 @@ AICPU = StandIn(
     sources=(_FOLDER / "aicpu_runtime.cpp",),
     # Eigen is no part of the toolkit's AI CPU headers, but its project template fetches it.
     fallback_dirs=(_FOLDER / "helpers", Path("/usr/include/eigen3")),
-    flags=("-O1",),
+    flags=("-O1", *DIVISION_FLAGS),
 )
 
 

@@ -12,7 +12,7 @@ from opbuild.model.dtypes import DTYPES
 from opbuild.model.soc import Chip
 from opbuild.native.cache import IN_PROCESS_FLAGS, IN_PROCESS_LINK_FLAGS, Built, CompileCache
 from opbuild.native.compile_errors import CompileError
-from opbuild.native.guard import EXIT_LINK_FLAGS, RUNTIME, Guard, LoadError
+from opbuild.native.guard import DIVISION_FLAGS, EXIT_LINK_FLAGS, RUNTIME, Guard, LoadError
 from opbuild.native.stand_in import INCLUDE
 from opbuild.sim.ascendc import vendor
 from opbuild.sim.ascendc.chips import chip_macros, is_modelled, with_library
@@ -29,7 +29,10 @@ _FOLDER = Path(__file__).resolve().parent
 _INCLUDE_DIRS = (_FOLDER / "include", INCLUDE / "common")
 # The host shares the library's tiling structs with the kernel.
 _LIBRARY_TILING = INCLUDE / "cann" / "kernel_tiling"
-_FLAGS = ("-std=gnu++17", *IN_PROCESS_FLAGS, "-fno-builtin", "-fwrapv", "-Wno-narrowing")
+_FLAGS = (
+    *("-std=gnu++17", *IN_PROCESS_FLAGS, *DIVISION_FLAGS),
+    *("-fno-builtin", "-fwrapv", "-Wno-narrowing"),
+)
 _GCC_FLAGS = ("-fpermissive",)
 _LINK_FLAGS = (*IN_PROCESS_LINK_FLAGS, *EXIT_LINK_FLAGS)
 # Reading the symbols of the C++ library is two thirds of a link, and a device has no such library.

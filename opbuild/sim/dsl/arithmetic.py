@@ -7,7 +7,7 @@ import numpy as np
 
 from opbuild.sim.api_dtypes import has_intrinsic
 from opbuild.sim.build_context import BadArgument, current_build
-from opbuild.sim.dsl import numerics
+from opbuild.sim.dsl import numerics, zero_division
 from opbuild.sim.dsl.casts import auto_cast, cast
 from opbuild.sim.dsl.operands import lacking, require, require_tensors
 from opbuild.sim.dsl.tensor import Tensor, elementwise, scalar
@@ -52,7 +52,7 @@ def vmul(lhs: Tensor, rhs: Tensor) -> Tensor:
 def vdiv(lhs: Tensor, rhs: Tensor) -> Tensor:
     require("vdiv", lhs, rhs)
     if not numerics.is_floating(lhs.dtype):
-        return _binary("vdiv", np.floor_divide, lhs, rhs)
+        return _binary("vdiv", zero_division.watched(np.floor_divide), lhs, rhs)
     if not has_intrinsic("vdiv"):
         return vmul(lhs, vrec(rhs))
     return _binary("vdiv", np.divide, lhs, rhs)
@@ -62,7 +62,7 @@ def vmod(lhs: Tensor, rhs: Tensor) -> Tensor:
     """The remainder has the sign of `rhs`. Floats go through a float32 quotient, as on the chip."""
     require("vmod", lhs, rhs)
     if not numerics.is_floating(lhs.dtype):
-        return _binary("vmod", np.remainder, lhs, rhs)
+        return _binary("vmod", zero_division.watched(np.remainder), lhs, rhs)
     return _binary("vmod", functions.rounded_once(lambda a, b: a - b * np.floor(a / b)), lhs, rhs)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from opbuild.model.dtypes import DTYPES
 from opbuild.sim.build_context import BadArgument
-from opbuild.sim.dsl import numerics
+from opbuild.sim.dsl import numerics, zero_division
 from opbuild.sim.kernel import Array
 from opbuild.sim.source import caller
 
@@ -36,7 +36,15 @@ class Scope:
     guards: tuple[Array, ...] = ()
 
     def size(self, value: Any) -> int:
-        return int(value.evaluate(self)) if isinstance(value, Expr) else int(value)
+        if not isinstance(value, Expr):
+            return int(value)
+        with zero_division.watching("min") as division:
+            size = int(value.evaluate(self))
+        if division.happened:
+            with zero_division.watching("max"):
+                if size != int(value.evaluate(self)):
+                    raise Fault("bad-argument", "a size is divided by zero")
+        return size
 
     def shape(self, sizes: Sequence[Any]) -> tuple[int, ...]:
         return tuple(map(self.size, sizes))
@@ -305,10 +313,10 @@ BINARY: dict[str, Callable[..., Any]] = {
     "add": np.add,
     "sub": np.subtract,
     "mul": np.multiply,
-    "div": numerics.divide,
-    "mod": np.fmod,
-    "floordiv": np.floor_divide,
-    "floormod": np.remainder,
+    "div": zero_division.watched(numerics.divide),
+    "mod": zero_division.watched(np.fmod),
+    "floordiv": zero_division.watched(np.floor_divide),
+    "floormod": zero_division.watched(np.remainder),
     "max": np.maximum,
     "min": np.minimum,
     "pow": np.power,

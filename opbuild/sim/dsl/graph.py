@@ -9,13 +9,18 @@ from numpy.typing import NDArray
 
 from opbuild.model.diagnostic import Finding
 from opbuild.sim.build_context import BadArgument, BuildContext
-from opbuild.sim.dsl import binding, numerics
+from opbuild.sim.dsl import binding, numerics, zero_division
 from opbuild.sim.dsl.counting import graph_work
 from opbuild.sim.dsl.expr import Fault, Scope, Var, is_scalar
 from opbuild.sim.dsl.tensor import Tensor
 from opbuild.sim.kernel import Array, Flowtable, Kernel, Result, Unsupported
 from opbuild.sim.machine import saturation
 from opbuild.sim.source import caller
+
+_DIVIDED_BY_ZERO = (
+    "an integer is divided by zero, and the result reaches {}; "
+    "select another value there, or test with a range that leaves out 0"
+)
 
 
 def in_order(results: Sequence[Tensor]) -> list[Tensor]:
@@ -101,6 +106,7 @@ class _Run:
         self._prefilled = {len(inputs) + position for position in prefilled}
         self._arrays = [*inputs, *outputs]
         self._padding = dict(enumerate(padding, len(inputs)))
+        self._divided_by_zero: list[Tensor] = []
 
     def execute(self, scalars: Mapping[Var, Any]) -> None:
         tensors = self._kernel.arguments
@@ -114,6 +120,7 @@ class _Run:
         scope = Scope({}, {**scalars, **sizes})
         with saturation.watching_overflow():
             finished = self._evaluate(scope)
+            self._check_divisions(scope)
         if any(map(self._is_input, self._results)):
             # A result may be a view of an input that another result is about to replace.
             scope.tensors.update({x: values.copy() for x, values in scope.tensors.items()})
@@ -137,12 +144,15 @@ class _Run:
                 continue
             target = None if position is None else self._direct_target(tensor, shape, position)
             try:
-                scope.tensors[tensor] = self._compute(tensor, shape, scope, target)
+                with zero_division.watching() as division:
+                    scope.tensors[tensor] = self._compute(tensor, shape, scope, target)
             except (ValueError, IndexError) as error:
                 # Sizes that were unknown while the kernel was built first meet in NumPy.
                 actual = [list(scope.tensors[x].shape) for x in tensor.op.input_tensors]
                 message = f"the shapes {actual} do not give {tensor.name} the shape {list(shape)}"
                 raise Fault("out-of-bounds", message) from error
+            if division.happened:
+                self._divided_by_zero.append(tensor)
             if position is not None and target is not None:
                 finished.add(position)
             for operand in tensor.op.input_tensors:
@@ -150,6 +160,38 @@ class _Run:
                 if not readers[operand] and operand not in positions:
                     del scope.tensors[operand]
         return finished
+
+    def _check_divisions(self, scope: Scope) -> None:
+        """A division by zero is harmless in padding, and where a select discards its result."""
+        for suspect in self._divided_by_zero:
+            changed = (self._changed_by(suspect, each, scope) for each in zero_division.EXTREMES)
+            if reached := next(filter(None, changed), None):
+                message = _DIVIDED_BY_ZERO.format(reached)
+                self.findings.append(suspect.source.finding("bad-argument", message))
+
+    def _changed_by(
+        self, suspect: Tensor, gives: zero_division.Extreme, scope: Scope
+    ) -> str | None:
+        """What changes if the divisions by zero in `suspect` give another value."""
+        other = Scope(dict(scope.tensors), scope.variables)
+        for tensor in (each for each in self._kernel.order if each.evaluate is not None):
+            try:
+                with zero_division.watching(gives if tensor is suspect else None):
+                    other.tensors[tensor] = self._compute(tensor, self.shapes[tensor], other, None)
+            except Fault:
+                return "an index"
+        for position, tensor in enumerate(self._kernel.arguments):
+            if tensor.evaluate is not None:
+                first, second = (self._stored(position, x.tensors[tensor]) for x in (scope, other))
+                if first != second:
+                    return self._name(position)
+        return None
+
+    def _stored(self, position: int, values: Array) -> bytes:
+        """What the argument would hold, without its padding."""
+        array, padding = self._arrays[position].copy(), self._padding.get(position)
+        binding.write(self._kernel.arguments[position], values, array, "", may_skip=True)
+        return (array if padding is None else array.ravel()[~padding.ravel()]).tobytes()
 
     def _direct_target(self, tensor: Tensor, shape: tuple[int, ...], position: int) -> Array | None:
         array = self._arrays[position]

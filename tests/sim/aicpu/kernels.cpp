@@ -49,6 +49,7 @@ KERNEL(RestoresInput) { Double(); volatile float *first = x; *first = *first; }
 KERNEL(SkipsTail) { end -= 2; Double(); }
 KERNEL(Accumulates) { for (int64_t i = 0; i < size; ++i) y[i] += x[i]; }
 KERNEL(Crashes) { ctx->Input(7)->SetDataSize(1); }
+KERNEL(DividesByZero) { Double(); y[0] = 1 / begin; }
 KERNEL(Refuses) { CUST_KERNEL_LOG_ERROR(*ctx, "%d elements", int(size)); status = 1; }
 KERNEL(MovesOutput) { ctx->Output(0)->SetData(x); }
 KERNEL(Random) { std::generate_n(reinterpret_cast<uint8_t *>(y), ctx->Output(0)->GetDataSize(), rand); }

@@ -63,6 +63,7 @@ def test_in_place_and_strided_arrays(build):
         ("SkipsTail", "unwritten-output", "error", "2 of the 10 elements"),
         ("Accumulates", "uninitialized", "error", "element 0 of output 0"),
         ("Crashes", "crash", "error", "null pointer"),
+        ("DividesByZero", "crash", "error", "division by zero"),
         ("Refuses", "refused", "error", "status 1: 10 elements"),
         ("BlocksCollide", "race", "error", "blocks 0 and 1 write different values to element 0"),
         ("BlocksRepeat", "race", "warning", "both write element 0"),

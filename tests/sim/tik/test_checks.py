@@ -70,6 +70,12 @@ def test_division_by_zero(t, broken):
     divisor.set_as(8 // divisor)  # fault
 
 
+@twin("bad-argument", "divided by zero")
+def test_remainder_by_zero_in_one_iteration(t, broken):
+    with t.for_range(0 if broken else 1, 40) as index:
+        t.Scalar("int32").set_as(8 % index)  # fault
+
+
 @twin("ub-overflow", "2 copies")
 def test_double_buffering_doubles_the_budget(t, broken):
     with t.for_range(0, 4, thread_num=2 if broken else 1):
