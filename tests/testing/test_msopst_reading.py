@@ -59,6 +59,12 @@ def test_a_misspelt_key_is_pointed_out(tmp_path):
     assert [warning.code for warning in read_case.warnings] == ["unknown-key"]
 
 
+@pytest.mark.parametrize("key", ["calc_expect_func", "calc_except_func_file"])
+def test_a_misspelt_key_for_the_expect_function_is_an_error(tmp_path, key):
+    with pytest.raises(CaseFailure, match=f"'{key}' is not read"):
+        read(tmp_path, json.dumps([case()]).replace("calc_expect_func_file", key))
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_file_saved_on_windows_reads_the_same(tmp_path, encoding):
     text = json.dumps([case()], indent=1)

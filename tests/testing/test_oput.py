@@ -59,6 +59,7 @@ add("hard_bound", one_off, precision_standard=Standard(0.05, 0.001, 0.1))
 add("nan", lambda *_: np.ones((4, 8)), factor=float("nan"), precision_standard=Standard(1, 1))
 add("own_output", lambda x, y, factor: y["value"])
 add("no_golden", None)
+add("misspelt", None, calc_except_func=right)
 add("golden_needs_module", lambda *_: __import__("absent_framework"))
 add("endless", endless)
 add("dies", lambda *_: os._exit(3))
@@ -84,6 +85,8 @@ compile_only("refused_unexpectedly", (13,), "success")
 compile_only("not_refused", (2,), RuntimeError)
 ut_case.add_cust_test_func(test_func=poses_as_other_chips)
 ut_case.add_cust_test_func(test_func=asserts)
+ut_case.add_cust_test_func(test_func=lambda soc: None)
+ut_case.add_cust_test_func(test_func=lambda soc: 1 / 0)
 
 ut_case.run("Ascend310")
 if __name__ == "__main__":
@@ -141,6 +144,7 @@ VERDICTS = {
     "hard_bound": ("failed", ["mismatch"]),
     "nan": ("failed", ["mismatch"]),
     "own_output": ("failed", ["mismatch"]),
+    "misspelt": ("failed", ["bad-case"]),
     "no_golden": ("unchecked", []),
     "golden_needs_module": ("failed", ["missing-module"]),
     "endless": ("failed", ["timeout"]),
@@ -154,6 +158,8 @@ VERDICTS = {
     "refused_unexpectedly": ("failed", ["refused"]),
     "not_refused": ("failed", ["not-refused"]),
     "poses_as_other_chips": ("passed", []),
+    "<lambda>": ("passed", []),
+    "<lambda>__1": ("failed", ["test-function"]),
     "asserts": ("failed", ["test-function"]),
     "test_Double_auto_case_name_1": ("passed", []),
     "test_framework_impl": ("failed", ["missing-module"]),

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
 from itertools import product
 from typing import Annotated, Any, Literal
 
@@ -29,6 +30,7 @@ _CASE_KEYS = frozenset(
     | {"calc_expect_func_file", "fuzz_impl", "fuzz_case_num", "st_mode", "run_torch_api"}
     | {"gui_calc_expect_func_file", "user_fuzz_impl"}
 )
+_EXPECT_KEY = "calc_expect_func_file"
 _Share = Annotated[float, Meta(ge=0, le=1)]
 _Shape = tuple[Annotated[int, Meta(ge=-2)], ...]
 _KnownShape = tuple[Annotated[int, Meta(ge=0)], ...]
@@ -73,6 +75,14 @@ def named_function(value: Value, default_name: str) -> Function | None:
     return Function(value.beside(file.strip()), name.strip() or default_name, value.location)
 
 
+def _refuse_misspelt_function_key(case: Value) -> None:
+    unknown = [key for key, value in case.data.items() if value and key not in _CASE_KEYS]
+    similar = get_close_matches(_EXPECT_KEY, unknown, cutoff=0.8)
+    if similar and _EXPECT_KEY not in case.data:
+        message = f"'{similar[0]}' is not read, so its function is not called; write {_EXPECT_KEY}"
+        raise case.get(similar[0]).mistake(message)
+
+
 def _shared_fields(case: Value, tensors: Sequence["_Choices"]) -> dict[str, Any]:
     threshold, expect = case.get("error_threshold"), case.get("expect")
     if expect.data is not None:
@@ -80,9 +90,10 @@ def _shared_fields(case: Value, tensors: Sequence["_Choices"]) -> dict[str, Any]
     warnings = [*case.misspelt_keys(_CASE_KEYS)]
     warnings += [each for tensor in tensors for each in tensor.value.misspelt_keys(_TENSOR_KEYS)]
     op_type = case.get("op").typed(str, "the operator's type")
+    _refuse_misspelt_function_key(case)
     return {
         "attrs": _attrs(case.get("attr")),
-        "expect_function": named_function(case.get("calc_expect_func_file"), op_type),
+        "expect_function": named_function(case.get(_EXPECT_KEY), op_type),
         "error_threshold": threshold.typed(
             tuple[_Share, _Share] | None, "two numbers from 0 to 1, such as [0.01, 0.05]"
         ),

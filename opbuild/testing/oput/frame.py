@@ -17,6 +17,8 @@ Kind = Literal["compile", "precision", "custom"]
 
 # Every OpUT made while a test file loads.
 made_suites: ContextVar[list["OpUT"]] = ContextVar("made_suites")
+# A file that loads again for one test function records only the cases of this name.
+wanted_name: ContextVar[str | None] = ContextVar("wanted_name", default=None)
 
 _CORES = ("AiCore", "VectorCore")
 
@@ -110,6 +112,8 @@ class OpUT:
         if not name:
             self._unnamed += 1
             name = f"test_{self.op_type}_auto_case_name_{self._unnamed}"
+        if wanted_name.get() not in (None, str(name)):
+            return
         named_cores = _CORES if cores == "all" else _split(cores)
         if not set(named_cores) <= set(_CORES):
             raise RuntimeError(f"support_core takes all, AiCore and VectorCore, not {cores!r}")

@@ -1,6 +1,7 @@
 """The cases of OpUT files, as jobs for workers: one to list each file, and one for each case."""
 
 import os.path
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -59,6 +60,7 @@ class ListJob(Record, frozen=True):
 
 class CaseJob(Record, frozen=True):
     source: ListJob
+    # Among the cases of its file, or for a test function among those of its name.
     position: int
     # The name in reports, which no other case of the operator has.
     name: str
@@ -150,7 +152,10 @@ class _Plan:
             self._broken_files.append(result)
         elif not listing.cases:
             self._skip(source, stem, f"{stem}.py adds no case to an OpUT")
-        for position, case in enumerate(listing.cases):
+        namesakes = Counter[str]()
+        for index, case in enumerate(listing.cases):
+            position = namesakes[case.name] if case.kind == "custom" else index
+            namesakes[case.name] += 1
             name = self._names[source.soc].claim(case.name)
             if is_named(self._chips, case.socs, source.soc):
                 self.jobs += self._selected(source, position, name, case)

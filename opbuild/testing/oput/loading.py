@@ -67,12 +67,18 @@ def kernel_environment(bench: Bench, chip: Chip) -> AbstractContextManager[Build
 
 
 @contextmanager
-def loaded_cases(bench: Bench, file: str, chip: Chip) -> Iterator[list[frame.RecordedCase]]:
-    """The cases in the order that the file adds them, which is the same on every load."""
+def loaded_cases(
+    bench: Bench, file: str, chip: Chip, name: str | None = None
+) -> Iterator[list[frame.RecordedCase]]:
+    """The cases in the order that the file adds them, which is the same on every load.
+
+    With `name`, only those that have it.
+    """
     path = bench.root / file
     with ExitStack() as stack:
         stack.enter_context(kernel_environment(bench, chip))
         stack.enter_context(stand_in_frame())
+        stack.callback(frame.wanted_name.reset, frame.wanted_name.set(name))
         stack.enter_context(script_environment(bench.seed, path.name))
         with blaming_script("bad-test-file", "loading the file", Location(file)):
             cases = _run_file(stack, path, path.stem)

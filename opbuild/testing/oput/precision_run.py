@@ -3,6 +3,7 @@
 import inspect
 import re
 from collections.abc import Callable, Iterator
+from difflib import get_close_matches
 from functools import partial
 from typing import Any
 
@@ -85,6 +86,7 @@ class PrecisionRun:
             return self._job.verdict(findings, completed=False)
         function = self._fields.get("calc_expect_func")
         if function is None:
+            self._refuse_misspelt_key()
             reason = "the case has no calc_expect_func"
             return self._job.verdict(findings, completed=True, unchecked=reason)
         try:
@@ -97,6 +99,12 @@ class PrecisionRun:
                 Finding("not-compared", "warning", self._at.file, self._at.line, message)
             )
         return self._job.verdict(findings, completed=True)
+
+    def _refuse_misspelt_key(self) -> None:
+        others = [str(key) for key in self._fields if key != "calc_expect_func"]
+        if similar := get_close_matches("calc_expect_func", others, cutoff=0.8):
+            message = f"'{similar[0]}' is not read, so nothing is compared; write calc_expect_func"
+            raise CaseFailure("bad-case", self._at, message)
 
     def _launch(self, launch: Launch | None, aliases: Aliases) -> tuple[Result, list[Array]]:
         inputs = list(map(CaseTensor.for_launch, self._inputs, self._data))

@@ -61,7 +61,7 @@ def _isolated(job: CaseJob) -> Iterator[list[frame.RecordedCase]]:
     if job.case.kind == "custom":
         # A function may change anything that its file has imported.
         _kept_file.drop()
-        with loaded_cases(bench, file, chip) as cases:
+        with loaded_cases(bench, file, chip, job.case.name) as cases:
             yield cases
         return
     cases = _kept_file.cases(bench, file, chip)
