@@ -67,7 +67,7 @@ CASES = [
     case("wrong_origin", both=BLOCKED | {"ori_format": "NCHW", "ori_shape": [1, 2, 2, 3]}),
     case("inexact", "close"),
     case("tolerated", "close", error_threshold=[0.02, 0.0]),
-    case("nan", "ones", attr=factor(float("nan")), error_threshold=[1.0, 1.0]),
+    case("nan", "ones", attr=factor(float("nan")), error_threshold=[0.9, 1.0]),
     case("other_shape", y={"shape": [3, 2]}),
     case("refused", both={"type": "int8"}, expect="failed"),
     case("not_refused", expect="failed"),

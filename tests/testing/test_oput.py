@@ -56,7 +56,7 @@ add("short_file", right, tensor("input", (5, 8), data_path="x.bin"), tensor("out
 add("share_excuses", one_off, precision_standard=Standard(0.05, 0.001))
 add("share_exceeded", one_off, precision_standard=Standard(0.01, 0.001))
 add("hard_bound", one_off, precision_standard=Standard(0.05, 0.001, 0.1))
-add("nan", lambda *_: np.ones((4, 8)), factor=float("nan"), precision_standard=Standard(1, 1))
+add("nan", lambda *_: np.ones((4, 8)), factor=float("nan"), precision_standard=Standard(0.9, 0.9))
 add("own_output", lambda x, y, factor: y["value"])
 add("no_golden", None)
 add("misspelt", None, calc_except_func=right)

@@ -10,7 +10,7 @@ from opbuild.testing.vendor.files import CaseNames
 from opbuild.testing.vendor.precision import ErrorThreshold, RelativeStandard, check_output
 
 AT = Location("cases.json")
-ANYTHING = RelativeStandard(1, 1, None)
+LOOSE = RelativeStandard(0.99, 0.99, None)
 USUAL = ErrorThreshold(0.01, 0.05)
 
 
@@ -56,10 +56,13 @@ def test_data_that_cannot_be_drawn(arguments):
         (None, "int32", 1001, 1000, 1, False),
         (RelativeStandard(0, 0.03, None), "uint8", 49, 50, 100, True),
         (RelativeStandard(0, 0, None), "float16", 0.1, 0.1, 100, True),
-        (ANYTHING, "float32", np.nan, 1, 1, False),
-        (ANYTHING, "float32", np.inf, 1, 1, False),
-        (RelativeStandard(0, 1, None), "float32", 1, np.inf, 1, False),
+        (LOOSE, "float32", np.nan, 1, 1, False),
+        (LOOSE, "float32", np.inf, 1, 1, False),
+        (RelativeStandard(0, 0.99, None), "float32", 1, np.inf, 1, False),
         (RelativeStandard(0, 0, 0.1), "float32", np.nan, np.nan, 100, True),
+        (RelativeStandard(0.001, 1, 1), "int8", 0, 50, 1, False),
+        (RelativeStandard(0.001, 1, 1), "int8", 51, 50, 100, True),
+        (ErrorThreshold(1, 0), "int32", 0, 50, 100, False),
         (USUAL, "float32", np.nan, 1, 1, False),
         (USUAL, "float32", 0, 0.009, 100, True),
         (USUAL, "float32", 1.05, 1, 5, True),
@@ -71,6 +74,15 @@ def test_verdict_on_some_of_100_elements(standard, dtype, actual, expected, coun
     got, wanted = np.ones(100, dtype), np.ones(100)
     got[:count], wanted[:count] = actual, expected
     assert (not list(check_output("y", got, wanted, dtype, standard, AT))) == passes
+
+
+@pytest.mark.parametrize(
+    "standard", [RelativeStandard(1, 0.01, None), RelativeStandard(0, 1, 2), ErrorThreshold(1, 0)]
+)
+def test_a_standard_that_zeros_would_meet_is_refused(standard):
+    values = np.ones(4, "float32")
+    [finding] = check_output("y", values, values, "float32", standard, AT)
+    assert (finding.code, finding.severity) == ("bad-case", "error")
 
 
 def test_every_case_gets_a_name_that_a_filter_can_hold():
