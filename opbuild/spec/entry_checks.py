@@ -1,11 +1,11 @@
 """Checks an information library entry, whether an INI or op.yaml gave it.
 
-Only rules that every built-in operator of CANN 8.1 keeps are errors.
+Only rules that every built-in operator of CANN 8.1 keeps are errors. Empty values are reported
+where they are read, and passed over here.
 """
 
 from collections import Counter
 from functools import lru_cache
-from itertools import chain
 from typing import Protocol
 
 from opbuild.model.diagnostic import Location, suggest
@@ -21,9 +21,9 @@ from opbuild.model.info import (
     tensor_groups,
 )
 from opbuild.spec.attr_values import from_info_text
+from opbuild.spec.empty_values import has_gap, is_incomplete
 from opbuild.spec.reading import Reading
 from opbuild.spec.schema import violations
-from opbuild.spec.spelling import FREE_TEXT_KEYS
 from opbuild.spec.vocabulary import read_dtype, read_format
 
 _CODES = {"unknown-key": "unknown-info-key", "unknown-value": "unknown-info-value"}
@@ -57,48 +57,14 @@ def check_aicpu_entry(reading: Reading, entry: InfoEntry, source: Locator) -> No
 
 
 def _check_schema(reading: Reading, schema: str, entry: InfoEntry, source: Locator) -> None:
-    incomplete = _check_empty_values(reading, entry, source)
     for violation in violations(schema, entry):
-        if violation.path in incomplete and not violation.is_about_key:
-            continue
         group, *rest = map(str, violation.path)
         key = rest[0] if rest else None
         word = None if violation.is_about_key or key is None else entry[group][key]
+        if key and word is not None and is_incomplete(group, key, word):
+            continue
         code = _CODES.get(violation.code, violation.code)
         reading.report(code, source.locate(group, key, word), violation.message, violation.hint)
-
-
-def _check_empty_values(
-    reading: Reading, entry: InfoEntry, source: Locator
-) -> list[tuple[str, str]]:
-    """Gives the group and key of each value that is empty, or has an empty item."""
-    if not _has_gap(",".join(chain.from_iterable(map(dict.values, entry.values())))):
-        return []
-    found = [
-        (group, key)
-        for group, settings in entry.items()
-        for key, value in settings.items()
-        if _has_gap(value) and not _may_have_gap(group, key, settings)
-    ]
-    for group, key in found:
-        problem, hint = "is empty", "give it a value, or remove the setting"
-        if entry[group][key]:
-            problem, hint = "has an empty item", "fill it in, or remove its comma"
-        reading.report("bad-value", source.locate(group, key), f"{group}.{key} {problem}", hint)
-    return found
-
-
-def _has_gap(value: str) -> bool:
-    return ",," in f",{value},"
-
-
-def _may_have_gap(group: str, key: str, settings: dict[str, str]) -> bool:
-    """Built-in entries have empty texts as defaults, and AI CPU tensors with an empty `type`."""
-    if settings[key]:
-        return key in FREE_TEXT_KEYS
-    if key == "defaultValue":
-        return settings.get("type") == "str"
-    return key == "type" and not group.startswith("attr")
 
 
 @lru_cache(maxsize=8192)
@@ -114,7 +80,7 @@ def _check_columns(reading: Reading, entry: InfoEntry, tensors: list[str], sourc
         settings = entry[group]
         for key in COLUMN_KEYS:
             value = settings.get(key)
-            if not value or _has_gap(value):
+            if not value:
                 continue
             for word in _unknown_words(key, value):
                 read = read_dtype if key == "dtype" else read_format
@@ -122,7 +88,7 @@ def _check_columns(reading: Reading, entry: InfoEntry, tensors: list[str], sourc
             # Without dtypes the kernel selects the columns, and a lone format list is a hint.
             if key != "unknownshape_format" or "dtype" in settings:
                 widths[group, key] = value.count(",") + 1
-    if len(set(widths.values())) > 1:
+    if len(set(widths.values())) > 1 and not any(has_gap(entry[g][k]) for g, k in widths):
         _report_widths(reading, widths, source)
 
 
@@ -187,7 +153,7 @@ def _check_attrs(reading: Reading, entry: InfoEntry, source: Locator) -> None:
         elif names.index(name) < index:
             at = source.locate("attr", "list", name)
             reading.report("duplicate-key", at, f"attribute '{name}' is listed twice", "keep one")
-        elif settings.get("defaultValue"):
+        elif "defaultValue" in settings:
             kind, text = settings.get("type", ""), settings["defaultValue"]
             if not _is_default_of(kind, text):
                 at = source.locate(f"attr_{name}", "defaultValue", text)
@@ -197,6 +163,8 @@ def _check_attrs(reading: Reading, entry: InfoEntry, source: Locator) -> None:
 
 @lru_cache(maxsize=1024)
 def _is_default_of(kind: str, text: str) -> bool:
+    if not text:
+        return kind == "str"
     # Built-in entries write float lists as C expressions, so those stay unchecked.
     checked = {"int": "int", "float": "float", "bool": "bool", "listInt": "list_int"}
     return kind not in checked or from_info_text(checked[kind], text) is not None

@@ -6,6 +6,7 @@ from functools import lru_cache
 from opbuild.model.diagnostic import Location
 from opbuild.model.info import InfoEntry
 from opbuild.model.record import Record
+from opbuild.spec.empty_values import is_incomplete, report_incomplete
 from opbuild.spec.reading import Reading
 from opbuild.spec.spelling import vendor_spelling
 
@@ -49,7 +50,9 @@ def parse_ini(reading: Reading, file: str, text: str) -> list[Section]:
     mistakes = len(reading.diagnostics)
     for number, line in enumerate(lines, 1):
         if setting := _parse_setting(line):
-            group, key, value = setting
+            group, key, value, lacks_part = setting
+            if lacks_part:
+                report_incomplete(reading, f"{group}.{key}", value, Location(file, number))
             settings = entry.get(group)
             if settings is None:
                 entry[group] = {key: value}
@@ -81,7 +84,8 @@ def parse_ini(reading: Reading, file: str, text: str) -> list[Section]:
 
 
 @lru_cache(maxsize=2**16)
-def _parse_setting(line: str) -> tuple[str, str, str] | None:
+def _parse_setting(line: str) -> tuple[str, str, str, bool] | None:
+    """The group, the key, the value, and whether that is incomplete."""
     match = _SETTING.match(line)
     if match is None:
         return None
@@ -89,4 +93,5 @@ def _parse_setting(line: str) -> tuple[str, str, str] | None:
     value = line[match.end() :]
     if ("#" in value or ";" in value) and (kept := _BEFORE_COMMENT.match(value)):
         value = kept[0]
-    return group, key, vendor_spelling(group, key, value.strip())
+    value = vendor_spelling(group, key, value.strip())
+    return group, key, value, is_incomplete(group, key, value)

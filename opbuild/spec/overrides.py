@@ -5,6 +5,7 @@ from opbuild.model.info import InfoEntry
 from opbuild.model.prototype import Attr, Prototype, Tensor
 from opbuild.model.record import Record
 from opbuild.spec.attr_values import to_info_text
+from opbuild.spec.empty_values import is_incomplete, report_incomplete
 from opbuild.spec.node import Fields, Node
 from opbuild.spec.reading import Reading
 from opbuild.spec.spelling import vendor_spelling
@@ -28,7 +29,9 @@ def read_info(reading: Reading, fields: Fields) -> Settings:
         if value is None:
             settings[name] = None
         elif key:
-            settings[name] = vendor_spelling(group, key, _info_text(node, value, key))
+            text = settings[name] = vendor_spelling(group, key, _info_text(node, value, key))
+            if is_incomplete(group, key, text):
+                report_incomplete(reading, name, text, node.key_location)
         else:
             hint = "write `group.key: value`, such as `heavyOp.flag: true`"
             reading.report("bad-name", node.key_location, f"'{name}' is not a setting", hint)

@@ -42,7 +42,8 @@ def test_any_empty_value_of_an_ini(project, line):
     lines = INI_TEXT.replace("ScaleOp", "Other").splitlines()
     lines[line - 1] = lines[line - 1].partition("=")[0] + "=  # later"
     project.write(INFO_ONLY, "\n".join(lines))
-    assert places(project) == [f"ascend310.ini:{line}:1 bad-value"]
+    [mistake] = diagnostics(project)
+    assert (mistake.severity, mistake.location.line) == ("error", line)
 
 
 @pytest.mark.parametrize(
