@@ -8,6 +8,7 @@ from pathlib import Path
 
 from opbuild.store import places
 from opbuild.store.digests import MISSING, Digests
+from opbuild.store.probes import is_probe
 from opbuild.store.records import Digested, read_record, recorded_names
 
 _PROJECT_FILES = (*places.SETTINGS_FILES, "dodo.py")
@@ -60,6 +61,6 @@ class Watcher:
                 # Inputs also hold facts, which are no files.
                 inputs = record["inputs"].items()
                 read |= {path: digest for path, digest in inputs if (self._root / path).exists()}
-                read |= record["discovered"]
+                read |= {n: digest for n, digest in record["discovered"].items() if not is_probe(n)}
         covered = (f"{places.OPERATORS}/", f"{places.BUILD}/", f"{places.DIST}/")
         return {path: digest for path, digest in read.items() if not path.startswith(covered)}

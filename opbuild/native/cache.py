@@ -25,6 +25,8 @@ from opbuild.parallel import core_count
 from opbuild.store.atomic import write_atomically
 from opbuild.store.digests import digest_of
 from opbuild.store.places import COMPILE_CACHE
+from opbuild.workers.reads import note_files
+from opbuild.workers.user_modules import is_system
 
 Source = TypeVar("Source")
 
@@ -41,7 +43,6 @@ DEBUGGER_VARIABLE = "OPBUILD_UNDER_DEBUGGER"
 _DEBUGGER_FLAGS = ("-g2", "-O0")
 
 _KEPT_PER_COMMAND = 8
-_ENVIRONMENT = (*inputs.INCLUDE_PATH_VARIABLES, "LIBRARY_PATH", "COMPILER_PATH", "GCC_EXEC_PREFIX")
 
 
 @dataclass(frozen=True)
@@ -173,7 +174,7 @@ class CompileCache:
         return self._run(_Step(arguments, spelled, suffix, dependencies))
 
     def _run(self, step: _Step) -> Built:
-        environment = [os.environ.get(name, "") for name in _ENVIRONMENT]
+        environment = [os.environ.get(name, "") for name in inputs.COMPILER_VARIABLES]
         words = [*self.compiler.identity, *environment, *step.arguments]
         if step.writes_depfile:
             # Else all the projects that have a file of this name would compete for one manifest.
@@ -196,7 +197,9 @@ class CompileCache:
                         write_atomically(manifest, msgspec.msgpack.encode(kept))
         mark_used(self.folder / entry.output)
         absent = (path for path, exists in entry.exists.items() if not exists)
-        return Built(self.folder / entry.output, self._authors(entry.read), self._authors(absent))
+        built = Built(self.folder / entry.output, self._authors(entry.read), self._authors(absent))
+        note_files(map(self._located, (*built.files, *built.absent)))
+        return built
 
     def _execute(self, step: _Step, key: str) -> tuple[_Entry, bool]:
         """Also says whether the inputs stayed as they were while the compiler ran."""
@@ -293,8 +296,9 @@ class CompileCache:
         return os.fsencode(self.places.portable(spelled))
 
     def _authors(self, paths: Iterable[bytes]) -> tuple[str, ...]:
-        outside_system = (path for path in paths if not path.startswith((b"/usr/", b"/.opbuild")))
-        names = (self.places.author_path(os.fsdecode(path)) for path in outside_system)
+        texts = map(os.fsdecode, paths)
+        outside_system = (p for p in texts if not is_system(p) and not p.startswith("/.opbuild"))
+        names = map(self.places.author_path, outside_system)
         return tuple(dict.fromkeys(filter(None, names)))
 
 

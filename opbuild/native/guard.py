@@ -16,12 +16,15 @@ from opbuild.model.diagnostic import Finding, UserError
 from opbuild.native.cache import IN_PROCESS_FLAGS, Built, CompileCache
 from opbuild.native.compiler import Compiler
 from opbuild.native.printing import captured_printing
+from opbuild.native.reads import WRAPPED_FUNCTIONS, LibraryReads
 from opbuild.native.source_lines import Frame, Line, first_author_line, frame_at
 
 RUNTIME = Path(__file__).resolve().parent / "runtime"
 
-# These end a call, not the process. A library linked with them includes runtime/exits.cpp.
-EXIT_LINK_FLAGS = ("-Wl,--wrap=exit,--wrap=abort,--wrap=__assert_fail",)
+# These end a call, not the process, and reads are noted. A library linked with them includes
+# runtime/exits.cpp.
+_WRAPPED = ("exit", "abort", "__assert_fail", *WRAPPED_FUNCTIONS)
+EXIT_LINK_FLAGS = ("-Wl," + ",".join(f"--wrap={name}" for name in _WRAPPED),)
 # For such a library. Without it, Arm gives 0 for a division by zero, and a compiler folds `1 / n`.
 DIVISION_FLAGS = ("-fsanitize=integer-divide-by-zero",)
 
@@ -106,6 +109,8 @@ class Guard:
         pointer = ctypes.c_void_p
         self._call.argtypes = (pointer, pointer, ctypes.c_double, ctypes.c_int, pointer, pointer)
         self._call.restype = None
+        self._root = cache.places.project
+        self._reads: list[LibraryReads] = []
 
     def load(self, built: Built) -> ctypes.CDLL:
         """Loads a library privately. Raises LoadError."""
@@ -117,7 +122,9 @@ class Guard:
         if fault is not None:
             _failed_loads[path] = fault
             raise LoadError(fault.finding(built.main_file))
-        return ctypes.CDLL(str(path))
+        library = ctypes.CDLL(str(path))
+        self._reads.append(LibraryReads(built, library, self._root))
+        return library
 
     def call(self, function: object, argument: int, cpu_seconds: float = 0) -> Outcome:
         """Calls a `void (void *)` function of a loaded library. Zero seconds means no limit."""
@@ -126,6 +133,8 @@ class Guard:
         with captured_printing() as printed:
             stderr = printed.real_stderr
             self._call(function, argument, cpu_seconds, stderr, holds_gil, ctypes.byref(report))
+        for each in self._reads:
+            each.note()
         return Outcome(printed.text, _fault(report, cpu_seconds) if report.signal else None)
 
 

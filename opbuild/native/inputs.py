@@ -7,6 +7,10 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 
 INCLUDE_PATH_VARIABLES = ("CPATH", "CPLUS_INCLUDE_PATH")
+COMPILER_VARIABLES = (
+    *INCLUDE_PATH_VARIABLES,
+    *("LIBRARY_PATH", "COMPILER_PATH", "GCC_EXEC_PREFIX", "LD_RUN_PATH", "CCC_OVERRIDE_OPTIONS"),
+)
 
 # A file this young may change again without its timestamps showing it.
 _SETTLED_NS = 2_000_000_000

@@ -37,6 +37,7 @@ WAIVABLE_FINDINGS = (
     "mismatch",
     "missing-sync",
     "not-compared",
+    "not-installed",
     "out-of-bounds",
     "overlap",
     "precision-loss",

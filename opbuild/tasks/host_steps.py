@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from opbuild.store import places
 from opbuild.store.records import recorded_outputs
 from opbuild.tasks.step import Done, Step
-from opbuild.tasks.tools import compiler_digest
+from opbuild.tasks.tools import compiler_facts
 
 if TYPE_CHECKING:
     from opbuild.emit.cpp import Library
@@ -53,10 +53,11 @@ class _Compile(Step):
         return (*recorded_outputs(self.root, WriteHostSources.name), *of_toolkit)
 
     def facts(self) -> dict[str, str]:
-        return {"the compiler": compiler_digest(self.session)} if self._toolkit else {}
+        return compiler_facts(self.session) if self._toolkit else {}
 
     def run(self) -> Done:
         from opbuild.native.compile_errors import CompileError
+        from opbuild.workers import reads
 
         toolkit = self._toolkit
         if toolkit is not None and not (toolkit / "include").is_dir():
@@ -67,7 +68,10 @@ class _Compile(Step):
             # The author edits the original, not its copy.
             findings = str(error).replace(f"{places.HOST}/project/", "")
             return Done(failure=f"the C++ does not compile\n{findings}")
-        return Done()
+        # Such as headers that CPATH leads to.
+        covered = (f"{toolkit}/", f"{self.root / places.HOST}/")
+        others = (file for file in reads.files if not file.startswith(covered))
+        return Done(discovered=self.session.input_names(others))
 
     def _compiled(self, toolkit: Path, *, packaged: bool) -> dict["Library", Path]:
         from opbuild.emit.cpp.building import build_libraries

@@ -4,12 +4,13 @@ from collections.abc import Iterable
 from functools import cached_property, partial
 
 from opbuild.store import places
+from opbuild.store.probes import release_of
 from opbuild.store.records import read_record
 from opbuild.store.trees import remove_files
 from opbuild.tasks.progress import progress
 from opbuild.tasks.session import Session
 from opbuild.tasks.step import Done, Step
-from opbuild.tasks.tools import release_of, simulation_facts
+from opbuild.tasks.tools import simulation_facts
 from opbuild.testing.annotations import annotate, network_annotations
 from opbuild.testing.networks.results import report_path, why_it_fails, write_result
 
@@ -108,7 +109,7 @@ class _VerifyNetwork(Step):
         )
         place = f"{network.location}: " if result["reason"] else ""
         print(place + describe(self.root, result), flush=True)
-        read = session.authors_files(runner.files_read)
+        read = session.input_names(runner.files_read, runner.probes)
         for folder in session.values["validate"]["onnx_folders"]:
             read += catalog.summaries[folder].outside_files
         failure = why_it_fails(result, strict=options.strict)

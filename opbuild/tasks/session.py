@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import atexit
+import os
 import sys
 import time
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -16,6 +17,7 @@ from opbuild.store import places
 from opbuild.store.database import discard_if_damaged
 from opbuild.store.digests import Digests
 from opbuild.store.lock import RunLock
+from opbuild.store.probes import FOLDER, LINK, Probe, is_probe, probe_digest
 from opbuild.store.shared_cache import SharedCache
 from opbuild.store.trees import remove_partial_files
 from opbuild.tasks.invocation import Invocation
@@ -101,10 +103,29 @@ class Session:
     def position_of(self, folder: str) -> int:
         return bisect_left(self.folders, folder)
 
-    def authors_files(self, files: Iterable[str]) -> list[str]:
+    def input_names(self, files: Iterable[str], probes: Iterable[Probe] = ()) -> list[str]:
+        """The names under which a record keeps what was read."""
+        names = [name for file in files for name in self._names_of(file)]
+        for kind, subject in probes:
+            subjects = self._names_of(subject) if kind in (FOLDER, LINK) else [subject]
+            names += (kind + each for each in subjects)
+        return names
+
+    def input_digests(self, names: Collection[str]) -> dict[str, str]:
+        files = self.digests.of_each([name for name in names if not is_probe(name)])
+        return files | {n: probe_digest(n, self.root, self.digests) for n in names if is_probe(n)}
+
+    def _names_of(self, path: str) -> list[str]:
         """Relative inside the project, so that a moved checkout stays up to date."""
-        names = (file.removeprefix(f"{self.root}/") for file in files)
-        return [name for name in names if not name.startswith(f"{places.BUILD}/")]
+        from opbuild.workers.user_modules import is_system
+
+        relative = os.path.relpath(path, self.root)
+        if f"{relative}/".startswith((f"{places.STATE}/", f"{places.INSTALLED}/vendors/")):
+            return []
+        if not f"{relative}/".startswith("../"):
+            return [relative]
+        # Another checkout reads either the same file, or the one that lies so beside itself.
+        return [path] if is_system(path) else [path, relative]
 
     def _take_over(self) -> RunLock:
         """Waits for other runs, and clears away what a killed one left."""

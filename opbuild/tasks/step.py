@@ -3,10 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
 from opbuild.store.atomic import write_atomically
 from opbuild.store.digests import MISSING, digest_of
+from opbuild.store.probes import UNSEEN, is_probe
 from opbuild.store.records import (
     Digested,
     StepRecord,
@@ -127,12 +129,14 @@ class Step(ABC):
 
         discovered = sorted(set(done.discovered))
         flaw = f"its last run failed ({done.failure})" if done.failure else None
-        if edited := self.edited_inputs(discovered):
+        if unseen := [name for name in discovered if name.startswith(UNSEEN)]:
+            flaw = flaw or f"{unseen[0]} may have changed"
+        if edited := self.edited_inputs(filterfalse(is_probe, discovered)):
             flaw = f"{edited[0]} was edited during its last run"
         written = self.output_files()
         record = StepRecord(
             inputs=self._inputs,
-            discovered=digests.of_each(discovered),
+            discovered=self.session.input_digests(discovered),
             outputs=digests.after_writing(written, self.session.clock_ns()) if written else {},
             listing=listing,
             value=done.value,
@@ -163,12 +167,12 @@ class Step(ABC):
         return [
             *filter(None, [before["flaw"]]),
             *_changes(before["inputs"], inputs),
-            *self._discovered_changes(before),
+            *self.discovered_changes(before),
             *(f"its output {change}" for change in _changes(before["outputs"], outputs)),
         ]
 
-    def _discovered_changes(self, record: StepRecord) -> list[str]:
-        return _changes(record["discovered"], self.session.digests.of_each(record["discovered"]))
+    def discovered_changes(self, record: StepRecord) -> list[str]:
+        return _changes(record["discovered"], self.session.input_digests(record["discovered"]))
 
     @property
     def _cache_key(self) -> str:
@@ -177,7 +181,7 @@ class Step(ABC):
     def _from_shared_cache(self) -> StepRecord | None:
         cache = self.session.shared_cache if self.is_shareable else None
         record: StepRecord | None = cache.get(self._cache_key) if cache else None
-        if record is None or self._discovered_changes(record):
+        if record is None or self.discovered_changes(record):
             return None
         record["reasons"] = ["it did not run: its result came from the shared cache"]
         write_record(self.root, self.record_name, record)

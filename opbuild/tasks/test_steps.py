@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from opbuild.store import places
 from opbuild.store.digests import digest_of
+from opbuild.store.probes import UNSEEN
 from opbuild.store.records import PARTIAL, Digested
 from opbuild.tasks.progress import progress
 from opbuild.tasks.session import Session
@@ -90,7 +91,8 @@ class RunTests(Step):
         runner = self._runner()
         results = [result for bench in self._benches() for result in run_suite(bench, runner)]
         command = ["doit", self.name, *self.session.invocation.spelt(["seed"])]
-        return report_of(self.root, command, results), self.session.authors_files(runner.files_read)
+        read = self.session.input_names(runner.files_read, runner.probes)
+        return report_of(self.root, command, results), read
 
     def _runner(self) -> Runner:
         from opbuild.testing.debugging.runner import InspectingRunner
@@ -118,6 +120,9 @@ class RunTests(Step):
                 raise OSError("a worker has another version of opbuild; install this one on all")
             parts.append(record["value"]["report"])
             read += record["discovered"]
+            # The system's files, which have absolute names, may well differ between machines.
+            if not all(change.startswith("/") for change in self.discovered_changes(record)):
+                read.append(f"{UNSEEN}a worker whose files or variables differ from these")
         return merged(parts), read
 
     def _benches(self) -> Iterator[Bench]:

@@ -5,13 +5,18 @@ import shutil
 import sys
 from collections.abc import Iterable
 from functools import cache
-from importlib.util import find_spec
-from pathlib import Path
 
+from opbuild.native.inputs import COMPILER_VARIABLES
 from opbuild.store.digests import digest_of
+from opbuild.store.probes import VARIABLE, release_of, variables_digest
 from opbuild.tasks.session import Session
 
 _ARITHMETIC_LIBRARIES = ("numpy", "ml_dtypes")
+# They take effect before any of the author's code runs.
+_PROCESS_VARIABLES = (
+    *("PYTHONPATH", "PYTHONOPTIMIZE", "PYTHONWARNINGS", "PYTHONHASHSEED", "PYTHONUTF8"),
+    *("LD_LIBRARY_PATH", "LD_PRELOAD"),
+)
 
 
 def simulation_facts(
@@ -20,25 +25,21 @@ def simulation_facts(
     """All but files that decides what a run of kernels finds."""
     facts = {f"the variable {name}": repr(getattr(session.options, name)) for name in variables}
     facts["Python"] = sys.version
-    facts["PYTHONPATH"] = os.environ.get("PYTHONPATH", "").replace(str(session.root), ".")
+    facts |= _variable_facts(session, _PROCESS_VARIABLES)
     if compiles:
-        facts["the compiler"] = compiler_digest(session)
+        facts |= compiler_facts(session)
     return facts | {name: release_of(name) for name in _ARITHMETIC_LIBRARIES}
 
 
 @cache
-def compiler_digest(session: Session) -> str:
+def compiler_facts(session: Session) -> dict[str, str]:
     command = os.environ.get("CXX", "")
-    programs = filter(None, map(shutil.which, command.split() or ("g++", "clang++")))
-    return digest_of(command, *map(session.digests.of, programs))
+    programs = filter(None, map(shutil.which, command.split() or ("g++", "clang++", "c++")))
+    compiler = digest_of(command, *map(session.digests.of, programs))
+    return {"the compiler": compiler, **_variable_facts(session, COMPILER_VARIABLES)}
 
 
 @cache
-def release_of(library: str) -> str:
-    """By the name of its metadata folder, since parsing that would slow every build."""
-    spec = find_spec(library)
-    if spec is None or spec.origin is None:
-        return "not installed"
-    return " ".join(
-        sorted(p.name for p in Path(spec.origin).parents[1].glob(f"{library}[-_]*-info"))
-    )
+def _variable_facts(session: Session, names: tuple[str, ...]) -> dict[str, str]:
+    present = filter(os.environ.__contains__, names)
+    return {VARIABLE + name: variables_digest([name], session.root) for name in present}

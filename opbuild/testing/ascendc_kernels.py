@@ -45,11 +45,7 @@ def build_for_ascendc(
         kernel.auto_sync,
     )
     if (source, chip.name) not in _built:
-        built = build_ascendc_kernel(compile_cache(site.root), source, chip)
-        # The worker notes the files that it opens, and the build is stale when one changes.
-        for name in built.files:
-            (site.root / name).open("rb").close()
-        _built[source, chip.name] = built
+        _built[source, chip.name] = build_ascendc_kernel(compile_cache(site.root), source, chip)
     return _built[source, chip.name]
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Protocol
 
 from opbuild.model.diagnostic import Finding, Location
+from opbuild.store.probes import Probe
 from opbuild.testing import evidence
 from opbuild.testing.failure import error_at
 from opbuild.testing.preload import PRELOAD, limit_threads
@@ -37,6 +38,7 @@ class Runner:
         self.progress = progress
         # The authors' files, by absolute path.
         self.files_read: set[str] = set()
+        self.probes: set[Probe] = set()
         self._shared_pool: Pool | None = None
         limit_threads()
 
@@ -65,7 +67,7 @@ class Runner:
         ):
             for index, outcome in ended:
                 outcomes[index] = outcome
-                self.files_read.update(outcome.files_read)
+                self._note_reads(outcome)
                 advance()
                 timeouts += _timed_out(outcome)
                 if timeouts == max_timeouts:
@@ -79,10 +81,14 @@ class Runner:
 
             def run(job: Job) -> Outcome:
                 [(_, outcome)] = pool.run([job], 1)
-                self.files_read.update(outcome.files_read)
+                self._note_reads(outcome)
                 return outcome
 
             yield run
+
+    def _note_reads(self, outcome: Outcome) -> None:
+        self.files_read.update(outcome.files_read)
+        self.probes.update(outcome.probes)
 
     def _pool(self) -> AbstractContextManager[Pool]:
         if self._shared_pool:

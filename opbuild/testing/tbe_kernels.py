@@ -13,6 +13,7 @@ from opbuild.registry import Instance, OperatorError, TensorDesc
 from opbuild.registry.descriptions import dtype_name, format_name, tensors_of
 from opbuild.testing.failure import CaseFailure
 from opbuild.testing.golden import as_lists
+from opbuild.testing.missing_files import noting_needs
 from opbuild.testing.ports import as_port
 from opbuild.testing.site import KernelFile
 
@@ -22,6 +23,13 @@ _MAX_TRACED = 32
 
 
 def build_tbe_kernel(
+    op: Instance, entry: InfoEntry, kernel: Kernel, file: KernelFile, chip: Chip
+) -> sim.Kernel:
+    with noting_needs(file):
+        return _build(op, entry, kernel, file, chip)
+
+
+def _build(
     op: Instance, entry: InfoEntry, kernel: Kernel, file: KernelFile, chip: Chip
 ) -> sim.Kernel:
     op_mode = _op_mode(entry, kernel)
@@ -55,7 +63,8 @@ def offered_columns(
         for desc in tensor if isinstance(tensor, list) else filter(None, [tensor]):
             desc.update(shape=desc["ori_shape"], range=desc["ori_range"], format=desc["ori_format"])
     options: dict[str, Any] = {"op_mode": _op_mode(entry, kernel), "module": file.module}
-    table = sim.op_select_format(file.path, arguments, chip, file.search_path, **options)
+    with noting_needs(file):
+        table = sim.op_select_format(file.path, arguments, chip, file.search_path, **options)
     if table is None:
         return None
     inputs, outputs = (

@@ -7,6 +7,7 @@ from opbuild.model.diagnostic import Finding
 from opbuild.testing import evidence
 from opbuild.testing.bench import Bench
 from opbuild.testing.failure import MappedFinding
+from opbuild.testing.missing_files import missing_files
 from opbuild.testing.results import CaseResult, FindingResult, place_of
 from opbuild.testing.site import site_of
 
@@ -21,6 +22,7 @@ def judged(
     """
     source_of = cache(partial(site_of(bench).source_of, bench.operator))
     result = clean.copy()
+    findings = (*findings, *missing_files(bench))
     result["findings"] = [_as_result(finding, source_of) for finding in findings]
     waived = _waive(bench, result["findings"], completed)
     if launch := evidence.current().launch:

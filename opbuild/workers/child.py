@@ -11,14 +11,13 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any
 
+from opbuild.workers import reads
 from opbuild.workers.lifetime import end_with_parent
 from opbuild.workers.outcome import Limits
-from opbuild.workers.user_modules import is_installed
+from opbuild.workers.watching import Watcher
 
 # A job that prints without end gets an error from `write`, and cannot fill the disk.
 _MAX_FILE_BYTES = 2**29
-
-_NO_FILES = ("/proc/", "/sys/", "/dev/")
 
 
 def serve(
@@ -43,8 +42,7 @@ def serve(
         os.dup2(output, stream.fileno())
     faulthandler.enable(stack, all_threads=False)
     faulthandler.register(signal.SIGALRM, stack, all_threads=False, chain=True)
-    # Cumulative, because what one job loaded may serve the next without being opened again.
-    files_read = _watch_reads()
+    watcher = Watcher()
 
     while True:
         try:
@@ -53,8 +51,10 @@ def serve(
             return
         value = None
         bug: OSError | str | None = None
+        reads.needs.clear()
         try:
             value = function(job)
+            watcher.after_job()
         except OSError as error:
             # Such as a full disk, which is no bug.
             bug = OSError(str(error))
@@ -63,7 +63,7 @@ def serve(
         with suppress(OSError):
             sys.stdout.flush()
             sys.stderr.flush()
-        pipe.send((value, tuple(sorted(files_read)), bug))
+        pipe.send((value, tuple(reads.files), tuple(reads.probes), bug))
 
 
 def _leave_project_off_path() -> None:
@@ -81,21 +81,3 @@ def _lower_limit(kind: int, limit: int) -> None:
 
 def _adopt(file: str) -> int:
     return os.open(file, os.O_WRONLY | os.O_APPEND)
-
-
-def _watch_reads() -> set[str]:
-    """Records the files that Python opens for reading: imported helpers, and data."""
-    files: set[str] = set()
-
-    def record(event: str, arguments: tuple[Any, ...]) -> None:
-        if event != "open":
-            return
-        path, _, flags = arguments
-        if isinstance(path, int) or flags & os.O_ACCMODE != os.O_RDONLY:
-            return
-        file = os.path.abspath(os.fsdecode(path))
-        if not (is_installed(file) or file.startswith(_NO_FILES) or os.path.isdir(file)):
-            files.add(file)
-
-    sys.addaudithook(record)
-    return files

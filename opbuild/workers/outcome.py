@@ -3,6 +3,8 @@
 import re
 from typing import Any, Literal, NamedTuple
 
+from opbuild.store.probes import Probe
+
 _FRAME = re.compile(r'^\s*File "(.+)", line (\d+)', re.MULTILINE)
 
 
@@ -20,6 +22,8 @@ class Outcome(NamedTuple):
     failure: Literal["crash", "timeout"] | None = None
     reason: str = ""
     stack: str = ""
+    # What it read besides files.
+    probes: tuple[Probe, ...] = ()
 
     def frames(self) -> list[tuple[str, int]]:
         """The files and lines of the Python stack at the failure, innermost first."""

@@ -144,14 +144,14 @@ class _Worker:
     def finish(self) -> Outcome:
         if self.pipe.poll():
             try:
-                value, files_read, bug = self.pipe.recv()
+                value, files_read, probes, bug = self.pipe.recv()
             except (EOFError, OSError):
                 return self._death()
             if isinstance(bug, OSError):
                 raise bug
             if bug is not None:
                 raise RuntimeError(f"a worker failed:\n{bug}")
-            return Outcome(value, self._printed(), files_read)
+            return Outcome(value, self._printed(), files_read, probes=probes)
         if not self.process.is_alive():
             return self._death()
         self._signal(signal.SIGALRM)

@@ -28,6 +28,22 @@ _INSTALLED = tuple(
         site.getusersitepackages(),
     )
 )
+_SYSTEM = (
+    *("/etc/", "/bin/", "/lib/", "/lib64/", "/usr/libexec/"),
+    *(
+        os.path.join(prefix, folder, "")
+        for prefix in ("/usr", "/usr/local", sys.prefix, sys.base_prefix)
+        for folder in ("bin", "include", "lib", "lib64", "share")
+    ),
+)
+
+# An audit event, with a module's name and the folders in which it is looked for.
+SEARCH_EVENT = "opbuild.search"
+
+
+def is_system(file: str) -> bool:
+    """Whether a file comes with the machine, and so lies in the same place for every checkout."""
+    return file.startswith(_SYSTEM)
 
 
 def is_installed(file: str) -> bool:
@@ -130,7 +146,9 @@ class _UserFinder:
         if name in sys.stdlib_module_names:
             return None
         find = self._package if name in self._packages or name in self._lazy else self._module
-        spec = find(name, [*self._folders, *sys.path] if path is None else path)
+        folders = [*self._folders, *sys.path] if path is None else path
+        sys.audit(SEARCH_EVENT, name, folders)
+        spec = find(name, folders)
         if spec is not None:
             self.found.append(name)
         return spec

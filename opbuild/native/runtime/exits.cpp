@@ -3,6 +3,8 @@
 
 #include <cstdio>
 
+#include "reads.cpp"
+
 extern "C" {
 
 // The guard sets this once the library is loaded.

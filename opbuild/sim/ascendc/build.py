@@ -76,7 +76,7 @@ class KernelSource:
 def build_ascendc_kernel(
     cache: CompileCache, source: KernelSource, chip: Chip, cpu_seconds: float = DEFAULT_CPU_SECONDS
 ) -> AscendcKernel:
-    """Raises KernelError or Unsupported. `kernel.files` are the author's files that were read."""
+    """Raises KernelError or Unsupported."""
     compilation = _Compilation(cache, source, chip)
     if not is_modelled(chip):
         message = f"Ascend C on {chip.name} is not modelled"
@@ -106,7 +106,7 @@ def build_ascendc_kernel(
         compilation.task_ratio,
         cpu_seconds,
     )
-    return AscendcKernel(binary, built.files)
+    return AscendcKernel(binary)
 
 
 class _Compilation:

@@ -18,10 +18,9 @@ from opbuild.sim.source import SourceLine
 
 
 class AscendcKernel(Kernel):
-    def __init__(self, binary: Binary, files: Sequence[str]) -> None:
+    def __init__(self, binary: Binary) -> None:
         super().__init__()
         self.binary = binary
-        self.files = files
 
     def run(
         self,
