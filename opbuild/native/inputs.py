@@ -86,6 +86,8 @@ def library_candidates(arguments: Sequence[str]) -> set[str]:
     folders = list(option_values(arguments, "-L"))
     candidates = {os.path.join(folder, name) for folder in folders for name in file_names}
     for argument in arguments:
+        if argument.startswith("-Wl,--wrap="):
+            continue
         # A linker option can name a file too, as in -Wl,--version-script=exports.map.
         words = re.split("[,=]", argument) if argument.startswith("-Wl,") else [argument]
         candidates.update(word for word in words if word and not word.startswith("-"))
