@@ -20,7 +20,8 @@ _TOOLKIT_VARIABLES = ("ASCEND_HOME_PATH", "ASCEND_OPP_PATH")
 
 # A kernel that is built once serves many cases, and each of them needs these.
 _needs_of_kernels: dict[Path, reads.Needs] = {}
-_preloaded = set(sys.modules)
+# The names of the modules that are known not to be the author's.
+_provided_modules = set(sys.modules)
 
 
 @contextmanager
@@ -38,7 +39,7 @@ def missing_files(bench: Bench) -> Iterator[Finding]:
     if bench.installed is None:
         return
     host_files = {os.path.abspath(bench.root / file) for file in bench.operator.host.files}
-    for file, (source, line) in sorted(reads.needs.items()):
+    for file, (source, line) in sorted(reads.needs().items()):
         if file in host_files or file in reads.written or not _is_missing(file, bench.installed):
             continue
         message = (
@@ -73,6 +74,8 @@ def _provided_folders() -> tuple[str, ...]:
 
 
 def _authors_modules() -> set[str]:
-    loaded = ((name, sys.modules[name]) for name in sys.modules.keys() - _preloaded)
-    files = ((name, getattr(module, "__dict__", {}).get("__file__")) for name, module in loaded)
-    return {name.partition(".")[0] for name, file in files if file and not _is_provided(file)}
+    for name in sys.modules.keys() - _provided_modules:
+        file = getattr(sys.modules[name], "__dict__", {}).get("__file__")
+        if not file or _is_provided(file):
+            _provided_modules.add(name)
+    return {name.partition(".")[0] for name in sys.modules.keys() - _provided_modules}

@@ -51,7 +51,7 @@ def serve(
             return
         value = None
         bug: OSError | str | None = None
-        reads.needs.clear()
+        reads.begin_job()
         try:
             value = function(job)
             watcher.after_job()

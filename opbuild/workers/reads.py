@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 from opbuild.store.probes import UNSEEN, Probe
 
@@ -17,12 +18,20 @@ files: set[str] = set()
 probes: set[Probe] = set()
 # These are the job's own, and so no package needs to hold them.
 written: set[str] = set()
-# Of the current job.
-needs: Needs = {}
 # Those that were named since the process's memory map was last looked at.
 new_libraries: list[str] = []
 
 _collectors: list[Needs] = []
+_needs_of_job: ContextVar[Needs] = ContextVar("needs")
+
+
+def begin_job() -> None:
+    _needs_of_job.set({})
+
+
+def needs() -> Needs:
+    """Those of the current job. Outside a worker, what is noted is dropped."""
+    return _needs_of_job.get({})
 
 
 def absolute(path: str) -> str:
@@ -36,7 +45,7 @@ def note_files(paths: Iterable[str]) -> None:
 
 def note_needs(found: Mapping[str, tuple[str, int]]) -> None:
     files.update(found)
-    needs.update(found)
+    needs().update(found)
 
 
 def note_program(command: str) -> None:

@@ -26,6 +26,12 @@ def test_each_network_reruns_only_when_something_it_reads_changes(project):
     assert broken.status != 0
     assert "first divergence: erf" in broken.output
     assert os.listdir(project.root / "build/reports/networks") == ["net.json"]
+    assert "dist/ was left as it was" in project.doit("package", "networks").output
+    assert not (project.root / "dist").exists()
+
+    project.append("opbuild.yaml", "bogus: 1\n")
+    project.doit("networks")
+    assert os.listdir(project.root / "build/reports/networks") == []
 
 
 def test_a_missing_model_is_reported_at_its_line(project):

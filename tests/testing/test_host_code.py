@@ -1,5 +1,7 @@
 """An author's own C++ decides shapes and tiling when `host:` provides them."""
 
+import os
+
 import pytest
 
 from tests.projects import Workspace, write_files
@@ -78,6 +80,17 @@ def verdicts(project):
 def test_results_refusals_and_crashes(project):
     crash = ("crash", "operators/head/host.cpp", 15)
     assert verdicts(project) == {"good": [], "refused": [], "crashes": [crash]}
+
+
+def test_st_fails_for_a_header_that_does_not_ship(project):
+    project.build("st", "case=good")
+    project.write("elsewhere/limits_of_ours.h", "")
+    project.append("operators/head/host.cpp", "#include <limits_of_ours.h>\n")
+    try:
+        build = project.doit("st", "case=good", env=os.environ | {"CPATH": "elsewhere"})
+        assert "error[not-installed]: elsewhere/limits_of_ours.h is read from" in build.output
+    finally:
+        project.write("operators/head/host.cpp", HOST)
 
 
 def test_a_compile_error_is_no_refusal(project):
