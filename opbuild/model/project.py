@@ -3,6 +3,7 @@
 from opbuild.model.networks import Network
 from opbuild.model.operator import Operator
 from opbuild.model.record import Record
+from opbuild.model.releases import DEFAULT_RELEASE, Number, Release, release_of
 from opbuild.model.soc import Chip
 
 
@@ -11,12 +12,16 @@ class Settings(Record, frozen=True):
     version: str
     # Short names in lower case, or full chip names as the vendor spells them.
     socs: tuple[str, ...]
-    # The release whose headers generated C++ targets.
-    cann: tuple[int, int] = (8, 1)
+    # The number of the release that the package is made for.
+    cann: Number = DEFAULT_RELEASE.number
     # Chips that the project adds to the built-in table.
     chips: tuple[Chip, ...] = ()
     allow: tuple[str, ...] = ()
     networks: tuple[Network, ...] = ()
+
+    @property
+    def release(self) -> Release:
+        return release_of(self.cann)
 
 
 class Project(Record, frozen=True):

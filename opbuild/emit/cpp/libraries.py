@@ -10,6 +10,7 @@ from opbuild.emit.cpp.plugins import plugin_file
 from opbuild.model.operator import HostCode
 from opbuild.model.plugins import Framework
 from opbuild.model.record import Record
+from opbuild.model.releases import release_of
 
 # Stands in a package path for the machine's name, as `uname -m` prints it.
 ARCH = "@ARCH@"
@@ -26,8 +27,6 @@ _COMPILE_FLAGS = (
     *("-O1", "-fPIC", "-fvisibility=hidden", "-fvisibility-inlines-hidden"),
     *("-fstack-protector-strong", "-D_GLIBCXX_USE_CXX11_ABI=0", "-ffp-contract=off"),
 )
-# The vendor's operator repositories, which begin with this release, are C++17.
-_CXX17_SINCE = (8, 5)
 _FULL_OPTIMISATION = "-O2"
 LINK_FLAGS = ("-s", "-Wl,-z,relro", "-Wl,-z,now", "-Wl,-z,noexecstack")
 # Below the toolkit. CANN 8.1 keeps platform_infos_def.h under `experiment`.
@@ -82,7 +81,7 @@ class Library(Record, frozen=True):
 
 
 def compile_flags(cann: tuple[int, int]) -> tuple[str, ...]:
-    return ("-std=c++17" if cann >= _CXX17_SINCE else "-std=c++11", *_COMPILE_FLAGS)
+    return (f"-std={release_of(cann).cxx_standard}", *_COMPILE_FLAGS)
 
 
 def plan_libraries(generated: Mapping[str, str], authors: Mapping[str, HostCode]) -> list[Library]:

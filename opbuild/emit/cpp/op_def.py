@@ -12,9 +12,7 @@ from opbuild.model.dtypes import canonical_dtype
 from opbuild.model.formats import canonical_format
 from opbuild.model.operator import AICPU, SocConfig
 from opbuild.model.prototype import Attr, Output, Tensor
-
-# The first release whose headers have REGISTER_OP_AICORE_CONFIG.
-OVERLAY_MACRO_SINCE = (8, 5)
+from opbuild.model.releases import release_of
 
 _ATTR_SETTERS = {
     **{name: literals.camel_case(name) for name in ("int", "float", "bool", "string")},
@@ -54,7 +52,7 @@ def op_def_sources(op: HostOperator, cann: tuple[int, int]) -> dict[str, str]:
         params = base if _tensor_groups(soc) == base_groups else _params(op, soc)
         config = _Config(soc.soc, params if params != base else [], list(_settings(soc)))
         # The macro pastes the SoC's name into identifiers.
-        if soc.from_overlay and cann >= OVERLAY_MACRO_SINCE and soc.soc.isidentifier():
+        if soc.from_overlay and release_of(cann).has_overlay_macro and soc.soc.isidentifier():
             sources[f"op_def_{soc.soc}.cpp"] = render("op_def_overlay.cpp", op=op, config=config)
         else:
             added.append(config)
