@@ -5,7 +5,7 @@ import shutil
 import time
 from pathlib import Path
 
-from tests.projects import Build, Workspace, write_files
+from tests.projects import Build, Workspace, read_files, write_files
 
 NAMES = ("first", "second", "third", "fourth")
 OUTPUT_FOLDERS = ("build/opp", "build/host", "build/reports", "dist")
@@ -43,11 +43,16 @@ class Walk:
         disturbance = self.chance.choice([self.kill, self.race, self.narrow, self.nothing])
         disturbance()
 
+        installers = read_files(self.project.root / "dist")
         incremental, clean = self.project.doit(self.cache), clean_copy(self.project)
         description = f"{change.__name__}, then {disturbance.__name__}"
         assert "Traceback" not in incremental.output, incremental.output
         assert incremental.status == clean.doit().status, description
         ours, theirs = outputs(self.project), outputs(clean)
+        if incremental.status != 0:
+            assert read_files(self.project.root / "dist") == installers, description
+        # An earlier installer outlives a failed run, and also the loss of its record.
+        ours = {name: ours[name] for name in ours if name in theirs or not name.startswith("dist/")}
         different = [name for name in ours.keys() | theirs if ours.get(name) != theirs.get(name)]
         assert not different, f"{description}: {different}"
         return description
