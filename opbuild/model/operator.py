@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from opbuild.model.compile_options import CompileOptions
 from opbuild.model.diagnostic import Location, Waiver
 from opbuild.model.expression import Expression
 from opbuild.model.info import Column, InfoEntry, columns
@@ -32,6 +33,7 @@ class Kernel(Record, frozen=True):
     helpers: tuple[str, ...] = ()
     # Whether the Ascend C compiler orders the scalar and vector pipes by itself.
     auto_sync: bool = True
+    compile: CompileOptions = CompileOptions()
 
 
 class SocConfig(Record, frozen=True):
@@ -67,6 +69,7 @@ class HostCode(Record, frozen=True):
     plugin_files: tuple[tuple[str, Framework], ...] = ()
     # CANN's own prototype and inference stay in force, and op.yaml's serve only the tests.
     builtin: bool = False
+    compile: CompileOptions = CompileOptions()
 
 
 class Operator(Record, frozen=True):

@@ -1,5 +1,6 @@
 """What opbuild.yaml says."""
 
+from opbuild.model.compile_options import CompileSides
 from opbuild.model.networks import Network
 from opbuild.model.operator import Operator
 from opbuild.model.record import Record
@@ -18,6 +19,7 @@ class Settings(Record, frozen=True):
     chips: tuple[Chip, ...] = ()
     allow: tuple[str, ...] = ()
     networks: tuple[Network, ...] = ()
+    compile: CompileSides = CompileSides()
 
     @property
     def release(self) -> Release:

@@ -15,6 +15,7 @@ from typing import TypeVar
 
 import msgspec
 
+from opbuild.model.compile_options import CompileOptions
 from opbuild.model.record import Record
 from opbuild.native import inputs
 from opbuild.native.compile_errors import CompileError, compile_error
@@ -93,6 +94,14 @@ class CompileCache:
         path = self.folder / "generated" / digest_of(content) / name
         write_atomically(path, content)
         return path
+
+    def flags_for(self, options: CompileOptions) -> tuple[str, ...]:
+        """An author's macros and flags, for code that runs in the simulator."""
+        if not options.defines:
+            return options.simulator_flags
+        # A header follows the precompiled stand-ins, whose own names -D could hit.
+        macros = self.generated("macros.h", options.macro_lines)
+        return (*options.simulator_flags, "-include", str(macros))
 
     def build(
         self,

@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
+from opbuild.model.compile_options import packaged_path
 from opbuild.model.info import InfoEntry, flag
 from opbuild.model.names import snake_case
 from opbuild.model.operator import AICPU, Kernel, Operator, SocConfig
@@ -51,7 +52,7 @@ def claimed_files(vendor: str, operator: Operator) -> list[tuple[str, str]]:
 def installed_kernel(vendor: str, config: SocConfig, kernel: Kernel) -> str:
     """The copy of a kernel file that a dynamic-shape build uses, or its only copy."""
     folder = kernel_folders(vendor, config, kernel)[-1]
-    return f"{folder}/{_kernel_position(config, kernel)}"
+    return f"{folder}/{kernel_position(config, kernel)}"
 
 
 def is_ascendc(config: SocConfig) -> bool:
@@ -60,7 +61,11 @@ def is_ascendc(config: SocConfig) -> bool:
 
 def wrapper_path(vendor: str, operator: Operator, config: SocConfig) -> str:
     """The Python module through which CANN compiles an Ascend C kernel."""
-    return f"{dynamic_folder(vendor)}/{_op_file(config.entry) or snake_case(operator.type)}.py"
+    return f"{dynamic_folder(vendor)}/{op_file(operator, config)}.py"
+
+
+def op_file(operator: Operator, config: SocConfig) -> str:
+    return _stated_op_file(config.entry) or snake_case(operator.type)
 
 
 def kernel_folders(vendor: str, config: SocConfig, kernel: Kernel) -> list[str]:
@@ -71,7 +76,7 @@ def kernel_folders(vendor: str, config: SocConfig, kernel: Kernel) -> list[str]:
         return [dynamic_folder(vendor)]
     always_dynamic = flag(config.entry, "dynamicCompileStatic")
     helpers = helper_positions(kernel)
-    if f"dynamic/{_kernel_position(config, kernel)}" in helpers:
+    if f"dynamic/{kernel_position(config, kernel)}" in helpers:
         # Dynamic shapes have a file of their own.
         return [static_folder(vendor)]
     is_dynamic = always_dynamic or flag(config.entry, "dynamicShapeSupport")
@@ -88,38 +93,56 @@ def helper_positions(kernel: Kernel) -> dict[str, str]:
     return {_position(kernel, helper): helper for helper in kernel.helpers}
 
 
+def used_include_folders(kernel: Kernel) -> list[str]:
+    """Those that hold a helper, and so are in the package."""
+    return [
+        folder
+        for folder in kernel.compile.include
+        if any(
+            PurePosixPath(packaged_path(helper)).is_relative_to(packaged_path(folder))
+            for helper in kernel.helpers
+        )
+    ]
+
+
+def include_positions(kernel: Kernel) -> list[str]:
+    """Each used include folder's path from a folder of `kernel_folders`."""
+    return [_position(kernel, folder) for folder in used_include_folders(kernel)]
+
+
 def _shipped(vendor: str, operator: Operator) -> Iterator[tuple[str, str]]:
     for config in operator.socs:
         for kernel in config.kernels:
-            positions = [(_kernel_position(config, kernel), kernel.file)]
+            positions = [(kernel_position(config, kernel), kernel.file)]
             positions += helper_positions(kernel).items()
             for folder in kernel_folders(vendor, config, kernel):
                 for position, source in positions:
                     yield posixpath.normpath(f"{folder}/{position}"), source
 
 
-def _kernel_position(config: SocConfig, kernel: Kernel) -> str:
-    op_file = _op_file(config.entry)
-    if op_file and kernel.mode in ("dsl", "tik") and len(config.kernels) == 1:
+def kernel_position(config: SocConfig, kernel: Kernel) -> str:
+    stated = _stated_op_file(config.entry)
+    if stated and kernel.mode in ("dsl", "tik") and len(config.kernels) == 1:
         # CANN imports the module that the entry names, whatever the author called the file.
-        return f"{op_file}.py"
+        return f"{stated}.py"
     return _position(kernel, kernel.file)
 
 
 def _position(kernel: Kernel, source: str) -> str:
     if kernel.mode == "aicpu":
-        return source
+        return packaged_path(source)
     base = posixpath.dirname(kernel.file)
     if kernel.mode == "ascendc":
         # The wrapper can name a source at any depth, so `#include "../x.h"` keeps working.
         # An absolute path among them is reported as `file-outside`.
-        folders = (base, *map(posixpath.dirname, kernel.helpers))
-        base = posixpath.commonpath([folder.lstrip("/") for folder in folders])
-    if PurePosixPath(source).is_relative_to(base):
+        folders = (base, *map(posixpath.dirname, kernel.helpers), *used_include_folders(kernel))
+        base = posixpath.commonpath([packaged_path(folder).lstrip("/") for folder in folders])
+        source = packaged_path(source)
+    if source.startswith(f"{base}/"):
         return source.removeprefix(f"{base}/")
     return posixpath.relpath(f"/{source}", f"/{base}")
 
 
-def _op_file(entry: InfoEntry) -> str | None:
+def _stated_op_file(entry: InfoEntry) -> str | None:
     name = entry.get("opFile", {}).get("value")
     return None if name == "Null" else name

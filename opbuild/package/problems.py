@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from opbuild.model.compile_options import levels_outside
 from opbuild.model.diagnostic import Diagnostic, Location
 from opbuild.model.operator import Kernel, Operator, SocConfig
 from opbuild.model.project import Project
@@ -91,8 +92,13 @@ def _file_names(kernel: Kernel) -> Iterator[Diagnostic]:
             message = f"the name {source!r} cannot be listed in a package"
             hint = "rename the file: no backslash, no control character, and only UTF-8"
             yield Diagnostic("bad-name", kernel.location, message, hint)
-        elif source.startswith(("/", "../")):
+        elif source.startswith(("/", "../")) and not _is_included_from_outside(kernel, source):
             yield _outside_project(source, kernel.location)
+
+
+def _is_included_from_outside(kernel: Kernel, source: str) -> bool:
+    levels = set(map(levels_outside, kernel.compile.include)) - {0}
+    return source != kernel.file and levels_outside(source) in levels
 
 
 def _outside_project(source: str, location: Location) -> Diagnostic:

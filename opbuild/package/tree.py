@@ -8,11 +8,13 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from opbuild.emit.caffe_proto import custom_proto
+from opbuild.model.compile_options import CompileOptions, packaged_path, shared_options
 from opbuild.model.diagnostic import UserError
 from opbuild.model.info import flag
-from opbuild.model.operator import SOURCE_SUFFIXES, Kernel, Operator, SocConfig
+from opbuild.model.operator import AICPU, SOURCE_SUFFIXES, Kernel, Operator, SocConfig
 from opbuild.model.project import Project
 from opbuild.package import layout
+from opbuild.package.kernel_options import macro_header
 from opbuild.package.problems import project_problems
 from opbuild.package.template import fill_template, read_template
 from opbuild.package.wrapper import wrappers
@@ -39,6 +41,9 @@ def vendor_tree(project: Project, root: Path, generated: Mapping[str, bytes]) ->
         for path, source in layout.shipped_files(vendor, operator).items():
             files[path] = (root / source).read_bytes()
         files |= wrappers(vendor, operator)
+    for _, kernel in _kernels(project):
+        for name, text in macro_header(kernel).items() if kernel.mode == "ascendc" else ():
+            files[f"{layout.dynamic_folder(vendor)}/{name}"] = text
     if libraries := aicpu_libraries(project):
         files[AICPU_BUILD_SCRIPT] = _aicpu_build_script(libraries)
     files |= generated
@@ -57,15 +62,22 @@ def _version_info(version: str) -> dict[str, bytes]:
     return {layout.VERSION_INFO: f"custom_opp_compiler_version={version}\n".encode()}
 
 
-def aicpu_libraries(project: Project) -> dict[str, list[str]]:
+def aicpu_libraries(project: Project) -> dict[str, dict[str, CompileOptions]]:
     """Each AI CPU library's file name, with the C++ files that are compiled into it."""
-    libraries: dict[str, set[str]] = {}
-    for config, kernel in _kernels(project):
-        if kernel.mode == "aicpu":
+    users: dict[tuple[str, str], dict[str, CompileOptions]] = {}
+    for operator in project.operators:
+        config = operator.config_for(AICPU)
+        if config is None:
+            continue
+        for kernel in config.kernels:
             name = config.entry.get("opInfo", {}).get("kernelSo", _AICPU_LIBRARY)
             helpers = [path for path in kernel.helpers if path.endswith(SOURCE_SUFFIXES)]
-            libraries.setdefault(name, set()).update([kernel.file, *helpers])
-    return {name: sorted(libraries[name]) for name in sorted(libraries)}
+            for source in (kernel.file, *helpers):
+                users.setdefault((name, source), {})[operator.type] = kernel.compile
+    libraries: dict[str, dict[str, CompileOptions]] = {}
+    for name, source in sorted(users):
+        libraries.setdefault(name, {})[source] = shared_options(source, users[name, source])
+    return libraries
 
 
 def _supported_ops(project: Project) -> bytes:
@@ -86,11 +98,16 @@ def _tensorflow_types(operator: Operator) -> list[str]:
     return [name for plugin in plugins for name in plugin.op_types]
 
 
-def _aicpu_build_script(libraries: Mapping[str, list[str]]) -> bytes:
-    calls = [
-        shlex.join(["build", name, *(f"src/{source}" for source in sources)]) + "\n"
-        for name, sources in libraries.items()
-    ]
+def _aicpu_build_script(libraries: Mapping[str, Mapping[str, CompileOptions]]) -> bytes:
+    commands = []
+    for name, sources in libraries.items():
+        for source, options in sources.items():
+            folders = (f"-Isrc/{packaged_path(folder)}" for folder in options.include)
+            commands.append(
+                ["compile", f"src/{packaged_path(source)}", *folders, *options.gcc_flags]
+            )
+        commands.append(["link_library", name])
+    calls = [shlex.join(command) + "\n" for command in commands]
     return (read_template("build_aicpu.sh") + "".join(calls)).encode()
 
 

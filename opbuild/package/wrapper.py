@@ -8,6 +8,7 @@ from opbuild.model.names import snake_case
 from opbuild.model.operator import Operator, SocConfig
 from opbuild.package import layout
 from opbuild.package.interface_changes import entry_interface
+from opbuild.package.kernel_options import path_options, plain_options
 from opbuild.package.template import fill_template
 
 
@@ -44,7 +45,8 @@ def _describe(vendor: str, operator: Operator, config: SocConfig) -> dict[str, A
             (
                 kernel.entry,
                 layout.installed_kernel(vendor, config, kernel).removeprefix(prefix),
-                kernel.auto_sync,
+                path_options(kernel),
+                plain_options(kernel),
             )
             for kernel in config.kernels
         ],

@@ -1,13 +1,17 @@
 """What reading an operator needs to know about its project."""
 
+from collections.abc import Collection
+
 from opbuild.model.project import Settings
 from opbuild.model.soc import ChipTable
 from opbuild.spec.overlays import SocName, family_of
 
 
 class ProjectContext:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, files: Collection[str] = ()) -> None:
         self.settings = settings
+        # Those that were looked at to read the settings.
+        self.files = files
         self.chips = ChipTable(settings.chips)
         # The project's SoCs, grouped by the information library that they share.
         self.families: dict[str, tuple[str, ...]] = {}

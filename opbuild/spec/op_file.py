@@ -5,6 +5,7 @@ import os.path
 from msgspec.structs import replace
 
 from opbuild.expr import check_operator, value_dependencies
+from opbuild.model.compile_options import CompileOptions
 from opbuild.model.operator import AICPU, HostCode, Kernel, Operator, SocConfig
 from opbuild.spec.consistency import check_consistency
 from opbuild.spec.context import ProjectContext
@@ -54,7 +55,7 @@ def read_operator(
         prototype=prototype,
         socs=tuple(builder.without_entry(plan) for plan in plans),
         doc=text_of(fields, "doc"),
-        host=_read_host(reading, folder, fields_of(fields, "host")),
+        host=_read_host(reading, folder, fields_of(fields, "host"), builder.compile.host),
         simplified_key=expression_of(fields, "simplified_key"),
         hooks=hooks,
         allow=read_allow(reading, [item for item in allow if not item.is_mapping]),
@@ -80,7 +81,7 @@ def read_operator(
     return operator
 
 
-def _read_host(reading: Reading, folder: str, fields: Fields) -> HostCode:
+def _read_host(reading: Reading, folder: str, fields: Fields, options: CompileOptions) -> HostCode:
     files = [read_file_name(reading, folder, item) for item in items_of(fields, "files")]
     for key in ("provides", "execute"):
         if not files and value_of(fields, key) and "files" not in reading.lost_names:
@@ -92,6 +93,7 @@ def _read_host(reading: Reading, folder: str, fields: Fields) -> HostCode:
         execute=text_of(fields, "execute") or None,
         plugin_files=find_plugin_files(reading, filter(None, files)),
         builtin=bool(value_of(fields, "builtin")),
+        compile=options if files else CompileOptions(),
     )
 
 

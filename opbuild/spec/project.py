@@ -28,7 +28,7 @@ class SpecError(UserError):
 def read_context(root: Path) -> tuple[ProjectContext, tuple[Diagnostic, ...]]:
     reading = Reading(root)
     settings = read_settings(reading) or PLACEHOLDER
-    return ProjectContext(settings), unwaived(reading.diagnostics, settings.allow)
+    return ProjectContext(settings, reading.files), unwaived(reading.diagnostics, settings.allow)
 
 
 def read_project(

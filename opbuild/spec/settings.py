@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from opbuild.model.diagnostic import Location, suggest
 from opbuild.model.project import Settings
 from opbuild.model.soc import Chip, ChipTable
+from opbuild.spec.compile_options import read_compile
 from opbuild.spec.document import find_yaml, read_document
 from opbuild.spec.networks import read_networks
 from opbuild.spec.node import Fields, Node, fields_of, items_of, text_of
@@ -38,6 +39,7 @@ def read_settings(reading: Reading) -> Settings | None:
         chips=chips,
         allow=read_allow(reading, items_of(fields, "allow")),
         networks=read_networks(reading, ChipTable(chips), fields.get("networks")),
+        compile=read_compile(reading, "", fields, PLACEHOLDER.compile),
     )
 
 

@@ -10,6 +10,7 @@ from opbuild.model.names import snake_case
 from opbuild.model.operator import AICPU, Kernel, SocConfig
 from opbuild.model.prototype import Prototype
 from opbuild.model.variants import Variant
+from opbuild.spec.compile_options import read_compile, with_options
 from opbuild.spec.context import ProjectContext
 from opbuild.spec.document import Document
 from opbuild.spec.entry import aicpu_entry, kernel_entry, signature_entry
@@ -50,6 +51,8 @@ class ConfigBuilder:
         self._tiling = read_tiling(self._reading, spec.fields.get("tiling"))
         kernel = spec.fields.get("kernel")
         self._kernels = read_kernels(sources, self._folder, kernel) if kernel else ()
+        inherited = context.settings.compile
+        self.compile = read_compile(self._reading, self._folder, spec.fields, inherited)
         self._is_aicpu = runs_on_aicpu(spec.fields)
         self._info = fields_of(spec.fields, "info")
         self._shared_settings = read_info(self._reading, self._info)
@@ -57,11 +60,13 @@ class ConfigBuilder:
 
     def without_entry(self, plan: SocPlan) -> SocConfig:
         tiling = read_tiling(self._reading, plan.fields.get("tiling")) or self._tiling
+        options = read_compile(self._reading, self._folder, plan.fields, self.compile).kernel
+        kernels = (with_options(self._sources, each, options) for each in self._kernels_of(plan))
         return SocConfig(
             soc=plan.soc.family,
             location=plan.section.location if plan.section else plan.soc.location,
             entry={},
-            kernels=with_tiling(self._kernels_of(plan), tiling),
+            kernels=with_tiling(tuple(kernels), tiling),
             from_overlay=plan.from_overlay,
             chips=self._context.chips_to_test(plan.soc),
         )

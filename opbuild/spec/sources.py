@@ -6,9 +6,11 @@ import os.path
 import re
 import tokenize
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
+from opbuild.model.compile_options import levels_outside
 from opbuild.model.diagnostic import Location
 from opbuild.spec.reading import Reading, project_path
 
@@ -50,10 +52,13 @@ class Sources:
         elif self.python(file) is not None:
             yield from _python_comments(file, content)
 
-    def helpers_of(self, kernel_file: str, listed: Iterable[str] = ()) -> set[str]:
+    def helpers_of(
+        self, kernel_file: str, listed: Iterable[str] = (), include: Sequence[str] = ()
+    ) -> set[str]:
         """The `listed` files, and all that they or the kernel import or include, at any depth."""
         folder = os.path.dirname(kernel_file)
-        candidates = self._imports if kernel_file.endswith(".py") else self._includes
+        includes = partial(self._includes, include=include)
+        candidates = self._imports if kernel_file.endswith(".py") else includes
         found = {kernel_file, *listed}
         pending = sorted(found)
         while pending:
@@ -63,12 +68,15 @@ class Sources:
                     pending.append(file)
         return found - {kernel_file}
 
-    def _includes(self, file: str, kernel_folder: str) -> Iterator[str]:
+    def _includes(self, file: str, kernel_folder: str, include: Sequence[str]) -> Iterator[str]:
         source = self.cpp(file)
         for match in _INCLUDE.finditer(source):
             name = os.fsdecode(match[1])
-            for folder in (os.path.dirname(file), kernel_folder):
-                if problem := self._why_not_shipped(folder, name):
+            for folder in (os.path.dirname(file), kernel_folder, *include):
+                problem = self._why_not_shipped(folder, name)
+                if any(map(levels_outside, include)):
+                    problem = problem or self._why_parted(folder, name)
+                if problem:
                     at = Location(file, source.count(b"\n", 0, match.start()) + 1)
                     self.reading.report("file-outside", at, *problem)
                     break
@@ -90,6 +98,14 @@ class Sources:
         self.reading.files.add(in_project)
         message = f"a symbolic link leads this to {found}, but the package needs {in_project}"
         return message, f"make {in_project}, or its folder, a link to that place too"
+
+    def _why_parted(self, folder: str, name: str) -> tuple[str, str] | None:
+        """A package keeps what lies outside the project apart from the rest."""
+        found = project_path(folder, name)
+        if levels_outside(found) == levels_outside(folder) or not self.reading.exists(found):
+            return None
+        message = f"this path leaves the project, so in the package it would not lead to {found}"
+        return message, "list the header's folder under `compile.include`, and name it from there"
 
     def _imports(self, file: str, kernel_folder: str) -> Iterator[str]:
         module = self.python(file) if file.endswith(".py") else None

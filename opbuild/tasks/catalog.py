@@ -47,7 +47,10 @@ class Catalog:
         ]
         self._are_settings_edited = bool(self.edited)
         self._shared_key = digest_of(
-            session.code_digest, *map(session.digests.of, places.SETTINGS_FILES)
+            session.code_digest,
+            *map(session.digests.of, places.SETTINGS_FILES),
+            # An include folder that was missing is not among the settings.
+            repr(self.settings.compile),
         )
         file = session.root / places.STATE / "catalog.sqlite"
         try:

@@ -25,13 +25,12 @@ class WriteHostSources(Step):
         return {"the specs": self.session.values["validate"]["model"]}
 
     def run(self) -> Done:
-        from opbuild.emit.cpp.libraries import AUTHOR_FOLDER
+        from opbuild.emit.cpp.author_files import sought_files
 
         catalog = self.session.catalog
-        tree = catalog.host_parts.tree(catalog.settings, self.root)
-        self.write_tree(places.HOST, tree)
-        copies = (path for path in tree if path.startswith(f"{AUTHOR_FOLDER}/"))
-        return Done(discovered=[path.removeprefix(f"{AUTHOR_FOLDER}/") for path in copies])
+        self.write_tree(places.HOST, catalog.host_parts.tree(catalog.settings, self.root))
+        hosts = catalog.host_parts.authors.values()
+        return Done(discovered=[file for host in hosts for file in sought_files(self.root, host)])
 
 
 class _Compile(Step):

@@ -71,7 +71,7 @@ class Validate(Step):
         failure = f"{errors} error{'s' * (errors > 1)}" if errors else None
         if options.strict and diagnostics and not errors:
             failure = WARNINGS_FAIL
-        return Done(value, outside, failure)
+        return Done(value, [*outside, *catalog.context.files], failure)
 
     def edited_inputs(self, discovered: Iterable[str]) -> list[str]:
         """A folder that came from the catalog was not read, so it cannot have been misread."""

@@ -34,9 +34,11 @@ def build_for_aicpu(
         "computed_outputs": [at for at, (output, _) in enumerate(outputs) if output.max_shape],
         "input_formats": [desc.format for desc in inputs],
         "output_formats": [desc.format for _, desc in outputs],
-        "include_dirs": [main_file.parent],
+        "include_dirs": [main_file.parent, *site.include_folders(config, kernel)],
     }
-    key = repr((sources, op.type, options))
+    key = repr((sources, op.type, options, kernel.compile))
     if key not in _built:
-        _built[key] = build_aicpu_kernel(compile_cache(site.root), sources, op.type, **options)
+        cache = compile_cache(site.root)
+        flags = cache.flags_for(kernel.compile)
+        _built[key] = build_aicpu_kernel(cache, sources, op.type, flags=flags, **options)
     return _built[key]

@@ -43,6 +43,9 @@ def build_for_ascendc(
         launch.key,
         tuple(value for _, value in arguments),
         kernel.auto_sync,
+        tuple(site.include_folders(config, kernel)),
+        kernel.compile.macro_lines,
+        kernel.compile.simulator_flags,
     )
     if (source, chip.name) not in _built:
         _built[source, chip.name] = build_ascendc_kernel(compile_cache(site.root), source, chip)

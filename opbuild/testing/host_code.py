@@ -111,7 +111,7 @@ class _AuthorsHost:
 
     @cached_property
     def _library(self) -> host.HostLibrary:
-        files = self._operator.host.files
+        files, options = self._operator.host.files, self._operator.host.compile
         sources = [
             file
             for file in files
@@ -119,9 +119,12 @@ class _AuthorsHost:
             and _PLUGIN_MARK not in (self._root / file).read_bytes()
         ]
         cache = compile_cache(self._root)
-        folders = [*dict.fromkeys(map(os.path.dirname, files)), *self._generated_headers(cache)]
+        beside = dict.fromkeys(map(os.path.dirname, files))
+        folders = [*options.include, *beside, *self._generated_headers(cache)]
         try:
-            return host.HostLibrary(cache, host.build_host(cache, sources, include_dirs=folders))
+            flags = cache.flags_for(options)
+            built = host.build_host(cache, sources, include_dirs=folders, flags=flags)
+            return host.HostLibrary(cache, built)
         except CompileError as error:
             raise KernelError(*error.findings) from None
 

@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from opbuild.model.diagnostic import Finding
+from opbuild.model.operator import HostCode
 from opbuild.testing.bench import Bench
 from opbuild.testing.site import KernelFile
 from opbuild.workers import reads
@@ -38,7 +39,7 @@ def missing_files(bench: Bench) -> Iterator[Finding]:
     """Those of the current job. UT has no package to lack them."""
     if bench.installed is None:
         return
-    host_files = {os.path.abspath(bench.root / file) for file in bench.operator.host.files}
+    host_files = _host_files(bench.root, bench.operator.host)
     for file, (source, line) in sorted(reads.needs().items()):
         if file in host_files or file in reads.written or not _is_missing(file, bench.installed):
             continue
@@ -48,6 +49,16 @@ def missing_files(bench: Bench) -> Iterator[Finding]:
             "the file that needs it"
         )
         yield Finding("not-installed", "error", source, line, message)
+
+
+@cache
+def _host_files(root: Path, host: HostCode) -> set[str]:
+    """They reach the package through build/host/, with the headers that they include."""
+    if not host.files:
+        return set()
+    from opbuild.emit.cpp.author_files import sought_files
+
+    return {reads.absolute(str(root / file)) for file in sought_files(root, host)}
 
 
 @cache

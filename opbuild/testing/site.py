@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from opbuild.model.compile_options import packaged_path
 from opbuild.model.info import InfoEntry
 from opbuild.model.operator import Kernel, Operator, SocConfig
 from opbuild.package import layout
@@ -34,9 +35,10 @@ class SourceSite:
         return KernelFile(self.root / kernel.file, None, ())
 
     def helper_file(self, config: SocConfig, kernel: Kernel, helper: str) -> Path:
-        """Helpers are installed where they lie relative to their kernel."""
-        relative = os.path.relpath(helper, os.path.dirname(kernel.file))
-        return Path(os.path.normpath(self.kernel_file(config, kernel).path.parent / relative))
+        return Path(os.path.normpath(self.root / helper))
+
+    def include_folders(self, config: SocConfig, kernel: Kernel) -> list[Path]:
+        return [self.helper_file(config, kernel, folder) for folder in kernel.compile.include]
 
     def source_of(self, operator: Operator, file: str) -> str:
         """The name by which a report points the author at a file."""
@@ -64,6 +66,15 @@ class InstalledSite(SourceSite):
         return KernelFile(
             self.vendor_folder / installed, module, (self.vendor_folder / layout.TBE,)
         )
+
+    def helper_file(self, config: SocConfig, kernel: Kernel, helper: str) -> Path:
+        """Helpers are installed where they lie relative to their kernel."""
+        relative = os.path.relpath(packaged_path(helper), os.path.dirname(kernel.file))
+        return Path(os.path.normpath(self.kernel_file(config, kernel).path.parent / relative))
+
+    def include_folders(self, config: SocConfig, kernel: Kernel) -> list[Path]:
+        used = layout.used_include_folders(kernel)
+        return [self.helper_file(config, kernel, folder) for folder in used]
 
     def source_of(self, operator: Operator, file: str) -> str:
         installed = os.path.relpath(self.root / file, self.vendor_folder)

@@ -10,7 +10,15 @@ from opbuild.native.cache import CompileCache
 from opbuild.native.host import HostLibrary, Node, TensorSpec, build_host
 from opbuild.spec import load_project
 from tests.importers.sources import ASCENDC_PROJECT, Imported
-from tests.projects import read_files, write_files
+from tests.projects import Workspace, read_files, write_files
+
+IN_PLACE = """\
+op: Step
+inputs: {x: {dtype: float32}}
+outputs: {y: {alias: x}}
+kernel: {mode: ascendc, file: step.cpp, auto_sync: false}
+compile: {flags: [-Wno-$x"]}
+"""
 
 
 @pytest.fixture
@@ -68,3 +76,24 @@ def test_an_export_replaces_only_its_own_untouched_files(tmp_path):
     with pytest.raises(UserError, match=r"a\.cpp"):
         write_export({"op_host/a.cpp": b"3"}, tmp_path)
     assert read_files(tmp_path / "op_host")["a.cpp"] == b"edited"
+
+
+def test_an_operator_has_one_host_source_beside_the_runtime(own_project):
+    assert list(exported(own_project)) == [
+        "op_host/add_op.cpp",
+        "op_host/opbuild/runtime.cpp",
+        "op_host/opbuild/runtime.h",
+        "op_host/opbuild_runtime.cpp",
+        "op_kernel/add_op.cpp",
+    ]
+
+
+def test_the_kernel_is_compiled_as_it_was_tested(tmp_path):
+    project = Workspace(tmp_path)
+    project.write("operators/step/step.cpp", "// A macro defines the entry.\nENTRY(step)\n")
+    project.write("operators/step/op.yaml", IN_PLACE)
+    options = exported(tmp_path)["op_kernel/CMakeLists.txt"].decode()
+    assert (
+        'OPTIONS "-DDTYPE_Y=DTYPE_X_REF" "-DORIG_DTYPE_Y=ORIG_DTYPE_X_REF" '
+        '"-DFORMAT_Y=FORMAT_X_REF" "-Wno-\\$x\\"" "--cce-auto-sync=off")'
+    ) in options

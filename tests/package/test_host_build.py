@@ -81,7 +81,7 @@ def test_ai_cpu_kernels_go_through_the_cross_compiler(tmp_path, opp):
     assert "need the cross compiler" in run(installer, ASCEND_OPP_PATH=opp).stderr
 
     compiler = opp.parent / "toolkit/toolchain/hcc/bin/aarch64-target-linux-gnu-g++"
-    script = 'for a; do case $a in src/*) cat "$a";; esac; done >out && mv out "$a"'
+    script = 'for a; do [ ! -f "$a" ] || cat "$a"; done >out && mv out "$a"'
     write_files(compiler.parent, {compiler.name: f"#!/bin/sh\n{script}\n"})
     compiler.chmod(0o755)
     succeed(installer, ASCEND_OPP_PATH=opp)

@@ -5,7 +5,6 @@ from opbuild.emit.cpp.operators import operator_sources
 from opbuild.emit.cpp.tiling_structs import kernel_tiling_struct, tiling_struct_name
 from opbuild.emit.cpp.tree import (
     HostParts,
-    author_sources,
     host_libraries,
     host_sources,
     host_tree,
@@ -15,7 +14,6 @@ __all__ = [
     "HostParts",
     "Library",
     "Unit",
-    "author_sources",
     "host_libraries",
     "host_sources",
     "host_tree",

@@ -7,7 +7,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from opbuild.emit.cpp import libraries as plan
+from opbuild.emit.cpp.author_files import AUTHOR_FOLDER
 from opbuild.emit.cpp.libraries import Library, Unit
+from opbuild.model.compile_options import original_path
 from opbuild.model.diagnostic import Finding
 from opbuild.native.cache import Built, CompileCache, compile_all
 from opbuild.native.compile_errors import CompileError
@@ -59,5 +61,5 @@ def build_libraries(
 
 def _at_original(finding: Finding, tree: Path, cache: CompileCache) -> Finding:
     """Points at the author's own file, and not at its copy in the tree."""
-    copies = cache.places.author_path(cache.places.spelled(tree / plan.AUTHOR_FOLDER))
-    return replace(finding, file=finding.file.removeprefix(f"{copies}/"))
+    copies = cache.places.author_path(cache.places.spelled(tree / AUTHOR_FOLDER))
+    return replace(finding, file=original_path(finding.file.removeprefix(f"{copies}/")))

@@ -5,8 +5,10 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
+from opbuild.emit.cpp.author_files import tree_path
 from opbuild.emit.cpp.operators import operator_folder
 from opbuild.emit.cpp.plugins import plugin_file
+from opbuild.model.compile_options import CompileOptions, shared_options
 from opbuild.model.operator import HostCode
 from opbuild.model.plugins import Framework
 from opbuild.model.record import Record
@@ -14,8 +16,6 @@ from opbuild.model.releases import release_of
 
 # Stands in a package path for the machine's name, as `uname -m` prints it.
 ARCH = "@ARCH@"
-# Authors' files keep their project paths below this folder.
-AUTHOR_FOLDER = "project"
 OPERATORS_PER_UNIT = 32
 
 # It is precompiled, and opens every unit that takes it.
@@ -64,7 +64,7 @@ class Unit(Record, frozen=True):
     @property
     def takes_prefix(self) -> bool:
         """g++ 12 can crash on a header that was precompiled at another level of optimisation."""
-        return _FULL_OPTIMISATION not in self.flags
+        return not any(flag.startswith("-O") for flag in self.flags)
 
 
 class Library(Record, frozen=True):
@@ -191,12 +191,14 @@ def _author_units(
     authors: Mapping[str, HostCode], flags: tuple[str, ...], framework: Framework | None = None
 ) -> tuple[Unit, ...]:
     """A file that several operators list is compiled once, and sees the headers of each."""
-    folders = defaultdict(list)
+    users: dict[str, dict[str, CompileOptions]] = defaultdict(dict)
     for op_type, host in sorted(authors.items()):
         for file in host.files:
             if file.endswith(_SOURCE_SUFFIXES) and dict(host.plugin_files).get(file) == framework:
-                folders[file].append(operator_folder(op_type))
-    return tuple(
-        Unit(f"{AUTHOR_FOLDER}/{file}", flags, tuple(include_dirs))
-        for file, include_dirs in folders.items()
-    )
+                users[file][op_type] = host.compile
+    units = []
+    for file, by_type in users.items():
+        options = shared_options(file, by_type)
+        folders = (*map(tree_path, options.include), *map(operator_folder, by_type))
+        units.append(Unit(tree_path(file), (*flags, *options.gcc_flags), folders))
+    return tuple(units)

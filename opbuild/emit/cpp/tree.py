@@ -1,7 +1,5 @@
 """The whole of build/host/: each operator's files, the runtime, the units and build.sh."""
 
-import posixpath
-import re
 import shlex
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -10,12 +8,12 @@ from pathlib import Path
 from typing import Self
 
 from opbuild.emit.cpp import libraries as plan
+from opbuild.emit.cpp.author_files import author_sources
 from opbuild.emit.cpp.libraries import Library, distinct_units, plan_libraries
 from opbuild.emit.cpp.operators import operator_sources
 from opbuild.emit.cpp.rendering import render
 from opbuild.expr.tensors import READABLE_FLOATS, READABLE_INTS
 from opbuild.expr.values import MAX_RANK, MAX_STEPS
-from opbuild.model.diagnostic import UserError
 from opbuild.model.dtypes import DTYPES
 from opbuild.model.formats import FORMATS
 from opbuild.model.operator import HostCode, Operator
@@ -24,8 +22,6 @@ from opbuild.model.project import Project, Settings
 from opbuild.model.record import Record
 from opbuild.model.soc import ChipTable
 from opbuild.registry.tiling import MAX_BLOCK_DIM
-
-_QUOTED_INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*"([^"\n\0]+)"', re.MULTILINE)
 
 
 class HostParts(Record, frozen=True):
@@ -94,24 +90,6 @@ def _shared_sources(settings: Settings, libraries: Sequence[Library]) -> dict[st
     packaged = [library for library in libraries if library.packaged]
     script = {"build.sh": _build_script(packaged, settings.cann)} if packaged else {}
     return _runtime() | chips_header | units | script
-
-
-def author_sources(root: Path, hosts: Iterable[HostCode]) -> dict[str, bytes]:
-    """The authors' files, with the project's headers that they include, by path in the tree."""
-    sources: dict[str, bytes] = {}
-    pending = [file for host in hosts for file in host.files]
-    while pending:
-        file = pending.pop()
-        if file in sources:
-            continue
-        if file.startswith(("../", "/")):
-            raise UserError(f"host code uses {file}, which lies outside the project; move it in")
-        sources[file] = (root / file).read_bytes()
-        for name in _QUOTED_INCLUDE.findall(sources[file].removeprefix(b"\xef\xbb\xbf")):
-            beside = posixpath.join(posixpath.dirname(file), name.decode(errors="surrogateescape"))
-            if not name.startswith(b"/") and (root / beside).is_file():
-                pending.append(posixpath.normpath(beside))
-    return {f"{plan.AUTHOR_FOLDER}/{file}": sources[file] for file in sorted(sources)}
 
 
 @cache

@@ -26,15 +26,26 @@ context=$archives/libcpu_kernels_context.a
 [ -f "$context" ] || context=$support/lib/libcpu_kernels_context.a
 [ -f "$context" ] || context=$support/lib/device/libcpu_kernels_context.so
 
-# build LIBRARY SOURCE...
-build() {
+objects=$(mktemp -d)
+trap 'rm -rf "$objects"' EXIT
+# Objects are linked in the order of their names.
+number=10000
+
+# compile SOURCE FLAG...
+compile() {
+    number=$((number + 1))
+    "$compiler" -std=c++11 -O2 -fPIC -fstack-protector-all -D_FORTIFY_SOURCE=2 \
+        -D_GLIBCXX_USE_CXX11_ABI=$abi -I "$support/inc" -c "$@" -o "$objects/$number.o"
+}
+
+# link_library LIBRARY: of all that was compiled since the last one
+link_library() {
     library=$1
-    shift
     mkdir -p impl
-    "$compiler" -std=c++11 -O2 -fPIC -shared -s -fstack-protector-all -D_FORTIFY_SOURCE=2 \
-        -D_GLIBCXX_USE_CXX11_ABI=$abi -I "$support/inc" "$@" \
+    "$compiler" -shared -s "$objects"/*.o \
         -Wl,--whole-archive "$archives/libascend_protobuf.a" "$context" -Wl,--no-whole-archive \
         -Wl,-Bsymbolic -Wl,--exclude-libs=libascend_protobuf.a -o "impl/$library"
+    rm "$objects"/*.o
 }
 
 CDPATH='' cd -- "$(dirname -- "$0")"

@@ -115,6 +115,7 @@ def build_aicpu_kernel(
     input_formats: Sequence[str] = (),
     output_formats: Sequence[str] = (),
     include_dirs: Sequence[Path | str] = (),
+    flags: Sequence[str] = (),
     cpu_count: int = DEFAULT_CPU_COUNT,
     cpu_seconds: float = DEFAULT_CPU_SECONDS,
 ) -> AicpuKernel:
@@ -125,7 +126,7 @@ def build_aicpu_kernel(
     outputs whose shape the kernel decides.
     """
     try:
-        built = AICPU.build(cache, sources, include_dirs)
+        built = AICPU.build(cache, sources, include_dirs, flags)
         loaded = Loaded(cache, built)
     except CompileError as error:
         raise KernelError(*error.findings) from None

@@ -71,6 +71,10 @@ class KernelSource:
     # What the host gave GET_TPL_TILING_KEY. Without them, the key is decoded.
     template_arguments: Sequence[int] = ()
     auto_sync: bool = True
+    include_dirs: Sequence[Path] = ()
+    # The author's #define lines.
+    macros: str = ""
+    flags: Sequence[str] = ()
 
 
 def build_ascendc_kernel(
@@ -138,14 +142,16 @@ class _Compilation:
             return cache.link(objects, _LINK_FLAGS)
 
     def _object(self, prefix: Built, own_dirs: Sequence[Path]) -> Built:
-        cache, file = self._cache, self._source.file
+        cache, source, file = self._cache, self._source, self._source.file
         prelude = cache.generated("prelude.h", "\n".join(self._prelude()) + "\n")
-        flags = (*self._flags, "-include", str(prelude), "-include", cache.places.spelled(file))
+        forced = ("-include", str(prelude), "-include", cache.places.spelled(file))
+        flags = (*self._flags, *source.flags, *forced)
         # Our header holds all that is modelled, so each of the vendor's is an empty file. Files
         # of equal content share a folder.
         for name in vendor.headers_in(self._text):
             cache.generated(name, "")
-        folders = (*own_dirs, file.parent, cache.generated("kernel_operator.h", "").parent)
+        empty_headers = cache.generated("kernel_operator.h", "").parent
+        folders = (*own_dirs, file.parent, *source.include_dirs, empty_headers)
         entry = cache.generated("entry.cpp", self._entry())
         return cache.compile(entry, flags, include_dirs=folders, prefix=prefix)
 
@@ -176,6 +182,8 @@ class _Compilation:
         yield source.tiling.declarations
         if source.tiling.default:
             yield f"using OpbuildTiling = {source.tiling.default};"
+        # Last, since our headers have other local names than the vendor's, which it could hit.
+        yield source.macros
 
     def _entry(self) -> str:
         source = self._source
@@ -210,7 +218,8 @@ class _Compilation:
 
     @cached_property
     def _text(self) -> str:
-        return "\n".join(map(self._code, (self._source.file, *self._source.helpers)))
+        source = self._source
+        return "\n".join([*map(self._code, (source.file, *source.helpers)), source.macros])
 
     def _code(self, file: Path) -> str:
         """The file without its comments, each line where it was."""

@@ -1,0 +1,34 @@
+"""The options that CANN's compiler gets for an Ascend C kernel."""
+
+import re
+
+from opbuild.model.compile_options import CompileOptions
+from opbuild.model.operator import Kernel
+from opbuild.package import layout
+from opbuild.store.digests import digest_of
+
+# CANN's scripts split options at commas and pass them through make and a shell. They also take
+# any option with "oom" in it for --oom. Other macros therefore go into a header.
+_SAFE_MACRO = re.compile(r"(?!.*oom)\w+=[\w.+-]*", re.ASCII)
+
+
+def path_options(kernel: Kernel) -> list[tuple[str, str]]:
+    """Each option, with its path from the folder that holds the installed sources."""
+    folders = (("-I", position) for position in layout.include_positions(kernel))
+    return [*folders, *(("-include", name) for name in macro_header(kernel))]
+
+
+def plain_options(kernel: Kernel) -> list[str]:
+    macros = (f"{name}={value}" for name, value in kernel.compile.defines)
+    return [
+        *(f"-D{macro}" for macro in macros if _SAFE_MACRO.fullmatch(macro)),
+        *kernel.compile.flags,
+        *([] if kernel.auto_sync else ["--cce-auto-sync=off"]),
+    ]
+
+
+def macro_header(kernel: Kernel) -> dict[str, bytes]:
+    """By its name, the header with the macros that cannot be options, if there are any."""
+    macros = tuple(m for m in kernel.compile.defines if not _SAFE_MACRO.fullmatch("=".join(m)))
+    text = CompileOptions(defines=macros).macro_lines
+    return {f"opbuild_macros_{digest_of(text)[:12]}.h": text.encode()} if macros else {}
