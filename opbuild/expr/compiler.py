@@ -14,6 +14,7 @@ from opbuild.expr.scope import (
     Scope,
     Stage,
 )
+from opbuild.expr.soc_names import renamed_socs
 from opbuild.expr.tree import Call, Constant, ListOf, Name, NameKind, Node, Term
 from opbuild.expr.types import BOOL, DTYPE, FLOAT, FORMAT, INT, SHAPE, STRING, TENSOR, Type, list_of
 from opbuild.model.diagnostic import Diagnostic
@@ -43,6 +44,7 @@ def compile_operator(
     """The rules can be run only if there are no diagnostics."""
     prototype = operator.prototype or Prototype()
     scope = Scope(lambda: _float_inputs(operator, prototype), lost_names)
+    scope.soc_names = renamed_socs(config.soc for config in operator.socs)
     _declare_prototype(prototype, scope)
     lets = scope.bind(prototype.lets)
     equal_shapes = {

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable
 
 from opbuild.expr.checker import CONSTANTS, Symbol, check
 from opbuild.expr.parser import Mistake, locate, parse
+from opbuild.expr.soc_names import with_soc_names
 from opbuild.expr.tree import Constant, Name, Term, inputs_behind
 from opbuild.expr.types import NOTHING, Type
 from opbuild.model.diagnostic import Diagnostic, Location, closest, suggest
@@ -59,6 +60,8 @@ class Scope:
         self._declared: dict[str, tuple[str, Location]] = {}
         # Why a name that exists elsewhere cannot be used here.
         self.hints: dict[str, str] = {}
+        # The SoCs' names in other releases, each with its name in this one.
+        self.soc_names: dict[str, str] = {}
         self.diagnostics: dict[Diagnostic, None] = {}
 
     def nested(self) -> Scope:
@@ -66,6 +69,7 @@ class Scope:
         inner._symbols = dict(self._symbols)
         inner._declared = dict(self._declared)
         inner.hints = self.hints
+        inner.soc_names = self.soc_names
         inner.diagnostics = self.diagnostics
         return inner
 
@@ -121,6 +125,8 @@ class Scope:
             read = min(hidden)
             message = f"{stage.rule} cannot read {_READS[read]}"
             self.report("not-available", locate(expression, reads[read]), message, stage.reason)
+        if self.soc_names and "soc" in reads:
+            node = with_soc_names(node, self.soc_names)
         return Term(node, text, location, frozenset(reads)), depth
 
     def _name_hint(self, name: str) -> str:

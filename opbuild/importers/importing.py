@@ -15,6 +15,7 @@ from opbuild.importers.spec_writing import Placed, Specs, draft_specs
 from opbuild.importers.staging import Stage, staged
 from opbuild.importers.survey import survey
 from opbuild.model.operator import AICPU
+from opbuild.model.releases import NEWEST_RELEASE
 from opbuild.model.soc import ChipTable
 from opbuild.parallel import core_count, forked_map
 from opbuild.spec.context import ProjectContext
@@ -54,7 +55,7 @@ def import_source(
 ) -> ImportResult:
     """Raises UserError, and then has written nothing. `socs` is for files that name no SoC."""
     is_new = not is_project(project)
-    chips = ChipTable() if is_new else context_of(project).chips
+    chips = ChipTable(release=NEWEST_RELEASE) if is_new else context_of(project).chips
     tree = SourceTree(source, project)
     families = [family_of(chips, soc.lower()) for soc in socs]
     with staged(project) as stage, without_collector():

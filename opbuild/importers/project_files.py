@@ -10,6 +10,7 @@ from opbuild.importers.rendering import SCHEMAS, render
 from opbuild.importers.staging import Stage
 from opbuild.importers.yaml_text import Verbatim, yaml_text
 from opbuild.model.diagnostic import UserError
+from opbuild.model.releases import NEWEST_RELEASE
 from opbuild.model.soc import ChipTable
 from opbuild.spec.context import ProjectContext
 from opbuild.spec.document import find_yaml
@@ -48,9 +49,10 @@ def stage_project(
     settings = {
         "vendor": vendor or _vendor_name(stage.project),
         "version": Verbatim("0.1.0"),
+        "cann": Verbatim(NEWEST_RELEASE.name),
         "socs": list(socs or DEFAULT_SOCS),
     }
-    if allows_unknown and not all(map(ChipTable().find, socs)):
+    if allows_unknown and not all(map(ChipTable(release=NEWEST_RELEASE).find, socs)):
         settings["allow"] = ["unknown-soc"]
     stage.write("opbuild.yaml", render("project/opbuild.yaml", settings=yaml_text(settings)))
     stage.write_if_absent(".gitignore", render("project/gitignore"))

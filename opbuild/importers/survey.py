@@ -100,7 +100,7 @@ def _declared_operators(tree: SourceTree, cpp: CppFiles, search: Search) -> list
             _add_prototype(tree, draft, candidates)
         # A source that only gives a built-in operator other kernels leaves its prototype alone.
         is_only_kernels = bool(draft.entries) and not draft.provides & {"proto", "infer"}
-        draft.keeps_builtin = is_only_kernels and is_built_in(draft.op_type)
+        draft.keeps_builtin = is_only_kernels and is_built_in(draft.op_type, search.chips.release)
         kernels.attach(draft)
     return list(drafts.values())
 

@@ -19,7 +19,7 @@ class DType(Record, frozen=True):
         return (self.bits + 7) // 8
 
 
-# Enumerators are those of graph/types.h in CANN 8.1.
+# Enumerators are those of graph/types.h. releases.py says which of them a release lacks.
 DTYPES: dict[str, DType] = {
     dtype.name: dtype
     for dtype in (
@@ -52,6 +52,11 @@ DTYPES: dict[str, DType] = {
         DType("float8_e5m2", 8, "opaque", "DT_FLOAT8_E5M2", 35),
         DType("float8_e4m3fn", 8, "opaque", "DT_FLOAT8_E4M3FN", 36),
         DType("float8_e8m0", 8, "opaque", "DT_FLOAT8_E8M0", 37),
+        DType("float6_e3m2", 6, "opaque", "DT_FLOAT6_E3M2", 38),
+        DType("float6_e2m3", 6, "opaque", "DT_FLOAT6_E2M3", 39),
+        DType("float4_e2m1", 4, "opaque", "DT_FLOAT4_E2M1", 40),
+        DType("float4_e1m2", 4, "opaque", "DT_FLOAT4_E1M2", 41),
+        DType("hifloat4", 4, "opaque", "DT_HIFLOAT4", 42),
         DType("dual", 40, "opaque", "DT_DUAL", 25),
         DType("dual_sub_int8", 8, "opaque", "DT_DUAL_SUB_INT8", 14),
         DType("dual_sub_uint8", 8, "opaque", "DT_DUAL_SUB_UINT8", 15),

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from opbuild.model.dtypes import DTYPES
 
-# In the order of ge::Format in CANN 8.1, so a position is the enumerator's value.
+# In the order of ge::Format, so a position is the enumerator's value.
 FORMATS: tuple[str, ...] = (
     *("NCHW", "NHWC", "ND", "NC1HWC0", "FRACTAL_Z", "NC1C0HWPAD", "NHWC1C0", "FSR_NCHW"),
     *("FRACTAL_DECONV", "C1HWNC0", "FRACTAL_DECONV_TRANSPOSE", "FRACTAL_DECONV_SP_STRIDE_TRANS"),
@@ -16,6 +16,7 @@ FORMATS: tuple[str, ...] = (
     *("DHWCN", "NDC1HWC0", "FRACTAL_Z_3D", "CN", "NC", "DHWNC", "FRACTAL_Z_3D_TRANSPOSE"),
     *("FRACTAL_ZN_LSTM", "FRACTAL_Z_G", "RESERVED", "ALL", "NULL", "ND_RNN_BIAS"),
     *("FRACTAL_ZN_RNN", "NYUV", "NYUV_A", "NCL", "FRACTAL_Z_WINO", "C1HWC0"),
+    *(f"FRACTAL_NZ_C0_{c0}" for c0 in (16, 32, 2, 4, 8)),
 )
 
 # Formats that store a tensor as it is. Except for ND, each letter names an axis.

@@ -5,7 +5,7 @@ from opbuild.model.networks import Network
 from opbuild.model.operator import Operator
 from opbuild.model.record import Record
 from opbuild.model.releases import DEFAULT_RELEASE, Number, Release, release_of
-from opbuild.model.soc import Chip
+from opbuild.model.soc import Chip, ChipTable
 
 
 class Settings(Record, frozen=True):
@@ -24,6 +24,9 @@ class Settings(Record, frozen=True):
     @property
     def release(self) -> Release:
         return release_of(self.cann)
+
+    def chip_table(self) -> ChipTable:
+        return ChipTable(self.chips, self.release)
 
 
 class Project(Record, frozen=True):

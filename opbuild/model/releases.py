@@ -2,8 +2,10 @@
 
 Each row restates only what changed since the row before it. The facts are from the files of
 8.1.RC1, and from the branches 8.5.0, 9.0.0 and 9.1.0 of the vendor's open repositories.
+data/<release>/ lists the chips and the built-in operators that a release added.
 """
 
+from functools import cache
 from typing import NamedTuple
 
 Number = tuple[int, int]
@@ -24,9 +26,16 @@ class Release(NamedTuple):
     number: Number
     # The Version of its compiler, which the loader compares with a package's version.info.
     compiler_version: str
-    # What ge::DataType and ge::Format do not have yet.
-    missing_dtypes: frozenset[str]
-    missing_formats: frozenset[str]
+    # SoCs and chips that another release names differently: that name, and this release's.
+    soc_names: dict[str, str]
+    # Chips of an earlier row that are gone.
+    retired_chips: frozenset[str]
+    # The members of platform_ascendc::SocVersion that follow ASCEND310B.
+    later_soc_versions: tuple[str, ...]
+    # Whether PlatformAscendC has GetCurNpuArch.
+    has_npu_arch: bool
+    # The dtypes and formats that came later.
+    missing_names: frozenset[str]
     # The value of a kernel's DTYPE_ macro. For a dtype that is not here, it is `unknown`.
     kernel_types: dict[str, str]
 
@@ -52,16 +61,35 @@ class Release(NamedTuple):
     def name(self) -> str:
         return release_name(self.number)
 
+    @property
+    def history(self) -> tuple["Release", ...]:
+        """This row and those before it, the oldest first."""
+        return tuple(row for row in RELEASES if row.number <= self.number)
+
 
 _INTEGERS = ("int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64")
 _OLD_AICPU = "opp/built-in/op_impl/aicpu/aicpu_kernel"
 _AICPU_CONTEXT = "pkg_inc/aicpu_common/context"
 
+_950_PR = "950z 9579 957b 957c 957d 9589 958b 9599"
+_950_DT = (
+    "9571 9572 9573 9574 9575 9576 9577 9578 9581 9582 9583 9584 9585 9586 9587 9588 "
+    "9591 9592 9595 9596 95A1 95A2"
+)
+_RENAMED_IN_9_0 = {
+    "Ascend910_95": "Ascend950",
+    **{f"Ascend910_{model}": f"Ascend950PR_{model}" for model in _950_PR.split()},
+    **{f"Ascend910_{model}": f"Ascend950DT_{model}" for model in _950_DT.split()},
+}
+
 _8_1 = Release(
     number=(8, 1),
     compiler_version="7.7.0.1.238",
-    missing_dtypes=frozenset({"hifloat4"}),
-    missing_formats=frozenset(f"FRACTAL_NZ_C0_{c0}" for c0 in (2, 4, 8, 16, 32)),
+    soc_names={},
+    retired_chips=frozenset(),
+    later_soc_versions=(),
+    has_npu_arch=False,
+    missing_names=frozenset({"hifloat4", *(f"FRACTAL_NZ_C0_{c0}" for c0 in (2, 4, 8, 16, 32))}),
     kernel_types={
         **{name: f"{name}_t" for name in _INTEGERS},
         "bool": "bool",
@@ -98,7 +126,16 @@ _8_1 = Release(
 _8_5 = _8_1._replace(
     number=(8, 5),
     compiler_version="8.5.0",
-    missing_formats=frozenset(),
+    soc_names={new: old for old, new in _RENAMED_IN_9_0.items()},
+    # 8.1 has one chip of this name in place of the family's real ones.
+    retired_chips=frozenset({"Ascend910_95"}),
+    later_soc_versions=(
+        *("ASCEND910_95", "ASCEND910_55", "AS31XM1", "ASCEND031", "ASCEND035", "ASCEND310"),
+        *("ASCEND610", "ASCEND610Lite", "ASCEND910_93", "BS9SX1A", "BS9SX2A", "HI3796CV300CS"),
+        *("HI3796CV300ES", "MC61AM21A", "MC62CM12A", "SD3403", "KIRINX90", "KIRIN9030"),
+    ),
+    has_npu_arch=True,
+    missing_names=frozenset({"hifloat4"}),
     kernel_types={
         **_8_1.kernel_types,
         "uint1": "uint1b_t",
@@ -136,7 +173,9 @@ _8_5 = _8_1._replace(
 _9_0 = _8_5._replace(
     number=(9, 0),
     compiler_version="9.0.0",
-    missing_dtypes=frozenset(),
+    soc_names=_RENAMED_IN_9_0,
+    later_soc_versions=(*_8_5.later_soc_versions, "ASCEND950"),
+    missing_names=frozenset(),
     kernel_types={
         **_8_5.kernel_types,
         "float8_e5m2": "fp8_e5m2_t",
@@ -145,7 +184,14 @@ _9_0 = _8_5._replace(
     },
     value_depend_dtypes=(frozenset({"float32"}), frozenset({"bool"}), frozenset(_INTEGERS)),
 )
-_9_1 = _9_0._replace(number=(9, 1), compiler_version="9.1.0")
+_9_1 = _9_0._replace(
+    number=(9, 1),
+    compiler_version="9.1.0",
+    later_soc_versions=(
+        *(name for name in _9_0.later_soc_versions if name != "MC62CM12A"),
+        *("MC62", "MC32DM11A", "ASCEND350"),
+    ),
+)
 
 RELEASES = (_8_1, _8_5, _9_0, _9_1)
 # For a project that names none.
@@ -160,3 +206,15 @@ def release_of(number: Number) -> Release:
 
 def release_name(number: Number) -> str:
     return f"{number[0]}.{number[1]}"
+
+
+def choose_release_hint(first: Release) -> str:
+    """For a name that the project's release lacks, and that `first` added."""
+    return f"it came with CANN {first.name}; write `cann: {first.name}` or later in opbuild.yaml"
+
+
+@cache
+def other_family_names(family: str) -> frozenset[str]:
+    """What other releases call a family of chips. Both names are in lower case."""
+    pairs = (pair for row in RELEASES for pair in row.soc_names.items())
+    return frozenset(other.lower() for other, name in pairs if name.lower() == family)

@@ -1,6 +1,6 @@
 """The chips that opbuild can pose as.
 
-The figures in data/ are read from the platform_config folder of CANN 8.1.RC1.
+The figures in data/ are from the vendor's platform_config files.
 """
 
 from collections.abc import Iterable
@@ -8,8 +8,10 @@ from functools import cache
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from opbuild.model.record import Record
+from opbuild.model.releases import DEFAULT_RELEASE, Number, Release, release_of
 
 DATA_FOLDER = Path(__file__).with_name("data")
 
@@ -29,8 +31,8 @@ class Chip(Record, frozen=True):
     l0b_bytes: int
     l0c_bytes: int
     l2_bytes: int
-    # Names one of the tables in data/intrinsics.json.
-    instruction_set: str
+    # Names one of the tables in data/intrinsics.json. None where the core is not simulated.
+    instruction_set: str | None
 
     @property
     def family(self) -> str:
@@ -45,22 +47,30 @@ class Chip(Record, frozen=True):
     @property
     def intrinsics(self) -> dict[str, tuple[str, ...]]:
         """Each instruction of the chip, such as `vadd`, with the vendor's list of dtypes."""
-        return _instruction_sets()[self.instruction_set]
+        return _instruction_sets()[self.instruction_set] if self.instruction_set else {}
 
 
 class ChipTable:
-    """The built-in chips and a project's own. A short name means the first chip of its family."""
+    """A release's chips and a project's own. A short name means the first chip of its family.
 
-    def __init__(self, extra: Iterable[Chip] = ()) -> None:
-        chips = (*_built_in_chips(), *extra)
-        self._by_name = {chip.name.lower(): chip for chip in chips}
+    A name that another release gave to one of these chips finds it too.
+    """
+
+    def __init__(self, extra: Iterable[Chip] = (), release: Release = DEFAULT_RELEASE) -> None:
+        self.release = release
+        self._aliases = {other.lower(): name.lower() for other, name in release.soc_names.items()}
+        own = [_as_named_in(release, chip) for chip in extra]
+        built_in = _built_in_chips(release.number)
+        self._by_name = {chip.name.lower(): chip for chip in (*built_in, *own)}
+        # A project that describes a family which is not simulated means its own chips.
+        simulated = (chip for chip in built_in if chip.instruction_set)
         self._by_family: dict[str, Chip] = {}
-        for chip in chips:
+        for chip in (*simulated, *own, *built_in):
             self._by_family.setdefault(chip.family, self._by_name[chip.name.lower()])
 
     def find(self, name: str) -> Chip | None:
         """Looks up a short or full name in any letter case. `is_ambiguous` has the exception."""
-        key = name.lower()
+        key = self.key(name)
         if self.is_ambiguous(name):
             return self._by_name[key]
         return self._by_family.get(key) or self._by_name.get(key)
@@ -81,7 +91,7 @@ class ChipTable:
 
     def canonical(self, name: str) -> str | None:
         """A short name in lower case, or a full name as the vendor spells it."""
-        key = name.lower()
+        key = self.key(name)
         if key in self._by_family and not self.is_ambiguous(name):
             return key
         chip = self._by_name.get(key)
@@ -91,10 +101,26 @@ class ChipTable:
         full_names = (c.name for key, c in self._by_name.items() if key not in self._by_family)
         return [*self._by_family, *full_names]
 
+    def key(self, name: str) -> str:
+        """The name in this release, in lower case."""
+        return self._aliases.get(name.lower(), name.lower())
+
 
 @cache
-def _built_in_chips() -> tuple[Chip, ...]:
-    return msgspec.json.decode(_data("chips.json"), type=tuple[Chip, ...])
+def _built_in_chips(number: Number) -> tuple[Chip, ...]:
+    release = release_of(number)
+    return tuple(
+        _as_named_in(release, chip)
+        for row in release.history
+        for chip in msgspec.json.decode(_data(f"{row.name}/chips.json"), type=list[Chip])
+        if chip.name not in release.retired_chips
+    )
+
+
+def _as_named_in(release: Release, chip: Chip) -> Chip:
+    names = release.soc_names
+    name, family = names.get(chip.name, chip.name), names.get(chip.short_name, chip.short_name)
+    return replace(chip, name=name, short_name=family)
 
 
 @cache

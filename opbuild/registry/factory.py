@@ -11,7 +11,6 @@ from opbuild.model.diagnostic import suggest
 from opbuild.model.encoding import decode_project
 from opbuild.model.operator import Operator
 from opbuild.model.project import Project
-from opbuild.model.soc import ChipTable
 from opbuild.registry.declaration import Declaration
 from opbuild.registry.errors import OperatorError
 from opbuild.registry.functions import Functions, Step, TilingFunction, functions_of
@@ -27,7 +26,7 @@ class Registry:
         """`root` is the project's folder, in which hook files are found."""
         self.project = project
         self.root = Path(root).absolute()
-        self.chips = ChipTable(project.settings.chips)
+        self.chips = project.settings.chip_table()
         self._operators = {operator.type: operator for operator in project.operators}
         self._declarations: dict[str, Declaration] = {}
         self._functions: dict[str, Functions] = {}

@@ -3,7 +3,6 @@
 from collections.abc import Collection
 
 from opbuild.model.project import Settings
-from opbuild.model.soc import ChipTable
 from opbuild.spec.overlays import SocName, family_of
 
 
@@ -12,7 +11,7 @@ class ProjectContext:
         self.settings = settings
         # Those that were looked at to read the settings.
         self.files = files
-        self.chips = ChipTable(settings.chips)
+        self.chips = settings.chip_table()
         # The project's SoCs, grouped by the information library that they share.
         self.families: dict[str, tuple[str, ...]] = {}
         for name in settings.socs:

@@ -20,6 +20,7 @@ from opbuild.model.info import (
     split_list,
     tensor_groups,
 )
+from opbuild.model.releases import RELEASES
 from opbuild.spec.attr_values import from_info_text
 from opbuild.spec.empty_values import has_gap, is_incomplete
 from opbuild.spec.reading import Reading
@@ -52,7 +53,7 @@ def check_aicore_entry(
 def check_aicpu_entry(reading: Reading, entry: InfoEntry, source: Locator) -> None:
     _check_schema(reading, "aicpu-info", entry, source)
     for group, settings in entry.items():
-        for word in _unknown_words("dtype", settings.get("type", "")):
+        for word in _doubtful_words("dtype", settings.get("type", "")):
             read_dtype(reading, word, source.locate(group, "type", word))
 
 
@@ -68,10 +69,12 @@ def _check_schema(reading: Reading, schema: str, entry: InfoEntry, source: Locat
 
 
 @lru_cache(maxsize=8192)
-def _unknown_words(key: str, value: str) -> tuple[str, ...]:
+def _doubtful_words(key: str, value: str) -> tuple[str, ...]:
+    """Those that are unknown, or that some release lacks."""
+    doubtful = {None, *RELEASES[0].missing_names}
     canonical = canonical_dtype if key == "dtype" else canonical_format
     words = filter(None, split_list(value))
-    return tuple(dict.fromkeys(word for word in words if canonical(word) is None))
+    return tuple(dict.fromkeys(word for word in words if canonical(word) in doubtful))
 
 
 def _check_columns(reading: Reading, entry: InfoEntry, tensors: list[str], source: Locator) -> None:
@@ -82,7 +85,7 @@ def _check_columns(reading: Reading, entry: InfoEntry, tensors: list[str], sourc
             value = settings.get(key)
             if not value:
                 continue
-            for word in _unknown_words(key, value):
+            for word in _doubtful_words(key, value):
                 read = read_dtype if key == "dtype" else read_format
                 read(reading, word, source.locate(group, key, word))
             # Without dtypes the kernel selects the columns, and a lone format list is a hint.

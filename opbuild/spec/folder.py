@@ -34,7 +34,7 @@ class Folder(Record, frozen=True):
 
 
 def read_folder(root: Path, context: ProjectContext, folder: str) -> Folder:
-    reading = Reading(root)
+    reading = Reading(root, context.settings.release)
     sources = Sources(reading)
     names = [name for name in reading.names_in(folder) if not name.startswith(".")]
     overlays = find_overlays(reading, context.chips, folder) if "soc" in names else []
@@ -56,7 +56,7 @@ def read_folder(root: Path, context: ProjectContext, folder: str) -> Folder:
         _report_unread_files(reading, folder, names, overlays)
 
     for operator in operators:
-        reading.diagnostics += check_not_built_in(operator)
+        reading.diagnostics += check_not_built_in(operator, reading.release)
     allowed = {*context.settings.allow, *(code for op in operators for code in op.allow)}
     outside = sorted(file for file in reading.files if not file.startswith(f"{folder}/"))
     diagnostics = without_waived(reading.diagnostics, (w for op in operators for w in op.waivers))

@@ -4,13 +4,16 @@ import os
 from pathlib import Path
 
 from opbuild.model.diagnostic import Diagnostic, Location, Severity
+from opbuild.model.releases import NEWEST_RELEASE, Release
 
 MAX_FILE_BYTES = 8 * 2**20
 
 
 class Reading:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, release: Release = NEWEST_RELEASE) -> None:
         self.root = root
+        # It says which dtypes and formats there are.
+        self.release = release
         self.diagnostics: list[Diagnostic] = []
         # Also those that were missing, since creating one changes the result.
         self.files: set[str] = set()

@@ -6,13 +6,14 @@ from msgspec.structs import replace
 
 from opbuild.model.diagnostic import Location, suggest
 from opbuild.model.project import Settings
+from opbuild.model.releases import Number, release_of
 from opbuild.model.soc import Chip, ChipTable
 from opbuild.spec.compile_options import read_compile
 from opbuild.spec.document import find_yaml, read_document
 from opbuild.spec.networks import read_networks
 from opbuild.spec.node import Fields, Node, fields_of, items_of, text_of
 from opbuild.spec.reading import Reading
-from opbuild.spec.vocabulary import is_valid_soc_name, read_allow, read_soc
+from opbuild.spec.vocabulary import is_valid_soc_name, later_soc_hint, read_allow, read_soc
 
 # Stands in for settings that could not be read, so that the operators are still checked.
 PLACEHOLDER = Settings(vendor="vendor", version="0", socs=("ascend910b",))
@@ -30,15 +31,18 @@ def read_settings(reading: Reading) -> Settings | None:
     if document is None:
         return None
     fields = document.fields
+    cann = _read_release(reading, fields["cann"]) if "cann" in fields else PLACEHOLDER.cann
+    reading.release = release_of(cann)
     chips = _read_chips(reading, fields_of(fields, "chips"))
+    table = ChipTable(chips, reading.release)
     return Settings(
         vendor=text_of(fields, "vendor", PLACEHOLDER.vendor),
         version=text_of(fields, "version", PLACEHOLDER.version),
-        socs=_read_socs(reading, ChipTable(chips), items_of(fields, "socs")) or PLACEHOLDER.socs,
-        cann=_read_release(reading, fields["cann"]) if "cann" in fields else PLACEHOLDER.cann,
+        socs=_read_socs(reading, table, items_of(fields, "socs")) or PLACEHOLDER.socs,
+        cann=cann,
         chips=chips,
         allow=read_allow(reading, items_of(fields, "allow")),
-        networks=read_networks(reading, ChipTable(chips), fields.get("networks")),
+        networks=read_networks(reading, table, fields.get("networks")),
         compile=read_compile(reading, "", fields, PLACEHOLDER.compile),
     )
 
@@ -54,7 +58,7 @@ def _read_socs(reading: Reading, chips: ChipTable, items: list[Node]) -> tuple[s
     return tuple(socs)
 
 
-def _read_release(reading: Reading, node: Node) -> tuple[int, int]:
+def _read_release(reading: Reading, node: Node) -> Number:
     if match := _RELEASE.fullmatch(node.text):
         return int(match[1]), int(match[2])
     message = f"'{node.text}' is not a CANN release"
@@ -63,14 +67,14 @@ def _read_release(reading: Reading, node: Node) -> tuple[int, int]:
 
 
 def _read_chips(reading: Reading, declared: Fields) -> tuple[Chip, ...]:
-    built_in = ChipTable()
+    built_in = ChipTable(release=reading.release)
     chips = []
     for name, node in declared.items():
         figures = node.fields()
         like = figures.pop("like")
         base = built_in.find(like.text)
         if base is None:
-            hint = suggest(like.text, built_in.names())
+            hint = later_soc_hint(built_in, like.text) or suggest(like.text, built_in.names())
             reading.report("bad-value", like.location, f"unknown chip '{like.text}'", hint)
             continue
         family = text_of(figures, "family", base.short_name)

@@ -99,7 +99,7 @@ class VariantReader:
     def _choices(self, name: str, node: Node) -> list[str]:
         is_format = name in self._formats
         names = list(map(canonical_format if is_format else canonical_dtype, node.texts()))
-        if None not in names:
+        if None not in names and self._reading.release.missing_names.isdisjoint(names):
             return cast("list[str]", names)
         read = read_format if is_format else read_dtype
         return [read(self._reading, item.text, item.location) for item in node.each()]

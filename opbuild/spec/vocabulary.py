@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from opbuild.model.diagnostic import Location, closest, suggest
 from opbuild.model.dtypes import DTYPES, canonical_dtype
 from opbuild.model.formats import FORMATS, canonical_format
+from opbuild.model.releases import RELEASES, choose_release_hint
 from opbuild.model.soc import ChipTable
 from opbuild.spec.node import Fields, Node
 from opbuild.spec.reading import Reading
@@ -57,6 +58,7 @@ _SOC_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}")
 def read_dtype(reading: Reading, word: str, at: Location, variants: Iterable[str] = ()) -> str:
     """After a mistake this gives the likeliest meaning, so that reading can go on."""
     if dtype := canonical_dtype(word):
+        _check_release_has(reading, dtype, at)
         return dtype
     known = [*variants, *DTYPES]
     reading.report("unknown-dtype", at, f"unknown dtype '{word}'", suggest(word, known))
@@ -65,10 +67,29 @@ def read_dtype(reading: Reading, word: str, at: Location, variants: Iterable[str
 
 def read_format(reading: Reading, word: str, at: Location, variants: Iterable[str] = ()) -> str:
     if name := canonical_format(word):
+        _check_release_has(reading, name, at)
         return name
     known = [*variants, *FORMATS]
     reading.report("unknown-format", at, f"unknown format '{word}'", suggest(word, known))
     return closest(word, known) or "ND"
+
+
+def _check_release_has(reading: Reading, name: str, at: Location) -> None:
+    if name in reading.release.missing_names:
+        first = next(row for row in RELEASES if name not in row.missing_names)
+        message = f"CANN {reading.release.name} has no {name}"
+        # The name comes up again in each entry that is made from it.
+        if all(earlier.message != message for earlier in reading.diagnostics):
+            reading.report("not-in-release", at, message, choose_release_hint(first))
+
+
+def later_soc_hint(chips: ChipTable, word: str) -> str | None:
+    """For a SoC that the project's release lacks and a later one has."""
+    for row in RELEASES:
+        name = ChipTable(release=row).canonical(word) if row.number > chips.release.number else None
+        if name and name.lower() == word.lower():
+            return choose_release_hint(row)
+    return None
 
 
 def read_soc(reading: Reading, chips: ChipTable, word: str, at: Location) -> str | None:
@@ -84,8 +105,11 @@ def read_soc(reading: Reading, chips: ChipTable, word: str, at: Location) -> str
         return name
     if not is_valid_soc_name(reading, word, at):
         return None
-    hint = f"{suggest(word, chips.names())} A new chip goes under `chips:` in opbuild.yaml"
-    reading.report("unknown-soc", at, f"unknown SoC '{word}'", hint)
+    if later := later_soc_hint(chips, word):
+        reading.report("unknown-soc", at, f"CANN {chips.release.name} has no SoC '{word}'", later)
+    else:
+        hint = f"{suggest(word, chips.names())} A new chip goes under `chips:` in opbuild.yaml"
+        reading.report("unknown-soc", at, f"unknown SoC '{word}'", hint)
     return word.lower()
 
 

@@ -28,7 +28,7 @@ class Bench(Record, frozen=True):
 
     @property
     def chips(self) -> ChipTable:
-        return ChipTable(self.project.settings.chips)
+        return self.project.settings.chip_table()
 
     def without_cases(self) -> "Bench":
         """For jobs. Each is pickled with its bench, so its size must not grow with the suite."""

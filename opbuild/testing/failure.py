@@ -3,6 +3,7 @@
 import traceback
 
 from opbuild.model.diagnostic import Finding, Location
+from opbuild.model.soc import Chip
 from opbuild.testing import evidence
 from opbuild.testing.results import ErrorMap
 from opbuild.workers.user_modules import is_installed
@@ -27,6 +28,11 @@ def error_at(code: str, at: Location, message: str) -> Finding:
 
 def unsupported_at(at: Location, message: str) -> CaseFailure:
     return CaseFailure("unsupported", at, message)
+
+
+def require_simulated(chip: Chip, at: Location) -> None:
+    if chip.instruction_set is None:
+        raise unsupported_at(at, f"the core of {chip.name} is not modelled")
 
 
 def is_authors(file: str) -> bool:

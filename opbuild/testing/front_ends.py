@@ -5,6 +5,7 @@ from opbuild.model.tiling import TilingData
 from opbuild.registry import Instance, Launch
 from opbuild.testing.aicpu_kernels import build_for_aicpu
 from opbuild.testing.ascendc_kernels import build_for_ascendc
+from opbuild.testing.failure import require_simulated
 from opbuild.testing.site import SourceSite
 from opbuild.testing.tbe_kernels import build_tbe_kernel
 
@@ -15,6 +16,7 @@ def prepare_launch(op: Instance, soc: str, site: SourceSite) -> tuple[sim.Kernel
     chip = op.chips.find(soc)
     if chip is None:
         return build_for_aicpu(op, config, kernel, site), Launch(kernel, TilingData(b""), {})
+    require_simulated(chip, kernel.location)
     if kernel.mode == "ascendc":
         # Tiling comes first here: the kernel is compiled against the struct that it fills.
         launch = op.tile(soc)

@@ -122,8 +122,10 @@ class _AuthorsHost:
         beside = dict.fromkeys(map(os.path.dirname, files))
         folders = [*options.include, *beside, *self._generated_headers(cache)]
         try:
-            flags = cache.flags_for(options)
-            built = host.build_host(cache, sources, include_dirs=folders, flags=flags)
+            flags, release = cache.flags_for(options), self._project.settings.release
+            built = host.build_host(
+                cache, sources, include_dirs=folders, flags=flags, release=release
+            )
             return host.HostLibrary(cache, built)
         except CompileError as error:
             raise KernelError(*error.findings) from None

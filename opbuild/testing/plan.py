@@ -40,7 +40,7 @@ class Selection(Record, frozen=True):
     def has_chip(self, chips: ChipTable, soc: str) -> bool:
         chip = chips.find(soc)
         spellings = {chip.family, chip.name.lower()} if chip else {soc}
-        return not self.socs or any(word.lower() in spellings for word in self.socs)
+        return not self.socs or any(chips.key(word) in spellings for word in self.socs)
 
     def has_variant(self, variant: Variant) -> bool:
         """Each word is an alternative, and `float16+ND` asks for both."""

@@ -4,6 +4,8 @@ import re
 import pytest
 
 from opbuild.cli.main import main
+from opbuild.model.releases import NEWEST_RELEASE
+from opbuild.spec import load_project
 from tests.projects import Workspace, read_files
 
 MODES = ("dsl", "tik", "ascendc", "aicpu")
@@ -47,6 +49,7 @@ def test_every_schema_hint_leads_to_a_file_of_the_project(tmp_path):
         hint = re.match(r"# yaml-language-server: \$schema=(\S+)", spec.read_text())
         assert "properties" in json.loads((spec.parent / hint[1]).read_text())
     assert "vendor: my_ops\n" in (root / "opbuild.yaml").read_text()
+    assert load_project(root).settings.release == NEWEST_RELEASE
 
 
 def test_init_keeps_the_files_that_are_there(tmp_path):

@@ -20,7 +20,6 @@ from opbuild.model.operator import HostCode, Operator
 from opbuild.model.plugins import ONNX_DTYPES
 from opbuild.model.project import Project, Settings
 from opbuild.model.record import Record
-from opbuild.model.soc import ChipTable
 from opbuild.registry.tiling import MAX_BLOCK_DIM
 
 
@@ -84,7 +83,7 @@ def _shared_sources(settings: Settings, libraries: Sequence[Library]) -> dict[st
         for unit in distinct_units(libraries)
         if unit.members
     }
-    table = ChipTable(settings.chips)
+    table = settings.chip_table()
     chips = dict.fromkeys(filter(None, map(table.find, table.names())))
     chips_header = {"runtime/chips.h": render("chips.h", chips=list(chips))}
     packaged = [library for library in libraries if library.packaged]

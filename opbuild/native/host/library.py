@@ -1,5 +1,6 @@
 """Builds host C++ into a library, and calls the functions that it registers."""
 
+import dataclasses
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -8,15 +9,18 @@ import msgspec
 from msgspec.structs import replace
 
 from opbuild.model.diagnostic import Finding, suggest
+from opbuild.model.releases import NEWEST_RELEASE, Release
 from opbuild.model.soc import Chip
 from opbuild.model.tiling import TilingData
 from opbuild.native.cache import Built, CompileCache
+from opbuild.native.compile_errors import CompileError
 from opbuild.native.guard import RUNTIME, LoadError
 from opbuild.native.host import inference
 from opbuild.native.host.calls import Calls
 from opbuild.native.host.platform import platform_of
 from opbuild.native.host.records import HostError, Inferred, Launch, Node, all_tensors
 from opbuild.native.host.registered import HostOperator, read_operator
+from opbuild.native.host.release_names import release_flags, with_release_hint
 from opbuild.native.host.requests import refilled
 from opbuild.native.host.tiling_structs import read_struct
 from opbuild.native.stand_in import INCLUDE, Loaded, StandIn, text
@@ -47,9 +51,15 @@ def build_host(
     include_dirs: Sequence[Path | str] = (),
     flags: Sequence[str] = (),
     standard: str = "gnu++17",
+    release: Release = NEWEST_RELEASE,
 ) -> Built:
     """Compiles host sources without running any of them. Raises CompileError."""
-    return HOST.build(cache, sources, include_dirs, flags, standard)
+    host = dataclasses.replace(HOST, flags=release_flags(release))
+    try:
+        return host.build(cache, sources, include_dirs, flags, standard)
+    except CompileError as error:
+        findings = tuple(with_release_hint(finding, release) for finding in error.findings)
+        raise CompileError(findings, error.output) from None
 
 
 class HostLibrary:

@@ -39,6 +39,8 @@ def platform_of(chip: Chip) -> dict[str, Any]:
     """Host code that asks for anything else is `unsupported`."""
     generation = _GENERATIONS.get(chip.short_name)
     has_extra_cores = generation is not None and generation.has_extra_vector_cores
+    # A later release has its own enumerator for each chip that is not simulated.
+    other_version = 99999 if chip.instruction_set else None
     figures = {
         "core count": chip.cores,
         "AiCore count": chip.ai_cores,
@@ -51,7 +53,7 @@ def platform_of(chip: Chip) -> dict[str, Any]:
         "L0C size": chip.l0c_bytes,
         "L2 size": chip.l2_bytes,
         "reserved local size": generation.reserved_local_bytes if generation else 0,
-        "SocVersion": generation.soc_version if generation else 99999,
+        "SocVersion": generation.soc_version if generation else other_version,
         "NpuArch": generation.npu_arch if generation else None,
         "library workspace size": library_workspace_bytes(chip),
         "group workspace size": generation.group_workspace_bytes if generation else None,

@@ -7,7 +7,6 @@ from pathlib import Path
 from opbuild.model.diagnostic import UserError
 from opbuild.model.networks import Network
 from opbuild.model.project import Project
-from opbuild.model.soc import ChipTable
 from opbuild.registry.plugins import PluginTable
 from opbuild.registry.resolution import find_chip
 from opbuild.testing.networks.results import NetworkResult, TensorResult, worst
@@ -50,7 +49,7 @@ def verify_network(
     )
     try:
         for soc in socs:
-            find_chip(ChipTable(project.settings.chips), soc)
+            find_chip(project.settings.chip_table(), soc)
         model = load_model(root / network.model, runner.files_read)
         feeds, result["dims"] = make_feeds(root, network, model.graph, seed)
         flow = flow_of(model, feeds, PluginTable(project.operators))

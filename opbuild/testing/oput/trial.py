@@ -15,7 +15,7 @@ from opbuild.sim.build_context import current_build
 from opbuild.sim.standins.context import OpInfo, get_context
 from opbuild.sim.standins.platform import set_current_compile_soc_info
 from opbuild.testing import evidence
-from opbuild.testing.failure import CaseFailure, error_at
+from opbuild.testing.failure import CaseFailure, error_at, require_simulated
 from opbuild.testing.oput import frame
 from opbuild.testing.oput.jobs import CaseJob, ListedCase, Listing, ListJob
 from opbuild.testing.oput.loading import KeptFile, kernel_environment, loaded_cases
@@ -40,6 +40,7 @@ def list_cases(job: ListJob) -> Listing:
 
 def run_trial(job: CaseJob) -> CaseResult:
     try:
+        require_simulated(job.source.chip, job.case.location)
         with _isolated(job) as cases:
             if job.position >= len(cases) or _listed(cases[job.position]) != job.case:
                 message = "the file adds other cases each time that it loads"

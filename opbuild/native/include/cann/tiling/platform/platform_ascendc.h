@@ -7,18 +7,17 @@ namespace platform_ascendc {
 
 enum class CoreMemType { L0_A, L0_B, L0_C, L1, L2, UB, HBM, FB, BT, RESERVED };
 
-// Those after ASCEND310B are names from later releases. No chip answers with them.
+// The members that the project's release has added. No simulated chip answers with them.
+#ifndef OPBUILD_LATER_SOC_VERSIONS
+#define OPBUILD_LATER_SOC_VERSIONS
+#endif
+
 enum class SocVersion {
   ASCEND910,
   ASCEND910B,
   ASCEND310P,
   ASCEND310B,
-  ASCEND910_93,
-  ASCEND910_95,
-  ASCEND950,
-  ASCEND310,
-  KIRINX90,
-  KIRIN9030,
+  OPBUILD_LATER_SOC_VERSIONS
   RESERVED_VERSION = 99999
 };
 
@@ -37,7 +36,9 @@ class PlatformAscendC {
   void GetCoreMemSize(const CoreMemType &memory, uint64_t &bytes) const;
   void GetCoreMemBw(const CoreMemType &memory, uint64_t &bandwidth) const;
   SocVersion GetSocVersion() const;
+#ifndef OPBUILD_NO_NPU_ARCH
   NpuArch GetCurNpuArch() const;
+#endif
 
  private:
   fe::PlatFormInfos *infos_;
