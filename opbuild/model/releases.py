@@ -47,10 +47,16 @@ class Release(NamedTuple):
 
     # Paths below the toolkit.
     op_build: str
+    kernel_scripts: str
     aicpu: AicpuBuild
 
     # The program that compiles a kernel to a device binary.
     kernel_compiler: str
+    # How ascendc_compile_kernel.py is told the operator's type.
+    op_type_option: str
+    # Whether op_build is told the SoCs, and that script the CMake target.
+    names_targets: bool
+    compiles_without_inputs: bool
     # The package that the wrapper imports, and its module that has compile_op.
     wrapper_package: str
     wrapper_compiler: str
@@ -104,6 +110,7 @@ _8_1 = Release(
     has_overlay_macro=False,
     value_depend_dtypes=(frozenset({"float32"}), frozenset({"bool"}), frozenset({"int64"})),
     op_build="toolkit/tools/opbuild/op_build",
+    kernel_scripts="tools/op_project_templates/ascendc/customize/cmake/util",
     aicpu=AicpuBuild(
         standard="c++11",
         includes=(f"{_OLD_AICPU}/inc",),
@@ -119,6 +126,9 @@ _8_1 = Release(
         ),
     ),
     kernel_compiler="opc",
+    op_type_option="--op-name",
+    names_targets=False,
+    compiles_without_inputs=False,
     wrapper_package="tbe",
     wrapper_compiler="tikcpp",
     passes_value_depend=False,
@@ -153,6 +163,7 @@ _8_5 = _8_1._replace(
     cxx_standard="c++17",
     has_overlay_macro=True,
     op_build="tools/opbuild/op_build",
+    kernel_scripts="compiler/tikcpp/ascendc_kernel_cmake/fwk_modules/util",
     aicpu=AicpuBuild(
         standard="c++17",
         includes=(
@@ -166,6 +177,9 @@ _8_5 = _8_1._replace(
         defines=("google=ascend_private",),
     ),
     kernel_compiler="asc_opc",
+    op_type_option="--op-type",
+    names_targets=True,
+    compiles_without_inputs=True,
     wrapper_package="asc_op_compile_base",
     wrapper_compiler="asc_op_compiler",
     passes_value_depend=True,

@@ -8,6 +8,7 @@ from opbuild.package import layout
 from opbuild.package.archive import is_precompiled, read_installer
 from opbuild.package.inspection import (
     Inspection,
+    aclnn_lack,
     inspect_built_in,
     inspect_vendor,
     shadowing,
@@ -36,7 +37,11 @@ def checkup(environment: Mapping[str, str], installers: Sequence[Path]) -> tuple
         packages.append(inspect_built_in(order.built_in, socs))
         places.append(str(order.built_in))
     problems = order.problems + [problem for package in packages for problem in package.problems]
-    problems += (_installer_verdict(installer, toolkit) for installer in installers)
+    for installer in installers:
+        files = read_installer(installer)
+        problems.append(_installer_verdict(installer, files, toolkit))
+        if lack := aclnn_lack(files):
+            problems.append(Problem("note", installer, lack))
 
     lines = [f"Toolkit: {_describe_toolkit(toolkit)}", "Search order:"]
     lines += [f"  {number}. {place}" for number, place in enumerate(places, start=1)]
@@ -76,8 +81,9 @@ def _shadowing_lines(packages: Sequence[Inspection]) -> Iterator[str]:
         yield f"  {op_type} on {', '.join(socs)}: {winner} shadows {', '.join(map(str, losers))}"
 
 
-def _installer_verdict(installer: Path, toolkit: Toolkit | None) -> Problem:
-    files = read_installer(installer)
+def _installer_verdict(
+    installer: Path, files: Mapping[str, bytes], toolkit: Toolkit | None
+) -> Problem:
     if toolkit is None:
         return Problem("warning", installer, "is intact, but there is no toolkit to check it with")
     # The installer gives any other package the version of the toolkit that it finds.

@@ -2,14 +2,14 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
 
 from opbuild.model.diagnostic import UserError
-from opbuild.model.operator import AICPU
+from opbuild.model.operator import AICPU, SOURCE_SUFFIXES
 from opbuild.package import layout
 from opbuild.package.installed import unparsed_entries
 from opbuild.package.manifest import Manifest, decode_checksums, decode_manifest
@@ -43,6 +43,8 @@ def inspect_vendor(folder: Path, toolkit: Toolkit | None) -> Inspection:
         found.error(folder, reason)
     if "built-in" in str(folder):
         found.error(folder, "CANN takes any path that contains 'built-in' for its own operators")
+    if found.manifest and (lack := aclnn_lack(found.manifest.files)):
+        found.problems.append(Problem("note", folder, lack))
     if not found.skipped:
         _read_op_types(found, AICPU, [folder / layout.AICPU_INFO])
         _read_ai_core_op_types(found)
@@ -62,6 +64,15 @@ def skip_reason(version_info: bytes, toolkit: Toolkit | None) -> str | None:
     if toolkit is None or toolkit.accepts(version):
         return None
     return f"CANN skips this package: it is from compiler {version}, not {toolkit.accepted}"
+
+
+def aclnn_lack(paths: Collection[str]) -> str | None:
+    """Takes the paths of a package. Only Ascend C kernels get device binaries."""
+    kernels = (path for path in paths if path.startswith(layout.TBE) and "/dynamic/" in path)
+    has_ascendc = any(path.endswith(SOURCE_SUFFIXES) for path in kernels)
+    if not has_ascendc or any(path.startswith(f"{layout.BINARIES}/") for path in paths):
+        return None
+    return "has no device binaries or op_api/, so aclnn cannot call it; build it with a toolkit"
 
 
 def shadowing(packages: Sequence[Inspection]) -> dict[tuple[str, tuple[Path, ...]], list[str]]:

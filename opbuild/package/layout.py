@@ -10,6 +10,9 @@ from opbuild.model.names import snake_case
 from opbuild.model.operator import AICPU, Kernel, Operator, SocConfig
 
 TBE = "op_impl/ai_core/tbe"
+BINARIES = f"{TBE}/kernel"
+ACLNN_LIBRARY = "op_api/lib/libcust_opapi.so"
+ACLNN_HEADERS = "op_api/include"
 AICPU_INFO = "op_impl/cpu/config/cust_aicpu_kernel.json"
 AICPU_KERNELS = "op_impl/cpu/aicpu_kernel"
 SUPPORTED_OPS = "framework/tensorflow/npu_supported_ops.json"

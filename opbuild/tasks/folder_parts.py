@@ -10,7 +10,7 @@ from opbuild.model.diagnostic import Diagnostic, Location
 from opbuild.model.encoding import decode_operators, encode_operators
 from opbuild.model.operator import Operator
 from opbuild.model.record import Record
-from opbuild.package.layout import claimed_files
+from opbuild.package.layout import claimed_files, is_ascendc
 from opbuild.package.problems import operator_problems
 from opbuild.spec.context import ProjectContext
 from opbuild.spec.folder import read_folder
@@ -33,6 +33,7 @@ class Summary(Record, frozen=True, array_like=True):
     diagnostics: tuple[Diagnostic, ...]
     outside_files: tuple[str, ...]
     needs_compiler: bool
+    has_ascendc: bool
     maps_onnx: bool
     has_waivers: bool
     model_digest: str
@@ -76,6 +77,7 @@ def compile_folder(root: Path, context: ProjectContext, name: str) -> FolderPart
         diagnostics=diagnostics,
         outside_files=folder.outside_files,
         needs_compiler=any(map(_has_cpp, folder.operators)),
+        has_ascendc=any(is_ascendc(config) for op in folder.operators for config in op.socs),
         maps_onnx=any(p.framework == "onnx" for op in folder.operators for p in op.plugins),
         has_waivers=any(op.waivers for op in folder.operators),
         model_digest=digest_of(operators),

@@ -24,6 +24,7 @@ from opbuild.store.records import (
 )
 from opbuild.store.trees import remove_files
 from opbuild.tasks.accidents import cannot_write, explain_failures_of_doits_database
+from opbuild.tasks.binary_steps import BuildBinaries
 from opbuild.tasks.host_steps import BuildHost, CheckOpDefs, WriteHostSources
 from opbuild.tasks.invocation import parse_invocation
 from opbuild.tasks.network_steps import VerifyNetworks
@@ -48,7 +49,8 @@ _PROJECT_STEPS: dict[type[Step], list[str]] = {
     WriteHostSources: ["validate"],
     BuildHost: ["_host_sources"],
     CheckOpDefs: ["host"],
-    BuildInstaller: ["overlays", "host"],
+    BuildBinaries: ["overlays", "host"],
+    BuildInstaller: ["_binaries"],
     Package: ["_installer"],
     Install: ["_installer"],
     VerifyNetworks: ["_install"],

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from opbuild.store import places
 from opbuild.store.records import recorded_outputs
+from opbuild.tasks.session import Session
 from opbuild.tasks.step import Done, Step
 from opbuild.tasks.tools import compiler_facts
 
@@ -16,6 +17,23 @@ if TYPE_CHECKING:
 
 # What the libraries depend on besides the sources, below the toolkit.
 _TOOLKIT_INPUTS = ("include", "compiler/version.info", "lib64/librt2_registry.a")
+
+
+def toolkit_folder() -> Path | None:
+    folder = os.environ.get("ASCEND_HOME_PATH")
+    return Path(folder).absolute() if folder else None
+
+
+def toolkit_inputs(toolkit: Path) -> list[str]:
+    return [str(toolkit / path) for path in _TOOLKIT_INPUTS]
+
+
+def other_reads(session: Session, toolkit: Path | None) -> list[str]:
+    """What compiles have read outside the toolkit and the tree, such as headers on CPATH."""
+    from opbuild.workers import reads
+
+    covered = (f"{toolkit}/", f"{session.root / places.HOST}/")
+    return session.input_names(file for file in reads.files.copy() if not file.startswith(covered))
 
 
 class WriteHostSources(Step):
@@ -39,26 +57,19 @@ class _Compile(Step):
     @abstractmethod
     def _build(self, toolkit: Path | None) -> None: ...
 
-    @property
-    def _toolkit(self) -> Path | None:
-        folder = os.environ.get("ASCEND_HOME_PATH")
-        return Path(folder).absolute() if folder else None
-
     def files(self) -> Iterable[str]:
-        toolkit = self._toolkit
+        toolkit = toolkit_folder()
         if toolkit is None:
             return ()
-        of_toolkit = [str(toolkit / path) for path in _TOOLKIT_INPUTS]
-        return (*recorded_outputs(self.root, WriteHostSources.name), *of_toolkit)
+        return (*recorded_outputs(self.root, WriteHostSources.name), *toolkit_inputs(toolkit))
 
     def facts(self) -> dict[str, str]:
-        return compiler_facts(self.session) if self._toolkit else {}
+        return compiler_facts(self.session) if toolkit_folder() else {}
 
     def run(self) -> Done:
         from opbuild.native.compile_errors import CompileError
-        from opbuild.workers import reads
 
-        toolkit = self._toolkit
+        toolkit = toolkit_folder()
         if toolkit is not None and not (toolkit / "include").is_dir():
             return Done(failure=f"ASCEND_HOME_PATH is {toolkit}, which has no include folder")
         try:
@@ -67,10 +78,7 @@ class _Compile(Step):
             # The author edits the original, not its copy.
             findings = str(error).replace(f"{places.HOST}/project/", "")
             return Done(failure=f"the C++ does not compile\n{findings}")
-        # Such as headers that CPATH leads to.
-        covered = (f"{toolkit}/", f"{self.root / places.HOST}/")
-        others = (file for file in reads.files if not file.startswith(covered))
-        return Done(discovered=self.session.input_names(others))
+        return Done(discovered=other_reads(self.session, toolkit))
 
     def _compiled(self, toolkit: Path, *, packaged: bool) -> dict["Library", Path]:
         from opbuild.emit.cpp.building import build_libraries

@@ -28,6 +28,7 @@ class Options(NamedTuple):
     seed: int = 0
     jobs: int = core_count()
     strict: bool = False
+    binaries: bool = True
     timeout: int = DEFAULT_TIMEOUT_SECONDS
     # Which of how many, from 1.
     shard: tuple[int, int] = (1, 1)

@@ -6,8 +6,8 @@ from functools import cached_property
 
 from opbuild.store import places
 from opbuild.store.atomic import write_atomically
-from opbuild.store.records import recorded_outputs
 from opbuild.store.trees import files_below, remove_files
+from opbuild.tasks.binary_steps import BuildBinaries
 from opbuild.tasks.host_steps import BuildHost, WriteHostSources
 from opbuild.tasks.spec_steps import WriteOverlays
 from opbuild.tasks.step import Done, Step
@@ -37,6 +37,7 @@ class BuildInstaller(Step):
         project = self.session.catalog.project
         libraries = self._tree(places.HOST_LIBRARIES)
         generated = self._tree(places.built_vendor(project.settings.vendor)) | libraries
+        generated |= self._tree(places.DEVICE)
         is_left = not libraries and f"{places.HOST}/build.sh" in self._generated
         left_to_compile = self._tree(places.HOST) if is_left else {}
         installer = build_installer(project, self.root, generated, left_to_compile)
@@ -45,8 +46,8 @@ class BuildInstaller(Step):
 
     @cached_property
     def _generated(self) -> list[str]:
-        steps = (WriteOverlays, WriteHostSources, BuildHost)
-        return [file for step in steps for file in recorded_outputs(self.root, step.name)]
+        steps = (WriteOverlays, WriteHostSources, BuildHost, BuildBinaries)
+        return [file for step in steps for file in step(self.session).output_files()]
 
     def _tree(self, folder: str) -> dict[str, bytes]:
         files = (file for file in self._generated if file.startswith(f"{folder}/"))
@@ -77,7 +78,12 @@ class Package(Step):
         installer = (self.root / places.INSTALLER).read_bytes()
         write_atomically(self.root / file, installer, executable=True)
         remove_files(self.root, self._unaltered_outputs() - {file})
+        self.replay(None)
         return Done()
+
+    def replay(self, value: None) -> None:
+        for note in self.session.values.get(BuildBinaries.name, ()):
+            print(f"note: {note}", flush=True)
 
     def remove_outputs(self) -> None:
         remove_files(self.root, self._unaltered_outputs())

@@ -33,7 +33,8 @@ DOIT_STATE = f"{places.STATE}/doit.sqlite"
 # Is there for as long as a run may have files half written.
 _RUNNING = f"{places.STATE}/running"
 _WRITTEN_FOLDERS = (
-    *(places.STATE, places.OPP, places.HOST, places.HOST_LIBRARIES, places.REPORTS, places.DIST),
+    *(places.STATE, places.OPP, places.HOST, places.HOST_LIBRARIES, places.DEVICE),
+    *(places.REPORTS, places.DIST),
 )
 
 _OWN_CODE = str(Path(__file__).parents[1])

@@ -61,6 +61,7 @@ class Validate(Step):
             "ops_info": {soc: digest_of("".join(digests)) for soc, digests in entries.items()},
             "compiled": [name for name, each in catalog.summaries.items() if each.needs_compiler],
             "shipped": sorted(catalog.shipped_sources()),
+            "has_ascendc": any(summary.has_ascendc for summary in summaries),
             "has_waivers": any(summary.has_waivers for summary in summaries),
             "networks": {each.name: each.files() for each in catalog.settings.networks},
             "onnx_folders": [name for name, each in catalog.summaries.items() if each.maps_onnx],

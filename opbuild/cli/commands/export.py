@@ -1,4 +1,4 @@
-"""Write op_host and op_kernel folders for the vendor's binary and aclnn build of Ascend C."""
+"""Write op_host and op_kernel folders for the vendor's own build of Ascend C operators."""
 
 import argparse
 from pathlib import Path

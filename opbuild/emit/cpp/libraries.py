@@ -9,7 +9,7 @@ from opbuild.emit.cpp.author_files import tree_path
 from opbuild.emit.cpp.operators import operator_folder
 from opbuild.emit.cpp.plugins import plugin_file
 from opbuild.model.compile_options import CompileOptions, shared_options
-from opbuild.model.operator import HostCode
+from opbuild.model.operator import HostCode, Operator
 from opbuild.model.plugins import Framework
 from opbuild.model.record import Record
 from opbuild.model.releases import release_of
@@ -43,6 +43,8 @@ _IMPL_OP_LINK = (
 _PROTO_FOLDER = f"op_proto/lib/linux/{ARCH}"
 _TILING_FOLDER = "op_impl/ai_core/tbe/op_tiling"
 _TILING_LIBRARY = f"lib/linux/{ARCH}/libcust_opmaster_rt2.0.so"
+TILING_LIBRARY = f"{_TILING_FOLDER}/{_TILING_LIBRARY}"
+_OP_DEF_LIBRARY = "op_def/libascend_all_ops.so"
 _PLUGIN_LIBRARIES: dict[Framework, str] = {
     "onnx": "framework/onnx/libcust_onnx_parsers.so",
     "tensorflow": "framework/tensorflow/libcust_tf_parsers.so",
@@ -129,7 +131,7 @@ def plan_libraries(generated: Mapping[str, str], authors: Mapping[str, HostCode]
             impl_link,
         ),
         Library(
-            f"{_TILING_FOLDER}/{_TILING_LIBRARY}",
+            TILING_LIBRARY,
             (*units("tiling", "tiling_context"), *for_tiling),
             (*impl_link, "-lplatform", *(["-lnnopbase"] if executes else [])),
             links=((f"{_TILING_FOLDER}/liboptiling.so", _TILING_LIBRARY),),
@@ -141,7 +143,7 @@ def plan_libraries(generated: Mapping[str, str], authors: Mapping[str, HostCode]
             headers=headers("selector.h", "op_api/include"),
         ),
         Library(
-            "op_def/libascend_all_ops.so",
+            _OP_DEF_LIBRARY,
             _bundles("op_def", by_kind["op_def.cpp"]),
             ("-lexe_graph", "-lregister"),
             packaged=False,
@@ -155,6 +157,22 @@ def plan_libraries(generated: Mapping[str, str], authors: Mapping[str, HostCode]
         written = _author_units(authors, ("-Dgoogle=ascend_private",), framework)
         libraries.append(Library(path, (*own, *runtime, *written), ("-lgraph", "-lregister")))
     return [library for library in libraries if library.units]
+
+
+def op_def_library(operator: Operator, generated: Iterable[str]) -> Library:
+    """For op_build: one operator's OpDef, which is the author's own if `host` provides it."""
+    if "opdef" in operator.host.provides:
+        units = _author_units({operator.type: operator.host}, ())
+        link = (*_IMPL_OP_LINK, "-ltiling_api", "-lplatform", "-lgraph")
+        return Library(_OP_DEF_LIBRARY, units, link, packaged=False)
+    start = f"{operator_folder(operator.type)}/op_def"
+    units = tuple(Unit(path) for path in generated if path.startswith(start))
+    return Library(_OP_DEF_LIBRARY, units, ("-lexe_graph", "-lregister"), packaged=False)
+
+
+def aclnn_library(path: str, sources: Iterable[str]) -> Library:
+    """Of the sources that op_build wrote."""
+    return Library(path, tuple(map(Unit, sources)), ("-lascendcl", "-lnnopbase"))
 
 
 def distinct_units(libraries: Iterable[Library]) -> list[Unit]:
