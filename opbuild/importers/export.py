@@ -14,6 +14,7 @@ from opbuild.importers.staging import staged
 from opbuild.model.diagnostic import UserError, suggest
 from opbuild.model.operator import SOURCE_SUFFIXES, Operator
 from opbuild.model.project import Project
+from opbuild.model.soc import ChipTable
 from opbuild.package import layout
 from opbuild.package.vendor_project import has_one_kernel, kernel_options, kernel_sources
 from opbuild.store.trees import files_below
@@ -70,16 +71,23 @@ def exported_files(project: Project, root: Path) -> dict[str, bytes]:
                 raise UserError(f"the vendor's build takes one kernel for {operator.type}: {hint}")
             add(operator.type, "op_kernel", kernel_sources(operator, config, root).items())
     add("opbuild's runtime", "op_host", list(runtime(project, generated, files)))
-    if lines := [line for operator in project.operators for line in _cmake_options(operator)]:
+    chips = ChipTable(project.settings.chips)
+    if lines := [line for op in project.operators for line in _cmake_options(op, chips)]:
         files["op_kernel/CMakeLists.txt"] = _KERNEL_CMAKE.format(options="\n".join(lines)).encode()
     return dict(sorted(files.items()))
 
 
-def _cmake_options(operator: Operator) -> Iterator[str]:
-    for config in operator.socs:
-        if options := kernel_options(operator, config, _HERE):
-            scope = f"{operator.type} COMPUTE_UNIT {config.soc}"
-            yield f"add_ops_compile_options({scope} OPTIONS {_cmake_words(options)})"
+def _cmake_options(operator: Operator, chips: ChipTable) -> Iterator[str]:
+    options = {c.soc: _cmake_words(kernel_options(operator, c, _HERE)) for c in operator.socs}
+    are_alike = len(set(options.values())) == 1
+    lines = []
+    for soc, words in options.items():
+        # The scripts want a chip here. They would take ascend910b for the first Ascend910B.
+        chip = chips.find(soc)
+        unit = "" if are_alike else f" COMPUTE_UNIT {chip.name if chip else soc}"
+        if words:
+            lines.append(f"add_ops_compile_options({operator.type}{unit} OPTIONS {words})")
+    yield from dict.fromkeys(lines)
     # The macros are in the sources, since the OpDef's library is compiled without CMake's flags.
     flags = replace(operator.host.compile, defines=()).gcc_flags
     for file in operator.host.files if flags else ():

@@ -26,7 +26,10 @@ _PROJECT_VARIABLES = (
 )
 _SHOWN_LINES = 15
 # The frames of a script's traceback, and make's lines, say nothing about the kernel.
-_NOISE = re.compile(r"Traceback |  File \"|    |make(\[\d+\])?: |cd .* && bash |\s*$")
+_NOISE = re.compile(
+    r"Traceback |  File \"|    |RuntimeError: Kernel Compilation Error"
+    r"|make(\[\d+\])?: |cd .* && bash |.* Generating \w+ |\s*$"
+)
 
 
 class KernelJob(NamedTuple):
@@ -151,8 +154,8 @@ class DeviceTools(NamedTuple):
         file = folder / "custom_compile_options.ini"
         file.touch()
         if options:
-            arguments = [file, job.operator.type, job.config.soc, *options]
-            self._script("ascendc_gen_options.py", arguments, folder)
+            # No SoC is named, since this file serves only one.
+            self._script("ascendc_gen_options.py", [file, job.operator.type, *options], folder)
 
     def _script(
         self, name: str, arguments: Iterable[object], folder: Path, **variables: str

@@ -70,8 +70,8 @@ GEN_OPTIONS = """\
 import sys
 from pathlib import Path
 
-assert not any("oom" in word for word in sys.argv[4:])
-Path(sys.argv[1]).write_text(" ".join(sys.argv[4:]))
+assert not any("oom" in word or word.startswith("ascend") for word in sys.argv[3:])
+Path(sys.argv[1]).write_text(" ".join(sys.argv[3:]))
 """
 
 INSERT_KEYS = """\

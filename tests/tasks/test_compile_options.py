@@ -124,7 +124,7 @@ def test_an_export_has_the_options_and_needs_no_include_path_for_its_host(scale,
     assert b'#define NAME "a, b"\n' in files[macros]
     here = "${CMAKE_CURRENT_SOURCE_DIR}"
     assert (
-        f'add_ops_compile_options(Twice COMPUTE_UNIT ascend910b OPTIONS "-I{here}/_up1/common" '
+        f'add_ops_compile_options(Twice OPTIONS "-I{here}/_up1/common" '
         f'"-include{macros.replace("op_kernel", here)}" "-DSIDE=1" "--oom" "-mllvm" '
         '"-cce-aicore-jump-expand=true" "--cce-auto-sync=off")'
     ) in files["op_kernel/CMakeLists.txt"].decode()
@@ -150,6 +150,9 @@ def test_socs_whose_headers_lie_apart_share_one_exported_kernel(scale):
     scale.write("operators/scale/soc/ascend310p.yaml", "compile: {include: [../../../common]}")
     files = exported_files(ascendc_part(load_project(scale.root), ()), scale.root)
     assert files["op_kernel/scale.cpp"] == b'#include "operators/scale/scale.cpp"\n'
+    options = files["op_kernel/CMakeLists.txt"].decode()
+    assert 'COMPUTE_UNIT Ascend310P3 OPTIONS "-I' in options
+    assert 'COMPUTE_UNIT Ascend910B1 OPTIONS "-DSIDE=1"' in options
 
 
 @pytest.mark.parametrize(
