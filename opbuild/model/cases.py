@@ -9,9 +9,14 @@ from opbuild.model.expression import Binding, Expression
 from opbuild.model.operator import Operator
 from opbuild.model.plugins import FrameworkNode
 from opbuild.model.record import Record
+from opbuild.model.tolerance import Tolerance
 from opbuild.model.variants import Variant
 
 Shape = tuple[int, ...]
+
+DEFAULT_SHARE = 0.5
+# The kinds of unusual values that generated cases have.
+SPECIAL_KINDS = ("nan", "inf", "large", "tiny", "ties")
 
 
 class TensorData(Record, frozen=True):
@@ -25,11 +30,21 @@ class TensorData(Record, frozen=True):
     file: str | None = None
     # Puts infinities, NaN, subnormals or the integer limits among the random values.
     special: bool = False
+    # Numbers that replace `share` of the random values, each at least once. They are text too.
+    mix: tuple[str, ...] = ()
+    share: float = DEFAULT_SHARE
+    # Draws each order of magnitude, from 1 to the range's ends, equally often.
+    is_logarithmic: bool = False
+    # Sorts each row.
+    is_sorted: bool = False
 
     @property
     def numbers(self) -> list[int | float]:
-        texts = self.value or ()
-        return [int(text) if text.lstrip("-").isdigit() else float(text) for text in texts]
+        return list(map(number_in, self.value or ()))
+
+
+def number_in(text: str) -> int | float:
+    return int(text) if text.lstrip("-").isdigit() else float(text)
 
 
 class VariantChoice(Record, frozen=True):
@@ -55,9 +70,13 @@ class Case(Record, frozen=True):
     error: str | None = None
     output_shapes: dict[str, tuple[Shape, ...]] = {}
     tiling: dict[str, Any] = {}
-    tolerance: dict[str, float] = {}  # by dtype
+    tolerance: tuple[Tolerance, ...] = ()
     # Fixes the random data. Otherwise it follows from the case's name and the run's seed.
     seed: int | None = None
+
+    @property
+    def mixed_in(self) -> set[str]:
+        return {text for items in self.inputs.values() for data in items for text in data.mix}
 
     def runs_on(self, family: str, chip: str) -> bool:
         return not self.socs or family in self.socs or chip in self.socs
@@ -74,11 +93,17 @@ class Generation(Record, frozen=True):
     ranges: dict[str, Expression] = {}
     attrs: dict[str, tuple[Any, ...]] = {}
     # For each SoC: how many cases, and how many elements their largest tensors have together.
-    count: int = 60
+    count: int | None = None
     elements: int = 4_000_000
-    tolerance: dict[str, float] = {}
-    empty: bool = False
-    special: bool = False
+    tolerance: tuple[Tolerance, ...] = ()
+    # Where these are None, the generator keeps to the bounds and to what the chip can hold.
+    empty: bool | None = None
+    special: tuple[str, ...] | None = None
+
+    @property
+    def wants_all(self) -> bool:
+        """`special: true` asks for NaN and infinity also where they are left out by default."""
+        return set(self.special or ()) == set(SPECIAL_KINDS)
 
     @staticmethod
     def let_name(bound: str) -> str:
@@ -117,3 +142,5 @@ class Suite(Record, frozen=True):
     golden: str | None = None
     generation: Generation = Generation()
     nodes: tuple[NodeCase, ...] = ()
+    # For what a case states none.
+    tolerance: tuple[Tolerance, ...] = ()

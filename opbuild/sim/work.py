@@ -22,6 +22,10 @@ class Work:
     peak_bytes: Mapping[str, int] = field(default_factory=dict)
     # By route, such as "GM->UB". For a DSL kernel, the sizes of its "inputs" and "outputs".
     moved_bytes: Mapping[str, int]
+    # The longest load from GM among those that bring an eighth of all bytes or more.
+    tile_bytes: int = 0
+    # Whether a copy skipped bytes of GM between its bursts.
+    has_strided_copies: bool = False
     # How often each instruction or DSL call ran.
     instructions: Mapping[str, int]
     # The elements in the results of each DSL call.

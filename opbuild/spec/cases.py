@@ -13,7 +13,8 @@ from opbuild.spec.document import Document
 from opbuild.spec.node import Fields, Node, fields_of, items_of, text_of
 from opbuild.spec.overlays import read_soc_name
 from opbuild.spec.reading import Reading
-from opbuild.spec.tensor_data import read_tensor_data, read_tolerance
+from opbuild.spec.tensor_data import read_tensor_data
+from opbuild.spec.tolerances import read_tolerances
 from opbuild.spec.vocabulary import known_names
 
 # What a case's `tiling` may expect besides the fields.
@@ -54,7 +55,7 @@ class _CaseReader:
             error=text_of(fields, "error") or None,
             output_shapes=self._output_shapes(fields_of(fields, "outputs")),
             tiling=self._tiling(fields_of(fields, "tiling")),
-            tolerance=read_tolerance(self._reading, fields.get("tolerance")),
+            tolerance=read_tolerances(self._reading, fields.get("tolerance"), self._operator),
             seed=int(fields["seed"].value) if "seed" in fields else None,
         )
         if is_whole and len(self._reading.diagnostics) == mistakes:

@@ -19,6 +19,7 @@ from opbuild.spec.reading import Reading
 from opbuild.spec.signatures import check_golden
 from opbuild.spec.sources import Sources
 from opbuild.spec.strays import SPEC_SUFFIXES, report_strays, tests_without_spec
+from opbuild.spec.tolerances import read_tolerances
 from opbuild.spec.waivers import without_waived
 
 _SOURCE_SUFFIXES = (".py", ".cpp", ".cc")
@@ -92,7 +93,8 @@ def _read_suite(
     generation = read_generation(reading, tests.fields.get("generate") if tests else None, operator)
     has_plugins = not spec.lost_part_of("inputs", "outputs", "attrs", "plugins")
     nodes = read_node_cases(reading, tests, operator) if tests and has_plugins else ()
-    return Suite(cases, golden if has_golden else None, generation, nodes)
+    tolerance = read_tolerances(reading, tests.fields.get("tolerance") if tests else None, operator)
+    return Suite(cases, golden if has_golden else None, generation, nodes, tolerance)
 
 
 def _check_alone(reading: Reading, overlays: list[SocName]) -> None:

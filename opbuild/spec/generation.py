@@ -4,17 +4,17 @@ from collections.abc import Iterable
 from typing import Any
 
 from opbuild.expr import check_operator
-from opbuild.model.cases import Generation, with_bounds
+from opbuild.model.cases import SPECIAL_KINDS, Generation, with_bounds
 from opbuild.model.operator import Operator
 from opbuild.model.prototype import ANY_DIMS, Attr
 from opbuild.spec.attr_values import check_allowed, read_attr_value
 from opbuild.spec.node import Node, fields_of
 from opbuild.spec.reading import Reading
-from opbuild.spec.tensor_data import read_tolerance
+from opbuild.spec.tolerances import read_tolerances
 from opbuild.spec.vocabulary import known_names
 
 # The schema takes 1e6 for an integer, and YAML gives it as a float.
-_SETTINGS: dict[str, type] = {"count": int, "elements": int, "empty": bool, "special": bool}
+_SETTINGS: dict[str, type] = {"count": int, "elements": int, "empty": bool}
 _VALUES_OF_A_RANGE = 5
 
 
@@ -40,13 +40,22 @@ def read_generation(reading: Reading, node: Node | None, operator: Operator) -> 
             name: _read_choices(reading, attrs[name], item)
             for name, item in given("attrs", attrs, "attribute").items()
         },
-        tolerance=read_tolerance(reading, fields.get("tolerance")),
+        special=_read_special(fields.get("special")),
+        tolerance=read_tolerances(reading, fields.get("tolerance"), operator),
         **{key: kind(fields[key].value) for key, kind in _SETTINGS.items() if key in fields},
     )
     if generation.dims or generation.ranges:
         mistakes = check_operator(with_bounds(operator, generation), reading.lost_names)
         reading.diagnostics += (item for item in mistakes if item.location.file == node.file)
     return generation
+
+
+def _read_special(node: Node | None) -> tuple[str, ...] | None:
+    if node is None:
+        return None
+    if node.is_list:
+        return tuple(node.texts())
+    return SPECIAL_KINDS if node.value else ()
 
 
 def _read_choices(reading: Reading, attr: Attr, node: Node) -> tuple[Any, ...]:

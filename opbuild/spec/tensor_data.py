@@ -1,25 +1,26 @@
-"""Reads where a test input's data comes from, and how exact a result must be."""
+"""Reads where a test input's data comes from."""
 
 import math
 from typing import Any
 
 from opbuild.expr.values import MAX_RANK
-from opbuild.model.cases import Shape, TensorData
-from opbuild.model.dtypes import DTYPES
+from opbuild.model.cases import DEFAULT_SHARE, Shape, TensorData
 from opbuild.spec.kernels import read_file_name
 from opbuild.spec.node import Node, value_of
 from opbuild.spec.reading import Reading
-from opbuild.spec.vocabulary import read_dtype
 
 MAX_ELEMENTS = 2**28
+
+_OF_RANDOM_DATA = {"mix", "share", "scale", "sorted"}
 
 
 def read_tensor_data(
     reading: Reading, folder: str, node: Node, *, needs_shape: bool = True
 ) -> TensorData:
     fields = node.fields()
-    lacks_shape = needs_shape and not fields.keys() - {"range", "special"}
-    if len(fields.keys() & {"range", "value", "file"}) > 1 or lacks_shape:
+    lacks_shape = needs_shape and not fields.keys() - {"range", "special", *_OF_RANDOM_DATA}
+    is_mixed_up = fields.keys() & {"value", "file"} and fields.keys() & _OF_RANDOM_DATA
+    if len(fields.keys() & {"range", "value", "file"}) > 1 or lacks_shape or is_mixed_up:
         hint = "give `shape` with an optional `range`, or `value`, or `file`"
         reading.report("bad-value", node.location, "the source of this data is not clear", hint)
         return TensorData(node.location)
@@ -31,27 +32,24 @@ def read_tensor_data(
         )
     if "value" in fields:
         return _read_value(reading, fields["value"], shape)
-    special = value_of(fields, "special", False)
-    if "range" not in fields:
-        return TensorData(node.location, shape, special=special)
-    low, high = fields["range"].value
+    return TensorData(
+        node.location,
+        shape,
+        range=_read_range(reading, fields["range"]) if "range" in fields else None,
+        special=value_of(fields, "special", False),
+        mix=(_read_value(reading, fields["mix"], None).value or ()) if "mix" in fields else (),
+        share=value_of(fields, "share", DEFAULT_SHARE),
+        is_logarithmic=value_of(fields, "scale") == "log",
+        is_sorted=value_of(fields, "sorted", False),
+    )
+
+
+def _read_range(reading: Reading, node: Node) -> tuple[int | float, int | float]:
+    low, high = node.value
     if not -math.inf < low <= high < math.inf:
         hint = "write two finite numbers, the lower one first"
-        reading.report("bad-value", fields["range"].location, "the range is empty or open", hint)
-    return TensorData(node.location, shape, range=(low, high), special=special)
-
-
-def read_tolerance(reading: Reading, node: Node | None) -> dict[str, float]:
-    """A single number applies to every float type, and leaves integers exact."""
-    if node is None:
-        return {}
-    if not node.is_mapping:
-        floats = [name for name, dtype in DTYPES.items() if dtype.kind in ("float", "complex")]
-        return dict.fromkeys(floats, float(node.value))
-    return {
-        read_dtype(reading, word, item.key_location): float(item.value)
-        for word, item in node.fields().items()
-    }
+        reading.report("bad-value", node.location, "the range is empty or open", hint)
+    return low, high
 
 
 def _read_shape(reading: Reading, node: Node) -> Shape:

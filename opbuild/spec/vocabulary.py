@@ -31,6 +31,7 @@ WAIVABLE_DIAGNOSTICS = (
 WAIVABLE_FINDINGS = (
     "bad-argument",
     "bad-inference",
+    "ill-conditioned",
     "input-modified",
     "logged-error",
     "logged-warning",

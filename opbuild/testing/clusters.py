@@ -12,13 +12,17 @@ MAP_ROWS, MAP_COLUMNS = 24, 64
 
 # An element may be right by luck, so a region counts once this share of it is wrong.
 _DENSE = 0.5
+# Only then are the errors said to be in it, and not scattered in it.
+_FULL = 0.9
+# So few errors that lie in no region are not said to lie anywhere.
+_FEW = 4
 # Two stretches always repeat.
 _LEAST_REPEATS = 3
 _COMMONEST_DISTANCES = 3
 _SAMPLE_SIZE = 256
 _WIDEST_STRIPE = 0.97
 _USUAL_PERIODS = tuple(2**power for power in range(3, 17))
-# Scattered errors count as stripes only if random ones would fit them this rarely.
+# Errors that do not fill a region are said to lie in it only if random ones would this rarely.
 _MAX_CHANCE = 1e-6
 
 
@@ -35,12 +39,24 @@ def describe_cluster(wrong: Array) -> str:
     if len(positions) in (1, wrong.size):
         return ""
     regions = [_box(wrong), _stretch(positions, wrong.size), *_stripes(positions, wrong.size)]
-    best = min(regions, key=lambda region: region.size)
-    is_dense = len(positions) >= _DENSE * best.size
-    # Scattered errors that happen to miss the edges are in no region.
-    if best.size == wrong.size or (not is_dense and best.size > wrong.size // 2):
-        return "all over the tensor"
+    supported = (each for each in regions if _is_supported(each, len(positions), wrong.size))
+    best = min(supported, key=lambda region: region.size, default=None)
+    if best is None:
+        return "all over the tensor" if len(positions) > _FEW else ""
+    is_dense = len(positions) >= _FULL * best.size
     return f"in {best.text}" if is_dense else f"scattered in {best.text}"
+
+
+def _is_supported(region: _Region, count: int, size: int) -> bool:
+    """Whether it is full, or so many errors at random places would hardly all lie in it."""
+    if region.size == size:
+        return False
+    if count == region.size:
+        return True
+    ways_inside = math.lgamma(region.size + 1) - math.lgamma(region.size - count + 1)
+    ways_anywhere = math.lgamma(size + 1) - math.lgamma(size - count + 1)
+    is_narrow = count >= _FULL * region.size or region.size <= size // 2
+    return is_narrow and math.exp(ways_inside - ways_anywhere) < _MAX_CHANCE
 
 
 def map_rows(wrong: Array) -> list[str]:
@@ -97,8 +113,9 @@ def _stripes(positions: Array, size: int) -> Iterator[_Region]:
         span = range(offsets.min(), offsets.max() + 1)
         repeats = int(np.count_nonzero(np.diff(tiles))) + 1
         count = size // period * len(span) + len(range(span.start, min(span.stop, size % period)))
+        is_dense = len(positions) >= _DENSE * count
         chance = (len(span) / period) ** (repeats - 1)
-        if repeats >= _LEAST_REPEATS and (len(positions) >= _DENSE * count or chance < _MAX_CHANCE):
+        if repeats >= _LEAST_REPEATS and (is_dense or chance < _MAX_CHANCE):
             yield _Region(count, f"{_part(span, period, 'element')} of every {period}")
 
 

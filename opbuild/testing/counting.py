@@ -44,6 +44,8 @@ class CountedLaunch:
             lanes_offered=int(work.lanes_offered),
             largest_case=case_title(case),
             instructions_per_core=list(map(int, work.instructions_per_core)),
+            tile_bytes=int(work.tile_bytes),
+            has_strided_copies=bool(work.has_strided_copies),
             lines_run={source_of(file): sorted(lines) for file, lines in run.items()},
             lines_not_run={source_of(file): sorted(lines) for file, lines in not_run.items()},
         )

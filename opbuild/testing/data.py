@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from opbuild.model.cases import TensorData
+from opbuild.model.cases import TensorData, number_in
 from opbuild.model.diagnostic import Location
 from opbuild.model.dtypes import DTYPES
+from opbuild.model.tolerance import is_inexact
 from opbuild.sim.kernel import Array
 from opbuild.sim.machine.conversion import NumpyDType, float_limits, numpy_dtype
 from opbuild.testing.failure import CaseFailure, unsupported_at
@@ -35,7 +36,9 @@ def make_array(root: Path, data: TensorData, dtype: str, random: np.random.Gener
         return _cast(_load(root, data.file, data), dtype, data.location)
     assert data.shape is not None
     if data.value is None:
-        array = np.asarray(_draw(data, dtype, random)).astype(target)
+        drawn = np.asarray(_draw(data, dtype, random))
+        array = (np.sort(drawn) if data.is_sorted and drawn.ndim else drawn).astype(target)
+        _mix_in(array, data, dtype, random)
         return _with_special_values(array, dtype, random) if data.special else array
     values = _cast(np.array(data.numbers, dtype=object), dtype, data.location)
     return np.full(data.shape, values[0]) if len(values) == 1 else values.reshape(data.shape)
@@ -44,16 +47,43 @@ def make_array(root: Path, data: TensorData, dtype: str, random: np.random.Gener
 def _draw(data: TensorData, dtype: str, random: np.random.Generator) -> Array:
     kind = DTYPES[dtype].kind
     low, high = data.range or DEFAULT_RANGES.get(kind, (0, 1))
-    if kind == "float":
-        return random.uniform(low, high, data.shape)
-    if kind == "complex":
-        return random.uniform(low, high, data.shape) + 1j * random.uniform(low, high, data.shape)
-    # One range serves all variants, so each integer type takes the part that it can hold.
-    least, greatest = _integer_limits(dtype)
-    low, high = max(math.ceil(low), least), min(math.floor(high), greatest)
-    if low > high:
+    # One range serves all variants, so each dtype takes the part that it can hold.
+    least, greatest = limits_of(dtype)
+    low, high = max(low, least), min(high, greatest)
+    if not is_inexact(dtype) and low <= high:
+        low, high = math.ceil(low), math.floor(high)
+    if not low <= high:
         raise CaseFailure("bad-data", data.location, f"the range holds no {dtype}")
-    return random.integers(low, high, data.shape, dtype=numpy_dtype(dtype), endpoint=True)
+
+    def floats() -> Array:
+        # Halved, so that the width of the widest range is finite.
+        values = 2 * np.asarray(random.uniform(low / 2, high / 2, data.shape))
+        if data.is_logarithmic:
+            values = np.sign(values) * np.abs(values) ** random.random(data.shape)
+        return np.asarray(np.clip(values, low, high))
+
+    if is_inexact(dtype):
+        return floats() + 1j * floats() if kind == "complex" else floats()
+    shape = data.shape or ()
+    values = random.integers(int(low), int(high), shape, numpy_dtype(dtype), endpoint=True)
+    if data.is_logarithmic and dtype != "bool":
+        bits = int(max(abs(low), abs(high), 1)).bit_length()
+        values = np.clip(values >> random.integers(0, bits, shape, values.dtype), low, high)
+    return np.asarray(values)
+
+
+def _mix_in(array: Array, data: TensorData, dtype: str, random: np.random.Generator) -> None:
+    """An integer type leaves out the numbers that it cannot hold."""
+    numbers = list(map(number_in, data.mix))
+    if not is_inexact(dtype):
+        least, greatest = limits_of(dtype)
+        numbers = [number for number in numbers if least <= number <= greatest and number % 1 == 0]
+    if not numbers:
+        return
+    count = min(max(round(data.share * array.size), len(numbers)), array.size)
+    choices = _cast(np.array(numbers, dtype=object), dtype, data.location)
+    positions = random.choice(array.size, count, replace=False)
+    array.flat[positions] = np.resize(random.permutation(choices), count)
 
 
 def _with_special_values(array: Array, dtype: str, random: np.random.Generator) -> Array:
@@ -63,7 +93,7 @@ def _with_special_values(array: Array, dtype: str, random: np.random.Generator) 
         tiny = float(limits.smallest_subnormal)
         values += [-0.0, math.inf, -math.inf, math.nan, tiny, -tiny]
     elif DTYPES[dtype].kind in ("int", "uint"):
-        values += _integer_limits(dtype)
+        values += limits_of(dtype)
     positions = random.permutation(array.size)[: len(values)]
     for position, value in zip(positions, values, strict=False):
         array.flat[position] = value
@@ -88,8 +118,9 @@ def _cast(values: Array, dtype: str, at: Location) -> Array:
     """Floats are rounded, but data that an integer type cannot hold is refused."""
     if DTYPES[dtype].kind in ("float", "complex"):
         widest = np.complex128 if DTYPES[dtype].kind == "complex" else np.float64
-        return values.astype(widest).astype(numpy_dtype(dtype), order="C")
-    least, greatest = _integer_limits(dtype)
+        with np.errstate(over="ignore"):
+            return values.astype(widest).astype(numpy_dtype(dtype), order="C")
+    least, greatest = limits_of(dtype)
     with np.errstate(invalid="ignore"):
         fits = (values >= least) & (values <= greatest) & (values % 1 == 0)
     if not np.all(fits):
@@ -97,8 +128,12 @@ def _cast(values: Array, dtype: str, at: Location) -> Array:
     return values.astype(numpy_dtype(dtype), order="C")
 
 
-def _integer_limits(dtype: str) -> tuple[int, int]:
+def limits_of(dtype: str) -> tuple[float, float]:
+    """The least and the greatest finite value."""
     if dtype == "bool":
         return 0, 1
+    if is_inexact(dtype):
+        largest = float(float_limits(numpy_dtype(dtype)).max)
+        return -largest, largest
     limits = np.iinfo(dtype)
     return int(limits.min), int(limits.max)

@@ -1,4 +1,4 @@
-"""Holds what an operator did against what its case and golden.py expect."""
+"""Holds what an operator did against the shapes and the tiling that its case expects."""
 
 import math
 import os.path
@@ -9,13 +9,8 @@ from opbuild.model.cases import Case
 from opbuild.model.diagnostic import Finding
 from opbuild.registry import Instance, Launch, TensorDesc
 from opbuild.registry.descriptions import tensors_of
-from opbuild.testing import evidence
-from opbuild.testing.compare import TOLERANCES, wrong_elements
-from opbuild.testing.execution import Execution
 from opbuild.testing.failure import error_at
-from opbuild.testing.golden import Arrays, as_lists, rounded
-from opbuild.testing.mismatch import mismatches
-from opbuild.testing.ports import compared_tensors
+from opbuild.testing.golden import as_lists
 
 
 def check_shapes(case: Case, op: Instance) -> Iterator[Finding]:
@@ -41,38 +36,6 @@ def check_tiling(case: Case, launch: Launch) -> Iterator[Finding]:
         if not _is_same(as_lists(actual), expected):
             message = f"tiling gives {name} = {actual}, but the case expects {expected}"
             yield error_at("mismatch", case.location, message)
-
-
-def check_values(
-    case: Case, op: Instance, execution: Execution, golden: Arrays
-) -> Iterator[Finding]:
-    at = case.location
-    for output, descs in compared_tensors(op):
-        if output.name not in golden:
-            continue
-        if len(golden[output.name]) != len(descs):
-            counts = f"{len(descs)} tensors, but golden gives {len(golden[output.name])}"
-            yield error_at("mismatch", output.location, f"{output.name} has {counts}")
-            continue
-        arrays = zip(descs, execution.outputs[output.name], golden[output.name], strict=True)
-        for index, (desc, actual, expected) in enumerate(arrays):
-            name = f"{output.name}{index}" if output.kind == "dynamic" else output.name
-            evidence.note_tensor("golden", name, expected)
-            if execution.knows_shapes and desc.ranges and actual.shape != expected.shape:
-                shapes = f"{list(actual.shape)}, but golden gives {list(expected.shape)}"
-                yield error_at("mismatch", at, f"the kernel gives {name} the shape {shapes}")
-                continue
-            if not admits(desc, expected.shape):
-                shapes = f"{list(desc.shape)}, but golden gives {list(expected.shape)}"
-                yield error_at("mismatch", output.location, f"{name} is inferred as {shapes}")
-                continue
-            precision = execution.narrowed_to if desc.dtype in TOLERANCES else None
-            tolerance = case.tolerance.get(desc.dtype, TOLERANCES.get(precision or desc.dtype))
-            actual = actual.reshape(-1)[: expected.size].reshape(expected.shape)
-            expected = rounded(expected, desc.dtype)
-            wrong = wrong_elements(actual, expected, desc.dtype, tolerance)
-            writers = execution.writers[output.name][index]
-            yield from mismatches(name, actual, expected, wrong, at, writers)
 
 
 def admits(desc: TensorDesc, shape: tuple[int, ...]) -> bool:

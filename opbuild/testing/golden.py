@@ -3,50 +3,54 @@
 import copy
 import inspect
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from opbuild.model.diagnostic import Location, suggest
-from opbuild.model.dtypes import DTYPES
 from opbuild.model.names import python_name
 from opbuild.model.prototype import Input, Output, Prototype, Tensor
-from opbuild.registry import Instance, OperatorError, TensorDesc
+from opbuild.registry import Instance, OperatorError
 from opbuild.registry.descriptions import UNKNOWN_RANK, StatedOutput
 from opbuild.sim.kernel import Array, KernelError
 from opbuild.sim.machine.conversion import numpy_dtype
-from opbuild.testing.compare import widened
+from opbuild.testing.comparison.traced import Traced
+from opbuild.testing.comparison.values import widened
 from opbuild.testing.failure import CaseFailure, authors_line
 from opbuild.testing.ports import as_port, descs_of
 from opbuild.workers.user_modules import loaded_file, user_modules
 
 # The arrays of each tensor by its name: none if it is absent, and several if it is dynamic.
 Arrays = dict[str, list[Array]]
+# Takes each array, and each float attribute, on its way to golden.
+Prepare = Callable[[Any], Any]
 
 
-def run_golden(root: Path, file: str, op: Instance, inputs: Arrays) -> Arrays:
-    """The expected arrays of `compared_tensors`. Golden gets copies of `inputs`.
+def run_golden(
+    root: Path,
+    file: str,
+    op: Instance,
+    inputs: Arrays,
+    prepare: Prepare | None = None,
+    on_float_error: Callable[[str], None] | None = None,
+) -> Arrays:
+    """The expected arrays of `compared_tensors`. An optional one that golden omits has no item.
 
-    An optional tensor that golden does not give has no item.
+    Golden gets widened copies of `inputs`. `on_float_error` gets NumPy's text
+    for each division by zero and invalid value.
     """
     path = root / file
     with _blaming(Location(file)), user_modules([path.parent, root]):  # noqa: SIM117
-        with loaded_file(path, "golden") as module, np.errstate(all="ignore"):
+        with loaded_file(path, "golden") as module, _noting_float_errors(on_float_error):
             function = module.golden
             at = Location(file, getattr(getattr(function, "__code__", None), "co_firstlineno", 1))
-            returned = function(**_arguments(function, op, inputs, at))
+            returned = function(**_arguments(function, op, inputs, at, prepare or _as_it_is))
     if not isinstance(returned, Mapping):
         returned = _by_position(op.declaration.prototype, returned, at)
     return _by_name(op, returned, at)
-
-
-def rounded(values: Array, dtype: str) -> Array:
-    with np.errstate(all="ignore"):
-        if DTYPES[dtype].kind in ("int", "uint") and values.dtype.kind == "f":
-            values = np.asarray(np.rint(values))
-        return values.astype(numpy_dtype(dtype))
 
 
 def as_lists(value: Any) -> Any:
@@ -54,19 +58,27 @@ def as_lists(value: Any) -> Any:
 
 
 def _arguments(
-    function: Callable[..., Any], op: Instance, inputs: Arrays, at: Location
+    function: Callable[..., Any],
+    op: Instance,
+    inputs: Arrays,
+    at: Location,
+    prepare: Prepare,
 ) -> dict[str, Any]:
+    def as_argument(tensor: Tensor, arrays: list[Array]) -> Any:
+        return as_port(tensor, [prepare(widened(array, array.dtype.name)) for array in arrays])
+
     prototype = op.declaration.prototype
     given = {attr.name: as_lists(op.attrs.get(attr.name)) for attr in prototype.attrs}
+    given = {name: prepare(v) if isinstance(v, float) else v for name, v in given.items()}
     for tensor in prototype.inputs:
-        given[tensor.name] = _widened(tensor, inputs.get(tensor.name, []), descs_of(op, tensor))
+        given[tensor.name] = as_argument(tensor, inputs.get(tensor.name, []))
     arguments = {python_name(name): value for name, value in given.items()}
 
     # The rest is passed only by name, since a golden may hand its **kwargs on.
     parameters = inspect.signature(function).parameters
     for output in prototype.prefilled:
         if (name := python_name(output.name)) in parameters:
-            arguments[name] = _content(output, _with_outputs(op), inputs, at)
+            arguments[name] = as_argument(output, _content(output, _with_outputs(op), inputs, at))
     if "dtypes" in parameters and "dtypes" not in arguments:
         arguments["dtypes"] = _dtypes(_with_outputs(op))
     if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
@@ -74,9 +86,14 @@ def _arguments(
     return {name: value for name, value in arguments.items() if name in parameters}
 
 
-def _widened(tensor: Tensor, arrays: list[Array], descs: list[TensorDesc]) -> Any:
-    pairs = zip(arrays, descs, strict=True)
-    return as_port(tensor, [widened(array, desc.dtype) for array, desc in pairs])
+def _as_it_is(value: Any) -> Any:
+    return value
+
+
+def _noting_float_errors(note: Callable[[str], None] | None) -> AbstractContextManager[Any]:
+    if note is None:
+        return np.errstate(all="ignore")
+    return np.errstate(all="ignore", divide="log", invalid="log", call=SimpleNamespace(write=note))
 
 
 def _with_outputs(op: Instance) -> Instance:
@@ -95,18 +112,17 @@ def _with_outputs(op: Instance) -> Instance:
     return draft
 
 
-def _content(output: Output, op: Instance, inputs: Arrays, at: Location) -> Any:
-    descs = descs_of(op, output)
+def _content(output: Output, op: Instance, inputs: Arrays, at: Location) -> list[Array]:
     if output.name in inputs:
-        return _widened(output, inputs[output.name], descs)
+        return inputs[output.name]
+    descs = descs_of(op, output)
     if any(desc.shape == UNKNOWN_RANK for desc in descs):
         message = (
             f"golden takes {output.name}, whose shape nothing gives;"
             " give it a shape in op.yaml, or under `outputs` of the case"
         )
         raise CaseFailure("golden", at, message)
-    zeros = [np.zeros(desc.max_shape, numpy_dtype(desc.dtype)) for desc in descs]
-    return _widened(output, zeros, descs)
+    return [np.zeros(desc.max_shape, numpy_dtype(desc.dtype)) for desc in descs]
 
 
 def _dtypes(op: Instance) -> dict[str, Any]:
@@ -149,7 +165,8 @@ def _by_name(op: Instance, returned: Mapping[Any, Any], at: Location) -> Arrays:
         if tensor.name not in returned:
             raise CaseFailure("golden", at, f"the dict that golden returned lacks '{tensor.name}'")
         with _blaming(at):
-            items = [np.asarray(item) for item in (value if tensor.kind == "dynamic" else [value])]
+            given = value if tensor.kind == "dynamic" else [value]
+            items = [item if isinstance(item, Traced) else np.asarray(item) for item in given]
         if any(item.dtype.kind in "OSU" for item in items):
             message = f"golden returned {type(value).__name__} for {tensor.name}, not an array"
             raise CaseFailure("golden", at, message)

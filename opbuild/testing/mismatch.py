@@ -11,9 +11,11 @@ from opbuild.sim.kernel import Array
 from opbuild.sim.work import Work, Writer
 from opbuild.testing import evidence
 from opbuild.testing.clusters import describe_cluster, map_rows
-from opbuild.testing.compare import describe_mismatch
+from opbuild.testing.comparison.values import distances
 from opbuild.testing.failure import MappedFinding
 from opbuild.testing.results import ErrorMap
+
+BY_STANDARD = "that is beyond the vendor's acceptance standard"
 
 # Finding one element's writer searches the whole log of writes.
 _MAX_TRACED = 64
@@ -73,6 +75,29 @@ def mismatches(
     )
     error_map = ErrorMap(tensor=name, shape=list(wrong.shape), rows=map_rows(wrong))
     yield MappedFinding("mismatch", "error", file, line, "; ".join(filter(None, parts)), error_map)
+
+
+def describe_mismatch(
+    name: str, actual: Array, expected: Array, wrong: Array, source: str = "golden"
+) -> str:
+    positions = np.flatnonzero(wrong)
+    errors = distances(actual.flat[positions], expected.flat[positions])
+    first, worst = 0, int(np.argmax(errors))
+
+    def element(number: int) -> str:
+        position = positions[number]
+        index = ", ".join(map(str, np.unravel_index(position, wrong.shape)))
+        return f"{name}[{index}] is {actual.flat[position]!s}, not {expected.flat[position]!s}"
+
+    text = f"{len(positions)} of {wrong.size} elements of {name} differ from {source}"
+    text += f"; first, {element(first)}"
+    if worst != first:
+        text += f"; worst, {element(worst)}"
+    if np.isfinite(largest := errors[worst]):
+        text += (
+            f"; the largest error is {format(largest, '.3g' if errors.dtype.kind == 'f' else 'd')}"
+        )
+    return text
 
 
 def _describe_writers(traced: list[Writer | None], *, is_sample: bool) -> str:

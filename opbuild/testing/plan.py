@@ -34,8 +34,10 @@ class Selection(Record, frozen=True):
         return selected[index::count]
 
     def has(self, chips: ChipTable, soc: str, case: str, variant: Variant) -> bool:
-        has_case = not self.cases or case in self.cases or _SUB_CASE.sub("", case) in self.cases
-        return has_case and self.has_chip(chips, soc) and self.has_variant(variant)
+        return self.has_case(case) and self.has_chip(chips, soc) and self.has_variant(variant)
+
+    def has_case(self, case: str) -> bool:
+        return not self.cases or case in self.cases or _SUB_CASE.sub("", case) in self.cases
 
     def has_chip(self, chips: ChipTable, soc: str) -> bool:
         chip = chips.find(soc)

@@ -67,6 +67,9 @@ class KernelWork(TypedDict):
     # The case that ran the most instructions, and how many of them each core ran.
     largest_case: str
     instructions_per_core: list[int]
+    # Also of that case, as in `sim.Work`.
+    tile_bytes: int
+    has_strided_copies: bool
     # Only an AI CPU kernel has this, for the case that wrote the most. Its `moved_bytes` are those
     # written to each output, and its other counts are empty.
     written_bytes_per_block: NotRequired[list[int]]

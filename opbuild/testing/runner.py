@@ -51,6 +51,10 @@ class Runner:
             finally:
                 self._shared_pool = None
 
+    def unwatched(self) -> AbstractContextManager[None]:
+        """For cases that the author did not select: no debugger stops in them."""
+        return nullcontext()
+
     def run(self, jobs: Sequence[Job]) -> list[Outcome]:
         """The outcomes in the order of the jobs."""
         outcomes = self.run_until_stuck(jobs, None)

@@ -1,6 +1,7 @@
 """Runs one case from its data to its verdict. This happens inside a worker."""
 
 from collections.abc import Callable
+from contextlib import redirect_stdout, suppress
 from functools import cached_property
 from typing import TypeVar
 
@@ -15,17 +16,18 @@ from opbuild.model.prototype import Output, Tensor
 from opbuild.registry import Instance, OperatorError, TensorDesc
 from opbuild.sim import KernelError, Unsupported
 from opbuild.sim.kernel import Array
+from opbuild.sim.machine.instructions.arithmetic import CLEARS_BY_ZERO
 from opbuild.testing import evidence
 from opbuild.testing.data import make_array, random_source
 from opbuild.testing.execution import Execution, execute
-from opbuild.testing.expectations import check_shapes, check_tiling, check_values
+from opbuild.testing.expectations import check_shapes, check_tiling
+from opbuild.testing.expected_values import ExpectedValues
 from opbuild.testing.failure import CaseFailure, error_at, unsupported_at
-from opbuild.testing.generated.conditioning import is_rounding_noise
 from opbuild.testing.generated.unknown_dims import check_unknown_dims
-from opbuild.testing.golden import Arrays, run_golden
+from opbuild.testing.golden import Arrays, Prepare, run_golden
 from opbuild.testing.host_code import registry_for
 from opbuild.testing.named_cases import CaseJob
-from opbuild.testing.ports import as_port, descs_of
+from opbuild.testing.ports import as_port, compared_tensors, descs_of
 from opbuild.testing.results import CaseResult
 from opbuild.testing.site import site_of
 
@@ -102,6 +104,8 @@ class Trial:
 
     def verdict(self) -> CaseResult:
         op, case = self.inferred(), self._case
+        if not self._is_launched():
+            return self._host_verdict()
         decided_by_kernel = [output for output in self._prototype.outputs if output.max_shape]
         sizes = {o.name: [a.size for a in self.golden.get(o.name, [])] for o in decided_by_kernel}
         execution = execute(op, self._run.soc, site_of(self._bench), self.inputs, sizes)
@@ -113,6 +117,9 @@ class Trial:
             findings.insert(0, error_at("not-refused", case.location, message))
             return self._job.verdict(findings, completed=False)
 
+        if case.seed is not None and "0" in case.mixed_in:
+            # A zero in the data is no attempt to clear memory. Other cases show any such attempt.
+            findings = [each for each in findings if not each.message.startswith(CLEARS_BY_ZERO)]
         findings += check_shapes(case, op)
         if case.seed is not None:
             findings += check_unknown_dims(op, case.seed)
@@ -123,29 +130,52 @@ class Trial:
             findings.append(failure.finding)
         return self._job.verdict(findings, completed=not execution.result.halted)
 
+    def _is_launched(self) -> bool:
+        """CANN skips a kernel whose outputs are all empty, and the vendor's kernels rely on that.
+
+        It runs here if the author asks for that, or if the tiling in op.yaml takes the case.
+        """
+        is_unasked = self._case.seed is not None and self._bench.suite.generation.empty is None
+        descs = [desc for _, descs in compared_tensors(self.op) for desc in descs]
+        if not (is_unasked and descs and all(0 in desc.shape for desc in descs)):
+            return True
+        kernel = self.op.select_kernel(self._run.soc)
+        is_declared = kernel.tiling and "tiling" not in self.op.operator.host.provides
+        return bool(is_declared) or kernel.mode == "aicpu"
+
+    def _host_verdict(self) -> CaseResult:
+        if self.op.select_kernel(self._run.soc).mode == "ascendc":
+            self.op.tile(self._run.soc)
+        return self._job.verdict(check_shapes(self._case, self.op), completed=True)
+
     @cached_property
     def golden(self) -> Arrays:
-        return self._golden_of(self.inputs)
+        return self.run_golden()
 
-    def _golden_of(self, inputs: Arrays) -> Arrays:
-        if self._bench.suite.golden is None or self._case.error is not None:
+    def run_golden(
+        self,
+        prepare: Prepare | None = None,
+        on_float_error: Callable[[str], None] | None = None,
+    ) -> Arrays:
+        root, file = self._bench.root, self._bench.suite.golden
+        if file is None or self._case.error is not None:
             return {}
-        return run_golden(self._bench.root, self._bench.suite.golden, self.op, inputs)
+        return run_golden(root, file, self.op, self.inputs, prepare, on_float_error)
+
+    def rerun_golden(self, prepare: Prepare) -> Arrays:
+        """Empty if golden cannot take the data as `prepare` leaves it. That is no fault of its."""
+        with evidence.collecting(), redirect_stdout(None), suppress(CaseFailure):
+            return self.run_golden(prepare)
+        return {}
 
     def _check_values(self, execution: Execution) -> list[Finding]:
-        case = self._case
         if execution.result.halted:
             # The outputs are unfinished, and the error that stopped the kernel says why.
             evidence.note_ports("golden", self.golden)
             return []
-        wrong = list(check_values(case, self.op, execution, self.golden))
-        # An author chose the data of a named case, but nobody chose that of a generated one.
-        if not wrong or case.seed is None or any(each.code != "mismatch" for each in wrong):
-            return wrong
-        if is_rounding_noise(execution.outputs, self.inputs, self._golden_of, case.tolerance):
-            message = "some elements differ from golden, but only as rounding the inputs would"
-            return [Finding("ill-conditioned", "note", wrong[0].file, wrong[0].line, message)]
-        return wrong
+        tolerances = (*self._case.tolerance, *self._bench.suite.tolerance)
+        values = ExpectedValues(self._case, tolerances, self.inputs, self.golden, self.rerun_golden)
+        return list(values.check(self.op, execution))
 
     def _set_attrs(self) -> None:
         for attr in self._prototype.attrs:

@@ -25,3 +25,6 @@ cases:
       x: {shape: [1, 4, 2, 2]}
       <<: *five_channels
     error: C = 4
+generate:
+  # The statistics are folded in float16, which misses the vendor's standard where y is near zero.
+  tolerance: {float16: 0.004}

@@ -17,7 +17,8 @@ INDEX = np.s_
         ((100,), INDEX[-4:], "in the last 4 elements"),
         ((1, 100), INDEX[:, :16], "in the first 16 elements"),
         ((3, 5, 8), INDEX[1, :, 2:4], "in [1:2, :, 2:4]"),
-        ((1000,), [0, 37, 211, 360], "scattered in the first 361 elements"),
+        ((1000,), [n * (n + 1) // 2 for n in range(28)], "scattered in the first 379 elements"),
+        ((1000,), [0, 37, 211, 360], ""),
         ((4, 4), INDEX[:], ""),
         ((4, 4), INDEX[1, 2], ""),
         ((), (), ""),
@@ -46,6 +47,13 @@ COIN = np.random.default_rng(0).random(FLAT.size)
 )
 def test_regions_that_ignore_the_shape(wrong, text):
     assert describe_cluster(wrong.reshape(77, 91)) == text
+
+
+@pytest.mark.parametrize("size", [71, 300, 5000])
+def test_errors_at_random_places_get_no_pattern(size):
+    random = np.random.default_rng(size)
+    texts = {describe_cluster(random.random(size) < 0.72) for _ in range(300)}
+    assert texts == {"all over the tensor"}
 
 
 def test_a_small_map_has_a_cell_for_each_element():

@@ -79,11 +79,12 @@ def test_one_core(failing):
 def test_the_terminal_shows_a_fault_once_with_its_source(failing):
     lines = failing.output[failing.output.index("FAILED Rows from_oput") :].splitlines()
     assert lines[1:3] == [
-        f"{KERNEL}:{STORE_LINE}: error[mismatch]: 20 of 256 elements differ from golden",
+        f"{KERNEL}:{STORE_LINE}: error[mismatch]: 20 of 256 elements of y differ from golden",
         f"   {STORE_LINE} |         t.data_move(target[row * 64], ub, 0, 1, 4, 0, 0)",
     ]
     assert [line.split()[0] for line in lines[3:5]] == ["first,", "worst,"]
-    assert lines[5:10] == [
+    assert lines[5].startswith("    the largest error is ")
+    assert lines[6:11] == [
         "    they lie in the last 5 elements of each row",
         "    written by cores 0, 1, 2, 3",
         "  likewise: one_core on ascend910b, short_mask on ascend910b",

@@ -94,6 +94,8 @@ def _without_early_reads(findings: list[Finding], refereed: list[Finding]) -> li
 def _work(machine: Machine) -> Work:
     instructions: Counter[str] = Counter()
     moved: Counter[str] = Counter()
+    loads: Counter[int] = Counter()
+    has_gaps = False
     lanes_used = lanes_offered = 0
     for core in machine.cores.values():
         for operation, count in core.executed.items():
@@ -102,6 +104,9 @@ def _work(machine: Machine) -> Work:
             lanes_offered += count * operation.lanes_offered
             if operation.moved_bytes:
                 moved[operation.route] += count * operation.moved_bytes
+            if operation.route.startswith("GM"):
+                loads[operation.moved_bytes] += count * operation.moved_bytes
+            has_gaps = has_gaps or (operation.has_gaps and "GM" in operation.route)
 
     # Only the logs stay alive with the result, not the tensors.
     authors, line_of = machine.authors.all, machine.findings.line_of
@@ -120,6 +125,8 @@ def _work(machine: Machine) -> Work:
     return Work(
         peak_bytes={space: size for space, size in machine.peak_bytes.items() if space != "REG"},
         moved_bytes=dict(moved),
+        tile_bytes=max((size for size in loads if 8 * loads[size] >= loads.total()), default=0),
+        has_strided_copies=has_gaps,
         instructions=dict(instructions),
         lanes_used=lanes_used,
         lanes_offered=lanes_offered,

@@ -74,6 +74,8 @@ class Operation:
     lanes_offered = 0
     moved_bytes = 0
     route = ""
+    # Whether a move skips bytes of global memory between its bursts.
+    has_gaps = False
 
     def identify(self, name: str, pipe: Pipe) -> None:
         self.name = name
@@ -84,6 +86,7 @@ class Operation:
         light = Operation()
         light.name, light.route, light.moved_bytes = self.name, self.route, self.moved_bytes
         light.lanes_used, light.lanes_offered = self.lanes_used, self.lanes_offered
+        light.has_gaps = self.has_gaps
         return light
 
     def run(self, machine: "Machine", operands: Sequence[Operand], scalars: Sequence[Any]) -> Any:

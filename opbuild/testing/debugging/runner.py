@@ -4,8 +4,8 @@ import pickle
 import shutil
 import subprocess
 import sys
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,7 +14,7 @@ from opbuild.model.diagnostic import UserError
 from opbuild.testing.case_jobs import AnyCaseJob
 from opbuild.testing.debugging.gdb import gdb_command
 from opbuild.testing.debugging.jobs import Watched, WithoutBreakpoints, identity_of
-from opbuild.testing.generated.jobs import ShrinkJob
+from opbuild.testing.generated.plans import ShrinkJob
 from opbuild.testing.results import CaseResult, Stage, case_title
 from opbuild.testing.runner import Job, Runner
 from opbuild.workers.outcome import Outcome
@@ -40,10 +40,20 @@ class InspectingRunner(Runner):
         super().__init__(workers, timeout_seconds)
         self._inspection = inspection
         self._stage = stage
+        self._is_watching = True
+
+    @contextmanager
+    def unwatched(self) -> Iterator[None]:
+        self._is_watching = False
+        try:
+            yield
+        finally:
+            self._is_watching = True
 
     def run_until_stuck(self, jobs: Sequence[Job], max_timeouts: int | None) -> dict[int, Outcome]:
         """The jobs of one call are of one kind."""
-        cases = [self._watched(job) for job in jobs if isinstance(job, AnyCaseJob)]
+        watched = (job for job in jobs if self._is_watching and isinstance(job, AnyCaseJob))
+        cases = list(map(self._watched, watched))
         if not self._inspection.debugger:
             return super().run_until_stuck(cases or jobs, max_timeouts)
         if cases:

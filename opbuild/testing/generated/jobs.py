@@ -1,61 +1,29 @@
-"""Generated cases as a source of tests: workers plan them, run them and shrink what fails."""
+"""Generated cases as a source of tests: workers plan them, run them and shrink what fails.
 
-from collections.abc import Iterator
+A second round of cases aims at what the runs of the first have shown.
+"""
+
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from opbuild.model.cases import Case
-from opbuild.model.diagnostic import Finding
-from opbuild.model.dtypes import DTYPES
-from opbuild.model.record import Record
 from opbuild.testing.bench import Bench
-from opbuild.testing.generated.sketch import Sketch
-from opbuild.testing.named_cases import CaseJob, run_cases
-from opbuild.testing.plan import Run, Selection, plan_runs
-from opbuild.testing.results import CaseResult, Shrunk, errors_in, first_error_code
+from opbuild.testing.generated.budgets import PREFIX, plan_jobs
+from opbuild.testing.generated.plans import AimJob, Observation, Plan, PlanJob, ShrinkJob
+from opbuild.testing.generated.refusals import (
+    all_refused,
+    is_refused,
+    skipped_if_refused,
+    without_cases,
+)
+from opbuild.testing.named_cases import run_cases
+from opbuild.testing.plan import Selection
+from opbuild.testing.results import CaseResult, first_error_code
 from opbuild.testing.runner import Runner, blame
 
-PREFIX = "generated"
+Planned = list[tuple[PlanJob, Plan]]
 
 _MAX_TIMEOUTS = 2
-_NO_SHAPE = (
-    "the operator refused every generated case;"
-    " give its inputs shape patterns, or tests.yaml a case or `generate` bounds"
-)
-
-
-class Plan(Record, frozen=True):
-    drawn: tuple[tuple[Sketch, Case], ...] = ()
-    # Why nothing could be drawn, unless the operator just refused all shapes.
-    objection: Finding | None = None
-
-
-class PlanJob(Record, frozen=True):
-    bench: Bench
-    # The column and the chip. Its case stands for all of them.
-    run: Run
-    first_number: int
-    count: int
-    elements: int
-    with_bulk: bool
-
-    def perform(self) -> Plan:
-        from opbuild.testing.generated.planner import Planner
-        from opbuild.testing.trial import findings_of
-
-        plan, findings = findings_of(CaseJob(self.bench, self.run), lambda: Planner(self).plan())
-        return plan or Plan(objection=findings[0])
-
-
-class ShrinkJob(Record, frozen=True):
-    origin: PlanJob
-    plan: Plan
-    code: str
-
-    def perform(self) -> Shrunk | None:
-        from opbuild.testing.generated.shrinking import shrink
-
-        return shrink(self)
 
 
 def run_generated_cases(bench: Bench, runner: Runner) -> list[CaseResult]:
@@ -65,85 +33,118 @@ def run_generated_cases(bench: Bench, runner: Runner) -> list[CaseResult]:
         return []
     jobs = [
         job
-        for job in _plan_jobs(bench)
+        for job in plan_jobs(bench)
         if selection.has_chip(bench.chips, job.run.soc) and selection.has_variant(job.run.variant)
     ]
-    plans = [
-        outcome.value or Plan(objection=blame(outcome, bench.root, job.run.case.location))
-        for job, outcome in zip(jobs, runner.run(jobs), strict=True)
+    planned = _planned(jobs, jobs, runner)
+    first = _Round(planned, selection, runner)
+    # What needs all of a column's cases is left to one shard.
+    own = list(selection.share(planned))
+    aim_jobs = [
+        AimJob(job, plan, first.observations(job, plan))
+        for job, plan in own
+        if job.budget.aimed and plan.drawn and _wants_second_round(job, selection)
     ]
-    empty = [
-        _without_cases(job, plan) for job, plan in zip(jobs, plans, strict=True) if not plan.drawn
+    aimed = _planned([job.origin for job in aim_jobs], aim_jobs, runner)
+    second = _Round(aimed, replace(selection, shard=(0, 1)), runner)
+
+    whole = [first.verdict_on_whole(job, plan) for job, plan in own]
+    whole += [without_cases(job, plan, runner) for job, plan in aimed if plan.objection]
+    results = list(map(skipped_if_refused, (*first.results, *second.results)))
+    _shrink_failures([*planned, *aimed], results, runner)
+    return [*filter(None, whole), *results]
+
+
+def _planned(
+    origins: Sequence[PlanJob], jobs: Sequence[PlanJob | AimJob], runner: Runner
+) -> Planned:
+    return [
+        (
+            job,
+            outcome.value or Plan(objection=blame(outcome, job.bench.root, job.run.case.location)),
+        )
+        for job, outcome in zip(origins, runner.run(jobs) if jobs else [], strict=True)
     ]
-    benches = [_bench_of(job, plan) for job, plan in zip(jobs, plans, strict=True) if plan.drawn]
-    results = run_cases(benches, runner, max_timeouts=_MAX_TIMEOUTS)
-    results = [_skipped_if_refused(result) for result in results]
-    _shrink_failures(list(zip(jobs, plans, strict=True)), results, runner)
-    return [*selection.share(empty), *results]
 
 
-def _plan_jobs(bench: Bench) -> Iterator[PlanJob]:
-    """Each SoC's budget is split among its columns, whichever of them a filter selects."""
-    bounds = bench.suite.generation
-    kernel = next((kernel for config in bench.operator.socs for kernel in config.kernels), None)
-    if kernel is None:
-        return
-    # No file has these cases, so what has no line of its own is reported at the kernel.
-    stand_in = Case(PREFIX, kernel.location)
-    by_soc: dict[str, list[Run]] = {}
-    suite = replace(bench.suite, cases=(stand_in,))
-    for run in plan_runs(bench.operator, suite, bench.chips, Selection()):
-        if not run.skipped and all(cell.dtype for cell in run.column.inputs):
-            by_soc.setdefault(run.soc, []).append(run)
-    for runs in by_soc.values():
-        count = -(-bounds.count // len(runs))
-        # The widest dtype fills the chip with the fewest elements.
-        widest = max(runs, key=_itemsize)
-        for index, run in enumerate(runs):
-            share = bounds.elements // 4 // len(runs) + bounds.elements * 3 // 4 * (run is widest)
-            yield PlanJob(bench, run, 1 + index * count, count, max(share, 4096), run is widest)
+def _wants_second_round(job: PlanJob, selection: Selection) -> bool:
+    first = job.first_number + job.budget.first_round
+    names = {f"{PREFIX}-{number:02}" for number in range(first, first + job.budget.aimed)}
+    return not selection.cases or not {PREFIX, *names}.isdisjoint(selection.cases)
 
 
-def _itemsize(run: Run) -> int:
-    sizes = (DTYPES[cell.dtype].itemsize for cell in run.column.inputs if cell.dtype)
-    return min(next(sizes, 0), 4)
+class _Round:
+    """Runs the selected cases, and then any other whose result is needed, without reporting it."""
+
+    def __init__(self, planned: Planned, selection: Selection, runner: Runner) -> None:
+        self._selection = selection
+        self._runner = runner
+        self._known: dict[tuple[str, str], list[CaseResult]] = {}
+        self.results = self._run(planned, selection)
+
+    def observations(self, job: PlanJob, plan: Plan) -> tuple[Observation, ...]:
+        sketches = {case.name: sketch for sketch, case in plan.drawn}
+        return tuple(
+            Observation(
+                sketches[result["name"]],
+                sum(work["instructions_per_core"]),
+                max(len(work["instructions_per_core"]), 1),
+                work["tile_bytes"],
+                work["has_strided_copies"],
+            )
+            for result in self._results_of(job, plan, plan.probes)
+            if (work := result.get("work")) and not first_error_code(result)
+        )
+
+    def verdict_on_whole(self, job: PlanJob, plan: Plan) -> CaseResult | None:
+        """Only for a column in which nothing was compared."""
+        if not plan.drawn:
+            return without_cases(job, plan, self._runner)
+        # An empty tensor may pass without reaching the kernel.
+        names = [case.name for sketch, case in plan.drawn if 0 not in sketch.sizes]
+        known = (each for name in names for each in self._known.get((job.run.soc, name), []))
+        if not self._selection.has_case(PREFIX) or not all(map(is_refused, known)):
+            return None
+        results = self._results_of(job, plan, names)
+        return (
+            all_refused(job, results[0], self._runner)
+            if results and all(map(is_refused, results))
+            else None
+        )
+
+    def _results_of(self, job: PlanJob, plan: Plan, names: Sequence[str]) -> list[CaseResult]:
+        if missing := tuple(name for name in names if (job.run.soc, name) not in self._known):
+            with self._runner.unwatched():
+                self._run([(job, plan)], Selection(cases=missing))
+        return [result for name in names for result in self._known.get((job.run.soc, name), [])]
+
+    def _run(self, planned: Planned, selection: Selection) -> list[CaseResult]:
+        benches = [_bench_of(job, plan, selection) for job, plan in planned if plan.drawn]
+        results = run_cases(benches, self._runner, max_timeouts=_MAX_TIMEOUTS) if benches else []
+        for result in results:
+            self._known.setdefault((result["soc"], result["name"]), []).append(result)
+        return results
 
 
-def _bench_of(job: PlanJob, plan: Plan) -> Bench:
+def _bench_of(job: PlanJob, plan: Plan, selection: Selection) -> Bench:
     bench, run = job.bench, job.run
     configs = (replace(c, chips=(run.soc,) * (c.soc == run.family)) for c in bench.operator.socs)
     operator = replace(bench.operator, socs=tuple(configs))
-    cases = tuple(case for _, case in plan.drawn)
+    suite = replace(bench.suite, cases=tuple(case for _, case in plan.drawn))
     project = replace(bench.project, operators=(operator,))
-    return replace(bench, project=project, suite=replace(bench.suite, cases=cases))
+    return replace(bench, project=project, suite=suite, selection=selection)
 
 
-def _without_cases(job: PlanJob, plan: Plan) -> CaseResult:
-    if plan.objection is None:
-        return job.run.result("skipped", _NO_SHAPE)
-    return CaseJob(job.bench, job.run).verdict([plan.objection], completed=False)
-
-
-def _skipped_if_refused(result: CaseResult) -> CaseResult:
-    """A kernel may turn down on purpose what op.yaml admits. That is neither fault nor pass."""
-    if first_error_code(result) == "refused":
-        result["status"], result["reason"] = "skipped", errors_in(result["findings"])[0]["message"]
-        result["findings"] = []
-    return result
-
-
-def _shrink_failures(
-    planned: list[tuple[PlanJob, Plan]], results: list[CaseResult], runner: Runner
-) -> None:
+def _shrink_failures(planned: Planned, results: list[CaseResult], runner: Runner) -> None:
     origins = {
         (job.run.soc, case.name): (job, plan) for job, plan in planned for _, case in plan.drawn
     }
-    groups: dict[tuple[str, int, str], tuple[ShrinkJob, list[CaseResult]]] = {}
+    groups: dict[tuple[str, str, str], tuple[ShrinkJob, list[CaseResult]]] = {}
     for result in results:
         code = first_error_code(result)
         if result["status"] == "failed" and code and code not in ("timeout", "compile-error"):
             job, plan = origins[result["soc"], result["name"]]
-            key = (job.run.soc, job.first_number, code)
+            key = (job.run.soc, plan.drawn[0][1].name, code)
             groups.setdefault(key, (ShrinkJob(job, plan, code), []))[1].append(result)
     outcomes = runner.run([job for job, _ in groups.values()])
     for (_, failures), outcome in zip(groups.values(), outcomes, strict=True):

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from opbuild.model.cases import Case
+from opbuild.model.cases import SPECIAL_KINDS, Case
 from opbuild.testing.generated.entry import tests_yaml_entry
-from opbuild.testing.generated.jobs import ShrinkJob
 from opbuild.testing.generated.planner import Planner
+from opbuild.testing.generated.plans import ShrinkJob
 from opbuild.testing.generated.sketch import Sketch
+from opbuild.testing.generated.values import FLAVOURS
 from opbuild.testing.named_cases import CaseJob
 from opbuild.testing.results import CaseResult, Shrunk, first_error_code
 
@@ -29,7 +30,7 @@ def shrink(job: ShrinkJob) -> Shrunk | None:
 class _Shrinker:
     def __init__(self, job: ShrinkJob) -> None:
         self._job = job
-        self._planner = Planner(job.origin)
+        self._planner = Planner(job.origin, job.plan.domains)
         self._trials_left = _MAX_TRIALS
         self._elements_left = _MAX_ELEMENTS
         self._tried: set[str] = set()
@@ -40,12 +41,16 @@ class _Shrinker:
         return result if first_error_code(result) == self._job.code else None
 
     def smallest(self, sketch: Sketch, case: Case, result: CaseResult) -> Shrunk:
-        # The screen settles on the value ranges that this case was drawn from.
-        self._planner.case(self._job.plan.drawn[0][0], case.name, 0)
         while smaller := self._smaller(sketch, case):
             sketch, case, result = smaller
         prototype, soc = self._planner.space.prototype, self._job.origin.run.soc
         entry = tests_yaml_entry(case, prototype, soc, f"{self._job.code}_found")
+        if kind := FLAVOURS[sketch.values].kind:
+            entry += f"\n  # {_advice(kind)}"
+        elif 0 in sketch.sizes:
+            entry += (
+                "\n  # If the operator need not take empty tensors, refuse them under `verify`."
+            )
         return Shrunk(entry=entry, findings=result["findings"])
 
     def _smaller(self, sketch: Sketch, case: Case) -> tuple[Sketch, Case, CaseResult] | None:
@@ -69,17 +74,25 @@ class _Shrinker:
         return None
 
 
+def _advice(kind: str) -> str:
+    others = ", ".join(other for other in SPECIAL_KINDS if other != kind)
+    return (
+        "If the operator need not take such values, give the input a range under `generate`,"
+        f" or write `special: [{others}]` there."
+    )
+
+
 def _simplifications(sketch: Sketch, ranks: list[int]) -> Iterator[Sketch]:
     """The boldest first."""
-    if sketch.stretches or sketch.special:
-        yield replace(sketch, stretches={}, special=False)
+    if sketch.stretches or sketch.uneven_axis is not None:
+        yield replace(sketch, stretches={}, uneven_axis=None)
     if sketch.values != "ordinary":
         yield replace(sketch, values="ordinary")
     if len(sketch.run) > 1 and not sketch.stretches and len(sketch.run) - 1 in ranks:
         yield replace(sketch, run=sketch.run[1:])
         yield replace(sketch, run=(sketch.run[0] * sketch.run[1], *sketch.run[2:]))
     if sketch.count > 1:
-        yield replace(sketch, count=sketch.count - 1)
+        yield from (replace(sketch, count=count) for count in (sketch.count // 2, sketch.count - 1))
     sizes = sorted(enumerate(sketch.sizes), key=lambda item: -item[1])
     for position, size in sizes:
         yield from (sketch.resized(position, small) for small in (1, 2) if small < size)

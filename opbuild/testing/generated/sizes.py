@@ -18,6 +18,7 @@ class Sizes:
         cores = chip.cores if chip else _NOMINAL_CORES
         buffer = (chip.ub_bytes if chip else _NOMINAL_BUFFER_BYTES) // itemsize
 
+        self.itemsize, self.block, self.repeat, self.cores = itemsize, block, repeat, cores
         # Two rows of a few repeats and a ragged end show the most faults, so that comes first.
         self.ragged = 2 * repeat + block + 3
         self.edges = _distinct(
@@ -36,6 +37,9 @@ class Sizes:
         self.long = _distinct([2 * buffer + block + 5, _MAX_REPEATS * repeat + block + 3])
         # For a dim that counts rows: many for each core, and past 16 times the longest instruction.
         self.many = 4099
+        # Past 8 and 16 bits as a count of elements, and past 8 bits as a stride in blocks.
+        self.past_byte, self.past_short = 2**8 + block + 3, 2**16 + block + 3
+        self.past_stride = 2**8 * block + repeat
         # Enough for every core to go round its tile loop more than twice.
         self.bulk = cores * buffer * 2 // 3 + 1
 

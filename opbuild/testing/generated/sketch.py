@@ -1,6 +1,6 @@
 """A generated case before it has data: sizes, which inputs are there, and attribute values."""
 
-from typing import Any, Literal
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -24,9 +24,11 @@ class Sketch(Record, frozen=True):
     absent: tuple[str, ...] = ()
     # How many tensors each dynamic input has.
     count: int = 2
-    special: bool = False
-    # For inputs that nothing gives a range.
-    values: Literal["ordinary", "wide", "negative"] = "ordinary"
+    # The axis of the run in which those tensors differ, and whether one of them is empty.
+    uneven_axis: int | None = None
+    has_empty_item: bool = False
+    # A name in `values.FLAVOURS`.
+    values: str = "ordinary"
 
     @property
     def sizes(self) -> tuple[int, ...]:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from opbuild.model.cases import Case, Shape, Suite
@@ -24,18 +24,72 @@ _GUESSES: dict[str, list[Any]] = {
 }
 # A default this small marks an epsilon, which is never negative.
 _LARGEST_EPSILON = 1e-3
+# What the tensors of an uneven list have more than the first.
+_UNEVEN = (0, 5, 64, 1, 29)
+
+
+def shape_examples(operator: Operator, suite: Suite) -> list[Case | None]:
+    """Where op.yaml does not relate the inputs' shapes, a named case for each way that some do.
+
+    None stands for inputs of one shape.
+    """
+    if operator.prototype is None or not suite.cases:
+        return [None]
+    declaration = Declaration(operator)
+    broadcast = _broadcast_inputs(declaration)
+    names = [t.name for t in _free(operator.prototype.inputs) if t.name not in broadcast]
+    by_form: dict[object, Case | None] = {}
+    for case in _examples(suite):
+        shapes = {name: case.inputs[name][0].shape for name in names if case.inputs.get(name)}
+        if len(set(shapes.values())) > 1:
+            by_form.setdefault(_form(shapes), case)
+        elif len(shapes) == len(names):
+            by_form = {None: None} | by_form
+    return list(by_form.values()) or [None]
+
+
+def _form(shapes: dict[str, Shape | None]) -> object:
+    """Which dims are 1, and which are equal."""
+    sizes = list(dict.fromkeys([1, *(size for shape in shapes.values() for size in shape or ())]))
+    return tuple((name, tuple(map(sizes.index, shape or ()))) for name, shape in shapes.items())
+
+
+def _examples(suite: Suite) -> list[Case]:
+    return [case for case in suite.cases if case.error is None and case.inputs]
+
+
+def _free(inputs: Sequence[Input]) -> list[Input]:
+    return [tensor for tensor in inputs if not (tensor.pattern or tensor.equal_shape)]
+
+
+def _inference_texts(declaration: Declaration) -> list[str]:
+    rules = declaration.rules
+    return [term.text for term in (*rules.inference_terms(), *rules.lets.values())]
+
+
+def _broadcast_inputs(declaration: Declaration) -> list[str]:
+    broadcasts = " ".join(text for text in _inference_texts(declaration) if "broadcast" in text)
+    names = (tensor.name for tensor in _free(declaration.prototype.inputs))
+    return [name for name in names if re.search(rf"\b{name}_?\b", broadcasts)]
 
 
 class Space:
-    def __init__(self, operator: Operator, suite: Suite, config: SocConfig, column: Column) -> None:
+    def __init__(
+        self,
+        operator: Operator,
+        suite: Suite,
+        config: SocConfig,
+        column: Column,
+        shape_example: Case | None,
+    ) -> None:
         declaration = Declaration(operator)
         self.prototype: Prototype = declaration.prototype
         # An INI may leave trailing optional inputs out.
         self.inputs = self.prototype.inputs[: len(column.inputs)]
-        self.examples = [case for case in suite.cases if case.error is None and case.inputs]
+        self.examples = _examples(suite)
 
         rules = declaration.rules
-        inference = [term.text for term in (*rules.inference_terms(), *rules.lets.values())]
+        inference = _inference_texts(declaration)
         tiling = [term.text for term in rules.tiling_terms()]
         tiling += [t.text for kernel in rules.kernels[config.soc] for t in kernel.lets.values()]
         # A number in a rule is usually a limit or a tile size.
@@ -44,12 +98,22 @@ class Space:
 
         dependencies = declaration.dependencies
         self.value_inputs = {*dependencies.infer, *dependencies.tiling}
-        broadcasts = " ".join(text for text in inference if "broadcast" in text)
-        free = [tensor for tensor in self.inputs if not (tensor.pattern or tensor.equal_shape)]
-        self.broadcast = [t.name for t in free if re.search(rf"\b{t.name}_?\b", broadcasts)]
-        self.patterns = self._patterns(free)
+        free = _free(self.inputs)
+        self.broadcast = [t.name for t in free if t.name in _broadcast_inputs(declaration)]
+        self.patterns = self._patterns(free, shape_example)
+        self.lists = [tensor.name for tensor in self.inputs if tensor.kind == "dynamic"]
         dims = (dim for pattern in self.patterns.values() for dim in pattern)
         self.names = list(dict.fromkeys(d for d in dims if isinstance(d, str) and d != ANY_DIMS))
+        # Whether the kernel may do more than go through the tensors as flat data.
+        wholes = (output.shape.whole if output.shape else None for output in self.prototype.outputs)
+        shaped = [whole.text if whole else "" for whole in wholes]
+        keeps_shape = bool(shaped) and all(
+            re.fullmatch(r"\w+\.shape|broadcast\(.*\)", text) for text in shaped
+        )
+        has_axis = any(attr.type in ("int", "list_int") for attr in self.prototype.attrs)
+        reads_dims = re.search(r"shape\s*\[", " ".join(inference + tiling))
+        self.has_rows = bool(self.names or has_axis or reads_dims or not keeps_shape)
+        self.has_rows |= "tiling" in operator.host.provides
         self.ranks = self._ranks(column)
         self.optional = [tensor.name for tensor in self.inputs if tensor.kind == "optional"]
 
@@ -70,14 +134,38 @@ class Space:
             if name not in sketch.absent
         }
 
+    def items(self, sketch: Sketch, tensor: Input, shape: Shape) -> list[Shape]:
+        """The shape of each tensor of an input."""
+        if tensor.kind != "dynamic":
+            return [shape]
+        axis = sketch.uneven_axis
+        if axis is None or tensor.pattern or not shape:
+            return [shape] * sketch.count
+        dims = [list(shape) for _ in range(sketch.count)]
+        for index, item in enumerate(dims):
+            is_empty = sketch.has_empty_item and index == 1
+            item[axis] = 0 if is_empty else item[axis] + _UNEVEN[index % len(_UNEVEN)]
+        return list(map(tuple, dims))
+
     def elements(self, sketch: Sketch) -> int:
         """The size of the largest input, or of what broadcasting makes of them."""
-        return max([math.prod(sketch.run), *map(math.prod, self.shapes(sketch).values())])
+        shapes = self.shapes(sketch).items()
+        sizes = (math.prod(s) * (sketch.count if name in self.lists else 1) for name, s in shapes)
+        return max([math.prod(sketch.run), *sizes])
 
     def rows(self, sketch: Sketch) -> int:
         """A kernel that works row by row pays for each, however short it is."""
         shapes = (sketch.run, *self.shapes(sketch).values())
         return max(math.prod(shape[:-1]) for shape in shapes)
+
+    def axes(self, sketch: Sketch) -> tuple[int, list[int]]:
+        """Among the sketch's sizes: the length of a row, and two that cores may share out."""
+        count = len(sketch.sizes)
+        # Numbers that no pattern has stand for the positions.
+        shapes = self.shapes(sketch.with_sizes([-1 - position for position in range(count)]))
+        varying = ([-1 - dim for dim in shape if dim < 0] for shape in shapes.values())
+        inner = max(varying, key=len, default=[])[-1:] or [count - 1]
+        return inner[0], [at for at in reversed(range(count)) if at != inner[0]][:2]
 
     def _dims(self, name: str, pattern: Pattern, sketch: Sketch) -> Iterator[int]:
         for dim in pattern:
@@ -89,10 +177,9 @@ class Space:
             else:
                 yield from sketch.run
 
-    def _patterns(self, free: list[Input]) -> dict[str, Pattern]:
+    def _patterns(self, free: list[Input], example: Case | None) -> dict[str, Pattern]:
         patterns = {tensor.name: tensor.pattern.dims for tensor in self.inputs if tensor.pattern}
         unrelated = [tensor.name for tensor in free if tensor.name not in self.broadcast]
-        example = next((case for case in self.examples if _differ(case, unrelated)), None)
         for tensor in free:
             given = example.inputs.get(tensor.name, ()) if example else ()
             shape = given[0].shape if given and tensor.name in unrelated else None
@@ -125,7 +212,3 @@ class Space:
             if attr.type == "float" and not 0 < (attr.default or 0) <= _LARGEST_EPSILON:
                 choices.append(-1.5)
         return list({repr(choice): choice for choice in choices if choice is not None}.values())
-
-
-def _differ(case: Case, names: list[str]) -> bool:
-    return len({data.shape for name in names for data in case.inputs.get(name, ())[:1]}) > 1

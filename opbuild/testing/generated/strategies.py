@@ -18,6 +18,7 @@ Route = Callable[[Sketch], Hashable]
 _MEDIUM_ELEMENTS = 40_000
 _MEDIUM_ROWS = 150
 _BULK_ROWS = 1000
+_ALIGNMENTS = tuple(2**power for power in range(15))
 _LARGEST_SEARCHED = 2**18
 # None is 1, so that every axis counts.
 _OUTER_DIMS = (2, 3, 2, 3, 5, 2, 2, 3)
@@ -34,16 +35,17 @@ class Strategies:
         self._chance = chance
         self._turns = count()
 
-    def proposals(self, base: Sketch, *, with_bulk: bool) -> Iterator[Sketch]:
+    def proposals(
+        self, base: Sketch, boundaries: list[Sketch], *, with_bulk: bool
+    ) -> Iterator[Sketch]:
         """`base` is a small sketch that the operator accepts. This never ends."""
-        boundaries = list(self._boundaries(base))
         yield from self._ragged(base)
         yield from boundaries
         if with_bulk:
             yield from self._bulk(base, boundaries)
         # What is listed twice gives two sketches in each turn.
         edges, broadcasts = self._edges(base), self._broadcasts(base)
-        yield from _in_turn(
+        yield from in_turn(
             edges,
             self._degenerate(base),
             broadcasts,
@@ -59,7 +61,7 @@ class Strategies:
     def first_guesses(self) -> Iterator[Sketch]:
         """Small sketches, among which to find one that the operator accepts."""
         attrs = {name: choices[0] for name, choices in self._space.attrs.items()}
-        for size in (3, 16, 1, 64):
+        for size in (3, 16, 1, 64, 256, 2048):
             for rank in dict.fromkeys(self._space.ranks):
                 named = {name: _shown_size(name) or size for name in self._space.names}
                 yield Sketch(named, (size,) * rank, attrs)
@@ -72,7 +74,7 @@ class Strategies:
         sketch = self._varied(blank)
         if sketch.sizes:
             position = chance.randrange(len(sketch.sizes))
-            sketch = self._fitted(
+            sketch = self.fitted(
                 sketch, position, chance.choice(self._sizes.edges + self._sizes.shares)
             )
         stretches = {name: self._any_stretch(len(sketch.run)) for name in space.broadcast}
@@ -89,7 +91,7 @@ class Strategies:
         sizes = [self._chance.choice(self._sizes.small) for _ in sketch.sizes]
         return replace(sketch.with_sizes(sizes), attrs=attrs)
 
-    def _fitted(self, sketch: Sketch, position: int, size: int) -> Sketch:
+    def fitted(self, sketch: Sketch, position: int, size: int) -> Sketch:
         """Sets one dim, and cuts the others down while the case is large."""
         sketch = sketch.resized(position, size)
         while self._is_large(sketch, size):
@@ -110,8 +112,35 @@ class Strategies:
 
     def _with_fallback(self, base: Sketch, position: int, size: int) -> Sketch:
         """The varied sketch if the operator accepts it, or else `base` with this one size."""
-        varied = self._fitted(self._varied(base), position, size)
-        return varied if self._route(varied) is not None else self._fitted(base, position, size)
+        varied = self.fitted(self._varied(base), position, size)
+        if self._route(varied) is not None:
+            return varied
+        return self.accepted(self.fitted(base, position, size), position)
+
+    def is_accepted(self, sketch: Sketch) -> bool:
+        return self._route(sketch) is not None
+
+    def accepted(self, sketch: Sketch, position: int) -> Sketch:
+        """With that dim rounded up, if the operator takes only multiples of a power of two."""
+        size = sketch.sizes[position]
+        multiples = dict.fromkeys(-(-size // unit) * unit for unit in _ALIGNMENTS)
+        aligned = (sketch.resized(position, multiple) for multiple in multiples)
+        return next((each for each in aligned if self._route(each) is not None), sketch)
+
+    def smallest(self, base: Sketch) -> Sketch:
+        """With each dim 1 that may be."""
+        for position in range(len(base.sizes)):
+            if self._route(base.resized(position, 1)) is not None:
+                base = base.resized(position, 1)
+        return base
+
+    def filled(self, sketch: Sketch) -> Sketch:
+        """With a few in each dim of 1 that does not make the largest input larger."""
+        for position in [at for at, size in enumerate(sketch.sizes) if size == 1]:
+            larger = sketch.resized(position, 5)
+            is_free = self._space.elements(larger) == self._space.elements(sketch)
+            sketch = larger if is_free and self.is_accepted(larger) else sketch
+        return sketch
 
     def _ragged(self, base: Sketch) -> Iterator[Sketch]:
         for position in reversed(range(len(base.sizes))):
@@ -148,7 +177,7 @@ class Strategies:
         for position in reversed(range(len(base.sizes))):
             counts_rows = self._counts_rows(base, position)
             for size in [self._sizes.many] if counts_rows else self._sizes.long:
-                yield self._fitted(base, position, size)
+                yield self.accepted(self.fitted(base, position, size), position)
 
     def _bulk(self, base: Sketch, boundaries: list[Sketch]) -> Iterator[Sketch]:
         """For each kernel and key, a case with a great deal of work for every core."""
@@ -170,7 +199,8 @@ class Strategies:
             position = growing.pop(0)
             size = sketch.sizes[position]
             factor = min(2, elements / max(space.elements(sketch), 1))
-            larger = sketch.resized(position, (math.ceil(size * factor) + 1) | 1)
+            odd = (math.ceil(size * factor) + 1) | 1
+            larger = self.accepted(sketch.resized(position, odd), position)
             fits = space.rows(larger) <= max(_BULK_ROWS, space.rows(sketch))
             if fits and self._route(larger) == route:
                 sketch = larger
@@ -185,10 +215,6 @@ class Strategies:
         for rank in dict.fromkeys((*ranks[:1], *reversed(ranks))):
             varied = self._varied(replace(base, run=(1,) * rank))
             yield replace(varied, run=_OUTER_DIMS[:rank]) if rank > 3 else varied
-        if self._bounds.special:
-            yield from (replace(sketch, special=True) for sketch in self._ragged(base))
-        if self._bounds.empty:
-            yield from (base.resized(position, 0) for position in range(len(base.sizes)))
 
     def _highest_rank(self, base: Sketch) -> int:
         """The operator's own limit, if it has one that is within reach."""
@@ -208,10 +234,6 @@ class Strategies:
             yield replace(ragged, absent=(name,))
         if self._space.optional:
             yield replace(ragged, absent=tuple(self._space.optional))
-        # A maximum that starts from zero, or takes in zeroed padding, is wrong only here.
-        yield replace(ragged, values="negative")
-        if any(tensor.kind == "dynamic" for tensor in self._space.inputs):
-            yield from (replace(ragged, count=count) for count in (1, 3))
         for name, choices in self._space.attrs.items():
             # The cases before these have had the first few.
             for value in reversed(choices):
@@ -241,7 +263,7 @@ class Strategies:
             for stretches in (*lone[: len(kinds)], *crossed, *lone[len(kinds) :])
         ]
         yield from small[: len(kinds)]
-        yield from _in_turn(self._large_broadcasts(base), small[len(kinds) :])
+        yield from in_turn(self._large_broadcasts(base), small[len(kinds) :])
 
     def _large_broadcasts(self, base: Sketch) -> Iterator[Sketch]:
         """Over the most axes, and over tiles and cores that begin in the middle of a row."""
@@ -261,7 +283,7 @@ class Strategies:
         ones = tuple(axis for axis in range(rank) if chance.random() < 0.2)
         return Stretch(chance.randint(0, rank) if chance.random() < 0.2 else 0, ones)
 
-    def _boundaries(self, base: Sketch) -> Iterator[Sketch]:
+    def boundaries(self, base: Sketch) -> Iterator[Sketch]:
         """Both sides of each size at which the kernel, the tiling key or acceptance changes."""
         crossed: set[Hashable] = set()
         for position in reversed(range(len(base.sizes))):
@@ -282,7 +304,7 @@ class Strategies:
 
     def _lean(self, base: Sketch, position: int, size: int) -> Sketch:
         """With the other dims cut down, unless that moves the boundary."""
-        plain, fitted = base.resized(position, size), self._fitted(base, position, size)
+        plain, fitted = base.resized(position, size), self.fitted(base, position, size)
         is_limit = self._route(base.resized(position, size + 1)) is None
         keeps_route = self._route(fitted) == self._route(plain)
         return fitted if keeps_route or (is_limit and self._route(fitted)) else plain
@@ -293,5 +315,5 @@ def _shown_size(name: str) -> int | None:
     return int(name[1:]) if name.startswith("=") else None
 
 
-def _in_turn(*sources: Iterable[Sketch]) -> Iterator[Sketch]:
+def in_turn(*sources: Iterable[Sketch]) -> Iterator[Sketch]:
     return (sketch for group in zip_longest(*sources) for sketch in group if sketch is not None)

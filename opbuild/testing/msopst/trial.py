@@ -10,12 +10,12 @@ from msgspec.structs import replace
 
 from opbuild.model.diagnostic import Finding, Location, UserError
 from opbuild.model.prototype import Output, Prototype
+from opbuild.model.tolerance import tolerance_for
 from opbuild.registry import Instance, OperatorError, TensorDesc
 from opbuild.registry.descriptions import tensors_of
 from opbuild.sim import KernelError, Unsupported
 from opbuild.sim.kernel import Array
 from opbuild.testing import evidence
-from opbuild.testing.compare import TOLERANCES
 from opbuild.testing.data import random_source
 from opbuild.testing.execution import Execution, execute
 from opbuild.testing.failure import CaseFailure, error_at
@@ -220,12 +220,19 @@ class _Trial:
                     writers = writers.after(partial(to_storage, desc=desc))
                 elif not execution.knows_shapes:
                     actual = actual.reshape(-1)[: expected.size]
-                # A Cast round the operator costs precision.
-                precision = execution.narrowed_to if desc.dtype in TOLERANCES else None
-                standard = ErrorThreshold(*stated) if stated else TOLERANCES.get(precision or "")
+                own = tolerance_for(self._bench.suite.tolerance, output.name, desc.dtype)
+                standard = ErrorThreshold(*stated) if stated else own
                 name, at = tensor.name or output.name, tensor.location
                 yield from check_output(
-                    name, actual, expected, desc.dtype, standard, at, padding, writers
+                    name,
+                    actual,
+                    expected,
+                    desc.dtype,
+                    standard,
+                    at,
+                    padding,
+                    writers,
+                    execution.narrowed_to,
                 )
 
     def _not_compared(self) -> Iterator[Finding]:

@@ -14,8 +14,9 @@ from opbuild.registry import Instance, OperatorError, TensorDesc
 from opbuild.registry.descriptions import StatedOutput, tensors_of
 from opbuild.registry.plugins import MappedNode
 from opbuild.registry.verification import port_name
+from opbuild.testing.comparison.values import rounded
 from opbuild.testing.execution import execute
-from opbuild.testing.golden import Arrays, rounded, run_golden
+from opbuild.testing.golden import Arrays, run_golden
 from opbuild.testing.host_code import registry_for
 from opbuild.testing.named_cases import CaseJob
 from opbuild.testing.networks.flow import Inferred, Values

@@ -13,11 +13,13 @@ import numpy as np
 
 from opbuild.model.diagnostic import Finding, Location
 from opbuild.model.operator import AICPU
+from opbuild.model.tolerance import Tolerance, is_inexact, tolerance_for
 from opbuild.registry import OperatorError
 from opbuild.testing.bench import Bench
-from opbuild.testing.compare import TOLERANCES, describe_mismatch, wrong_elements
+from opbuild.testing.comparison import compare
 from opbuild.testing.expectations import admits
 from opbuild.testing.failure import error_at
+from opbuild.testing.mismatch import describe_mismatch
 from opbuild.testing.networks.distance import largest_error
 from opbuild.testing.networks.flow import CannotRun, Inferred, Node, UnknownToRuntime, Values
 from opbuild.testing.networks.node_jobs import Answer
@@ -176,21 +178,24 @@ class Visit:
                 given = f"the reference gives {expected.dtype.name}{list(expected.shape)}"
                 message = f"{name} is {desc.dtype}{shape}, but {given}"
                 yield error_at("mismatch", self._bench.operator.location, message)
-            elif (wrong := self._wrong(actual, expected, answer)).any():
-                message = describe_mismatch(name, actual, expected, wrong)
-                message = message.replace("from golden", "from the reference", 1)
+            elif (wrong := self._wrong(name, actual, expected, answer)).any():
+                message = describe_mismatch(name, actual, expected, wrong, "the reference")
                 if self._is_due_to_cast(name, answer):
                     message = f"the Cast to {answer.narrowed_to} loses precision: {message}"
                     yield Finding("precision-loss", "warning", at.file, at.line, message)
                 else:
                     yield error_at("mismatch", at, message)
 
-    def _wrong(self, actual: Any, expected: Any, answer: Answer) -> Any:
-        dtype = actual.dtype.name
-        coarsest = answer.narrowed_to if answer.narrowed_to and dtype in TOLERANCES else dtype
-        own = self._bench.suite.generation.tolerance.get(coarsest, TOLERANCES.get(coarsest))
-        is_stated = self._tolerance is not None and dtype in TOLERANCES
-        return wrong_elements(actual, expected, dtype, self._tolerance if is_stated else own)
+    def _wrong(self, name: str, actual: Any, expected: Any, answer: Answer) -> Any:
+        dtype, suite = actual.dtype.name, self._bench.suite
+        stated = [*suite.generation.tolerance, *suite.tolerance]
+        if self._tolerance is not None:
+            stated.insert(0, Tolerance(self._kernel_location, number=self._tolerance))
+        assert self._node.mapped is not None
+        output = next(port for port, names in self._node.mapped.outputs.items() if name in names)
+        coarsest = answer.narrowed_to if answer.narrowed_to and is_inexact(dtype) else dtype
+        tolerance = tolerance_for(stated, output, coarsest)
+        return compare(actual, expected, dtype, tolerance, None, answer.narrowed_to).wrong
 
     def _is_due_to_cast(self, name: str, answer: Answer) -> bool:
         """Whether the kernel is right for its inputs as the Cast left them."""
@@ -201,7 +206,7 @@ class Visit:
             if array.dtype.name == "float32":
                 inputs[each] = cast(cast(array, answer.narrowed_to), "float32")
         expected, actual = self._reference(inputs).get(name), answer.values[name]
-        return _is_like(actual, expected) and not self._wrong(actual, expected, answer).any()
+        return _is_like(actual, expected) and not self._wrong(name, actual, expected, answer).any()
 
     @property
     def _kernel_location(self) -> Location:

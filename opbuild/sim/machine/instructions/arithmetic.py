@@ -85,6 +85,9 @@ def declare_elementwise(
     declare(Instruction(name, "V", operands, parameters, accepts, plan, ("scalar",) * scalar))
 
 
+CLEARS_BY_ZERO = "multiplies garbage by zero, which clears it only if it is not NaN or infinite"
+
+
 def zero_absorbs(
     port: Port, result: Array, values: Sequence[Array], taints: Sequence[Array]
 ) -> Array:
@@ -93,8 +96,7 @@ def zero_absorbs(
     zero = ((values[0] == 0) & (taints[0] == 0)) | ((values[1] == 0) & (taints[1] == 0))
     cleared = zero & (taint != 0)
     if is_float(result.dtype) and cleared.any():
-        message = "multiplies garbage by zero, which clears it only if it is not NaN or infinite"
-        port.report("uninitialized", "warning", "zero", message)
+        port.report("uninitialized", "warning", "zero", CLEARS_BY_ZERO)
         np.copyto(result, 0, where=cleared & np.isnan(result))
     return np.where(cleared, np.uint8(0), taint)
 

@@ -61,6 +61,7 @@ class Move(Computation):
         self.route = "->".join(_route(types))
         self.moved_bytes = source.size_bytes
         self._leaves_core = types[0][0] == "GM"
+        self.has_gaps = not (target if self._leaves_core else source).dense
         self._same_space = types[0][0] == types[1][0]
 
     def run(self, machine: "Machine", operands: Sequence[Operand], scalars: Sequence[Any]) -> None:
@@ -127,6 +128,7 @@ class _PaddedLoad(Operation):
         self._dtype = numpy_dtype(dtype)
         self._payload = slice(left_bytes, left_bytes + self._source.shape[1])
         self.route, self.moved_bytes = move.route, move.moved_bytes
+        self.has_gaps = move.has_gaps
 
     def apply(self, port: Port, operands: Sequence[AnyOperand], scalars: Sequence[Any]) -> None:
         values, taint = port.load(operands[1], self._source)

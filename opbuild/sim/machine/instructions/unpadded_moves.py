@@ -33,7 +33,7 @@ def _plan(
     load = Computation(
         [target, source], lambda rows: np.concatenate([rows, rows[..., first]], axis=-1), taint=None
     )
-    load.route, load.moved_bytes = "GM->UB", source.size_bytes
+    load.route, load.moved_bytes, load.has_gaps = "GM->UB", source.size_bytes, not source.dense
     return load
 
 

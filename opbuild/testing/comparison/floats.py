@@ -1,0 +1,159 @@
+"""Decides which floats are too far from the expected ones."""
+
+from collections.abc import Iterator
+from typing import Protocol
+
+import numpy as np
+
+from opbuild.model.tolerance import Tolerance
+from opbuild.sim.kernel import Array
+from opbuild.sim.machine.conversion import float_limits
+from opbuild.testing.comparison.acceptance import beyond_standard
+from opbuild.testing.comparison.values import as_floats, span
+
+# A float may be off by tolerance * (its own size + the size of the terms that it is made of).
+# That for bfloat16 is few of its steps, because kernels compute it in float32.
+TOLERANCES = {
+    "float16": 2.0**-8,
+    "bfloat16": 2.0**-7,
+    "float32": 2.0**-16,
+    "float64": 2.0**-40,
+    "complex64": 2.0**-16,
+    "complex128": 2.0**-40,
+}
+
+# Where nothing shows the terms, no element is allowed more for them, however large the others are.
+_MOST_FOR_UNSEEN_TERMS = 2.0**-10
+
+# A low estimate of the terms leaves few elements unexplained, and each trial explains most of them.
+_TRIALS_BEFORE_GIVING_UP = 3
+_TOO_MANY_FOR_CHANCE = 32
+
+
+class Reference(Protocol):
+    """What rounding can do to one expected tensor."""
+
+    def term_sizes(self, dtype: str) -> Iterator[Array | None]:
+        """Estimates that only grow. None says that they miss the reference's inner steps."""
+
+    def across_steps(self, dtype: str) -> Iterator[Array]:
+        """The other results that rounding before a comparison or a `floor` can give."""
+
+
+class FloatErrors:
+    """The elements `at` which the result is not the nearest value to the expected one."""
+
+    def __init__(
+        self,
+        actual: Array,
+        expected: Array,
+        at: Array,
+        precision: str,
+        stated: Tolerance | None,
+        reference: Reference | None,
+    ) -> None:
+        self._expected = expected
+        self._precision = precision
+        self._reference = reference
+        self._rtol, self._atol, self._per_term = _amounts(TOLERANCES[precision], stated)
+        limits = float_limits(actual.dtype)
+        self._largest, self._step = float(limits.max), float(limits.smallest_subnormal)
+
+        got, wanted = as_floats(actual.reshape(-1)[at]), as_floats(expected.reshape(-1)[at])
+        self._at, self._got, self._wanted = at, got, wanted
+        self._errors, self._sizes = np.abs(got - wanted), np.abs(wanted)
+        odd = np.flatnonzero(~(self._errors < np.inf) | (self._sizes > self._largest))
+        self._errors[odd] = np.where(self._agree_at_limits(got[odd], wanted[odd]), 0, np.inf)
+        self._sizes[odd] = 0
+        self._terms = np.zeros(len(at))
+        self._unseen_terms = 0.0
+        self._estimates = self._refinements()
+
+    def wrong(self) -> Array:
+        left = self._too_far(np.flatnonzero(self._errors > self._rtol * self._sizes))
+        trials = 0
+        while self._per_term and (self._errors[left] < np.inf).any():
+            if not next(self._estimates, False):
+                break
+            before, left, trials = len(left), self._too_far(left), trials + 1
+            is_stuck = len(left) > max(before // 2, _TOO_MANY_FOR_CHANCE)
+            if is_stuck and trials >= _TRIALS_BEFORE_GIVING_UP:
+                break
+        if len(left):
+            self._measure_across_steps(left)
+        return np.asarray(self._at[self._too_far(left)])
+
+    def refused_by_standard(self) -> tuple[Array, int]:
+        """Also how many elements miss the standard, if that is only because terms cancel."""
+        measures = (self._errors, self._sizes, self._precision, self._expected.size)
+        missed = beyond_standard(*measures)
+        if not missed.any():
+            return self._at[:0], 0
+        self._measure_across_steps(np.flatnonzero(missed))
+        missed = beyond_standard(*measures)
+        while (refused := beyond_standard(*measures, self._terms)).any():
+            if not next(self._estimates, False):
+                return self._at[refused], 0
+        # Nothing can be done about what float32 would leave too.
+        missed &= self._errors > TOLERANCES["float32"] * (self._sizes + self._terms)
+        return self._at[:0], int(np.count_nonzero(missed))
+
+    def _agree_at_limits(self, got: Array, wanted: Array) -> Array:
+        """The largest finite value stands for infinity, since most chips saturate on overflow."""
+        agree = (np.isnan(got) & np.isnan(wanted)) | (got == wanted)
+        if np.iscomplexobj(got):
+            return np.asarray(agree)
+        limit = self._largest
+        distance = np.abs(np.clip(got, -limit, limit) - np.clip(wanted, -limit, limit))
+        return np.asarray(agree | (distance <= np.where(np.isinf(wanted), 0, self._rtol * limit)))
+
+    def _too_far(self, among: Array) -> Array:
+        errors, got, wanted = self._errors[among], self._got[among], self._wanted[among]
+        terms = np.maximum(self._terms[among], self._unseen_terms)
+        allowed = self._rtol * self._sizes[among] + self._atol + self._per_term * terms
+        # Subnormals lie further apart than the tolerance, and either neighbour is a fair rounding.
+        is_neighbour = (errors <= self._step * (self._rtol > 0)) & (got != 0) & (wanted != 0)
+        return np.asarray(among[(errors > allowed) & ~is_neighbour])
+
+    def _refinements(self) -> Iterator[bool]:
+        if self._reference is None:
+            most = max(1.0, _MOST_FOR_UNSEEN_TERMS / self._per_term) if self._per_term else 1
+            self._unseen_terms = _typical_size(self._expected, most)
+            yield True
+            return
+        for sizes in self._reference.term_sizes(self._precision):
+            if sizes is None:
+                self._unseen_terms = _typical_size(self._expected, most=1)
+            elif sizes.shape == self._expected.shape:
+                self._terms = sizes.reshape(-1)[self._at]
+            yield True
+
+    def _measure_across_steps(self, among: Array) -> None:
+        if self._reference is None or np.iscomplexobj(self._got) or not self._rtol + self._atol:
+            return
+        others = map(as_floats, self._reference.across_steps(self._precision))
+        low, high = span(self._wanted[among], others, self._expected.shape, self._at[among])
+        jumps = (low < high) & np.isfinite(self._got[among])
+        among = among[jumps]
+        nearest = np.clip(self._got[among], low[jumps], high[jumps])
+        self._errors[among], self._sizes[among] = abs(self._got[among] - nearest), abs(nearest)
+
+
+def _amounts(default: float, stated: Tolerance | None) -> tuple[float, float, float]:
+    """The parts of the allowance: for the element's size, absolute, and for its terms' size."""
+    if stated is None:
+        return default, 0, default
+    if stated.number is not None:
+        return stated.number, 0, stated.number
+    rtol = default if stated.rtol is None else stated.rtol
+    return (rtol, 0, min(default, rtol)) if stated.atol is None else (rtol, stated.atol, 0)
+
+
+def _typical_size(expected: Array, most: float) -> float:
+    """Stands for the terms where they cannot be seen. A few large elements have no say in it."""
+    sizes = np.abs(as_floats(expected))
+    sizes = sizes[sizes < np.inf]
+    if not len(sizes):
+        return 0
+    limit = min(max(1.0, float(np.median(sizes))), most)
+    return limit * float(np.sqrt(np.mean((np.minimum(sizes, limit) / limit) ** 2)))

@@ -1,0 +1,66 @@
+"""An array that lets opbuild take part in each step of golden's arithmetic."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
+
+import numpy as np
+
+from opbuild.sim.kernel import Array
+
+
+class Arithmetic(Protocol):
+    """Gets plain arrays and numbers."""
+
+    def apply(self, ufunc: np.ufunc, method: str, operands: Sequence[Any], **options: Any) -> Any:
+        """Stands for `getattr(ufunc, method)(*operands, **options)`."""
+
+    def convert(self, values: Array, dtype: np.dtype[Any]) -> Array:
+        """Stands for `values.astype(dtype)`."""
+
+
+class Traced(np.ndarray[Any, Any]):
+    """The floats that NumPy computes from one are traced too.
+
+    `np.asarray` and other libraries see an ordinary array, and the trace ends there.
+    """
+
+    arithmetic: Arithmetic
+
+    def __array_finalize__(self, source: Any) -> None:
+        self.arithmetic = getattr(source, "arithmetic", None)  # type: ignore[assignment]
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **options: Any) -> Any:
+        targets = options.get("out")
+        if targets is not None:
+            options["out"] = tuple(map(_plain, targets))
+        result = self.arithmetic.apply(ufunc, method, list(map(_plain, operands)), **options)
+        if targets is not None and ufunc.nout == 1:
+            targets[0][...] = result
+            return targets[0]
+        return traced(result, self.arithmetic)
+
+    def __array_function__(
+        self, function: Callable[..., Any], types: Any, arguments: Any, options: Any
+    ) -> Any:
+        result = super().__array_function__(function, types, arguments, options)
+        return traced(result, self.arithmetic)
+
+    def astype(self, dtype: Any, *arguments: Any, **options: Any) -> Any:
+        return traced(self.arithmetic.convert(_plain(self), np.dtype(dtype)), self.arithmetic)
+
+
+def traced(value: Any, arithmetic: Arithmetic) -> Any:
+    """Anything but floats stays as it is."""
+    if not has_floats(value):
+        return _plain(value)
+    array = np.asarray(value).view(Traced)
+    array.arithmetic = arithmetic
+    return array
+
+
+def has_floats(value: Any) -> bool:
+    return isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "fc"
+
+
+def _plain(value: Any) -> Any:
+    return value.view(np.ndarray) if isinstance(value, Traced) else value

@@ -1,0 +1,122 @@
+"""Holds the tensors that a kernel wrote against golden's."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from opbuild.model.cases import Case
+from opbuild.model.diagnostic import Finding
+from opbuild.model.prototype import Tensor
+from opbuild.model.tolerance import Tolerance, tolerance_for
+from opbuild.registry import Instance
+from opbuild.sim.kernel import Array
+from opbuild.testing import evidence
+from opbuild.testing.comparison import compare
+from opbuild.testing.comparison.rounding import Rerun, Rounding, RoundingOf
+from opbuild.testing.comparison.values import as_floats, rounded
+from opbuild.testing.execution import Execution
+from opbuild.testing.expectations import admits
+from opbuild.testing.failure import error_at
+from opbuild.testing.golden import Arrays
+from opbuild.testing.mismatch import BY_STANDARD, mismatches
+from opbuild.testing.ports import compared_tensors
+
+# Fewer expected values than this may all be small by chance.
+_ENOUGH_VALUES = 8
+
+
+@dataclass(frozen=True)
+class ExpectedValues:
+    case: Case
+    # The case's own, then the file's.
+    tolerances: Sequence[Tolerance]
+    inputs: Arrays
+    golden: Arrays
+    rerun: Rerun
+
+    def check(self, op: Instance, execution: Execution) -> Iterator[Finding]:
+        rounding = Rounding(self.rerun, self._unit())
+        for output, descs in compared_tensors(op):
+            golden = self.golden.get(output.name)
+            if golden is None:
+                continue
+            if len(golden) != len(descs):
+                counts = f"{len(descs)} tensors, but golden gives {len(golden)}"
+                yield error_at("mismatch", output.location, f"{output.name} has {counts}")
+                continue
+            arrays = zip(descs, execution.outputs[output.name], golden, strict=True)
+            for index, (desc, actual, expected) in enumerate(arrays):
+                name = _name_of(output, index)
+                evidence.note_tensor("golden", name, expected)
+                but = f"but golden gives {list(expected.shape)}"
+                if execution.knows_shapes and desc.ranges and actual.shape != expected.shape:
+                    message = f"the kernel gives {name} the shape {list(actual.shape)}, {but}"
+                    yield error_at("mismatch", self.case.location, message)
+                elif not admits(desc, expected.shape):
+                    message = f"{name} is inferred as {list(desc.shape)}, {but}"
+                    yield error_at("mismatch", output.location, message)
+                else:
+                    reference = RoundingOf(rounding, output.name, index)
+                    yield from self._compare(output, desc.dtype, execution, reference)
+
+    def _compare(
+        self, output: Tensor, dtype: str, execution: Execution, reference: RoundingOf
+    ) -> Iterator[Finding]:
+        at, index = self.case.location, reference.index
+        name, expected = _name_of(output, index), self.golden[output.name][index]
+        actual = execution.outputs[output.name][index]
+        actual = actual.reshape(-1)[: expected.size].reshape(expected.shape)
+        stated = tolerance_for(self.tolerances, output.name, dtype)
+        if stated and self._accepts_anything(stated, expected):
+            message = (
+                f"this tolerance would accept zeros for all of {name},"
+                f" whose largest expected value is {np.abs(expected).max():g}"
+            )
+            yield error_at("bad-tolerance", stated.location, message)
+            return
+        if self._has_infinities_alone() and expected.dtype.kind == "f":
+            # Whether an infinity becomes NaN depends on the formula, and golden's is one of many.
+            expected = np.where(np.isnan(expected), as_floats(actual), expected)
+
+        result = compare(actual, expected, dtype, stated, reference, execution.narrowed_to)
+        writers, remark = execution.writers[output.name][index], BY_STANDARD * result.by_standard
+        nearest = rounded(expected, dtype)
+        yield from mismatches(name, actual, nearest, result.wrong, at, writers, remark)
+        if result.cancelled:
+            message = (
+                f"{name} misses the vendor's acceptance standard in {result.cancelled} of"
+                f" {actual.size} elements, as rounding to {dtype} on the way explains;"
+                " compute in float32, or state a tolerance"
+            )
+            yield Finding("ill-conditioned", "warning", at.file, at.line, message)
+
+    def _unit(self) -> float:
+        """An author who tests tiny inputs asks for precision at that size."""
+        if self.case.seed is not None:
+            return 1
+        sizes = [0.0]
+        for name, sources in self.case.inputs.items():
+            for data, array in zip(sources, self.inputs.get(name, []), strict=False):
+                is_drawn = data.value is None and data.file is None
+                values = np.array(data.range or [1]) if is_drawn else as_floats(array)
+                sizes.append(np.nanmax(np.abs(values), initial=0))
+        return min(1.0, float(max(sizes)))
+
+    def _has_infinities_alone(self) -> bool:
+        """Whether the data was generated with infinities in it, and without NaN."""
+        mixed = self.case.mixed_in
+        return self.case.seed is not None and bool(mixed & {"inf", "-inf"}) and "nan" not in mixed
+
+    def _accepts_anything(self, stated: Tolerance, expected: Array) -> bool:
+        sizes = np.abs(as_floats(expected))
+        if not (stated.atol and sizes.any() and np.isfinite(sizes).all()):
+            return False
+        if self.case.seed is None and np.count_nonzero(sizes) >= _ENOUGH_VALUES:
+            return bool(sizes.max() * (1 - (stated.rtol or 0)) <= stated.atol)
+        # Nobody chose these values, so only a tolerance that is far too large is to blame.
+        return stated.atol > max(1, 10 * float(sizes.max()))
+
+
+def _name_of(tensor: Tensor, index: int) -> str:
+    return f"{tensor.name}{index}" if tensor.kind == "dynamic" else tensor.name

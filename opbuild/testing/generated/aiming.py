@@ -1,0 +1,130 @@
+"""Proposes cases from what earlier runs showed: their tiles, their strides and their cost."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from opbuild.testing.generated.hints import Hints
+from opbuild.testing.generated.plans import Observation
+from opbuild.testing.generated.sizes import Sizes
+from opbuild.testing.generated.sketch import Sketch
+from opbuild.testing.generated.space import Space
+from opbuild.testing.generated.strategies import Strategies
+
+_MOST_TILES = 2
+# What a core's share is often rounded up to, in elements, besides a block and a repeat.
+_ALIGNMENTS = (32, 64, 128, 256, 512, 1024)
+# The most bursts of one copy.
+_MAX_BURSTS = 4095
+
+
+class Aimer:
+    def __init__(
+        self,
+        space: Space,
+        sizes: Sizes,
+        strategies: Strategies,
+        hints: Hints,
+        seen: Sequence[Observation],
+    ) -> None:
+        self._space = space
+        self._sizes = sizes
+        self._strategies = strategies
+        self._hints = hints
+        self._seen = sorted(seen, key=lambda each: -space.elements(each.sketch))
+        self._cores = max((each.cores for each in seen), default=1)
+
+    @property
+    def suspects_narrow_integers(self) -> bool:
+        """Only then are the largest cases worth their time."""
+        return self._hints.has_narrow_integers or any(each.is_strided for each in self._seen)
+
+    def instructions(self, sketch: Sketch) -> float:
+        """An estimate from above: no dim costs more than in proportion."""
+        alike = (each for each in self._seen if len(each.sketch.sizes) == len(sketch.sizes))
+        return min(
+            (each.instructions * _growth(each.sketch, sketch) for each in alike), default=math.inf
+        )
+
+    def proposals(self, base: Sketch) -> Iterator[Sketch]:
+        if not base.sizes:
+            return
+        small = self._strategies.smallest(base)
+        inner, outers = self._space.axes(base)
+        outers = outers if self._space.has_rows else []
+        for tile, sketch in self._tiles()[:_MOST_TILES]:
+            yield from self._whole_tiles(small, tile, sketch)
+        short = self._sized(small, {inner: self._sizes.block})
+        short = short if self._strategies.is_accepted(short) else small
+        for position in outers:
+            # More for a core than an instruction has repeats, and more in all than 16 bits count.
+            for count in (257 * self._cores + 1, self._sizes.past_short * 9 // 8):
+                yield self._sized(short, {position: count})
+        if self.suspects_narrow_integers:
+            yield from self._past_16_bits(small, short, inner, outers)
+        for size in dict.fromkeys((*self._hints.sizes, *reversed(self._space.constants))):
+            if size >= 2 * self._sizes.block:
+                yield from (self._sized(small, {inner: n}) for n in (size, 2 * size, size + 1))
+
+    def _sized(self, sketch: Sketch, sizes: dict[int, int]) -> Sketch:
+        for position, size in sizes.items():
+            sketch = self._strategies.accepted(sketch.resized(position, size), position)
+        return self._strategies.filled(sketch)
+
+    def _tiles(self) -> list[tuple[int, Sketch]]:
+        """In elements, each with a case in which a core went through more than one."""
+        found: dict[int, Sketch] = {}
+        for each in self._seen:
+            tile, sketch = each.tile_bytes // self._sizes.itemsize, each.sketch
+            is_one_row = self._space.has_rows and 0 <= tile - self._row(sketch) < self._sizes.block
+            if 1 < tile * each.cores * 1.25 < self._space.elements(sketch) and not is_one_row:
+                found.setdefault(tile, sketch)
+        return list(found.items())
+
+    def _row(self, sketch: Sketch) -> int:
+        return max(sketch.sizes[self._space.axes(sketch)[0]], 1) if sketch.sizes else 1
+
+    def _whole_tiles(self, small: Sketch, tile: int, seen: Sketch) -> Iterator[Sketch]:
+        """Shares with no rest, in which the last tile's length is easily taken for zero."""
+        cores, row = self._cores, self._row(seen)
+        inner, outers = self._space.axes(small)
+        if self._space.has_rows and outers and tile % row == 0:
+            batch = tile // row
+            for count in (cores * batch, cores * (batch + 1), 2 * cores * batch, batch):
+                yield self._sized(small, {inner: row, outers[0]: count})
+            return
+        lengths = [tile, 2 * tile, tile + 1]
+        # Unless the tile is a part of a row, and a core takes whole rows.
+        if not (self._space.names and outers and row > tile):
+            units = (1, self._sizes.block, self._sizes.repeat, *_ALIGNMENTS)
+            # Shares that are rounded up leave only the last core a whole tile.
+            lengths += [(cores - 1) * _align_up(tile, unit) + tile for unit in units]
+            lengths += [cores * tile + self._sizes.block + 1, 2 * cores * tile]
+        yield from (self._sized(small, {inner: length}) for length in lengths)
+
+    def _past_16_bits(
+        self, small: Sketch, short: Sketch, inner: int, outers: list[int]
+    ) -> Iterator[Sketch]:
+        sizes, cores = self._sizes, self._cores
+        count = sizes.past_short + sizes.repeat
+        yield self._sized(small, {inner: count})
+        for position in outers[:1]:
+            # As a stride in bytes with several rows for a core, and as a stride in blocks.
+            yield self._sized(small, {inner: count // sizes.itemsize, position: cores + 1})
+            yield self._sized(small, {inner: count * sizes.block, position: 2})
+            # As an offset within a core's rows, whose length the operator may limit.
+            rows = (sizes.past_stride, 8 * sizes.repeat, sizes.repeat)
+            shares = ({inner: row, position: cores * (count // row + 2)} for row in rows)
+            sketches = (self._sized(small, share) for share in shares)
+            yield from islice(filter(self._strategies.is_accepted, sketches), 1)
+            yield self._sized(short, {position: (_MAX_BURSTS + 2) * cores})
+        yield self._sized(small, {inner: cores * count})
+
+
+def _growth(seen: Sketch, sketch: Sketch) -> float:
+    pairs = zip(seen.sizes, sketch.sizes, strict=True)
+    return math.prod(max(1, new / max(old, 1)) for old, new in pairs)
+
+
+def _align_up(size: int, unit: int) -> int:
+    return -(-size // unit) * unit
