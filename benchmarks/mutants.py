@@ -1,6 +1,8 @@
-"""Plants faults in the example kernels, and counts those that generated cases alone catch.
+"""Plants faults in correct kernels, and counts those that generated cases alone catch.
 
 python benchmarks/mutants.py [--mutants FILE] [-k OPERATOR] [doit variables]
+
+A list of mutants names examples, or operators in the folder `operators` beside the list.
 """
 
 import argparse
@@ -55,22 +57,23 @@ def print_evidence(cases: list[CaseResult]) -> None:
     sys.stdout.flush()
 
 
-def lay_out(root: Path, folder: str) -> None:
-    """A project of one example, with its tests.yaml emptied."""
+def lay_out(root: Path, folder: str, own_operators: Path) -> None:
+    """A project of one operator. An example's tests.yaml is emptied; the others' have no cases."""
     shutil.rmtree(root / "operators", ignore_errors=True)
-    shutil.copytree(REPOSITORY / "operators" / folder, root / "operators" / folder)
-    (root / "operators" / folder / "tests.yaml").write_text("")
+    if (own_operators / folder).is_dir():
+        shutil.copytree(own_operators / folder, root / "operators" / folder)
+    else:
+        shutil.copytree(REPOSITORY / "operators" / folder, root / "operators" / folder)
+        (root / "operators" / folder / "tests.yaml").write_text("")
     shutil.copy(REPOSITORY / "dodo.py", root)
-    (root / "opbuild.yaml").write_text(
-        "vendor: mutants\nversion: 1\nsocs: [ascend910b, ascend310p]"
-    )
+    socs = "ascend910b" if (own_operators / folder).is_dir() else "ascend910b, ascend310p"
+    (root / "opbuild.yaml").write_text(f"vendor: mutants\nversion: 1\nsocs: [{socs}]")
 
 
 def try_mutants(
     root: Path, name: str, mutants: list[list[str]], variables: list[str]
 ) -> Iterator[str]:
     """Yields the verdict on each mutant of one file, once the original has passed."""
-    lay_out(root, name.partition("/")[0])
     cases = run_cases(root, variables)
     print(f"{name}: the original")
     print_evidence(cases)
@@ -101,6 +104,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for name, mutants in yaml.safe_load(arguments.mutants.read_text()).items():
             if arguments.k in name:
+                lay_out(
+                    Path(scratch), name.partition("/")[0], arguments.mutants.parent / "operators"
+                )
                 verdicts.update(try_mutants(Path(scratch), name, mutants, arguments.variables))
     changed = verdicts["caught"] + verdicts["SURVIVED"]
     print(f"caught {verdicts['caught']} of {changed} mutants that change behaviour")
