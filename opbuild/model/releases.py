@@ -5,10 +5,16 @@ Each row restates only what changed since the row before it. The facts are from 
 data/<release>/ lists the chips and the built-in operators that a release added.
 """
 
+import re
 from functools import cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 Number = tuple[int, int]
+
+# The folders that may hold a toolkit's version.info. The loader reads only the first two.
+VERSION_FOLDERS = ("compiler", "runtime", "share/info/runtime")
+
+_NUMBER = re.compile(r"([0-9]{1,3})\.([0-9]{1,3})(\..*)?")
 
 
 class AicpuBuild(NamedTuple):
@@ -62,6 +68,11 @@ class Release(NamedTuple):
     wrapper_compiler: str
     # Whether compile_op is told of value-dependent inputs, in a seventh argument.
     passes_value_depend: bool
+    # The folder of Ascend C's headers, and what the wrapper passes with -I, counted from it.
+    kernel_headers: Literal["tikcpp", "asc"]
+    kernel_includes: tuple[str, ...]
+    # Below that folder: the header whose ASCENDC_API_VERSION the wrapper passes on.
+    api_version_header: str | None
 
     @property
     def name(self) -> str:
@@ -132,6 +143,9 @@ _8_1 = Release(
     wrapper_package="tbe",
     wrapper_compiler="tikcpp",
     passes_value_depend=False,
+    kernel_headers="tikcpp",
+    kernel_includes=("", "../../include", "tikcfw", "tikcfw/impl", "tikcfw/interface"),
+    api_version_header=None,
 )
 _8_5 = _8_1._replace(
     number=(8, 5),
@@ -183,6 +197,9 @@ _8_5 = _8_1._replace(
     wrapper_package="asc_op_compile_base",
     wrapper_compiler="asc_op_compiler",
     passes_value_depend=True,
+    kernel_headers="asc",
+    kernel_includes=("../ascendc/act",),
+    api_version_header="include/adv_api/ascendc_api_version.h",
 )
 _9_0 = _8_5._replace(
     number=(9, 0),
@@ -197,6 +214,7 @@ _9_0 = _8_5._replace(
         "float8_e8m0": "fp8_e8m0_t",
     },
     value_depend_dtypes=(frozenset({"float32"}), frozenset({"bool"}), frozenset(_INTEGERS)),
+    api_version_header=None,
 )
 _9_1 = _9_0._replace(
     number=(9, 1),
@@ -216,6 +234,12 @@ NEWEST_RELEASE = RELEASES[-1]
 def release_of(number: Number) -> Release:
     """The row for a `cann:` setting. A release between two rows is taken as the earlier one."""
     return next((row for row in reversed(RELEASES) if row.number <= number), RELEASES[0])
+
+
+def parse_release(text: str) -> Number | None:
+    """From a text such as 8.1, 8.1.RC1 or 9.0.0."""
+    match = _NUMBER.fullmatch(text)
+    return (int(match[1]), int(match[2])) if match else None
 
 
 def release_name(number: Number) -> str:

@@ -11,12 +11,14 @@ from pathlib import Path
 
 from opbuild.model.diagnostic import UserError
 from opbuild.model.project import Project
+from opbuild.model.releases import VERSION_FOLDERS, release_name
 from opbuild.package import layout
 from opbuild.package.manifest import encode_checksums, encode_manifest, make_manifest
 from opbuild.package.template import fill_template, read_template
+from opbuild.package.toolkit import usable_releases
 from opbuild.package.tree import aicpu_libraries, vendor_tree
 
-_SCRIPT_PARTS = ("payload", "target", "lock", "config", "stage", "store", "main")
+_SCRIPT_PARTS = ("payload", "target", "release", "lock", "config", "stage", "store", "main")
 _HEAD = re.compile(rb"#!/bin/sh\n# opbuild installer, sha256 of all below: ([0-9a-f]{64})\n")
 _END_OF_SCRIPT = b"exit\n# The archive follows.\n"
 _GZIP_LEVEL = 4
@@ -76,9 +78,14 @@ def _script(project: Project, generated: Mapping[str, bytes], has_host_sources: 
         f"{layout.AICPU_KERNELS}/impl/{name}" not in generated for name in aicpu_libraries(project)
     )
     socs = sorted({config.soc for operator in project.operators for config in operator.socs})
+    first, too_late = usable_releases(project.settings.cann, socs)
     settings = {
         "vendor": project.settings.vendor,
         "version": project.settings.version,
+        "release": release_name(project.settings.cann),
+        "first_release": release_name(first),
+        "renaming_release": release_name(too_late),
+        "version_folders": " ".join(VERSION_FOLDERS),
         "operator_count": str(len(project.operators)),
         "socs": " ".join(socs),
         "has_host_sources": "yes" if has_host_sources else "no",

@@ -11,9 +11,11 @@ from opbuild.package.inspection import (
     aclnn_lack,
     inspect_built_in,
     inspect_vendor,
+    release_problem,
     shadowing,
     skip_reason,
 )
+from opbuild.package.manifest import decode_manifest
 from opbuild.package.search_order import CUSTOM_PATH, OPP_PATH, Problem, search_order
 from opbuild.package.toolkit import Toolkit, find_toolkit
 
@@ -90,4 +92,6 @@ def _installer_verdict(
     version_info = files.get(layout.VERSION_INFO, b"") if is_precompiled(files) else b""
     if reason := skip_reason(version_info, toolkit):
         return Problem("error", installer, reason)
-    return Problem("note", installer, "is intact, and this toolkit accepts its version")
+    manifest = decode_manifest(files.get(layout.MANIFEST, b""), installer)
+    accepted = Problem("note", installer, "is intact, and this toolkit accepts its version")
+    return release_problem(installer, manifest, toolkit) or accepted

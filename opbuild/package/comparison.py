@@ -37,6 +37,9 @@ def differences(old: Package, new: Package) -> Iterator[Difference]:
     if old.manifest.vendor != new.manifest.vendor:
         what = f"was {old.manifest.vendor}, is {new.manifest.vendor}; it installs beside the old"
         yield Difference("", Change("breaking", "vendor", what))
+    if old.manifest.cann and new.manifest.cann and old.manifest.cann != new.manifest.cann:
+        what = f"was {old.manifest.cann}, is {new.manifest.cann}"
+        yield Difference("", Change("review", "CANN release", what))
     for op_type in sorted(old.manifest.operators | new.manifest.operators):
         if op_type not in new.manifest.operators:
             yield Difference(op_type, Change("breaking", "operator", "removed"))

@@ -10,11 +10,12 @@ import msgspec
 
 from opbuild.model.diagnostic import UserError
 from opbuild.model.operator import AICPU, SOURCE_SUFFIXES
+from opbuild.model.releases import parse_release, release_name
 from opbuild.package import layout
 from opbuild.package.installed import unparsed_entries
 from opbuild.package.manifest import Manifest, decode_checksums, decode_manifest
 from opbuild.package.search_order import Problem
-from opbuild.package.toolkit import Toolkit, compiler_version
+from opbuild.package.toolkit import Toolkit, compiler_version, usable_releases
 
 _PACKAGE_PARTS = ("op_impl", "op_proto", "op_graph", "op_api", "framework")
 
@@ -43,6 +44,8 @@ def inspect_vendor(folder: Path, toolkit: Toolkit | None) -> Inspection:
         found.error(folder, reason)
     if "built-in" in str(folder):
         found.error(folder, "CANN takes any path that contains 'built-in' for its own operators")
+    if found.manifest and (problem := release_problem(folder, found.manifest, toolkit)):
+        found.problems.append(problem)
     if found.manifest and (lack := aclnn_lack(found.manifest.files)):
         found.problems.append(Problem("note", folder, lack))
     if not found.skipped:
@@ -64,6 +67,21 @@ def skip_reason(version_info: bytes, toolkit: Toolkit | None) -> str | None:
     if toolkit is None or toolkit.accepts(version):
         return None
     return f"CANN skips this package: it is from compiler {version}, not {toolkit.accepted}"
+
+
+def release_problem(place: Path, manifest: Manifest, toolkit: Toolkit | None) -> Problem | None:
+    """The verdict that the package's installer gives on this toolkit."""
+    cann = parse_release(manifest.cann or "")
+    if cann is None or toolkit is None or toolkit.release is None or toolkit.release == cann:
+        return None
+    first, renaming = usable_releases(cann, manifest.socs)
+    found = release_name(toolkit.release)
+    mismatch = f"was made for CANN {manifest.cann}, but the toolkit is CANN {found}"
+    remedy = f"build it with `cann: {found}` in opbuild.yaml"
+    if first <= toolkit.release < renaming:
+        return Problem("warning", place, f"{mismatch}; {remedy}")
+    why = "is too old for it" if toolkit.release < first else "has another name for one of its SoCs"
+    return Problem("error", place, f"{mismatch}, which {why}; {remedy}")
 
 
 def aclnn_lack(paths: Collection[str]) -> str | None:

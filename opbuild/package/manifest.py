@@ -11,6 +11,7 @@ from opbuild.model.expression import Expression
 from opbuild.model.operator import Operator
 from opbuild.model.project import Project
 from opbuild.model.prototype import Prototype, ShapeRule
+from opbuild.model.releases import release_name
 from opbuild.package.plugin_texts import mapping_texts
 
 FORMAT = 1
@@ -54,6 +55,8 @@ class Manifest(msgspec.Struct, frozen=True):
     socs: tuple[str, ...]
     operators: dict[str, OperatorListing]
     files: dict[str, str]
+    # The release that it was made for. The first packages do not say.
+    cann: str | None = None
 
 
 class _AnyFormat(msgspec.Struct):
@@ -70,6 +73,7 @@ def make_manifest(project: Project, files: Mapping[str, bytes]) -> Manifest:
         socs=tuple(sorted({soc for listing in operators.values() for soc in listing.socs})),
         operators=operators,
         files={path: sha256(files[path]).hexdigest() for path in sorted(files)},
+        cann=release_name(project.settings.cann),
     )
 
 

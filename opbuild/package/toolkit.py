@@ -1,10 +1,20 @@
-"""An installed CANN toolkit, as far as its loader's check of package versions goes."""
+"""An installed CANN toolkit: its release, and its loader's check of package versions."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from opbuild.model.releases import (
+    RELEASES,
+    VERSION_FOLDERS,
+    Number,
+    parse_release,
+    release_name,
+    release_of,
+)
+
+_ANY_LATER = (1000, 0)
 _ACCEPTED_VERSIONS = re.compile(r">=([^,]*),\s*<=([^,]*)|([^,\s][^,]*)")
 
 
@@ -13,6 +23,7 @@ class Toolkit(NamedTuple):
     version: str | None
     # required_opp_abi_version, such as `>=6.3, <=7.7`. Without it, every package is accepted.
     accepted: str | None
+    release: Number | None = None
 
     def accepts(self, compiler_versions: str | None) -> bool:
         if not compiler_versions or not self.accepted:
@@ -34,14 +45,52 @@ def find_toolkit(environment: Mapping[str, str]) -> Toolkit | None:
         folders.append(Path(home))
     if opp := environment.get("ASCEND_OPP_PATH"):
         folders += [Path(opp).parent, Path(opp).resolve().parent]
-    for folder in folders:
-        for part in ("compiler", "runtime"):
-            if (folder / part).is_dir():
-                path = folder / part / "version.info"
-                content = path.read_bytes() if path.is_file() else b""
-                accepted = _setting(content, "required_opp_abi_version")
-                return Toolkit(folder, _setting(content, "Version"), accepted)
-    return None
+    return next(filter(None, map(read_toolkit, folders)), None)
+
+
+def read_toolkit(folder: Path) -> Toolkit | None:
+    parts = [part for part in VERSION_FOLDERS if (folder / part).is_dir()]
+    if not parts:
+        return None
+    files = {part: folder / part / "version.info" for part in parts}
+    contents = {part: file.read_bytes() for part, file in files.items() if file.is_file()}
+    for_loader = contents.get(parts[0], b"") if parts[0] in VERSION_FOLDERS[:2] else b""
+    content = next(iter(contents.values()), b"")
+    accepted = _setting(for_loader, "required_opp_abi_version")
+    return Toolkit(folder, _setting(content, "Version"), accepted, _release(content))
+
+
+def _release(version_info: bytes) -> Number | None:
+    """Before 8.5 the folder has the release's name, and a compiler 7.x has a number of its own."""
+    by_folder = parse_release(_setting(version_info, "version_dir") or "")
+    by_compiler = parse_release(_setting(version_info, "Version") or "")
+    return by_folder or (by_compiler if by_compiler and by_compiler >= (8, 0) else None)
+
+
+def build_conflict(folder: Path, cann: Number) -> str | None:
+    """Why the toolkit in `folder` must not compile a package that is made for `cann`."""
+    toolkit = read_toolkit(folder)
+    if not (toolkit and toolkit.release) or release_of(toolkit.release) is release_of(cann):
+        return None
+    found = release_name(toolkit.release)
+    return (
+        f"the project is made for CANN {release_name(cann)}, but {folder} is CANN {found}. "
+        f"Write `cann: {found}` in opbuild.yaml, or unset ASCEND_HOME_PATH to ship sources"
+    )
+
+
+def usable_releases(cann: Number, socs: Iterable[str]) -> tuple[Number, Number]:
+    """The first release that can use a package, and the first later one that cannot.
+
+    An earlier row lacks what the package needs. A later one fails only if it renamed a SoC.
+    """
+    own, names = release_of(cann), set(socs)
+    renaming = (
+        row.number
+        for row in RELEASES
+        if row.number > own.number and names & set(map(str.lower, row.soc_names))
+    )
+    return (0, 0) if own is RELEASES[0] else own.number, next(renaming, _ANY_LATER)
 
 
 def compiler_version(version_info: bytes) -> str | None:

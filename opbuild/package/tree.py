@@ -1,29 +1,25 @@
 """Assembles every file of the vendor folder."""
 
 import json
-import re
-import shlex
 import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from opbuild.emit.caffe_proto import custom_proto
-from opbuild.model.compile_options import CompileOptions, packaged_path, shared_options
+from opbuild.model.compile_options import CompileOptions, shared_options
 from opbuild.model.diagnostic import UserError
 from opbuild.model.info import flag
 from opbuild.model.operator import AICPU, SOURCE_SUFFIXES, Kernel, Operator, SocConfig
 from opbuild.model.project import Project
 from opbuild.package import layout
+from opbuild.package.aicpu_script import aicpu_build_script
 from opbuild.package.kernel_options import macro_header
 from opbuild.package.problems import project_problems
-from opbuild.package.template import fill_template, read_template
+from opbuild.package.template import fill_template
+from opbuild.package.toolkit import read_toolkit
 from opbuild.package.wrapper import wrappers
 
 AICPU_BUILD_SCRIPT = f"{layout.AICPU_KERNELS}/build.sh"
-
-# The loader wants the compiler's version, which differs from the release's name. For other
-# releases the file is left out, which the loader accepts, until the installer sees a toolkit.
-_COMPILER_VERSIONS = {(8, 1): "7.7.0.1.238"}
 _AICPU_LIBRARY = "libcust_aicpu_kernels.so"
 
 
@@ -31,21 +27,22 @@ def vendor_tree(project: Project, root: Path, generated: Mapping[str, bytes]) ->
     """The content of each path below the vendor folder, apart from the manifest."""
     if problems := project_problems(project, root):
         raise UserError("\n".join(map(str, problems)))
-    vendor = project.settings.vendor
+    vendor, release = project.settings.vendor, project.settings.release
     files = {layout.SUPPORTED_OPS: _supported_ops(project)}
     if proto := custom_proto(project.operators):
         files[layout.CAFFE_PROTO] = proto.encode()
-    if version := _COMPILER_VERSIONS.get(project.settings.cann):
-        files |= _version_info(version)
+    # Where the compiler's version is unknown, the loader accepts a package without the file.
+    if project.settings.cann == release.number:
+        files |= _version_info(release.compiler_version)
     for operator in project.operators:
         for path, source in layout.shipped_files(vendor, operator).items():
             files[path] = (root / source).read_bytes()
-        files |= wrappers(vendor, operator)
+        files |= wrappers(vendor, operator, release)
     for _, kernel in _kernels(project):
         for name, text in macro_header(kernel).items() if kernel.mode == "ascendc" else ():
             files[f"{layout.dynamic_folder(vendor)}/{name}"] = text
     if libraries := aicpu_libraries(project):
-        files[AICPU_BUILD_SCRIPT] = _aicpu_build_script(libraries)
+        files[AICPU_BUILD_SCRIPT] = aicpu_build_script(libraries, release)
     files |= generated
     _add_package_files(project, files)
     return files
@@ -53,9 +50,8 @@ def vendor_tree(project: Project, root: Path, generated: Mapping[str, bytes]) ->
 
 def toolkit_version_info(toolkit: Path) -> dict[str, bytes]:
     """The version.info that belongs with libraries which this toolkit compiled."""
-    file = toolkit / "compiler/version.info"
-    found = re.search(r"^Version=(\S+)", file.read_text(), re.MULTILINE) if file.is_file() else None
-    return _version_info(found[1]) if found else {}
+    found = read_toolkit(toolkit)
+    return _version_info(found.version) if found and found.version else {}
 
 
 def _version_info(version: str) -> dict[str, bytes]:
@@ -96,19 +92,6 @@ def _supported_ops(project: Project) -> bytes:
 def _tensorflow_types(operator: Operator) -> list[str]:
     plugins = (plugin for plugin in operator.plugins if plugin.framework == "tensorflow")
     return [name for plugin in plugins for name in plugin.op_types]
-
-
-def _aicpu_build_script(libraries: Mapping[str, Mapping[str, CompileOptions]]) -> bytes:
-    commands = []
-    for name, sources in libraries.items():
-        for source, options in sources.items():
-            folders = (f"-Isrc/{packaged_path(folder)}" for folder in options.include)
-            commands.append(
-                ["compile", f"src/{packaged_path(source)}", *folders, *options.gcc_flags]
-            )
-        commands.append(["link_library", name])
-    calls = [shlex.join(command) + "\n" for command in commands]
-    return (read_template("build_aicpu.sh") + "".join(calls)).encode()
 
 
 def _add_package_files(project: Project, files: dict[str, bytes]) -> None:

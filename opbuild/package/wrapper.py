@@ -3,32 +3,47 @@
 from pprint import pformat
 from typing import Any
 
+from opbuild.model.dtypes import info_library_dtype
 from opbuild.model.info import Direction, InfoEntry, flag, split_list, tensor_groups
 from opbuild.model.names import snake_case
 from opbuild.model.operator import Operator, SocConfig
+from opbuild.model.releases import Release
 from opbuild.package import layout
 from opbuild.package.interface_changes import entry_interface
 from opbuild.package.kernel_options import path_options, plain_options
 from opbuild.package.template import fill_template
 
 
-def wrappers(vendor: str, operator: Operator) -> dict[str, bytes]:
+def wrappers(vendor: str, operator: Operator, release: Release) -> dict[str, bytes]:
     """One module for each opFile. It holds the SoCs whose entries name that file."""
     by_path: dict[str, list[SocConfig]] = {}
     for config in filter(layout.is_ascendc, operator.socs):
         by_path.setdefault(layout.wrapper_path(vendor, operator, config), []).append(config)
-    return {path: _wrapper(vendor, operator, configs) for path, configs in by_path.items()}
+    return {path: _wrapper(vendor, operator, configs, release) for path, configs in by_path.items()}
 
 
-def _wrapper(vendor: str, operator: Operator, configs: list[SocConfig]) -> bytes:
+def _wrapper(vendor: str, operator: Operator, configs: list[SocConfig], release: Release) -> bytes:
     socs = {config.soc: _describe(vendor, operator, config) for config in configs}
     text = fill_template(
         "ascendc_wrapper.py.in",
         op_type=repr(operator.type),
         socs=pformat(socs, width=100),
+        release=pformat(_describe_release(release), width=100),
         hooks=repr(sorted({hook for config in configs for hook in _hooks(config.entry)})),
     )
     return text.encode()
+
+
+def _describe_release(release: Release) -> dict[str, Any]:
+    return {
+        "package": release.wrapper_package,
+        "compiler": release.wrapper_compiler,
+        "types": {info_library_dtype(name): word for name, word in release.kernel_types.items()},
+        "headers": release.kernel_headers,
+        "includes": release.kernel_includes,
+        "api_version_header": release.api_version_header,
+        "passes_value_depend": release.passes_value_depend,
+    }
 
 
 def _describe(vendor: str, operator: Operator, config: SocConfig) -> dict[str, Any]:
@@ -61,7 +76,7 @@ def _describe(vendor: str, operator: Operator, config: SocConfig) -> dict[str, A
 
 
 def _tensors(entry: InfoEntry, direction: Direction) -> list[dict[str, str]]:
-    kept = ("name", "paramType", "initValue", "outputShapeDependOnCompute")
+    kept = ("name", "paramType", "initValue", "valueDepend", "outputShapeDependOnCompute")
     tensors = []
     for group in tensor_groups(entry, direction):
         tensor = {key: group[key] for key in kept if key in group}

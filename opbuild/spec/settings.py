@@ -1,12 +1,10 @@
 """Reads opbuild.yaml."""
 
-import re
-
 from msgspec.structs import replace
 
 from opbuild.model.diagnostic import Location, suggest
 from opbuild.model.project import Settings
-from opbuild.model.releases import Number, release_of
+from opbuild.model.releases import Number, parse_release, release_of
 from opbuild.model.soc import Chip, ChipTable
 from opbuild.spec.compile_options import read_compile
 from opbuild.spec.document import find_yaml, read_document
@@ -17,8 +15,6 @@ from opbuild.spec.vocabulary import is_valid_soc_name, later_soc_hint, read_allo
 
 # Stands in for settings that could not be read, so that the operators are still checked.
 PLACEHOLDER = Settings(vendor="vendor", version="0", socs=("ascend910b",))
-
-_RELEASE = re.compile(r"([0-9]{1,3})\.([0-9]{1,3})(\..*)?")
 
 
 def read_settings(reading: Reading) -> Settings | None:
@@ -59,8 +55,8 @@ def _read_socs(reading: Reading, chips: ChipTable, items: list[Node]) -> tuple[s
 
 
 def _read_release(reading: Reading, node: Node) -> Number:
-    if match := _RELEASE.fullmatch(node.text):
-        return int(match[1]), int(match[2])
+    if number := parse_release(node.text):
+        return number
     message = f"'{node.text}' is not a CANN release"
     reading.report("bad-value", node.location, message, "write it like 8.1 or 8.5.0")
     return PLACEHOLDER.cann

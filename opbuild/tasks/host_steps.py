@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from opbuild.model.releases import VERSION_FOLDERS
 from opbuild.store import places
 from opbuild.store.records import recorded_outputs
 from opbuild.tasks.session import Session
@@ -16,7 +17,11 @@ if TYPE_CHECKING:
     from opbuild.emit.cpp import Library
 
 # What the libraries depend on besides the sources, below the toolkit.
-_TOOLKIT_INPUTS = ("include", "compiler/version.info", "lib64/librt2_registry.a")
+_TOOLKIT_INPUTS = (
+    "include",
+    "lib64/librt2_registry.a",
+    *(f"{folder}/version.info" for folder in VERSION_FOLDERS),
+)
 
 
 def toolkit_folder() -> Path | None:
@@ -64,14 +69,20 @@ class _Compile(Step):
         return (*recorded_outputs(self.root, WriteHostSources.name), *toolkit_inputs(toolkit))
 
     def facts(self) -> dict[str, str]:
-        return compiler_facts(self.session) if toolkit_folder() else {}
+        if toolkit_folder() is None:
+            return {}
+        release = self.session.values["validate"]["cann"]
+        return compiler_facts(self.session) | {"the CANN release": release}
 
     def run(self) -> Done:
         from opbuild.native.compile_errors import CompileError
+        from opbuild.package.toolkit import build_conflict
 
         toolkit = toolkit_folder()
         if toolkit is not None and not (toolkit / "include").is_dir():
             return Done(failure=f"ASCEND_HOME_PATH is {toolkit}, which has no include folder")
+        if toolkit and (conflict := build_conflict(toolkit, self.session.catalog.settings.cann)):
+            return Done(failure=conflict)
         try:
             self._build(toolkit)
         except CompileError as error:

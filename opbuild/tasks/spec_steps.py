@@ -57,6 +57,7 @@ class Validate(Step):
             "annotations": list(map(diagnostic_annotation, diagnostics)),
             "vendor": catalog.settings.vendor,
             "version": catalog.settings.version,
+            "cann": str(catalog.settings.cann),
             "model": digest_of(repr(catalog.settings), "".join(s.model_digest for s in summaries)),
             "ops_info": {soc: digest_of("".join(digests)) for soc, digests in entries.items()},
             "compiled": [name for name, each in catalog.summaries.items() if each.needs_compiler],

@@ -148,3 +148,9 @@ def test_files_that_are_no_package(tmp_path, capsys, kept_bytes, message):
     (tmp_path / "bad.run").write_bytes(good.read_bytes()[:kept_bytes])
     assert main(["diff", str(good), str(tmp_path / "bad.run")]) == 1
     assert message in capsys.readouterr().err
+
+
+def test_another_release_is_for_review(diff):
+    [line] = diff([operator()], [operator()], cann=(9, 0))
+    assert line.startswith("review")
+    assert line.endswith("CANN release: was 8.1, is 9.0")

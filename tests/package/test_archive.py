@@ -77,8 +77,9 @@ def test_the_manifest_has_format_1_and_every_hash(tmp_path):
     content = files.pop(layout.MANIFEST)
     del files[layout.CHECKSUMS]
     hashes = {path: hashlib.sha256(data).hexdigest() for path, data in files.items()}
-    assert json.loads(content) == json.loads(FORMAT_1) | {"files": hashes}
-    assert decode_manifest(FORMAT_1, "") == replace(decode_manifest(content, ""), files={})
+    assert json.loads(content) == json.loads(FORMAT_1) | {"files": hashes, "cann": "8.1"}
+    without_release = replace(decode_manifest(content, ""), files={}, cann=None)
+    assert decode_manifest(FORMAT_1, "") == without_release
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,8 @@
 """What the installer compiles on the user's machine, and what it does with compiled libraries."""
 
+import ctypes
 import os
+import subprocess
 from hashlib import sha256
 
 import pytest
@@ -15,6 +17,18 @@ mkdir -p "$2/op_api/lib"
 printf '%s' "$1" >"$2/op_api/lib/libcust_opapi.so"
 ln -s libcust_opapi.so "$2/op_api/lib/link.so"
 """
+# An AI CPU header and the two archives, below the toolkit.
+SUPPORT = "opp/built-in/op_impl/aicpu/aicpu_kernel"
+OLD_LAYOUT = (
+    f"{SUPPORT}/inc/cpu_kernel.h",
+    f"{SUPPORT}/lib/Ascend/libascend_protobuf.a",
+    f"{SUPPORT}/lib/libcpu_kernels_context.a",
+)
+NEW_LAYOUT = (
+    "include/aicpu/cpu_kernel.h",
+    "lib64/libbase_ascend_protobuf.a",
+    "lib64/libaicpu_context.a",
+)
 
 
 @pytest.mark.parametrize("variable", ["ASCEND_HOME_PATH", "ASCEND_OPP_PATH"])
@@ -84,6 +98,38 @@ def test_ai_cpu_kernels_go_through_the_cross_compiler(tmp_path, opp):
     script = 'for a; do [ ! -f "$a" ] || cat "$a"; done >out && mv out "$a"'
     write_files(compiler.parent, {compiler.name: f"#!/bin/sh\n{script}\n"})
     compiler.chmod(0o755)
+    assert "  lib64/libaicpu_context.a\n" in run(installer, ASCEND_OPP_PATH=opp).stderr
+
+    write_files(opp.parent, dict.fromkeys(NEW_LAYOUT[1:], ""))
     succeed(installer, ASCEND_OPP_PATH=opp)
     library = opp / "vendors/acme/op_impl/cpu/aicpu_kernel/impl/libcust_aicpu_kernels.so"
     assert library.read_text() == "# common/a b.cc 1.0\n# operators/add/add.cc 1.0\n"
+
+
+@pytest.mark.parametrize(
+    ("cann", "layout", "standard"),
+    [((8, 1), OLD_LAYOUT, 201103), ((9, 0), NEW_LAYOUT, 201703), ((8, 1), NEW_LAYOUT, 201703)],
+)
+def test_ai_cpu_kernels_link_with_the_archives_of_the_toolkit(tmp_path, cann, layout, standard):
+    toolkit = tmp_path / "a toolkit"
+    compiler = "toolkit/toolchain/hcc/bin/aarch64-target-linux-gnu-g++"
+    header, *archives = layout
+    declarations = "long FromProtobuf(); long FromContext();"
+    write_files(toolkit, {compiler: '#!/bin/sh\nexec g++ "$@"\n', header: declarations})
+    (toolkit / compiler).chmod(0o755)
+    for archive, function in zip(archives, ("FromProtobuf", "FromContext"), strict=True):
+        write_files(tmp_path, {"part.cc": f"long {function}() {{ return 1; }}"})
+        (toolkit / archive).parent.mkdir(parents=True, exist_ok=True)
+        subprocess.run(["g++", "-fPIC", "-c", "part.cc"], cwd=tmp_path, check=True)
+        subprocess.run(["ar", "rc", toolkit / archive, "part.o"], cwd=tmp_path, check=True)
+
+    source = """\
+        #include "cpu_kernel.h"
+        extern "C" long Sum() { return __cplusplus + FromProtobuf() + FromContext(); }
+    """
+    kernel = config("operators/add/add.cc", "aicpu", soc="aicpu")
+    built = project(operator(kernel), cann=cann)
+    installer = build(tmp_path, built, {"operators/add/add.cc": source})
+    succeed(installer, f"--install-path={tmp_path}", ASCEND_HOME_PATH=toolkit)
+    library = tmp_path / "vendors/acme/op_impl/cpu/aicpu_kernel/impl/libcust_aicpu_kernels.so"
+    assert ctypes.CDLL(str(library)).Sum() == standard + 2

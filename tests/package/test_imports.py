@@ -1,6 +1,7 @@
 """Imports installed kernels as CANN does: as modules of `<vendor>_impl`, in one process."""
 
 import json
+import platform
 import subprocess
 import sys
 
@@ -150,3 +151,34 @@ def test_the_wrapper_shows_cann_its_hooks_and_parameter_names(call_wrapper):
     assert call_wrapper("print(*check_supported(H, [H], H, 0.5))") == "False float16\n"
     names = call_wrapper("print(*inspect.signature(add_custom).parameters)").split()
     assert names[3:] == ["lambda_", "mode", "kernel_name", "impl_mode"]
+
+
+@pytest.mark.parametrize(
+    ("cann", "fp8", "has_api_version"),
+    [((8, 5), "float8_e4m3_t", True), ((9, 1), "fp8_e4m3fn_t", False)],
+)
+def test_the_wrapper_of_a_later_release(tmp_path, monkeypatch, cann, fp8, has_api_version):
+    files = {
+        path.replace("tbe/", "asc_op_compile_base/").replace("tikcpp", "asc_op_compiler"): text
+        for path, text in FAKE_CANN.items()
+    }
+    files["asc_op_compile_base/asc_op_compiler.py"] += """
+def compile_op(source, function, info, options, channel, more, extension):
+    print(json.dumps({"options": options, "extension": repr(extension)}))
+"""
+    headers = f"cann/{platform.machine()}-linux/asc"
+    files[f"{headers}/include/adv_api/ascendc_api_version.h"] = "#define ASCENDC_API_VERSION 7\n"
+    write_files(tmp_path, files)
+    monkeypatch.setenv("ASCEND_HOME_PATH", str(tmp_path / "cann"))
+    sizes = {"name": "sizes", "paramType": "required", "valueDepend": "required"}
+    soc = config("operators/add/add.cpp", "ascendc", input1=sizes)
+    installers = {"acme": build(tmp_path, project(operator(soc), cann=cann))}
+    narrow = {"dtype": "float8_e4m3fn", "format": "ND"}
+    code = f"from acme_impl.dynamic.add import add\nadd({narrow}, {LONG}, {HALF})"
+    seen = json.loads(python(tmp_path, installers, code))
+    assert seen["extension"] == "{'valueDepend': {1: 'required'}}"
+    assert {
+        *(f"-DDTYPE_X={fp8}", "-DORIG_DTYPE_X=DT_FLOAT8_E4M3FN"),
+        f"-I{tmp_path / headers}/../ascendc/act",
+    } <= set(seen["options"])
+    assert ("-DASCENDC_API_VERSION=7" in seen["options"]) == has_api_version

@@ -106,11 +106,12 @@ def test_an_ai_cpu_kernel_gets_them_here_and_from_the_installer(project, tmp_pat
     write_files(tmp_path, {compiler: '#!/bin/sh\necho "$@"\nfor a; do :; done; touch "$a"\n'})
     compiler.chmod(0o755)
     folder = project.root / "build/installed/vendors/acme/op_impl/cpu/aicpu_kernel"
+    write_files(tmp_path / "lib64", {"libaicpu_context.a": "", "libbase_ascend_protobuf.a": ""})
     environment = os.environ | {"TOOLCHAIN_DIR": str(tmp_path / "hcc")}
     said = subprocess.check_output(
         ["sh", folder / "build.sh", tmp_path], env=environment, text=True
     )
-    assert '-Isrc/_up1/common -DNAME="a, b" -DONE=1 -mcpu=tsv110 -o' in said
+    assert '-Isrc/_up1/common -DNAME="a, b" -DONE=1 -mcpu=tsv110 -I ' in said
     assert (folder / "src/_up1/common/factor.h").is_file()
 
     project.replace("operators/first/op.yaml", "ONE: 1", "ONE: 2")

@@ -55,6 +55,19 @@ def test_libraries_are_packaged_only_while_there_is_a_toolkit(project, environme
     assert not any(name.endswith(".so") for name in files)
 
 
+def test_a_toolkit_of_another_release_builds_nothing(project, environment):
+    project.write("toolkit/compiler/version.info", "Version=9.0.0\nversion_dir=cann\n")
+    project.append("opbuild.yaml", "cann: 9.0\n")
+    project.build("host", env=environment)
+    # The generated sources stay the same.
+    project.replace("opbuild.yaml", "9.0", "9.1")
+    build = project.doit("package", env=environment)
+    assert build.status != 0
+    assert "made for CANN 9.1" in build.output
+    assert "`cann: 9.0`" in build.output
+    assert not (project.root / "dist").exists()
+
+
 def test_a_toolkit_that_is_none(project, environment):
     build = project.doit("host", env=environment | {"ASCEND_HOME_PATH": str(project.root)})
     assert build.status != 0

@@ -7,7 +7,6 @@ set -eu
 toolkit=$(CDPATH='' cd -- "${1:?usage: sh build.sh TOOLKIT_DIR}" && pwd)
 toolchain=${TOOLCHAIN_DIR:-$toolkit/toolkit/toolchain/hcc}
 soc=${AICPU_SOC_VERSION:-Ascend}
-support=$toolkit/opp/built-in/op_impl/aicpu/aicpu_kernel
 
 compiler=$toolchain/bin/aarch64-target-linux-gnu-g++
 abi=1
@@ -20,11 +19,40 @@ if [ ! -x "$compiler" ]; then
     exit 1
 fi
 
-archives=$support/lib/$soc
-[ -d "$archives" ] || archives=$support/lib/Ascend
-context=$archives/libcpu_kernels_context.a
-[ -f "$context" ] || context=$support/lib/libcpu_kernels_context.a
-[ -f "$context" ] || context=$support/lib/device/libcpu_kernels_context.so
+# Prints the first of these files below the toolkit that exists.
+first_file() {
+    for file; do
+        if [ -f "$toolkit/$file" ]; then
+            printf '%s\n' "$toolkit/$file"
+            return
+        fi
+    done
+    return 1
+}
+
+flags=
+sought=
+
+# try_layout PROTOBUF_FILES CONTEXT_FILES INCLUDE_FOLDERS FLAGS: four lists of words.
+# The first layout whose two archives the toolkit has is used.
+# shellcheck disable=SC2086
+try_layout() {
+    [ -z "$flags" ] || return 0
+    sought="$sought $1 $2"
+    if protobuf=$(first_file $1) && context=$(first_file $2); then
+        includes=$3
+        flags=$4
+    fi
+}
+
+# shellcheck disable=SC2086
+require_layout() {
+    [ -z "$flags" ] || return 0
+    printf 'error: AI CPU kernels need a protobuf and a context library. %s has no pair of:\n' \
+        "$toolkit" >&2
+    printf '  %s\n' $sought | sort -u >&2
+    exit 1
+}
 
 objects=$(mktemp -d)
 trap 'rm -rf "$objects"' EXIT
@@ -34,8 +62,12 @@ number=10000
 # compile SOURCE FLAG...
 compile() {
     number=$((number + 1))
-    "$compiler" -std=c++11 -O2 -fPIC -fstack-protector-all -D_FORTIFY_SOURCE=2 \
-        -D_GLIBCXX_USE_CXX11_ABI=$abi -I "$support/inc" -c "$@" -o "$objects/$number.o"
+    for folder in $includes; do
+        set -- "$@" -I "$toolkit/$folder"
+    done
+    # shellcheck disable=SC2086
+    "$compiler" $flags -O2 -fPIC -fstack-protector-all -D_FORTIFY_SOURCE=2 \
+        -D_GLIBCXX_USE_CXX11_ABI=$abi -c "$@" -o "$objects/$number.o"
 }
 
 # link_library LIBRARY: of all that was compiled since the last one
@@ -43,8 +75,8 @@ link_library() {
     library=$1
     mkdir -p impl
     "$compiler" -shared -s "$objects"/*.o \
-        -Wl,--whole-archive "$archives/libascend_protobuf.a" "$context" -Wl,--no-whole-archive \
-        -Wl,-Bsymbolic -Wl,--exclude-libs=libascend_protobuf.a -o "impl/$library"
+        -Wl,--whole-archive "$protobuf" "$context" -Wl,--no-whole-archive \
+        -Wl,-Bsymbolic "-Wl,--exclude-libs=${protobuf##*/}" -o "impl/$library"
     rm "$objects"/*.o
 }
 

@@ -23,6 +23,7 @@ HELP
 
 print_info() {
     printf '%s\n' "Vendor: $vendor" "Version: $version" "Operators: $operator_count" "SoCs: $socs" \
+        "Made for CANN: $release" \
         "Compiles host libraries when installed: $has_host_sources" \
         "Compiles AI CPU kernels when installed: $has_aicpu_sources"
 }
@@ -31,6 +32,7 @@ install_package() {
     choose_target
     find_toolkit
     require_toolkit
+    check_release
     mkdir -p "$vendors" || fail "cannot create $vendors; choose a place with --install-path=DIR"
     open_store
     require_own_folder

@@ -6,6 +6,10 @@ export LC_ALL=C
 
 vendor="@vendor@"
 version="@version@"
+release="@release@"
+first_release="@first_release@"
+renaming_release="@renaming_release@"
+version_folders="@version_folders@"
 operator_count="@operator_count@"
 socs="@socs@"
 has_host_sources="@has_host_sources@"

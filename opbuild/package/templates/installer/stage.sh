@@ -50,9 +50,8 @@ machine, or without a toolkit. --no-host-build installs it as it is."
 # The loader skips a package from a compiler that it does not know. Unless the package came with
 # libraries, its compiler is this machine's.
 stamp_toolkit_version() {
-    [ "$precompiled" = no ] && [ -n "$toolkit" ] || return 0
-    [ -f "$toolkit/compiler/version.info" ] || return 0
-    compiler_version=$(sed -n 's/^Version=//p' "$toolkit/compiler/version.info")
+    [ "$precompiled" = no ] || return 0
+    compiler_version=$(toolkit_setting Version)
     [ -n "$compiler_version" ] || return 0
     printf 'custom_opp_compiler_version=%s\n' "$compiler_version" >"$staged/version.info"
 }
