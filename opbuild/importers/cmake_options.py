@@ -7,7 +7,10 @@ from opbuild.importers.source_tree import SourceTree
 
 _FOLDERS = ("", "op_host", "op_kernel")
 _COMMENT = re.compile(r"#.*")
-_CALL = re.compile(r'\badd_ops_compile_options\s*\(\s*(?:OP_NAME\s+)?"?(\w+)([^)]*)\)')
+_CALL = re.compile(
+    r"\b(?:add_ops_compile_options\s*\(\s*(?:OP_NAME\s+)?|npu_op_kernel_options\s*\(\s*\S+\s+)"
+    r'"?(\w+)([^)]*)\)'
+)
 _AUTO_SYNC = re.compile(r"--cce-auto-sync(?:=(\w+))?")
 
 

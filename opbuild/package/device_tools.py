@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -17,6 +16,7 @@ from opbuild.model.operator import Operator, SocConfig
 from opbuild.model.releases import RELEASES, Release
 from opbuild.native.compile_errors import CompileError, compile_error
 from opbuild.package import layout, vendor_project
+from opbuild.package.programs import output_if_failed
 
 _COMPILE_SCRIPT = "ascendc_compile_kernel.py"
 # The vendor's CMake files set these for one call, and they would change what the tools write.
@@ -171,18 +171,10 @@ class DeviceTools(NamedTuple):
         environment["LD_LIBRARY_PATH"] = os.pathsep.join(filter(None, libraries))
         # CANN's programs otherwise log their errors only to files.
         logging = {"ASCEND_SLOG_PRINT_TO_STDOUT": "1", "ASCEND_GLOBAL_LOG_LEVEL": "3"}
-        finished = subprocess.run(
-            [*runner, *map(str, command)],
-            cwd=folder,
-            env=logging | environment | variables,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            errors="replace",
-            check=False,
-        )
-        if finished.returncode != 0:
-            raise _Failed(os.path.basename(str(command[0])), finished.stdout)
+        words = [*runner, *map(str, command)]
+        output = output_if_failed(words, folder, logging | environment | variables)
+        if output is not None:
+            raise _Failed(os.path.basename(str(command[0])), output)
 
 
 def find_device_tools(toolkit: Path) -> DeviceTools | None:

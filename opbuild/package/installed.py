@@ -1,7 +1,6 @@
 """Installs a package into a scratch folder, and reads what was installed."""
 
 import os
-import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,22 +10,16 @@ import msgspec
 from opbuild.model.diagnostic import UserError
 from opbuild.model.info import InfoEntry
 from opbuild.package import layout
+from opbuild.package.programs import output_if_failed
 
 
 def install(installer: Path, folder: Path, vendor: str) -> Path:
     """Runs the .run file as a user would, without a host build. Returns the vendor folder."""
     command = ["sh", str(installer.absolute()), "--quiet", "--no-host-build", "--no-sync"]
     with _searchable_name(folder) as name:
-        finished = subprocess.run(
-            [*command, f"--install-path={name}"],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            errors="replace",
-            check=False,
-        )
-    if finished.returncode != 0:
-        raise UserError(f"{installer} could not be installed:\n{finished.stdout.rstrip()}")
+        output = output_if_failed([*command, f"--install-path={name}"])
+    if output is not None:
+        raise UserError(f"{installer} could not be installed:\n{output}")
     return folder / "vendors" / vendor
 
 

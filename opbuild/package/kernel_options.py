@@ -10,6 +10,12 @@ from opbuild.store.digests import digest_of
 # CANN's scripts split options at commas and pass them through make and a shell. They also take
 # any option with "oom" in it for --oom. Other macros therefore go into a header.
 _SAFE_MACRO = re.compile(r"(?!.*oom)\w+=[\w.+-]*", re.ASCII)
+# The vendor's scripts give these to opc, and not to the compiler.
+_FOR_OPC = (
+    *("--oom", "--save-temp-files", "--tiling_key", "--impl-mode", "--input-param-file"),
+    *("--op_relocatable_kernel_binary", "--op_super_kernel_options"),
+    *("--kernel-json-file", "--kernel-template-input"),
+)
 
 
 def path_options(kernel: Kernel) -> list[tuple[str, str]]:
@@ -25,6 +31,10 @@ def plain_options(kernel: Kernel) -> list[str]:
         *kernel.compile.flags,
         *([] if kernel.auto_sync else ["--cce-auto-sync=off"]),
     ]
+
+
+def online_options(kernel: Kernel) -> list[str]:
+    return [option for option in plain_options(kernel) if not option.startswith(_FOR_OPC)]
 
 
 def macro_header(kernel: Kernel) -> dict[str, bytes]:

@@ -10,7 +10,7 @@ from opbuild.model.operator import Operator, SocConfig
 from opbuild.model.releases import Release
 from opbuild.package import layout
 from opbuild.package.interface_changes import entry_interface
-from opbuild.package.kernel_options import path_options, plain_options
+from opbuild.package.kernel_options import online_options, path_options
 from opbuild.package.template import fill_template
 
 
@@ -61,7 +61,7 @@ def _describe(vendor: str, operator: Operator, config: SocConfig) -> dict[str, A
                 kernel.entry,
                 layout.installed_kernel(vendor, config, kernel).removeprefix(prefix),
                 path_options(kernel),
-                plain_options(kernel),
+                online_options(kernel),
             )
             for kernel in config.kernels
         ],

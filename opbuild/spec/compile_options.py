@@ -15,6 +15,7 @@ from opbuild.store.places import is_ignored
 
 _MACRO_FLAG = re.compile(r"-D([A-Za-z_]\w*)(?:=(.*))?", re.ASCII | re.DOTALL)
 _NAMES_A_PATH = ("-I", "-include", "-imacros", "-isystem", "-iquote", "-idirafter", "@")
+_BREAKS_A_LINE = re.compile(r"[\x00-\x1f\x7f]|\\ *$")
 _AUTO_SYNC = re.compile(r"--cce-auto-sync(?:=(\w+))?")
 
 
@@ -48,7 +49,7 @@ def with_options(sources: Sources, kernel: Kernel, options: CompileOptions) -> K
 def _read_options(reading: Reading, folder: str, fields: Fields) -> CompileOptions:
     include = [_read_folder(reading, folder, item) for item in items_of(fields, "include")]
     defines = {
-        name: _one_line(reading, node.text, node)
+        name: _one_line(reading, _macro_text(node), node)
         for name, node in fields_of(fields, "defines").items()
     }
     flags = []
@@ -90,8 +91,13 @@ def _files_in(reading: Reading, folder: str) -> Iterator[str]:
         yield from (os.path.normpath(os.path.join(folder, below, name)) for name in visible)
 
 
+def _macro_text(node: Node) -> str:
+    """YAML also has True and TRUE, and C++ has not."""
+    return node.text.lower() if isinstance(node.value, bool) else node.text
+
+
 def _one_line(reading: Reading, value: str, node: Node) -> str:
-    if value.isprintable() and not value.rstrip().endswith("\\"):
+    if not _BREAKS_A_LINE.search(value):
         return value
     message = "a macro's value must be one line, which does not end in a backslash"
     reading.report("bad-value", node.location, message, "define a longer macro in a header")

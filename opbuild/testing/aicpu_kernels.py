@@ -34,7 +34,7 @@ def build_for_aicpu(
         "computed_outputs": [at for at, (output, _) in enumerate(outputs) if output.max_shape],
         "input_formats": [desc.format for desc in inputs],
         "output_formats": [desc.format for _, desc in outputs],
-        "include_dirs": [main_file.parent, *site.include_folders(config, kernel)],
+        "include_dirs": [*site.include_folders(config, kernel), main_file.parent],
     }
     key = repr((sources, op.type, options, kernel.compile))
     if key not in _built:

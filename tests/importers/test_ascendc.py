@@ -50,6 +50,7 @@ def test_a_part_that_is_named_like_the_kernel_is_not_taken_for_it(tmp_path, cach
     [
         ("add_ops_compile_options(\nOP_NAME Scale2D\nOPTIONS -g --cce-auto-sync=off\n)", True),
         ("add_ops_compile_options(ALL OPTIONS --cce-auto-sync=off)", True),
+        ("npu_op_kernel_options(kernels Scale2D OPTIONS --cce-auto-sync=off)", True),
         ("add_ops_compile_options(Other OPTIONS --cce-auto-sync=off)", False),
         ("# add_ops_compile_options(ALL OPTIONS --cce-auto-sync=off)", False),
     ],

@@ -4,10 +4,12 @@ import json
 import platform
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from msgspec.structs import replace
 
+from opbuild.model.compile_options import CompileOptions
 from opbuild.package import layout
 from opbuild.package.installed import install
 from tests.package.projects import build, config, operator, project
@@ -107,7 +109,9 @@ def call_wrapper(tmp_path):
     main = config("operators/add/add.cpp", "ascendc", **groups)
     tail = config("operators/add/tail.cpp", "ascendc", function="add_tail")
     small = config("operators/add/small.cpp", "ascendc", soc="ascend310p", function="s", **groups)
-    kernels = (*main.kernels, replace(tail.kernels[0], auto_sync=False))
+    options = CompileOptions(("common",), (("N", "4"), ("NAME", '"a b"')), ("-g", "--oom"))
+    with_options = replace(tail.kernels[0], helpers=("common/n.h",), compile=options)
+    kernels = (*main.kernels, replace(with_options, auto_sync=False))
     built = project(operator(replace(main, kernels=kernels), small))
     write_files(tmp_path, FAKE_CANN)
     installers = {"acme": build(tmp_path, built)}
@@ -145,6 +149,14 @@ def test_the_compiler_is_told_of_a_kernel_without_auto_sync(call_wrapper):
     for function, off in (("add_custom", False), ("add_tail", True)):
         options = json.loads(call_wrapper(f"{function}(H, [H], H, 0.5)"))["options"]
         assert ("--cce-auto-sync=off" in options) == off
+
+
+def test_the_compiler_gets_the_installed_headers_and_no_flag_of_opc(call_wrapper):
+    options = json.loads(call_wrapper("add_tail(H, [H], H, 0.5)"))["options"]
+    folder, macros, *others = options[-5:]
+    assert Path(folder.removeprefix("-I"), "n.h").is_file()
+    assert '#define NAME "a b"' in Path(macros.removeprefix("-include")).read_text()
+    assert others == ["-DN=4", "-g", "--cce-auto-sync=off"]
 
 
 def test_the_wrapper_shows_cann_its_hooks_and_parameter_names(call_wrapper):

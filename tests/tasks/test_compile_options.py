@@ -136,12 +136,15 @@ def test_an_export_has_the_options_and_needs_no_include_path_for_its_host(scale,
 
 
 def test_an_overlay_adds_to_the_kernel_of_its_soc(scale):
-    scale.write("operators/scale/soc/ascend310p.yaml", "compile: {include: [old], flags: [-DSIDE]}")
+    scale.write(
+        "operators/scale/soc/ascend310p.yaml", "compile: {include: [old], defines: {A: True}}"
+    )
     scale.write("operators/scale/old/factor.h", "")
     [operator] = load_project(scale.root).operators
     old, new = (config.kernels[0] for config in operator.socs)
     assert old.compile.include == ("operators/scale/old", "../common")
     assert "operators/scale/old/factor.h" in set(old.helpers) - set(new.helpers)
+    assert old.compile.defines == (*new.compile.defines, ("A", "true"))
     assert (old.auto_sync, new.auto_sync) == (False, False)
     assert operator.host.compile.include == ("../common",)
 

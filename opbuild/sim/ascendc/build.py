@@ -151,7 +151,7 @@ class _Compilation:
         for name in vendor.headers_in(self._text):
             cache.generated(name, "")
         empty_headers = cache.generated("kernel_operator.h", "").parent
-        folders = (*own_dirs, file.parent, *source.include_dirs, empty_headers)
+        folders = (*own_dirs, *source.include_dirs, file.parent, empty_headers)
         entry = cache.generated("entry.cpp", self._entry())
         return cache.compile(entry, flags, include_dirs=folders, prefix=prefix)
 
