@@ -71,7 +71,7 @@ def exported_files(project: Project, root: Path) -> dict[str, bytes]:
                 raise UserError(f"the vendor's build takes one kernel for {operator.type}: {hint}")
             add(operator.type, "op_kernel", kernel_sources(operator, config, root).items())
     add("opbuild's runtime", "op_host", list(runtime(project, generated, files)))
-    chips = ChipTable(project.settings.chips)
+    chips = project.settings.chip_table()
     if lines := [line for op in project.operators for line in _cmake_options(op, chips)]:
         files["op_kernel/CMakeLists.txt"] = _KERNEL_CMAKE.format(options="\n".join(lines)).encode()
     return dict(sorted(files.items()))

@@ -13,7 +13,7 @@ from uuid import uuid4
 
 from opbuild.model.diagnostic import Finding, Location, UserError
 from opbuild.model.operator import Operator, SocConfig
-from opbuild.model.releases import RELEASES, Release
+from opbuild.model.releases import RELEASES, VERSION_FOLDERS, Release
 from opbuild.native.compile_errors import CompileError, compile_error
 from opbuild.package import layout, vendor_project
 from opbuild.package.programs import output_if_failed
@@ -69,7 +69,8 @@ class DeviceTools(NamedTuple):
     @property
     def programs(self) -> list[str]:
         """The files and folders whose content decides what the tools write."""
-        below = (self.release.op_build, self.release.kernel_scripts, "compiler/version.info")
+        versions = (f"{folder}/version.info" for folder in VERSION_FOLDERS)
+        below = (self.release.op_build, self.release.kernel_scripts, *versions)
         compilers = map(shutil.which, (self.release.kernel_compiler, "bisheng", "ccec"))
         return [*(str(self.toolkit / path) for path in below), *filter(None, compilers)]
 
