@@ -29,7 +29,7 @@ message LayerParameter {
 
 def custom_proto(operators: Iterable[Operator]) -> str | None:
     """None if no layer needs a field."""
-    plugins = (plugin for operator in operators for plugin in operator.plugins)
+    plugins = (plugin for operator in operators for plugin in operator.shipped_plugins)
     layers = {plugin.parameter: plugin.node_attrs for plugin in plugins if plugin.parameter}
     fields, messages = [], []
     for parameter in sorted(layers, key=lambda parameter: parameter.name):

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from itertools import count, zip_longest
-from typing import Literal
+from typing import Any, Literal
 
 from opbuild.model.dtypes import canonical_dtype
 from opbuild.model.formats import canonical_format
+from opbuild.model.prototype import ATTR_TYPES, ATTR_ZEROS, Attr
 from opbuild.model.record import Record
 
 # The setting `group.key=value` is `entry[group][key]`, spelt as the vendor spells it.
@@ -73,3 +74,20 @@ def _cells(group: dict[str, str]) -> list[Cell]:
     dtypes = [canonical_dtype(name) for name in split_list(group.get("dtype", ""))]
     formats = [canonical_format(name) for name in split_list(group.get("format", ""))]
     return [Cell(*pair) for pair in zip_longest(dtypes, formats)]
+
+
+def op_build_group(attr: Attr) -> dict[str, str]:
+    """An attribute as op_build writes it: with no list of values, and floats in six digits."""
+    group = {"type": ATTR_TYPES[attr.type], "value": "all"}
+    if attr.required:
+        return group | {"paramType": "required"}
+    default = ATTR_ZEROS.get(attr.type, []) if attr.default is None else attr.default
+    return group | {"paramType": "optional", "defaultValue": _spelled(default)}
+
+
+def _spelled(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return f"[{','.join(map(_spelled, value))}]"
+    if isinstance(value, bool):
+        return str(value).lower()
+    return f"{value:g}" if isinstance(value, float) else str(value)

@@ -4,10 +4,11 @@ from typing import Literal
 
 from opbuild.model.compile_options import CompileOptions
 from opbuild.model.diagnostic import Location, Waiver
+from opbuild.model.dtype_attrs import as_integers
 from opbuild.model.expression import Expression
 from opbuild.model.info import Column, InfoEntry, columns
 from opbuild.model.plugins import Framework, Plugin
-from opbuild.model.prototype import Prototype
+from opbuild.model.prototype import Attr, Prototype
 from opbuild.model.record import Record
 from opbuild.model.tiling import Tiling
 
@@ -34,6 +35,15 @@ class Kernel(Record, frozen=True):
     # Whether the Ascend C compiler orders the scalar and vector pipes by itself.
     auto_sync: bool = True
     compile: CompileOptions = CompileOptions()
+    # Whether its sources name SyncAll, or TIK's InputScalar.
+    has_sync_all: bool = False
+    has_input_scalars: bool = False
+
+    @property
+    def schedule_mode(self) -> int:
+        """1 starts all blocks together, which cores that wait for each other need."""
+        stated = self.tiling.schedule_mode if self.tiling else None
+        return int(self.has_sync_all) if stated is None else stated
 
 
 class SocConfig(Record, frozen=True):
@@ -50,6 +60,15 @@ class SocConfig(Record, frozen=True):
     chips: tuple[str, ...] = ()
     # An AI CPU entry lists dtypes tensor by tensor, so it cannot say which go together.
     aicpu_columns: tuple[Column, ...] = ()
+
+    @property
+    def needs_selector(self) -> bool:
+        """The graph engine compiles one entry function, and fills no InputScalar."""
+        has_choice = len({(kernel.file, kernel.entry) for kernel in self.kernels}) > 1
+        return has_choice or any(
+            kernel.has_input_scalars and kernel.tiling and kernel.tiling.fields
+            for kernel in self.kernels
+        )
 
     def columns(self) -> list[Column]:
         """At least one. An entry that omits trailing optional inputs has fewer cells."""
@@ -91,6 +110,22 @@ class Operator(Record, frozen=True):
     # The codes that are waived for the whole operator, and the waivers for one place.
     allow: tuple[str, ...] = ()
     waivers: tuple[Waiver, ...] = ()
+
+    @property
+    def reaches_graph(self) -> bool:
+        """False if every SoC that has a kernel needs the operator selector."""
+        configs = [config for config in self.socs if config.kernels]
+        return not (configs and all(config.needs_selector for config in configs))
+
+    @property
+    def shipped_plugins(self) -> tuple[Plugin, ...]:
+        """The other plugins serve only the tests."""
+        return tuple(plugin for plugin in self.plugins if plugin.ship and self.reaches_graph)
+
+    def held(self, attr: Attr) -> Attr:
+        """The attribute as a node holds it. With an AI Core kernel, dtypes are integers."""
+        has_kernel = any(config.kernels and config.soc != AICPU for config in self.socs)
+        return as_integers(attr) if has_kernel and not attr.private else attr
 
     def config_for(self, soc: str) -> SocConfig | None:
         return next((config for config in self.socs if config.soc == soc), None)

@@ -66,6 +66,8 @@ class Plugin(Record, frozen=True):
     outputs: tuple[Slot, ...] = ()
     route: Route = "direct"
     parameter: CaffeParameter | None = None
+    # False for a mapping that serves only the tests.
+    ship: bool = True
 
     def origin_types(self) -> list[str]:
         """The node types as CANN's parser spells them."""

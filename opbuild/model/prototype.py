@@ -24,6 +24,8 @@ ATTR_TYPES = {
     "list_tensor": "listTensor",
     "list_list_int": "listListInt",
 }
+# What an optional attribute with no default holds.
+ATTR_ZEROS = {"int": 0, "float": 0.0, "bool": False, "string": ""}
 
 ANY_DIMS = "..."
 
@@ -135,6 +137,11 @@ class Prototype(Record, frozen=True):
     @property
     def prefilled(self) -> tuple[Output, ...]:
         return tuple(output for output in self.outputs if output.prefilled)
+
+    @property
+    def takes_copied_inputs(self) -> bool:
+        """Whether aclnn may copy strided inputs. It copies back only one that an output aliases."""
+        return not any(tensor.in_place for tensor in self.inputs)
 
     @property
     def is_untyped(self) -> bool:

@@ -37,6 +37,8 @@ class Tiling(Record, frozen=True):
     max_bytes: int = DEFAULT_MAX_TILING_BYTES
     placements: tuple[Placement, ...] = ("host",)
     compile_info: tuple[CompileInfoField, ...] = ()
+    # None leaves it to the kernel's sources.
+    schedule_mode: int | None = None
 
 
 class FieldLayout(Record, frozen=True):

@@ -28,6 +28,8 @@ def encode_attr(attr_type: str, value: Any) -> Any:
         if isinstance(value, str):
             raise TypeError("a string is no list")
         return [encode_attr(attr_type.removeprefix("list_"), item) for item in value]
+    if attr_type == "type" and type(value) is int:
+        return value
     if (attr_type in ("string", "type")) != isinstance(value, str):
         raise TypeError(f"{value!r} is no {attr_type}")
     match attr_type:

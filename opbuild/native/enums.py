@@ -1,15 +1,15 @@
 """The numbers by which CANN's C++ knows dtypes and formats."""
 
+from opbuild.model.dtype_attrs import UNDEFINED_DTYPE
 from opbuild.model.dtypes import DTYPES
 from opbuild.model.formats import FORMATS
 
-_UNDEFINED = 28
 _DTYPE_NAMES = {dtype.ge_value: name for name, dtype in DTYPES.items()}
 _FORMAT_NUMBERS = {name: number for number, name in enumerate(FORMATS)}
 
 
 def dtype_number(name: str | None) -> int:
-    return _UNDEFINED if name is None else DTYPES[name].ge_value
+    return UNDEFINED_DTYPE if name is None else DTYPES[name].ge_value
 
 
 def dtype_name(number: int) -> str | None:

@@ -103,7 +103,7 @@ def decode_checksums(content: bytes) -> dict[str, str]:
 def _listing(operator: Operator) -> OperatorListing:
     socs = tuple(sorted(config.soc for config in operator.socs))
     interface = _interface(operator.prototype) if operator.prototype else None
-    return OperatorListing(socs, interface, mapping_texts(operator.plugins))
+    return OperatorListing(socs, interface, mapping_texts(operator.shipped_plugins))
 
 
 def _interface(prototype: Prototype) -> Interface:

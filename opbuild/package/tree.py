@@ -90,7 +90,7 @@ def _supported_ops(project: Project) -> bytes:
 
 
 def _tensorflow_types(operator: Operator) -> list[str]:
-    plugins = (plugin for plugin in operator.plugins if plugin.framework == "tensorflow")
+    plugins = (plugin for plugin in operator.shipped_plugins if plugin.framework == "tensorflow")
     return [name for plugin in plugins for name in plugin.op_types]
 
 

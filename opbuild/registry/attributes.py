@@ -1,14 +1,14 @@
 """An attribute's value, as CANN stores it."""
 
 import numbers
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from opbuild.expr.values import INT64_MAX, INT64_MIN, widen_float32
-from opbuild.model.prototype import Attr
+from opbuild.model.dtype_attrs import enumerators
+from opbuild.model.operator import Operator
+from opbuild.model.prototype import ATTR_ZEROS, Attr
 from opbuild.registry.descriptions import dtype_name
-
-_ZEROS = {"int": 0, "float": 0.0, "bool": False, "string": ""}
 
 
 def host_default(attr: Attr) -> Any:
@@ -20,7 +20,7 @@ def host_default(attr: Attr) -> Any:
         return None
     if attr.default is not None:
         return declared_value(attr.type, attr.default)
-    return () if attr.type.startswith("list_") else _ZEROS.get(attr.type)
+    return () if attr.type.startswith("list_") else ATTR_ZEROS.get(attr.type)
 
 
 def declared_value(attr_type: str, value: Any) -> Any:
@@ -51,3 +51,13 @@ def stored_value(attr_type: str, value: Any) -> Any:
     if attr_type == "bool" or (attr_type == "string" and isinstance(value, str)):
         return value
     raise TypeError
+
+
+def passed_attrs(operator: Operator, values: Mapping[str, Any]) -> dict[str, Any]:
+    """The attributes that are set, in order, as CANN hands them to a kernel or to host code."""
+    attrs = operator.prototype.attrs if operator.prototype else ()
+    given = ((attr, values[attr.name]) for attr in attrs if attr.name in values)
+    return {
+        attr.name: value if operator.held(attr) is attr else enumerators(value)
+        for attr, value in given
+    }

@@ -112,6 +112,7 @@ class Launch(Record, frozen=True):
     block_dim: int = 1
     key: int = 0
     workspace_bytes: tuple[int, ...] = ()
+    schedule_mode: int = 0
 
 
 def tensors_of(port: Port) -> list[TensorDesc]:

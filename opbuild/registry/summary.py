@@ -74,10 +74,8 @@ def kernel_lines(config: SocConfig) -> Iterator[str]:
                 yield f"  placements: {', '.join(tiling.placements)}"
     if not config.kernels:
         yield "no kernel: the entry is information only"
-    elif config.kernels[0].when:
+    elif config.needs_selector:
         yield "deploys through the AscendCL operator selector, not the graph engine"
-    elif config.kernels[0].mode == "tik" and config.kernels[0].tiling:
-        yield "a flowtable of InputScalars deploys through the AscendCL operator selector only"
 
 
 def cell_text(cell: Cell) -> str:

@@ -94,6 +94,7 @@ def tile(op: Instance, soc: str, compile_info: CompileInfo) -> Launch:
         bounded(kernel.block_dim, "block_dim", 1, MAX_BLOCK_DIM),
         bounded(kernel.key, "key", 0),
         tuple(bounded(term, "workspace", 0) for term in kernel.workspace_bytes),
+        kernel.kernel.schedule_mode,
     )
 
 

@@ -51,6 +51,8 @@ class Result:
     halted: bool = False
     # Instead of `work`, for a DSL kernel that ran to its end: its calls and its tensors' bytes.
     graph_work: Work | None = None
+    # The file and line of a SyncAll at which several cores waited for each other.
+    barrier: tuple[str, int] | None = None
 
     @property
     def errors(self) -> tuple[Finding, ...]:

@@ -3,8 +3,9 @@
 import os.path
 from collections.abc import Collection
 
+from opbuild.model.dtype_attrs import as_integers
 from opbuild.model.dtypes import DTYPES, info_library_dtype
-from opbuild.model.info import InfoEntry
+from opbuild.model.info import InfoEntry, op_build_group
 from opbuild.model.operator import Kernel
 from opbuild.model.prototype import ATTR_TYPES, Attr, Prototype, Tensor
 from opbuild.model.variants import Variant
@@ -36,6 +37,8 @@ _AICPU_SETTINGS = {
     "functionName": "RunCpuKernel",
     "workspaceSize": "1024",
 }
+# Without it, the runtime does not fetch the shapes that an AI CPU kernel sets.
+AICPU_SHAPE_FROM_KERNEL = {"subTypeOfInferShape": "3"}
 
 
 def signature_entry(
@@ -55,7 +58,7 @@ def signature_entry(
     attrs = [attr for attr in prototype.attrs if not attr.private]
     if attrs:
         entry["attr"] = {"list": ",".join(attr.name for attr in attrs)}
-    return entry | {f"attr_{attr.name}": _attr_group(attr) for attr in attrs}
+    return entry | {f"attr_{attr.name}": _attr_group(as_integers(attr)) for attr in attrs}
 
 
 def kernel_entry(kernels: tuple[Kernel, ...]) -> InfoEntry:
@@ -71,8 +74,15 @@ def kernel_entry(kernels: tuple[Kernel, ...]) -> InfoEntry:
     }
 
 
+def ascendc_attrs(prototype: Prototype) -> InfoEntry:
+    """They are op_build's, so that a package and its device binaries rest on one entry."""
+    attrs = (as_integers(attr) for attr in prototype.attrs if not attr.private)
+    return {f"attr_{attr.name}": op_build_group(attr) for attr in attrs}
+
+
 def aicpu_entry(prototype: Prototype, variants: list[Variant]) -> InfoEntry:
-    entry = {"opInfo": _AICPU_SETTINGS}
+    decides_shapes = any(output.max_shape for output in prototype.outputs)
+    entry = {"opInfo": _AICPU_SETTINGS | (AICPU_SHAPE_FROM_KERNEL if decides_shapes else {})}
     for direction, tensors in (("input", prototype.inputs), ("output", prototype.outputs)):
         for index, tensor in enumerate(tensors):
             prefix = "dynamic_" if tensor.kind == "dynamic" else ""
@@ -105,17 +115,15 @@ def _tensor_group(tensor: Tensor, rows: _Rows) -> dict[str, str]:
 
 
 def _attr_group(attr: Attr) -> dict[str, str]:
-    # How CANN would parse a dtype here is not documented; the prototype carries those values.
-    holds_dtypes = attr.type in ("type", "list_type")
     texts = [to_info_text(value) for value in attr.values]
-    # Nor can the list hold a comma, or an empty text.
-    is_listable = not holds_dtypes and all(text and "," not in text for text in texts)
+    # The list cannot hold a comma, or an empty text.
+    is_listable = all(text and "," not in text for text in texts)
     values = ",".join(texts) if is_listable else ""
     group = {
         "type": ATTR_TYPES[attr.type],
         "value": values or "all",
         "paramType": "required" if attr.required else "optional",
     }
-    if attr.default is not None and not holds_dtypes:
+    if attr.default is not None:
         group["defaultValue"] = to_info_text(attr.default)
     return group

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from opbuild.model.dtype_attrs import as_integers
 from opbuild.model.dtypes import DTYPES, canonical_dtype
 from opbuild.model.info import Direction, attr_names, split_list, tensor_groups
 from opbuild.model.prototype import ATTR_TYPES, Attr, Prototype, Tensor
@@ -16,7 +17,7 @@ def check_agreement(reading: Reading, section: Section, prototype: Prototype) ->
     comparison = _Comparison(reading, section)
     comparison.tensors("input", prototype.inputs)
     comparison.tensors("output", prototype.outputs)
-    comparison.attrs([attr for attr in prototype.attrs if not attr.private])
+    comparison.attrs([as_integers(attr) for attr in prototype.attrs if not attr.private])
 
 
 class _Comparison:

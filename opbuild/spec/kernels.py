@@ -76,6 +76,16 @@ def _read_kernel(sources: Sources, folder: str, node: Node) -> Kernel:
     return replace(kernel, helpers=tuple(sorted(found)))
 
 
+def with_calls(sources: Sources, kernel: Kernel) -> Kernel:
+    """Notes the calls that decide how CANN must launch it, once all its helpers are known."""
+    files = (kernel.file, *kernel.helpers)
+    if kernel.mode == "ascendc" and any(sources.names(file, "SyncAll") for file in files):
+        return replace(kernel, has_sync_all=True)
+    if kernel.mode == "tik" and any(sources.names(file, "InputScalar") for file in files):
+        return replace(kernel, has_input_scalars=True)
+    return kernel
+
+
 def _check_file_name(reading: Reading, kernel: Kernel) -> None:
     suffixes = (".py",) if kernel.mode in ("dsl", "tik") else SOURCE_SUFFIXES
     if not kernel.file.endswith(suffixes):
@@ -107,6 +117,7 @@ def read_tiling(reading: Reading, node: Node | None) -> Tiling | None:
         key=expression_of(fields, "key"),
         workspace_bytes=tuple(item.expression() for item in items_of(fields, "workspace")),
         max_bytes=int(value_of(fields, "max_bytes", DEFAULT_MAX_TILING_BYTES)),
+        schedule_mode=int(fields["schedule_mode"].value) if "schedule_mode" in fields else None,
         placements=tuple(value_of(fields, "placements", ["host"])),
         compile_info=tuple(
             CompileInfoField(name, kind.value, kind.key_location)

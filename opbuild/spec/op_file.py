@@ -7,8 +7,10 @@ from msgspec.structs import replace
 from opbuild.expr import check_operator, value_dependencies
 from opbuild.model.compile_options import CompileOptions
 from opbuild.model.operator import AICPU, HostCode, Kernel, Operator, SocConfig
+from opbuild.model.releases import release_of
 from opbuild.spec.consistency import check_consistency
 from opbuild.spec.context import ProjectContext
+from opbuild.spec.deployment import check_deployment
 from opbuild.spec.document import Document
 from opbuild.spec.kernels import read_file_name, read_tiling
 from opbuild.spec.node import (
@@ -21,6 +23,7 @@ from opbuild.spec.node import (
     value_of,
 )
 from opbuild.spec.overlays import SocName
+from opbuild.spec.plugin_coverage import check_shipped_plugins
 from opbuild.spec.plugins import find_plugin_files, read_plugins
 from opbuild.spec.prototype import read_prototype
 from opbuild.spec.reading import Reading
@@ -78,6 +81,10 @@ def read_operator(
     dependencies = value_dependencies(operator)
     if value_inputs := (*dependencies.infer, *dependencies.tiling):
         operator = replace(operator, socs=builder.with_entries(plans, drafts, value_inputs))
+    if not spec.dropped:
+        release = release_of(context.settings.cann)
+        reading.diagnostics += check_deployment(sources, operator, prototype, release)
+        reading.diagnostics += check_shipped_plugins(operator, prototype)
     return operator
 
 

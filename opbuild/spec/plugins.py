@@ -118,6 +118,7 @@ class _PluginReader:
             outputs=outputs,
             route=self._route(inputs, outputs),
             parameter=self._parameter(op_types[0]) if self._framework == "caffe" else None,
+            ship=bool(value_of(self._fields, "ship", True)),
         )
         if self._framework == "onnx":
             domain = text_of(self._fields, "domain") or ONNX_DOMAIN

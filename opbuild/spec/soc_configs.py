@@ -13,11 +13,11 @@ from opbuild.model.variants import Variant
 from opbuild.spec.compile_options import read_compile, with_options
 from opbuild.spec.context import ProjectContext
 from opbuild.spec.document import Document
-from opbuild.spec.entry import aicpu_entry, kernel_entry, signature_entry
+from opbuild.spec.entry import aicpu_entry, ascendc_attrs, kernel_entry, signature_entry
 from opbuild.spec.entry_checks import Locator, check_aicore_entry, check_aicpu_entry
 from opbuild.spec.ini_agreement import check_agreement
 from opbuild.spec.ini_file import Section
-from opbuild.spec.kernels import read_kernels, read_tiling, with_tiling
+from opbuild.spec.kernels import read_kernels, read_tiling, with_calls, with_tiling
 from opbuild.spec.node import fields_of
 from opbuild.spec.overrides import Settings, SpecLocator, read_info, with_settings
 from opbuild.spec.signatures import check_kernel, defines
@@ -66,7 +66,7 @@ class ConfigBuilder:
             soc=plan.soc.family,
             location=plan.section.location if plan.section else plan.soc.location,
             entry={},
-            kernels=with_tiling(tuple(kernels), tiling),
+            kernels=with_tiling(tuple(with_calls(self._sources, each) for each in kernels), tiling),
             from_overlay=plan.from_overlay,
             chips=self._context.chips_to_test(plan.soc),
         )
@@ -112,6 +112,8 @@ class ConfigBuilder:
         entry = signature
         if config.kernels:
             entry = entry | kernel_entry(config.kernels) | self._query_flags(config.kernels)
+            if config.kernels[0].mode == "ascendc":
+                entry |= ascendc_attrs(self._prototype)
         elif self._prototype.is_untyped:
             # The only form in which CANN's own libraries leave dtypes out.
             entry = entry | {"dynamicFormat": {"flag": "true"}}

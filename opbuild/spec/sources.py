@@ -31,6 +31,7 @@ class Sources:
     def __init__(self, reading: Reading) -> None:
         self.reading = reading
         self._modules: dict[str, ast.Module | None] = {}
+        self._named: dict[tuple[str, str], bool] = {}
 
     def python(self, file: str) -> ast.Module | None:
         if file not in self._modules:
@@ -41,6 +42,22 @@ class Sources:
         """The source with its comments blanked. Bytes, since comments are often GBK."""
         content = self.reading.read_bytes(file) if self.reading.exists(file) else None
         return _CPP_COMMENT_OR_STRING.sub(_blank_comment, content or b"")
+
+    def names(self, file: str, name: str) -> bool:
+        """Whether the code has this identifier, outside its comments."""
+        if (file, name) not in self._named:
+            self._named[file, name] = self._search(file, name)
+        return self._named[file, name]
+
+    def _search(self, file: str, name: str) -> bool:
+        content = self.reading.read_bytes(file) if self.reading.exists(file) else None
+        if content is None or name.encode() not in content:
+            return False
+        if not file.endswith(".py"):
+            return re.search(rb"\b%b\b" % name.encode(), self.cpp(file)) is not None
+        module = self.python(file)
+        nodes = ast.walk(module) if module else ()
+        return any(isinstance(node, ast.Attribute) and node.attr == name for node in nodes)
 
     def comments(self, file: str, containing: bytes) -> Iterator[Comment]:
         """Few files have the bytes `containing`, and the others are not looked into."""

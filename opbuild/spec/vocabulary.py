@@ -13,6 +13,7 @@ from opbuild.spec.reading import Reading
 
 # Mistakes that still leave a well-defined build.
 WAIVABLE_DIAGNOSTICS = (
+    "aclnn-limit",
     "builtin-clash",
     "not-builtin",
     "duplicate-name",
@@ -20,8 +21,11 @@ WAIVABLE_DIAGNOSTICS = (
     "kernel-signature",
     "missing-dtype",
     "missing-spec",
+    "not-contiguous",
     "not-enforced",
     "overlay-shadowed",
+    "partial-plugin",
+    "selector-only",
     "stray-file",
     "unknown-info-key",
     "unknown-info-value",
@@ -44,6 +48,8 @@ WAIVABLE_FINDINGS = (
     "overlap",
     "precision-loss",
     "race",
+    "schedule-mode",
+    "several-workspaces",
     "soc-mismatch",
     "tiling-layout",
     "ub-overflow",

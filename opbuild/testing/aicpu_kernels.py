@@ -6,6 +6,7 @@ from opbuild import sim
 from opbuild.model.operator import SOURCE_SUFFIXES, Kernel, SocConfig
 from opbuild.native.cache import compile_cache
 from opbuild.registry import Instance
+from opbuild.registry.attributes import passed_attrs
 from opbuild.registry.descriptions import tensors_of
 from opbuild.sim.aicpu import build_aicpu_kernel
 from opbuild.testing.golden import as_lists
@@ -28,8 +29,10 @@ def build_for_aicpu(
     function = site.entry(op.operator, config).get("opInfo", {}).get("functionName")
     sources = [main_file, *(file for file in helpers if file.suffix in SOURCE_SUFFIXES)]
     options: dict[str, Any] = {
-        "attrs": {name: as_lists(value) for name, value in op.attrs.items()},
-        "attr_types": {attr.name: attr.type for attr in prototype.attrs},
+        "attrs": {
+            name: as_lists(value) for name, value in passed_attrs(op.operator, op.attrs).items()
+        },
+        "attr_types": {attr.name: op.operator.held(attr).type for attr in prototype.attrs},
         "splits_blocks": function == "RunCpuKernelWithBlock",
         "computed_outputs": [at for at, (output, _) in enumerate(outputs) if output.max_shape],
         "input_formats": [desc.format for desc in inputs],

@@ -19,6 +19,7 @@ from opbuild.testing.data import element_type
 from opbuild.testing.failure import unsupported_at
 from opbuild.testing.front_ends import prepare_launch
 from opbuild.testing.golden import Arrays
+from opbuild.testing.launch_checks import with_launch_findings
 from opbuild.testing.layouts import from_storage, padding_mask, to_storage
 from opbuild.testing.mismatch import Writers
 from opbuild.testing.placement import cast, place
@@ -113,6 +114,7 @@ def _launch(
         prefilled=[number for number, slot in enumerate(slots) if slot.is_prefilled],
         in_place=[slot.storage for slot in in_place_slots],
     )
+    result = with_launch_findings(op.operator, launch, result)
     note_launch(launch.kernel.file, launch.kernel.entry, result)
     outputs: Arrays = {tensor.name: [] for tensor in prototype.results}
     writers: dict[str, list[Writers]] = {name: [] for name in outputs}

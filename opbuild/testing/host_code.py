@@ -18,6 +18,7 @@ from opbuild.native import host
 from opbuild.native.cache import CompileCache, compile_cache
 from opbuild.native.compile_errors import CompileError
 from opbuild.registry import Instance, Launch, OperatorError, Registry, TensorDesc, infer_declared
+from opbuild.registry.attributes import passed_attrs
 from opbuild.registry.descriptions import Port, StatedOutput, tensors_of
 from opbuild.registry.resolution import find_chip
 from opbuild.registry.tiling import CompileInfo
@@ -104,6 +105,7 @@ class _AuthorsHost:
             launch.block_dim,
             launch.key,
             launch.workspace_bytes,
+            launch.schedule_mode,
             self._library.operators[op.type].tiling_struct(launch.key),
             launch.template_arguments,
             tuple(self._library.tiling_classes.values()),
@@ -152,7 +154,7 @@ class _AuthorsHost:
 def _node(op: Instance, outputs: list[host.Port]) -> host.Node:
     prototype = op.declaration.prototype
     inputs = tuple(_port(tensor, op.inputs.get(tensor.name)) for tensor in prototype.inputs)
-    attrs = {a.name: as_lists(op.attrs[a.name]) for a in prototype.attrs if a.name in op.attrs}
+    attrs = {name: as_lists(value) for name, value in passed_attrs(op.operator, op.attrs).items()}
     return host.Node(op.type, inputs, tuple(outputs), attrs, tuple(op.context.marks), op.name)
 
 

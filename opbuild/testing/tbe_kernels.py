@@ -10,6 +10,7 @@ from opbuild.model.operator import Kernel
 from opbuild.model.soc import Chip
 from opbuild.package.layout import helper_positions
 from opbuild.registry import Instance, OperatorError, TensorDesc
+from opbuild.registry.attributes import passed_attrs
 from opbuild.registry.descriptions import dtype_name, format_name, tensors_of
 from opbuild.testing.failure import CaseFailure
 from opbuild.testing.golden import as_lists
@@ -131,7 +132,8 @@ def entry_arguments(op: Instance, entry: InfoEntry, *, hides_shapes: bool) -> li
         # An entry may list tensors that only the graph engine's own passes supply.
         arguments += [None] * (len(groups) - len(declared))
 
-    return arguments + [as_lists(op.attrs.get(name)) for name in attr_names(entry)]
+    attrs = passed_attrs(op.operator, op.attrs)
+    return arguments + [as_lists(attrs.get(name)) for name in attr_names(entry)]
 
 
 def _describe(desc: TensorDesc, hides_shape: bool) -> dict[str, Any]:

@@ -40,6 +40,7 @@ tiling:
 socs:
   ascend910b: {}
 
+# Not shipped: CANN would give it every node of the type, even those that it refuses.
 plugins:
-  onnx: {op: Add}
-  tensorflow: {op: [Add, AddV2]}
+  onnx: {op: Add, ship: false}
+  tensorflow: {op: [Add, AddV2], ship: false}

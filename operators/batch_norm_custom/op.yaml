@@ -96,6 +96,7 @@ kernel:
 plugins:
   onnx:
     op: BatchNormalization
+    ship: false
     opsets: {from: 9}
     node_attrs:
       momentum: {type: float}

@@ -18,6 +18,7 @@ kernel:
   mode: dsl
   file: erf_custom.py
 
+# Not shipped: CANN would give it every node of the type, even those that it refuses.
 plugins:
-  onnx: {op: Erf, opsets: {from: 9}}
-  tensorflow: {op: Erf}
+  onnx: {op: Erf, opsets: {from: 9}, ship: false}
+  tensorflow: {op: Erf, ship: false}

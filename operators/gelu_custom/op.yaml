@@ -27,9 +27,11 @@ tiling:
 socs:
   ascend910b: {}
 
+# Not shipped: CANN would give it every node of the type, even those that it refuses.
 plugins:
   onnx:
     op: Gelu
+    ship: false
     opsets: {from: 20}
     node_attrs:
       approximate: {type: string, values: [none]}

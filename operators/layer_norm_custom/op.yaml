@@ -42,9 +42,11 @@ tiling:
 socs:
   ascend910b: {}
 
+# Not shipped: CANN would give it every node of the type, even those that it refuses.
 plugins:
   onnx:
     op: LayerNormalization
+    ship: false
     opsets: {from: 17}
     node_attrs:
       stash_type: {type: type, values: [float32]}

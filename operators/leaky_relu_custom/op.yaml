@@ -20,6 +20,8 @@ kernel:
   mode: tik
   file: leaky_relu_custom.py
 
+# These ship, so a model that has an empty LeakyRelu no longer converts.
+allow: [partial-plugin]
 plugins:
   onnx: {op: LeakyRelu}
   tensorflow:

@@ -20,5 +20,6 @@ kernel:
   mode: tik
   file: matmul_custom.py
 
+# Not shipped: CANN would give it every node of the type, even those that it refuses.
 plugins:
-  onnx: {op: MatMul}
+  onnx: {op: MatMul, ship: false}

@@ -17,6 +17,7 @@ kernel:
   mode: dsl
   file: mul_custom.py
 
+# Not shipped: CANN would give it every node of the type, even those that it refuses.
 plugins:
-  onnx: {op: Mul}
-  tensorflow: {op: Mul}
+  onnx: {op: Mul, ship: false}
+  tensorflow: {op: Mul, ship: false}

@@ -35,9 +35,10 @@ tiling:
 socs:
   ascend910b: {}
 
+# Not shipped: CANN would give it every node of the type, even those that it refuses.
 plugins:
   onnx:
-    - {op: Softmax, opsets: {from: 13}}
+    - {op: Softmax, opsets: {from: 13}, ship: false}
     # Earlier opsets have another default, and agree with later ones on the last axis.
-    - {op: Softmax, opsets: {to: 12}, attrs: {axis: {default: 1}}}
-  tensorflow: {op: Softmax}
+    - {op: Softmax, opsets: {to: 12}, attrs: {axis: {default: 1}}, ship: false}
+  tensorflow: {op: Softmax, ship: false}

@@ -23,8 +23,10 @@ kernel:
   mode: aicpu
   file: unique_custom.cpp
 
+# Not shipped: CANN would give it every node of the type, even those that it refuses.
 plugins:
   tensorflow:
     op: Unique
+    ship: false
     node_attrs:
       out_idx: {type: type, values: [int32]}

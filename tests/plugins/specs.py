@@ -52,6 +52,7 @@ plugins:
 
 JOIN = """\
 op: JoinOp
+allow: [partial-plugin]
 inputs:
   parts: {dtype: float16, kind: dynamic}
 attrs:

@@ -31,7 +31,7 @@ ROWS = """
         dims: {type: int16, value: x.shape, count: 3}
       block_dim: cores
       key: x.itemsize
-      workspace: [32 * cores, 0]
+      workspace: 32 * cores
 """
 TIK = "    kernel: {mode: tik, file: kernel.py, entry: run}"
 ASCENDC = "    kernel: {mode: ascendc, file: kernel.cpp, entry: run}"
@@ -47,7 +47,7 @@ def test_a_flowtable_is_packed_and_a_struct_is_aligned(registry_of, kernel, form
     launch = rows(registry_of(ROWS + kernel, files=KERNEL), 100, 7).tile("ascend910b")
     assert launch.data.data == struct.pack(form, 100, 700, 7, 0.5, 100, 7, 0)
     assert launch.values == {"rows": 100, "size": 700, "small": 7, "bias": 0.5, "dims": [100, 7, 0]}
-    assert (launch.block_dim, launch.key, launch.workspace_bytes) == (48, 2, (1536, 0))
+    assert (launch.block_dim, launch.key, launch.workspace_bytes) == (48, 2, (1536,))
 
 
 def test_a_full_chip_name_gives_that_chips_figures(registry_of):

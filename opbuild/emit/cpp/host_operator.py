@@ -19,6 +19,7 @@ class HostOperator:
     def __init__(self, operator: Operator) -> None:
         self.operator = operator
         self.type = operator.type
+        self.held = operator.held
         self.rules = rules_of(operator)
         self.prototype = self.rules.prototype
         self.dependencies: ValueDependencies = self.rules.value_dependencies()
@@ -39,8 +40,11 @@ class HostOperator:
     @cached_property
     def has_tiling(self) -> bool:
         """Without one, CANN compiles for static shapes, or tiles a DSL kernel itself."""
-        kernels = (rules.kernel for rules in self.kernels)
-        return self.generates("tiling") and any(k.tiling or k.mode == "ascendc" for k in kernels)
+        return self.generates("tiling") and any(
+            kernel.mode == "ascendc" or (kernel.tiling and not config.needs_selector)
+            for config in self.operator.socs
+            for kernel in config.kernels
+        )
 
     @cached_property
     def has_selector(self) -> bool:
@@ -48,6 +52,10 @@ class HostOperator:
         has_choice = any(each.when for each in self.kernels)
         has_flowtable = any(each.kernel.mode == "tik" and each.fields for each in self.kernels)
         return self.generates("tiling") and (has_choice or has_flowtable)
+
+    @property
+    def selector_socs(self) -> list[str]:
+        return [config.soc for config in self.operator.socs if config.needs_selector]
 
     @property
     def has_graph_rules(self) -> bool:

@@ -28,7 +28,9 @@ _COMPILE_FLAGS = (
     *("-fstack-protector-strong", "-D_GLIBCXX_USE_CXX11_ABI=0", "-ffp-contract=off"),
 )
 _FULL_OPTIMISATION = "-O2"
-LINK_FLAGS = ("-s", "-Wl,-z,relro", "-Wl,-z,now", "-Wl,-z,noexecstack")
+# Many compilers drop a library of which no symbol is used. But CANN looks up libregister's
+# functions through each liboptiling.so, and librt2_registry.a needs what libregister loads.
+LINK_FLAGS = ("-s", "-Wl,-z,relro", "-Wl,-z,now", "-Wl,-z,noexecstack", "-Wl,--no-as-needed")
 # Below the toolkit. CANN 8.1 keeps platform_infos_def.h under `experiment`.
 TOOLKIT_INCLUDES = ("include", "include/experiment/platform")
 TOOLKIT_LIBRARIES = "lib64"

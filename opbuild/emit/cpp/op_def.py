@@ -8,6 +8,7 @@ from opbuild.emit.cpp import literals
 from opbuild.emit.cpp.host_operator import HostOperator
 from opbuild.emit.cpp.rendering import render
 from opbuild.model import info
+from opbuild.model.dtype_attrs import as_integers
 from opbuild.model.dtypes import canonical_dtype
 from opbuild.model.formats import canonical_format
 from opbuild.model.operator import AICPU, SocConfig
@@ -18,8 +19,6 @@ _ATTR_SETTERS = {
     **{name: literals.camel_case(name) for name in ("int", "float", "bool", "string")},
     **{name: literals.camel_case(name) for name in ("list_int", "list_float", "list_bool")},
     "list_list_int": "ListListInt",
-    # By the vendor's convention, a dtype is its enumerator.
-    "type": "Int",
 }
 _TENSOR_GROUP = re.compile(r"(in|out)put\d+")
 _KEYS_WITH_SETTERS = {
@@ -43,7 +42,8 @@ class _Config(NamedTuple):
 def op_def_sources(op: HostOperator, cann: tuple[int, int]) -> dict[str, str]:
     """Nothing for an operator with no AI Core entry, or with an attribute that OpDef lacks."""
     socs = [config for config in op.operator.socs if config.soc != AICPU]
-    if not socs or any(attr.type not in _ATTR_SETTERS for attr in op.public_attrs):
+    declared = [as_integers(attr) for attr in op.public_attrs]
+    if not socs or any(attr.type not in _ATTR_SETTERS for attr in declared):
         return {}
     first = min(socs, key=lambda config: config.from_overlay)
     base, base_groups = _params(op, first), _tensor_groups(first)
@@ -56,7 +56,7 @@ def op_def_sources(op: HostOperator, cann: tuple[int, int]) -> dict[str, str]:
             sources[f"op_def_{soc.soc}.cpp"] = render("op_def_overlay.cpp", op=op, config=config)
         else:
             added.append(config)
-    attrs = [_attr(op, attr) for attr in op.public_attrs]
+    attrs = [_attr(op, attr) for attr in declared]
     return {"op_def.cpp": render("op_def.cpp", op=op, params=base + attrs, configs=added)} | sources
 
 
@@ -93,7 +93,10 @@ def _tensor_setters(op: HostOperator, tensor: Tensor, group: dict[str, str]) -> 
             yield f"{setter}({{{', '.join(names)}}})"
     if isinstance(tensor, Output):
         yield from ["OutputShapeDependOnCompute()"] if tensor.max_shape else []
-    elif (option := group.get("valueDepend")) in ("optional", "required"):
+        return
+    if op.prototype.takes_copied_inputs:
+        yield "AutoContiguous()"
+    if (option := group.get("valueDepend")) in ("optional", "required"):
         scope = ", DependScope::TILING" if tensor.name in op.dependencies.tiling else ""
         yield f"ValueDepend({str(option).upper()}{scope})"
 
@@ -109,13 +112,7 @@ def _settings(config: SocConfig) -> Iterator[tuple[str, str]]:
 
 
 def _attr(op: HostOperator, attr: Attr) -> _Param:
-    default = op.default(attr)
-    if attr.required:
-        argument = ""
-    elif attr.type == "type":
-        argument = f"static_cast<int64_t>({literals.dtype(default)})"
-    else:
-        argument = literals.attr_value(attr.type, default)
+    argument = "" if attr.required else literals.attr_value(attr.type, op.default(attr))
     kind = "REQUIRED" if attr.required else "OPTIONAL"
     setters = (f"AttrType({kind})", f"{_ATTR_SETTERS[attr.type]}({argument})")
     return _Param(f"Attr({literals.string(attr.name)})", setters)

@@ -5,7 +5,7 @@ from opbuild.emit.cpp.host_operator import HostOperator
 from opbuild.emit.cpp.op_def import op_def_sources
 from opbuild.emit.cpp.plugins import plugin_sources
 from opbuild.emit.cpp.rendering import render
-from opbuild.emit.cpp.tiling_structs import tiling_header
+from opbuild.emit.cpp.tiling_structs import registered_struct, tiling_header
 from opbuild.model.operator import Operator
 
 
@@ -26,8 +26,9 @@ def operator_sources(operator: Operator, cann: tuple[int, int]) -> dict[str, str
         "infer.cpp": op.infers_at_runtime or _has_marks(op),
         "tiling.cpp": op.has_tiling_rules or bool(operator.host.execute),
     }
-    sources = {name: render(name, op=op) for name, is_wanted in wanted.items() if is_wanted}
-    if op.has_tiling and (header := tiling_header(op)):
+    context = {"op": op, "registered": registered_struct(op)}
+    sources = {name: render(name, **context) for name, is_wanted in wanted.items() if is_wanted}
+    if (op.has_tiling or op.has_selector) and (header := tiling_header(op)):
         sources["tiling_data.h"] = header
     if op.has_selector:
         setters = _selector_setters(op)

@@ -45,7 +45,7 @@ def plugin_sources(op: HostOperator) -> dict[str, str]:
     for framework in FRAMEWORKS:
         plugins = [
             _host_plugin(f"{op.type}_Plugin{number}", plugin, op.prototype)
-            for number, plugin in enumerate(op.operator.plugins)
+            for number, plugin in enumerate(op.operator.shipped_plugins)
             if plugin.framework == framework
         ]
         if plugins:

@@ -41,21 +41,27 @@ def kernel_tiling_struct(op_type: str, tiling: Tiling) -> str:
 
 
 def tiling_header(op: HostOperator) -> str | None:
-    """None if no kernel gets any tiling data."""
-    registered = None
+    """None if no kernel needs a struct."""
+    registered = registered_struct(op)
     packed: dict[tuple[_Member, ...], _Struct] = {}
     for position, rules in enumerate(op.kernels):
-        if not rules.fields:
-            continue
-        if rules.kernel.mode == "ascendc":
-            registered = registered or _struct(tiling_struct_name(op.type), rules.tiling, "ascendc")
-        else:
+        if rules.fields and rules.kernel.mode != "ascendc":
             name = f"{op.type}Flowtable{position if len(op.kernels) > 1 else ''}"
             struct = _struct(name, rules.tiling, rules.kernel.mode)
             packed.setdefault(struct.members, struct)
     if not (registered or packed):
         return None
     return render("tiling_data.h", op=op, registered=registered, packed=list(packed.values()))
+
+
+def registered_struct(op: HostOperator) -> _Struct | None:
+    """Even with no data: without a struct, CANN's compiler discards all that tiling decides."""
+    tilings = [rules.tiling for rules in op.kernels if rules.kernel.mode == "ascendc"]
+    name = tiling_struct_name(op.type)
+    for tiling in tilings:
+        if tiling.fields:
+            return _struct(name, tiling, "ascendc")
+    return _Struct(name, (_Member("uint64_t", "unused", None),), 8) if tilings else None
 
 
 def _struct(name: str, tiling: Tiling, mode: KernelMode) -> _Struct:

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import Any, NoReturn
 
 from opbuild.model.diagnostic import Finding
+from opbuild.native.host.callers import Caller, as_called_by
 from opbuild.native.host.records import HostError, Inferred, Node
 from opbuild.native.host.registered import HostOperator
 from opbuild.native.host.requests import NodeError, completed, node_request
@@ -44,15 +45,22 @@ class Calls:
     ) -> dict[str, Any]:
         return self.checked(step, self.ask(step, node, values, **extra))
 
-    def ask(self, step: str, node: Node, values: Collection[int] | None, **extra: Any) -> Reply:
+    def ask(
+        self,
+        step: str,
+        node: Node,
+        values: Collection[int] | None,
+        caller: Caller = "graph",
+        **extra: Any,
+    ) -> Reply:
         """Like `call`, but leaves the function's own status to the caller."""
         if step not in self.op.parts:
             self.fail("not-registered", f"{_FUNCTION_NAMES.get(step, step)} is not registered")
         try:
-            request = node_request(self.op, node, values) | extra | {"step": step}
+            request = as_called_by(caller, self.op, node_request(self.op, node, values))
         except NodeError as error:
             self.fail("refused", str(error))
-        reply = self._loaded.ask(request, self._cpu_seconds)
+        reply = self._loaded.ask(request | extra | {"step": step}, self._cpu_seconds)
         self.printed += reply.printed
         # A stand-in's missing answer comes first, as it may be the cause of a crash or refusal.
         if unsupported := tuple(entry for entry in reply.log if entry.code == "unsupported"):

@@ -8,9 +8,9 @@ from typing import Any, Literal
 
 from opbuild.model.diagnostic import Location
 from opbuild.model.dtypes import info_library_dtype
-from opbuild.model.info import InfoEntry
+from opbuild.model.info import InfoEntry, op_build_group
 from opbuild.model.names import snake_case
-from opbuild.model.prototype import ATTR_TYPES, Attr, TensorKind
+from opbuild.model.prototype import Attr, TensorKind
 from opbuild.model.record import Record
 from opbuild.native.attributes import decode_attr
 from opbuild.native.enums import dtype_name, format_name, format_number
@@ -100,10 +100,7 @@ def info_entry(definition: OpDefinition, soc: str) -> InfoEntry:
     if definition.attrs:
         entry["attr"] = {"list": ",".join(attr.name for attr in definition.attrs)}
     for attr in definition.attrs:
-        kind = "required" if attr.required else "optional"
-        group = {"type": ATTR_TYPES[attr.type], "value": "all", "paramType": kind}
-        default = {} if attr.required else {"defaultValue": _spelled(attr.default)}
-        entry[f"attr_{attr.name}"] = group | default
+        entry[f"attr_{attr.name}"] = op_build_group(attr)
 
     file_name = snake_case(definition.type)
     defaults = {"prebuildPattern.value": "Opaque", "coreType.value": "AiCore"}
@@ -138,14 +135,6 @@ def _initial_value(param: Param) -> str:
     pairs = zip(param.dtypes, itertools.cycle(values), strict=False)
     by_dtype = {dtype: {"type": dtype, "value": value} for dtype, value in pairs}
     return json.dumps({"is_list": True, **by_dtype})
-
-
-def _spelled(value: Any) -> str:
-    if isinstance(value, list):
-        return f"[{','.join(map(_spelled, value))}]"
-    if isinstance(value, bool):
-        return str(value).lower()
-    return f"{value:g}" if isinstance(value, float) else str(value)
 
 
 def _attr(raw: _Raw, location: Location) -> Attr:

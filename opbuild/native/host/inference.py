@@ -21,12 +21,15 @@ from opbuild.native.host.requests import from_graph_tensor, refilled, slots
 from opbuild.native.stand_in import text
 
 _UNKNOWN_RANK = (-2,)
+_DEPEND_SHAPE_RANGE = 3
 
 
 def infer_all(calls: Calls, node: Node) -> Node:
     if "infer_graph" in calls.op.parts:
         return infer_graph(calls, node)
     node = infer_shape(calls, infer_dtype(calls, node))
+    # OutputShapeDependOnCompute counts on this route alone.
+    node = replace(node, has_computed_shapes=bool(calls.op.computed_outputs))
     unknown = [tensor for tensor in all_tensors(node.inputs) if min(tensor.shape, default=0) < 0]
     if unknown and all(tensor.shape_range for tensor in unknown):
         return infer_range(calls, node)
@@ -50,8 +53,12 @@ def infer_graph(calls: Calls, node: Node) -> Node:
         if given.origin_format not in (None, given.format):
             tensor = replace(tensor, format=given.format, origin_format=given.origin_format)
         outputs.append(tensor)
-    marks = tuple(map(text, reply["marks"]))
-    return replace(node, outputs=refilled(node.outputs, outputs, as_slots=True), marks=marks)
+    return replace(
+        node,
+        outputs=refilled(node.outputs, outputs, as_slots=True),
+        marks=tuple(map(text, reply["marks"])),
+        has_computed_shapes=reply["unknown_shape_type"] == _DEPEND_SHAPE_RANGE,
+    )
 
 
 def infer_format(calls: Calls, node: Node) -> Node:

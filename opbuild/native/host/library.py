@@ -16,6 +16,7 @@ from opbuild.native.cache import Built, CompileCache
 from opbuild.native.compile_errors import CompileError
 from opbuild.native.guard import RUNTIME, LoadError
 from opbuild.native.host import inference
+from opbuild.native.host.callers import Caller
 from opbuild.native.host.calls import Calls
 from opbuild.native.host.platform import platform_of
 from opbuild.native.host.records import HostError, Inferred, Launch, Node, all_tensors
@@ -132,13 +133,14 @@ class HostLibrary:
         compile_info: CompileInfo = None,
         *,
         capacity_bytes: int | None = None,
+        caller: Caller = "graph",
     ) -> Launch:
         """The node needs its outputs. The capacity defaults to `max_tiling_bytes`."""
         calls, node = self._begin(node)
         op = calls.op
         capacity = op.max_tiling_bytes if capacity_bytes is None else capacity_bytes
         request = _tiling_request(chip, compile_info, capacity)
-        reply = calls.ask("tiling", node, _tiling_values(op), **request)
+        reply = calls.ask("tiling", node, _tiling_values(op), caller, **request)
         if (wanted := reply.data.get("wanted_bytes", 0)) > capacity:
             message = f"the tiling data needs {wanted} bytes, but its buffer holds {capacity}"
             calls.fail("tiling-overflow", message, "tiling")
@@ -148,6 +150,9 @@ class HostLibrary:
 
         key, data = raw["key"], raw["data"]
         struct = read_struct(raw["saved_class"]) if raw["saved_class"] else op.tiling_struct(key)
+        if caller == "static" and op.tiling_struct(key) is None:
+            # The compiler goes on with what it had before tiling.
+            return Launch(TilingData(data), key, 0, ())
         is_whole = struct is not None and struct.size_bytes <= len(data)
         arguments = dict(raw["templated_keys"]).get(key, {})
         return Launch(

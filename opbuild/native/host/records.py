@@ -47,6 +47,8 @@ class Node(Record, frozen=True):
     attrs: dict[str, Any] = {}
     marks: tuple[str, ...] = ()
     name: str = "node"
+    # `_unknown_shape_type` is 3: the runtime fetches the shapes that the kernel decides.
+    has_computed_shapes: bool = False
 
 
 class Inferred(Record, frozen=True):

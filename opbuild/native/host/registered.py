@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from msgspec.structs import replace
+
 from opbuild.model.diagnostic import Location
 from opbuild.model.names import snake_case
 from opbuild.model.prototype import Attr, TensorKind
@@ -73,6 +75,9 @@ def read_operator(
         inputs = _proto_ports(raw["proto"], is_input=True)
         outputs = _proto_ports(raw["proto"], is_input=False)
         attrs = _proto_attrs(raw["proto"], parts["proto"])
+        # REG_OP cannot say that an output is optional.
+        optional = {param.name for param in def_outputs if param.kind == "optional"}
+        outputs = tuple(replace(o, kind="optional") if o.name in optional else o for o in outputs)
     else:
         inputs, outputs = _def_ports(def_inputs), _def_ports(def_outputs)
         attrs = definition.attrs if definition else ()

@@ -111,6 +111,7 @@ def run_once(binary: Binary, arguments: Arguments, garbage: Garbage) -> Result:
 
 def _run(binary: Binary, arguments: Arguments, garbage: Garbage, is_lazy: bool) -> Result:
     arenas: list[Arena] = []
+    barriers: list[SourceLine] = []
 
     def program(machine: Machine) -> None:
         order = Order(binary.auto_sync)
@@ -128,11 +129,14 @@ def _run(binary: Binary, arguments: Arguments, garbage: Garbage, is_lazy: bool) 
         )
         machine.lines_run = partial(_lines_of, session.sites)
         _execute(binary, session)
+        if session.last_barrier is not None and arguments.block_dim > 1:
+            barriers.append(binary.line_of(session.last_barrier))
         arena.credit_raw_writes()
         check_cache_lines(machine, arena.views)
 
     try:
-        return launch(binary.chip, program, binary.line_of)
+        result = launch(binary.chip, program, binary.line_of)
+        return replace(result, barrier=next(iter(barriers), None))
     finally:
         for arena in arenas:
             arena.pages.release()

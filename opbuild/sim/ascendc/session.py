@@ -62,6 +62,7 @@ class Session:
         self.sites: set[int] = set()
         self._unstarted = iter(range(block_count))
         self._waiting: list[CoreState] = []
+        self.last_barrier: Site = None
         self._released: deque[CoreState] = deque()
 
     def server(self) -> Callable[[int], int]:
@@ -178,7 +179,7 @@ class Session:
                 f"SyncAll waits for {self.block_count} blocks, but {self.machine.chip.name} runs "
                 f"only {self.machine.chip.cores} at a time",
             )
-        self.core.barrier = self.machine.site
+        self.core.barrier = self.last_barrier = self.machine.site
         self._waiting.append(self.core)
         wire.shared.stop = 1
 

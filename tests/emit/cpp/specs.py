@@ -11,6 +11,7 @@ _QUOTED_DOC = json.dumps(f"{HOSTILE}\n#error", ensure_ascii=False)
 EVERYTHING = f"""
 op: Everything
 doc: {_QUOTED_DOC}
+allow: [aclnn-limit]
 variants:
   - {{T: float16, U: float32, F: [ND, NC1HWC0]}}
   - {{T: float32, U: float32, F: ND}}
@@ -72,7 +73,7 @@ tiling:
     tagged: int(compile_info.on and compile_info.tag == text)
   block_dim: min(C, soc.cores)
   key: int(soc.name == "ascend310p") * 10 + compile_info.lanes
-  workspace: [x.size * x.itemsize, W - 1]
+  workspace: x.size * x.itemsize + W - 1
 """
 
 CHOOSER = """
@@ -97,7 +98,7 @@ kernel:
     tiling:
       data: {a: {type: int8, value: n}, b: {type: float32, value: 1 / n}}
       block_dim: soc.cores
-      workspace: n * 2
+      workspace: [n * 2, 32]
 """
 
 TWICE = """

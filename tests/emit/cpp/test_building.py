@@ -29,6 +29,7 @@ OWN_TILING = """
     host: {files: ["it's $(own).cpp"], provides: [tiling]}
 """
 OWN_FILES = {"Own/it's $(own).cpp": '#include "../own.h"\n', "own.h": "int own = 1;\n"}
+REGISTER = 'extern "C" int TbeLoadSoAndSaveToRegistry() { return 7; }'
 
 
 def make_toolkit(folder, compile_command):
@@ -36,6 +37,8 @@ def make_toolkit(folder, compile_command):
     (folder / "lib64").mkdir(parents=True)
     for name in TOOLKIT_LIBRARIES.split():
         (folder / "lib64" / f"lib{name}.a").write_text("!<arch>\n")
+    shared = ["-shared", "-fPIC", "-x", "c++", "-", "-o", folder / "lib64" / "libregister.so"]
+    subprocess.run([*find_compiler().command, *shared], input=REGISTER, text=True, check=True)
     (folder / "include").symlink_to(INCLUDE / "cann")
     compiler = folder.parent / "compiler"
     compiler.write_text(f'#!/bin/sh\necho "$@" >>"$0.log"\n{compile_command}\n')
@@ -44,9 +47,10 @@ def make_toolkit(folder, compile_command):
 
 
 def real_compiler():
-    """The stand-in headers are C++17."""
+    """The stand-in headers are C++17. Like Debian's g++, it drops libraries that seem unused."""
     command = " ".join(find_compiler().command)
-    return f'exec {command} "$@" -std=gnu++17 -O0 -w -I {INCLUDE / "common"} -I {FAKE_ACL}'
+    includes = f"-I {INCLUDE / 'common'} -I {FAKE_ACL}"
+    return f'exec {command} -Wl,--as-needed "$@" -std=gnu++17 -O0 -w {includes}'
 
 
 @pytest.fixture(scope="module")
@@ -76,6 +80,14 @@ def test_the_script_writes_what_the_loader_expects(installed):
     assert written == libraries | others
     planned = {package_path(each.path) for each in host_libraries(project) if each.packaged}
     assert planned == libraries
+
+
+@pytest.mark.parametrize("name", ["liboptiling.so", "libcust_opsproto_rt2.0.so"])
+def test_cann_finds_libregister_through_our_libraries(installed, name):
+    _, vendor = installed
+    [library] = vendor.rglob(name)
+    needed = subprocess.run(["readelf", "-d", library], capture_output=True, text=True, check=True)
+    assert "[libregister.so]" in needed.stdout
 
 
 def test_the_selector_answers_as_the_registry_does(installed, tmp_path):

@@ -44,6 +44,16 @@ def with_rare_field_types(operator):
     return replace(operator, socs=tuple(socs))
 
 
+def as_one_kernel(operator):
+    """Its tilings all serve one function, so that the graph engine can choose among them."""
+
+    def changed(kernel):
+        return replace(kernel, entry="run", has_input_scalars=False)
+
+    socs = (replace(soc, kernels=tuple(map(changed, soc.kernels))) for soc in operator.socs)
+    return replace(operator, socs=tuple(socs))
+
+
 @pytest.fixture(scope="module")
 def built(tmp_path_factory, cache_folder):
     workplace = Project(tmp_path_factory.mktemp("parity"), cache_folder)
@@ -59,7 +69,8 @@ def built(tmp_path_factory, cache_folder):
         shutil.copytree(REPOSITORY / "operators" / name, workplace.root / "operators" / name)
     project = load_project(workplace.root)
     operators = (
-        with_rare_field_types(o) if o.type == "Everything" else o for o in project.operators
+        with_rare_field_types(o) if o.type == "Everything" else as_one_kernel(o)
+        for o in project.operators
     )
     project = replace(project, operators=tuple(operators))
     return Registry(project), load_generated(project, workplace)

@@ -11,6 +11,7 @@ from opbuild.expr.values import INT64_MAX
 from opbuild.native.host import HandleSpec, HostError, HostLibrary, Node, TensorSpec, build_host
 from opbuild.native.host.records import tensors_of as specs_of
 from opbuild.registry import OperatorError
+from opbuild.registry.attributes import passed_attrs
 from opbuild.registry.descriptions import tensors_of
 
 
@@ -83,7 +84,7 @@ def node_of(op, outputs=None):
             stated = op.stated_outputs.get(tensor.name)
             specs = [TensorSpec()] * (stated.count if stated and stated.count is not None else 1)
         ports.append(_port(tensor, specs))
-    attrs = json.loads(json.dumps(op.attrs))
+    attrs = json.loads(json.dumps(passed_attrs(op.operator, op.attrs)))
     return Node(op.type, tuple(inputs), tuple(ports), attrs, tuple(op.context.marks))
 
 

@@ -157,3 +157,18 @@ def test_header_that_only_the_compiler_finds_makes_the_test_stale(project):
     assert errors(project) == []
     project.write("far.h", "#define SHIFT(bias) 0\n")
     assert [code for code, _ in errors(project)] == ["mismatch"]
+
+
+def test_hand_written_tiling_is_told_what_a_device_needs(project):
+    def warnings(settings):
+        host = HOST.replace("  RowTiling tiling;", f"  RowTiling tiling; {settings}")
+        project.write(f"{FOLDER}/host.cpp", host)
+        assert errors(project) == []
+        return {finding["code"] for case in project.cases() for finding in case["findings"]}
+
+    provided = "host: {files: [host.cpp], provides: [tiling]}\n"
+    project.write(f"{FOLDER}/op.yaml", SPEC + provided)
+    waiting = KERNEL.replace("  GET_TILING_DATA", "  AscendC::SyncAll(); GET_TILING_DATA")
+    project.write(f"{FOLDER}/scale_rows.cpp", waiting)
+    assert warnings("context->GetWorkspaceSizes(2);") == {"schedule-mode", "several-workspaces"}
+    assert warnings("context->SetScheduleMode(1);") == set()

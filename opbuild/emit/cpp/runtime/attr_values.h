@@ -21,6 +21,17 @@ typename std::enable_if<std::is_enum<Dtype>::value, Value>::type AttrValueOf(Dty
   return enumerator < 0 || enumerator == kUndefinedDtype ? Value() : DtypeName(enumerator);
 }
 
+// The dtype of an enumerator, or of each in a list.
+inline Value DtypesOfIntegers(const Value &held) {
+  if (held.kind == Value::kInt) {
+    return held.low == kUndefinedDtype ? Value() : DtypeName(static_cast<int>(held.low));
+  }
+  if (held.kind != Value::kList) return held;
+  Values dtypes;
+  for (const Value &item : held.items()) dtypes.push_back(DtypesOfIntegers(item));
+  return ListOf(std::move(dtypes));
+}
+
 // ge::AscendString.
 template <class String>
 auto AttrValueOf(const String &text) -> decltype(AttrValueOf(text.GetString())) {

@@ -53,33 +53,58 @@ inline Value NestedListAttr(const gert::ContinuousVectorVector &lists) {
 }
 
 template <class Held>
-const Held &AttrAt(const gert::RuntimeAttrs &attrs, const AttrDeclaration &attr) {
-  return Required(attrs.GetAttrPointer<Held>(attr.index), attr.name);
+const Held &AttrAt(const gert::RuntimeAttrs &attrs, size_t index) {
+  return Required(attrs.GetAttrPointer<Held>(index), "attribute");
 }
 
-inline Value RuntimeAttr(const gert::RuntimeAttrs &attrs, const AttrDeclaration &attr) {
+inline Value RuntimeAttr(const gert::RuntimeAttrs &attrs, size_t index, AttrType type) {
   typedef gert::ContinuousVector Vector;
-  switch (attr.type) {
-    case kIntAttr: return Int(AttrAt<int64_t>(attrs, attr));
-    case kFloatAttr: return Widen(AttrAt<float>(attrs, attr));
-    case kBoolAttr: return Bool(AttrAt<bool>(attrs, attr));
-    case kStringAttr: return Text(&AttrAt<char>(attrs, attr));
-    case kTypeAttr: return AttrValueOf(AttrAt<ge::DataType>(attrs, attr));
-    case kListIntAttr: return ListAttr<int64_t>(AttrAt<Vector>(attrs, attr));
-    case kListFloatAttr: return ListAttr<float>(AttrAt<Vector>(attrs, attr));
-    case kListBoolAttr: return ListAttr<uint8_t, bool>(AttrAt<Vector>(attrs, attr));
-    case kListTypeAttr: return ListAttr<ge::DataType>(AttrAt<Vector>(attrs, attr));
-    case kListStringAttr: return StringListAttr(AttrAt<Vector>(attrs, attr));
-    case kListListIntAttr: return NestedListAttr(AttrAt<gert::ContinuousVectorVector>(attrs, attr));
+  switch (type) {
+    case kIntAttr: return Int(AttrAt<int64_t>(attrs, index));
+    case kFloatAttr: return Widen(AttrAt<float>(attrs, index));
+    case kBoolAttr: return Bool(AttrAt<bool>(attrs, index));
+    case kStringAttr: return Text(&AttrAt<char>(attrs, index));
+    case kTypeAttr: return AttrValueOf(AttrAt<ge::DataType>(attrs, index));
+    case kListIntAttr: return ListAttr<int64_t>(AttrAt<Vector>(attrs, index));
+    case kListFloatAttr: return ListAttr<float>(AttrAt<Vector>(attrs, index));
+    case kListBoolAttr: return ListAttr<uint8_t, bool>(AttrAt<Vector>(attrs, index));
+    case kListTypeAttr: return ListAttr<ge::DataType>(AttrAt<Vector>(attrs, index));
+    case kListStringAttr: return StringListAttr(AttrAt<Vector>(attrs, index));
+    case kListListIntAttr: return NestedListAttr(AttrAt<gert::ContinuousVectorVector>(attrs, index));
     default: return Bool(true);  // expressions cannot read tensors
   }
+}
+
+// Private attributes come last, after any that the compiler adds for itself. aclnn knows only the
+// OpDef's attributes, so a tiling context may have no private ones; their defaults then hold.
+inline Values ContextAttrs(const Declaration &declared, const gert::RuntimeAttrs *attrs,
+                           bool is_tiling) {
+  const size_t given = attrs ? attrs->GetAttrNum() : 0;
+  const size_t all = declared.attrs.size();
+  const size_t public_count = all - declared.private_attr_count;
+  // If one attribute is missing on a node, all vanish, and private ones move to their places.
+  if (given < (is_tiling ? public_count : all)) {
+    Fail("missing-attr", "a required attribute is not set");
+  }
+  Values values;
+  for (const AttrDeclaration &attr : declared.attrs) {
+    const bool is_private = attr.index >= public_count;
+    if (is_private && given < all) {
+      values.emplace_back();
+      continue;
+    }
+    const size_t index = is_private ? attr.index + given - all : attr.index;
+    const Value held = RuntimeAttr(*attrs, index, attr.held_type);
+    values.push_back(attr.held_type == attr.type ? held : DtypesOfIntegers(held));
+  }
+  return values;
 }
 
 // `read` gets an input, its position in the prototype and the index among its tensors.
 typedef std::function<TensorValue(const InputDeclaration &, size_t, size_t)> ReadInput;
 
 inline Node ContextNode(const Declaration &declared, const gert::ExtendedKernelContext &context,
-                        const ReadInput &read) {
+                        const ReadInput &read, bool is_tiling = false) {
   Node node;
   for (size_t position = 0; position < declared.inputs.size(); ++position) {
     const InputDeclaration &input = declared.inputs[position];
@@ -90,22 +115,8 @@ inline Node ContextNode(const Declaration &declared, const gert::ExtendedKernelC
           Located(input.location, [&] { return read(input, position, index); }));
     }
   }
-  // If one attribute is missing on a node, all vanish, and private ones move to their places.
-  const gert::RuntimeAttrs *attrs = context.GetAttrs();
-  if ((attrs ? attrs->GetAttrNum() : 0) < declared.attrs.size()) {
-    Fail("missing-attr", "a required attribute is not set");
-  }
-  for (const AttrDeclaration &attr : declared.attrs)
-    node.attrs.push_back(RuntimeAttr(*attrs, attr));
+  node.attrs = ContextAttrs(declared, context.GetAttrs(), is_tiling);
   return node;
-}
-
-// Contexts number output tensors one after another, across dynamic outputs.
-inline size_t OutputCount(const Declaration &declared, const gert::ExtendedKernelContext &context,
-                          size_t position) {
-  const OutputDeclaration &output = declared.outputs[position];
-  if (output.kind != kDynamic) return 1;
-  return Required(context.GetIrOutputInstanceInfo(position), output.name).GetInstanceNum();
 }
 
 inline ge::graphStatus Status(bool succeeded) {

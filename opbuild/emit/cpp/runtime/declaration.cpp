@@ -72,7 +72,7 @@ OutputDeclaration &Declaration::AddOutput(const char *name, TensorKind kind, con
 
 AttrDeclaration &Declaration::AddAttr(const char *name, AttrType kind, size_t index,
                                       const char *at) {
-  attrs.push_back(AttrDeclaration{name, kind, at, false, index, Value(), Value(), ""});
+  attrs.push_back(AttrDeclaration{name, kind, at, false, index, Value(), Value(), "", kind});
   return attrs.back();
 }
 

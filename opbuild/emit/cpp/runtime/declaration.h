@@ -95,6 +95,8 @@ struct AttrDeclaration {
   // A list of the values allowed, for a list of its elements; unknown allows all.
   Value allowed;
   const char *allowed_text;
+  // The type that it has in the graph, where dtypes may be integers.
+  AttrType held_type;
 };
 
 struct Check {
@@ -130,6 +132,7 @@ struct KernelDeclaration {
   Term block_dim;
   Term key;
   std::vector<Term> workspace_bytes;
+  uint32_t schedule_mode;
 };
 
 struct Declaration {
@@ -151,6 +154,7 @@ struct Declaration {
   std::vector<InputDeclaration> inputs;
   std::vector<OutputDeclaration> outputs;
   std::vector<AttrDeclaration> attrs;
+  size_t private_attr_count = 0;
   std::vector<std::vector<const char *>> dtype_rows;
   std::vector<Binding> lets;
   std::vector<Check> checks;
@@ -158,6 +162,8 @@ struct Declaration {
   Term simplified_key;
   std::vector<KernelDeclaration> kernels;
   std::vector<std::pair<const char *, std::vector<size_t>>> socs;
+  // Those of them on which only the operator selector can launch a kernel.
+  std::vector<std::string> selector_socs;
   // False if tiling is the same on every chip.
   bool needs_soc;
 };

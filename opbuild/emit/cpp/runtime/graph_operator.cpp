@@ -9,6 +9,9 @@ namespace {
 
 typedef std::vector<std::vector<ge::ShapeAndType>> HandlesByPort;
 
+// ge::DEPEND_SHAPE_RANGE: the kernel decides a shape, within the range that is inferred.
+const int64_t kShapeFromKernel = 3;
+
 std::string PortName(const TensorDeclaration &tensor, size_t index) {
   return tensor.cann_name + (tensor.kind == kDynamic ? std::to_string(index) : "");
 }
@@ -122,6 +125,8 @@ void InferOutputs(Scope &scope, ge::Operator &op) {
     desc.SetShape(ge::Shape(MarkedShape(shape)));
     desc.SetOriginShape(ge::Shape(MarkedShape(shape)));
     desc.SetShapeRange(IsStatic(shape) ? Ranges() : ShapeRanges(shape));
+    // CANN sets this itself only when it calls the functions of IMPL_OP, which this one hides.
+    if (scope.op.outputs[position].max_shape) op.SetAttr("_unknown_shape_type", kShapeFromKernel);
     handles.push_back(InferHandles(scope, position));
     has_handles = has_handles || !handles.back().empty();
   });

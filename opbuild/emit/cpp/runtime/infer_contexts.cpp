@@ -11,6 +11,14 @@ void WriteDims(gert::Shape &shape, const Dims &dims) {
   for (int64_t dim : dims) shape.AppendDim(dim);
 }
 
+// Contexts number output tensors one after another, across dynamic outputs.
+size_t OutputCount(const Declaration &declared, const gert::ExtendedKernelContext &context,
+                   size_t position) {
+  const OutputDeclaration &output = declared.outputs[position];
+  if (output.kind != kDynamic) return 1;
+  return Required(context.GetIrOutputInstanceInfo(position), output.name).GetInstanceNum();
+}
+
 // Gets an output tensor's position in the prototype, and its number in the context.
 typedef std::function<void(Scope &, size_t, size_t)> WriteOutput;
 

@@ -22,23 +22,34 @@ Value ReadPresence(const ge::Operator &op, const char *name) {
   return op.GetAttr(name, held) == ge::GRAPH_SUCCESS ? Bool(true) : Value();
 }
 
-inline Value ReadAttr(const ge::Operator &op, const AttrDeclaration &attr) {
-  switch (attr.type) {
-    case kIntAttr: return ReadAs<int64_t>(op, attr.name);
-    case kFloatAttr: return ReadAs<float>(op, attr.name);
-    case kBoolAttr: return ReadAs<bool>(op, attr.name);
-    case kStringAttr: return ReadAs<ge::AscendString>(op, attr.name);
-    case kTypeAttr: return ReadAs<ge::DataType>(op, attr.name);
-    case kTensorAttr: return ReadPresence<ge::Tensor>(op, attr.name);
-    case kListIntAttr: return ReadAs<std::vector<int64_t>>(op, attr.name);
-    case kListFloatAttr: return ReadAs<std::vector<float>>(op, attr.name);
-    case kListBoolAttr: return ReadAs<std::vector<bool>>(op, attr.name);
-    case kListStringAttr: return ReadAs<std::vector<ge::AscendString>>(op, attr.name);
-    case kListTypeAttr: return ReadAs<std::vector<ge::DataType>>(op, attr.name);
-    case kListTensorAttr: return ReadPresence<std::vector<ge::Tensor>>(op, attr.name);
-    case kListListIntAttr: return ReadAs<std::vector<std::vector<int64_t>>>(op, attr.name);
+inline Value ReadHeld(const ge::Operator &op, const char *name, AttrType type) {
+  switch (type) {
+    case kIntAttr: return ReadAs<int64_t>(op, name);
+    case kFloatAttr: return ReadAs<float>(op, name);
+    case kBoolAttr: return ReadAs<bool>(op, name);
+    case kStringAttr: return ReadAs<ge::AscendString>(op, name);
+    case kTypeAttr: return ReadAs<ge::DataType>(op, name);
+    case kTensorAttr: return ReadPresence<ge::Tensor>(op, name);
+    case kListIntAttr: return ReadAs<std::vector<int64_t>>(op, name);
+    case kListFloatAttr: return ReadAs<std::vector<float>>(op, name);
+    case kListBoolAttr: return ReadAs<std::vector<bool>>(op, name);
+    case kListStringAttr: return ReadAs<std::vector<ge::AscendString>>(op, name);
+    case kListTypeAttr: return ReadAs<std::vector<ge::DataType>>(op, name);
+    case kListTensorAttr: return ReadPresence<std::vector<ge::Tensor>>(op, name);
+    case kListListIntAttr: return ReadAs<std::vector<std::vector<int64_t>>>(op, name);
   }
   return Value();
+}
+
+inline Value ReadAttr(const ge::Operator &op, const AttrDeclaration &attr) {
+  const Value held = ReadHeld(op, attr.name, attr.held_type);
+  if (attr.held_type == attr.type) return held;
+  // The graph engine would not see it, and would compile the kernel with the default.
+  if (!held.known() && ReadHeld(op, attr.name, attr.type).known()) {
+    Fail("bad-attr", "attribute " + std::string(attr.name) + " must hold its dtypes as integers",
+         attr.location);
+  }
+  return DtypesOfIntegers(held);
 }
 
 }  // namespace rules

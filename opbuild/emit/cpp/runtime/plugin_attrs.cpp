@@ -70,7 +70,11 @@ Value OnnxValue(const Reported &fields) {
   }
 }
 
-int64_t ToInt(const Value &value) { return value.low; }
+// An operator on the AI Core holds a dtype as an integer.
+int64_t ToInt(const Value &value) {
+  return value.kind == Value::kText ? DtypeEnumerator(value) : value.low;
+}
+
 float ToFloat(const Value &value) { return static_cast<float>(value.real); }
 bool ToBool(const Value &value) { return value.is(true); }
 ge::AscendString ToString(const Value &value) { return ge::AscendString(value.text().c_str()); }

@@ -61,6 +61,11 @@ void Fill(Launch &launch, Launch::Side &side, const Value &ports) {
       side.tensors.push_back(ToTensor(launch, tensor));
       AddBounds(side, tensor["range"]);
     }
+    if (port["keeps_place"].integer) {
+      side.empty_places.insert(side.tensors.size());
+      side.tensors.emplace_back();
+      AddBounds(side, Value());
+    }
   }
 }
 
@@ -191,12 +196,8 @@ const CompileTimeTensorDesc *ComputeNodeInfo::GetOutputTdInfo(size_t index) cons
 }
 
 const ComputeNodeInfo *ExtendedKernelContext::GetComputeNodeInfo() const { return &launch_->info; }
-Tensor *ExtendedKernelContext::Input(size_t index) const {
-  return ItemAt(launch_->inputs.tensors, index);
-}
-Tensor *ExtendedKernelContext::Output(size_t index) const {
-  return ItemAt(launch_->outputs.tensors, index);
-}
+Tensor *ExtendedKernelContext::Input(size_t index) const { return launch_->inputs.At(index); }
+Tensor *ExtendedKernelContext::Output(size_t index) const { return launch_->outputs.At(index); }
 
 size_t ExtendedKernelContext::InputIndex(size_t ir_index, size_t relative_index) const {
   return opbuild::InstanceIndex(GetIrInputInstanceInfo(ir_index), relative_index);

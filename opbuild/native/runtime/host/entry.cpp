@@ -106,6 +106,7 @@ Value RunOnOperator(Implementation &op, const std::string &step, const Value &re
       .Set("inputs", FromSlots(node.inputs))
       .Set("outputs", FromSlots(node.outputs))
       .Set("handles", FromHandles(context->GetOutputHandleShapesAndTypes()))
+      .Set("unknown_shape_type", node.attrs["_unknown_shape_type"]["value"])
       .Set("marks", context->GetMarks());
 }
 
@@ -175,7 +176,7 @@ Value TilingResult(UINT32 status, const Launch &launch, const std::string &buffe
 // Parses the compile information first, then tiles or makes the simplified key.
 Value RunTiling(const Implementation &op, const std::string &step, Launch &launch) {
   std::shared_ptr<void> compile_info;
-  if (op.tiling_parse != nullptr) {
+  if (op.tiling_parse != nullptr && launch.request["caller"].text != "aclnn") {
     compile_info.reset(op.create_compile_info(), op.destroy_compile_info);
     launch.compile_info = compile_info.get();
     const UINT32 status = Call(op.tiling_parse, launch);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <set>
 
 #include "opbuild/log.h"
 #include "register/op_config_registry.h"
@@ -84,6 +85,12 @@ struct Launch {
     std::vector<gert::AnchorInstanceInfo> ports;
     std::deque<gert::Tensor> tensors;
     std::deque<Bounds> bounds;
+    // Under aclnn an absent tensor keeps its place, and its shape there is null.
+    std::set<size_t> empty_places;
+
+    gert::Tensor *At(size_t index) {
+      return index < tensors.size() && !empty_places.count(index) ? &tensors[index] : nullptr;
+    }
   };
   static constexpr size_t kMaxWorkspaces = 16;
 
