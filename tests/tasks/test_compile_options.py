@@ -149,6 +149,13 @@ def test_an_overlay_adds_to_the_kernel_of_its_soc(scale):
     assert operator.host.compile.include == ("../common",)
 
 
+def test_an_export_names_the_chip_as_the_release_does(scale):
+    scale.append("opbuild.yaml", "cann: 9.0\n")
+    scale.write("operators/scale/soc/ascend910_95.yaml", "compile: {flags: [-O1]}")
+    files = exported_files(ascendc_part(load_project(scale.root), ()), scale.root)
+    assert b"COMPUTE_UNIT Ascend950PR_9599 " in files["op_kernel/CMakeLists.txt"]
+
+
 def test_socs_whose_headers_lie_apart_share_one_exported_kernel(scale):
     scale.replace("opbuild.yaml", SHARED, "")
     scale.write("operators/scale/soc/ascend310p.yaml", "compile: {include: [../../../common]}")
