@@ -4,6 +4,7 @@ import pytest
 
 from opbuild import Registry, TensorDesc
 from opbuild.emit.cpp import host_sources
+from opbuild.model.releases import DEFAULT_RELEASE
 from opbuild.package.problems import project_problems
 from opbuild.package.wrapper import wrappers
 from opbuild.spec import load_project
@@ -64,7 +65,7 @@ def test_an_alias_ships_under_its_input_s_name(project):
 def test_an_ascend_c_kernel_knows_an_alias_by_its_own_name(project):
     use_ascend_c(project)
     project.replace(OP, "y: {dtype: T, shape: x.shape}", "y: {alias: x}")
-    [wrapper] = wrappers("acme", operator(project)).values()
+    [wrapper] = wrappers("acme", operator(project), DEFAULT_RELEASE).values()
     assert b"'outputs': [{'name': 'y'" in wrapper
 
 
