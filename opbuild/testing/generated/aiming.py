@@ -4,14 +4,19 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from msgspec.structs import replace
+
 from opbuild.testing.generated.hints import Hints
 from opbuild.testing.generated.plans import Observation
 from opbuild.testing.generated.sizes import Sizes
-from opbuild.testing.generated.sketch import Sketch
+from opbuild.testing.generated.sketch import Sketch, Stretch
 from opbuild.testing.generated.space import Space
 from opbuild.testing.generated.strategies import Strategies
 
 _MOST_TILES = 2
+_SHORT_ROW = 3
+# How many rows a kernel may take at a time.
+_BATCHES = range(24, 1025)
 # What a core's share is often rounded up to, in elements, besides a block and a repeat.
 _ALIGNMENTS = (32, 64, 128, 256, 512, 1024)
 # The most bursts of one copy.
@@ -35,8 +40,21 @@ class Aimer:
         self._cores = max((each.cores for each in seen), default=1)
 
     @property
-    def suspects_narrow_integers(self) -> bool:
-        """Only then are the largest cases worth their time."""
+    def needs_large_cases(self) -> bool:
+        return self._suspects_narrow_integers or self._batches_rows
+
+    @property
+    def _batches_rows(self) -> bool:
+        """Whether one copy took many rows, so that only far more of them would fill a tile."""
+        return self._space.has_rows and any(map(self._copies_all_rows, self._seen))
+
+    def _copies_all_rows(self, seen: Observation) -> bool:
+        share = -(-self._space.rows(seen.sketch) // seen.cores)
+        row_bytes = self._row(seen.sketch) * self._sizes.itemsize
+        return share >= _BATCHES.start and (seen.is_strided or seen.tile_bytes == share * row_bytes)
+
+    @property
+    def _suspects_narrow_integers(self) -> bool:
         return self._hints.has_narrow_integers or any(each.is_strided for each in self._seen)
 
     def instructions(self, sketch: Sketch) -> float:
@@ -54,17 +72,38 @@ class Aimer:
         outers = outers if self._space.has_rows else []
         for tile, sketch in self._tiles()[:_MOST_TILES]:
             yield from self._whole_tiles(small, tile, sketch)
-        short = self._sized(small, {inner: self._sizes.block})
+        short = self._sized(small, {inner: _SHORT_ROW})
         short = short if self._strategies.is_accepted(short) else small
-        for position in outers:
-            # More for a core than an instruction has repeats, and more in all than 16 bits count.
-            for count in (257 * self._cores + 1, self._sizes.past_short * 9 // 8):
-                yield self._sized(short, {position: count})
-        if self.suspects_narrow_integers:
+        for position in outers[:2]:
+            yield from self._many_rows(short, position)
+        if self._batches_rows:
+            yield from self._full_batches(small, inner, outers[:1])
+        if self._suspects_narrow_integers:
             yield from self._past_16_bits(small, short, inner, outers)
-        for size in dict.fromkeys((*self._hints.sizes, *reversed(self._space.constants))):
-            if size >= 2 * self._sizes.block:
-                yield from (self._sized(small, {inner: n}) for n in (size, 2 * size, size + 1))
+        # A number in the source may count elements or bytes.
+        numbers = (*self._hints.sizes, *reversed(self._space.constants))
+        sizes = (*numbers, *(number // self._sizes.itemsize for number in numbers if number > 1024))
+        for size in dict.fromkeys(size for size in sizes if size >= 2 * self._sizes.block):
+            yield from (self._sized(small, {inner: n}) for n in (size, 2 * size, size + 1))
+
+    def _many_rows(self, short: Sketch, position: int) -> Iterator[Sketch]:
+        """More for a core than an instruction has repeats, or than a number in the source."""
+        batches = sorted(
+            size for size in (*self._hints.sizes, *self._space.constants) if size in _BATCHES
+        )
+        counts = [257 * self._cores + 1]
+        counts += [self._cores * (batch + 3) for batch in batches[-1:] if batch > 256]
+        counts += [self._cores * batch for batch in batches[-2:]]
+        counts.append(self._sizes.past_short * 9 // 8)
+        return (self._sized(short, {position: count}) for count in counts)
+
+    def _full_batches(self, small: Sketch, inner: int, outers: list[int]) -> Iterator[Sketch]:
+        """So many ragged rows that each core's share is more than its unified buffer holds."""
+        sizes = self._sizes
+        for position in outers:
+            for row in (_SHORT_ROW, 2 * sizes.block + 2):
+                count = sizes.buffer // _align_up(row, sizes.block) + 1
+                yield self._sized(small, {inner: row, position: self._cores * count})
 
     def _sized(self, sketch: Sketch, sizes: dict[int, int]) -> Sketch:
         for position, size in sizes.items():
@@ -108,6 +147,12 @@ class Aimer:
         sizes, cores = self._sizes, self._cores
         count = sizes.past_short + sizes.repeat
         yield self._sized(small, {inner: count})
+        for position in outers[2:]:
+            yield self._sized(small, {inner: sizes.block, position: count})
+        for name in self._space.broadcast if len(small.run) > 1 else ():
+            # As an index into an input that is broadcast.
+            stretch = {name: Stretch(len(small.run) - 1)}
+            yield replace(self._sized(small, {inner: count, inner - 1: 2}), stretches=stretch)
         for position in outers[:1]:
             # As a stride in bytes with several rows for a core, and as a stride in blocks.
             yield self._sized(small, {inner: count // sizes.itemsize, position: cores + 1})

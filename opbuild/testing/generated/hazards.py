@@ -15,9 +15,15 @@ from opbuild.testing.generated.values import FLAVOURS
 _FOR_EVERY_ROUTE = ("ties", "nan", "large", "infinite")
 _FOR_LONG_ROWS = ("few_nan", "masked", "ties", "large_negative", "far")
 _LONG_ROW = 20_011
+_LEAST_ROWS = 9
 # With these, an index or a count of equal values passes 16 bits.
 _FOR_LONGEST_ROWS = ("rising", "zeros")
+# No kernel that sums or squares a row could take these.
+_ELEMENTWISE_ONLY = ("least", "greatest")
 _MOST_ATTRIBUTE_VALUES = 4
+_ODD_FLOATS, _LARGE_FLOAT = (0.3,), 2.0**30
+_LARGE_INTEGERS = (300, 70_000)
+_MEDIUM_CASES = 5
 # Past a group of 32 or 64 tensors, and past 8 bits.
 _LONG_LISTS = (33, 65, 257)
 # CANN passes a TBE kernel at most 64 inputs beside its tiling data.
@@ -40,8 +46,10 @@ class Hazards:
         carrier = self._with_row(base, self._sizes.ragged)
         for position in self._space.axes(base)[1][:1]:
             # A second input, such as indices, needs room for the unusual values too.
-            longer = carrier.resized(position, self._sizes.edges[0])
+            longer = carrier.resized(position, max(carrier.sizes[position], _LEAST_ROWS))
             carrier = longer if self._route(longer) == self._route(carrier) else carrier
+        if self._space.has_rows:
+            flavours = [flavour for flavour in flavours if flavour not in _ELEMENTWISE_ONLY]
         yield from (replace(carrier, values=flavour) for flavour in flavours)
         for name, choices in self._space.attrs.items() if "ties" in flavours else ():
             for value in choices[:_MOST_ATTRIBUTE_VALUES]:
@@ -59,6 +67,24 @@ class Hazards:
                 self._strategies.smallest(base), self._sizes.past_short * 9 // 8
             )
             yield from (replace(longest, values=f) for f in _FOR_LONGEST_ROWS if f in flavours)
+
+    def attributes(self, base: Sketch, flavours: Sequence[str]) -> Iterator[Sketch]:
+        """Values that float16, or an integer of 8 or 16 bits, does not hold."""
+        carrier = self._with_row(base, self._sizes.ragged)
+        for name, kind in self._space.free_attrs.items():
+            values: Sequence[float] = _ODD_FLOATS if kind == "float" else _LARGE_INTEGERS
+            # An attribute without negative values is an epsilon, and is never large either.
+            is_signed = min(self._space.attrs[name]) < 0
+            if kind == "float" and "large" in flavours and is_signed and self._sizes.itemsize > 2:
+                values = (*values, _LARGE_FLOAT, -_LARGE_FLOAT)
+            for value in values:
+                sketch = replace(carrier, attrs=carrier.attrs | {name: value})
+                if kind == "int" and not self._strategies.is_accepted(sketch):
+                    # It may be a position in a row.
+                    sketch = self._with_row(sketch, int(value) + self._sizes.ragged)
+                yield sketch
+                if abs(value) == _LARGE_FLOAT:
+                    yield replace(sketch, values="large")
 
     def empty(self, base: Sketch) -> Iterator[Sketch]:
         if self._bounds.empty is False:
@@ -78,6 +104,10 @@ class Hazards:
         yield from (replace(carrier, count=count) for count in (longest, *counts))
         for axis in (0, -1) if base.run else ():
             yield replace(carrier, count=min(longest, _LONG_LISTS[0]), uneven_axis=axis)
+
+    def medium(self, base: Sketch) -> Iterator[Sketch]:
+        """Of any size at which all cores have work, and none has much."""
+        return (self._strategies.any_medium(base) for _ in range(_MEDIUM_CASES) if base.sizes)
 
     def widths(self, base: Sketch, boundaries: Sequence[Sketch]) -> Iterator[Sketch]:
         """Each dim past 8 bits, and several long rows for each core, whose stride then matters."""

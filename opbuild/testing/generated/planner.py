@@ -32,9 +32,9 @@ _PROPOSALS_PER_CASE = 12
 _ELEMENTS_PER_ROW = 400
 _SPARE_ROWS = 800
 _FEW_ROWS = 16
-_ELEMENTS_PER_INSTRUCTION = 60
-# How much more the second round may cost where a count could outgrow its type.
-_NARROW_ELEMENTS, _NARROW_INSTRUCTIONS = 4, 12
+_ELEMENTS_PER_INSTRUCTION = 6
+# How much more the second round may cost where only large cases can show a fault.
+_NARROW_ELEMENTS, _NARROW_INSTRUCTIONS = 10, 3
 _WIDE_EVERY = 4
 # Fewer elements could all be small by chance.
 _WIDE_ELEMENTS = range(64, 50_000)
@@ -146,14 +146,15 @@ class Planner:
         bounds, budget = self._bounds, self._job.budget
         hazards = Hazards(self.space, self._sizes, bounds, self.drafter.route, self._strategies)
         has_infinity = self._chip is None or not saturates(self._chip)
-        values = hazards.values(base, boundaries, flavours_for(bounds, has_infinity=has_infinity))
-        shapes = in_turn(
-            hazards.empty(base),
-            hazards.lists(base, is_tbe=self._is_tbe) if budget.leads else (),
-            hazards.widths(base, boundaries) if budget.leads else (),
-        )
+        flavours = flavours_for(bounds, has_infinity=has_infinity)
+        shapes = [hazards.empty(base), hazards.attributes(base, flavours)]
+        if budget.leads:
+            lists = hazards.lists(base, is_tbe=self._is_tbe)
+            shapes += [lists, hazards.widths(base, boundaries), hazards.medium(base)]
+        elements = bounds.elements // 3 + 4096
+        values = self._affordable(hazards.values(base, boundaries, flavours), elements)
         # What is listed twice gives two sketches in each turn.
-        return self._affordable(in_turn(values, values, shapes), bounds.elements // 4 + 4096)
+        return in_turn(values, values, self._affordable(in_turn(*shapes), elements))
 
     def _is_probe(self, sketch: Sketch) -> bool:
         is_large = self.space.elements(sketch) >= _PROBE_ELEMENTS
@@ -163,7 +164,7 @@ class Planner:
     def _worth_aiming_at(self, aimer: Aimer, base: Sketch) -> Iterator[Sketch]:
         elements_left = self._job.budget.elements // 2
         instructions_left = self._job.budget.elements / _ELEMENTS_PER_INSTRUCTION
-        if aimer.suspects_narrow_integers:
+        if aimer.needs_large_cases:
             elements_left *= _NARROW_ELEMENTS
             instructions_left *= _NARROW_INSTRUCTIONS
         for sketch in self._new(aimer.proposals(base)):

@@ -19,6 +19,7 @@ class Sizes:
         buffer = (chip.ub_bytes if chip else _NOMINAL_BUFFER_BYTES) // itemsize
 
         self.itemsize, self.block, self.repeat, self.cores = itemsize, block, repeat, cores
+        self.buffer = buffer
         # Two rows of a few repeats and a ragged end show the most faults, so that comes first.
         self.ragged = 2 * repeat + block + 3
         self.edges = _distinct(

@@ -125,6 +125,15 @@ class Space:
             if attr.name not in tied and (listed is None or attr.private or attr.name in listed)
             if (choices := self._attr_choices(attr, suite))
         }
+        # Those that nothing bounds, with their types. An integer counts if a rule makes use of it.
+        rule_texts = " ".join(inference + tiling)
+        self.free_attrs = {
+            attr.name: attr.type
+            for attr in self.prototype.attrs
+            if attr.name in self.attrs and not (attr.values or attr.name in suite.generation.attrs)
+            if attr.type == "float"
+            or (attr.type == "int" and re.search(rf"\b{attr.name}\b", rule_texts))
+        }
 
     def shapes(self, sketch: Sketch) -> dict[str, Shape]:
         """Inputs whose shape is an expression are left to the caller."""
@@ -159,13 +168,13 @@ class Space:
         return max(math.prod(shape[:-1]) for shape in shapes)
 
     def axes(self, sketch: Sketch) -> tuple[int, list[int]]:
-        """Among the sketch's sizes: the length of a row, and two that cores may share out."""
+        """Among the sketch's sizes: the length of a row, and those that cores may share out."""
         count = len(sketch.sizes)
         # Numbers that no pattern has stand for the positions.
         shapes = self.shapes(sketch.with_sizes([-1 - position for position in range(count)]))
         varying = ([-1 - dim for dim in shape if dim < 0] for shape in shapes.values())
         inner = max(varying, key=len, default=[])[-1:] or [count - 1]
-        return inner[0], [at for at in reversed(range(count)) if at != inner[0]][:2]
+        return inner[0], [at for at in reversed(range(count)) if at != inner[0]]
 
     def _dims(self, name: str, pattern: Pattern, sketch: Sketch) -> Iterator[int]:
         for dim in pattern:

@@ -81,6 +81,15 @@ class Strategies:
         absent = tuple(name for name in space.optional if chance.random() < 0.3)
         return replace(sketch, stretches=stretches, absent=absent, count=chance.randint(1, 3))
 
+    def any_medium(self, base: Sketch) -> Sketch:
+        inner, outers = self._space.axes(base)
+        elements = self._chance.randint(_MEDIUM_ELEMENTS // 16, _MEDIUM_ELEMENTS // 2)
+        rows = self._chance.randint(1, _MEDIUM_ROWS) if outers else 1
+        sketch = self.smallest(base)
+        for position, size in ((inner, elements // rows), *zip(outers, [rows], strict=False)):
+            sketch = self.accepted(sketch.resized(position, size), position)
+        return self.filled(sketch)
+
     def _varied(self, sketch: Sketch) -> Sketch:
         """Other small sizes, and the next attribute values."""
         turn = next(self._turns)

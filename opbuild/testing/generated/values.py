@@ -176,6 +176,17 @@ def _large(low: float, high: float, *, is_logarithmic: bool = False) -> Flavour:
     return Flavour("large", attempts)
 
 
+def _largest(sign: int) -> Flavour:
+    """Near the end of the dtype, where even a sum of two overflows."""
+
+    def attempts(slot: Slot) -> list[TensorData | None]:
+        greatest = limits_of(slot.dtype)[1]
+        ends = sorted(float(f"{sign * part * greatest:.2g}") for part in (0.5, 0.9))
+        return [slot.within(*ends)] if slot.is_main and slot.is_float else []
+
+    return Flavour("large", attempts)
+
+
 def _far(slot: Slot) -> list[TensorData | None]:
     """Values close together and far from zero, whose differences a narrow type loses."""
     if not slot.is_main:
@@ -202,6 +213,8 @@ FLAVOURS = {
     "far": Flavour("large", _far),
     "large_negative": _large(-1, -0.5),
     "large_positive": _large(0.5, 1),
+    "least": _largest(-1),
+    "greatest": _largest(1),
     "tiny": Flavour("tiny", _tiny),
     "zeros": Flavour("ties", _zeros),
     "lowest": _not_finite([-math.inf], lambda slot: 1),
