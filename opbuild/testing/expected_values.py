@@ -8,7 +8,7 @@ import numpy as np
 from opbuild.model.cases import Case
 from opbuild.model.diagnostic import Finding
 from opbuild.model.prototype import Tensor
-from opbuild.model.tolerance import Tolerance, tolerance_for
+from opbuild.model.tolerance import Tolerance, is_inexact, tolerance_for
 from opbuild.registry import Instance
 from opbuild.sim.kernel import Array
 from opbuild.testing import evidence
@@ -36,7 +36,7 @@ class ExpectedValues:
     rerun: Rerun
 
     def check(self, op: Instance, execution: Execution) -> Iterator[Finding]:
-        rounding = Rounding(self.rerun, self._unit())
+        rounding = Rounding(self.rerun, self._unit(), self._inner_dtype(op))
         for output, descs in compared_tensors(op):
             golden = self.golden.get(output.name)
             if golden is None:
@@ -102,6 +102,14 @@ class ExpectedValues:
                 values = np.array(data.range or [1]) if is_drawn else as_floats(array)
                 sizes.append(np.nanmax(np.abs(values), initial=0))
         return min(1.0, float(max(sizes)))
+
+    def _inner_dtype(self, op: Instance) -> str | None:
+        """An operator that gets only integers has no reason to round them."""
+        dtypes = {array.dtype.name for arrays in self.inputs.values() for array in arrays}
+        if dtypes & {"float64", "complex128"}:
+            return "float64"
+        has_float_attr = any(isinstance(value, float) for value in op.attrs.values())
+        return "float32" if has_float_attr or any(map(is_inexact, dtypes)) else None
 
     def _has_infinities_alone(self) -> bool:
         """Whether the data was generated with infinities in it, and without NaN."""

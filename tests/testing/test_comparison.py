@@ -11,6 +11,7 @@ from opbuild.sim.machine.conversion import numpy_dtype
 from opbuild.testing.comparison import compare
 from opbuild.testing.comparison.rounding import Rounding, RoundingOf
 from opbuild.testing.mismatch import describe_mismatch
+from tests.testing.formulas import OneLine
 
 NAN, INF = float("nan"), float("inf")
 FLOATS = ["float16", "bfloat16", "float32"]
@@ -167,6 +168,106 @@ def test_a_golden_whose_steps_cannot_be_seen():
     erf = np.vectorize(math.erf)(wide(x) / math.sqrt(2)).astype(np.float32)
     assert passes(golden, [x], x * (1 + erf) / 2)
     assert not passes(golden, [x], np.where(x < -3, 0, x * (1 + erf) / 2))
+
+
+def stored(values, dtype):
+    result = np.empty(values.shape, dtype)
+    result[:] = values
+    return result
+
+
+@pytest.mark.parametrize(
+    "golden",
+    [
+        lambda x, y, z: stored(x * y + z, np.float16),
+        lambda x, y, z: stored(x * y + z, np.float32),
+        lambda x, y, z: np.float32(x * y + z),
+        lambda x, y, z: np.asarray(x, np.float32) * y + z,
+        lambda x, y, z: np.multiply(x, y, dtype=np.float32) + z,
+    ],
+)
+def test_a_golden_that_narrows_its_floats(golden):
+    x, y, z = (drawn("float16", 20_000, bound=5, seed=seed) for seed in range(3))
+    assert passes(golden, [x, y, z], x * y + z)
+    assert not passes(golden, [x, y, z], x * y + z * np.float16(1.02))
+
+
+def gelu_in_a_loop(x):
+    y = np.zeros_like(x)
+    for index in range(x.size):
+        y[index] = x[index] * (1 + math.erf(x[index] / math.sqrt(2))) / 2
+    return y
+
+
+@pytest.mark.parametrize(
+    "golden",
+    [
+        gelu_in_a_loop,
+        lambda x: x * np.array([(1 + math.erf(v / math.sqrt(2))) / 2 for v in x]),
+        lambda x: gelu(np.asarray(x + 0)),
+    ],
+)
+def test_a_golden_whose_steps_are_seen_in_part(golden):
+    x = drawn("float32", 2000, bound=6)
+    erf = np.vectorize(math.erf)(wide(x) / math.sqrt(2)).astype(np.float32)
+    assert passes(golden, [x], x * (1 + erf) / 2)
+    assert not passes(golden, [x], np.where(x < -3, 0, x * (1 + erf) / 2))
+
+
+def test_a_mask_value_hides_no_error_where_the_steps_are_not_seen():
+    def golden(x, scale=1e-4):
+        return np.where(np.asarray(x) < 0, -10000, np.asarray(x) * scale)
+
+    x = drawn("float16", 1000)
+    assert passes(golden, [x], golden(wide(x)).astype(x.dtype))
+    assert not passes(golden, [x], golden(wide(x), 1.05e-4).astype(x.dtype))
+
+
+def test_small_values_keep_their_own_allowance_in_an_array_of_goldens_own():
+    x = drawn("float16", 1000)
+    x[::2] /= 1000
+    actual = np.where(abs(x) < 0.01, 0, x * 2)
+    assert not passes(lambda x: stored(x * 2, np.float64), [x], actual)
+
+
+def test_a_softmax_whose_sum_is_spread_out_is_no_sigmoid():
+    x = drawn("float16", 20_000)
+    assert not passes(lambda x: np.exp(x) / np.tile(np.exp(x).sum(), x.size), [x], 0 * x)
+
+
+@pytest.mark.parametrize("step", [np.sign, lambda x: np.where(x > 0, 1.0, 0.0)])
+def test_a_sum_that_cancels_may_fall_on_either_side_of_a_step(step):
+    x, y, z = (drawn("float16", 200_000, bound=5, seed=seed) for seed in range(3))
+
+    def golden(x, y, z):
+        return step(x * y + z) + 0 * x
+
+    actual = golden(x, y, z).astype(x.dtype)
+    assert (actual != golden(wide(x), wide(y), wide(z))).any()
+    assert passes(golden, [x, y, z], actual)
+    assert not passes(golden, [x, y, z], golden(x, y, z * np.float16(1.02)).astype(x.dtype))
+
+
+def test_rounding_to_decimals_is_a_step():
+    x = drawn("float16", 20_000, bound=5)
+    assert passes(lambda x: np.round(x, 1), [x], np.rint(x * 10) / 10)
+    assert not passes(lambda x: np.round(x, 1), [x], np.floor(x * 10) / 10)
+
+
+def test_a_tie_between_rounded_values_stays_a_tie():
+    def golden(x, y):
+        return np.where(x * y == (x * y).max(axis=1, keepdims=True), y, 0)
+
+    x, y = (drawn("float32", 20, 100, seed=seed) for seed in (1, 2))
+    assert passes(golden, [x, y], golden(x, y))
+    assert not passes(golden, [x, y], 0 * x)
+
+
+def test_integers_that_golden_returns_as_floats_must_be_exact(tmp_path):
+    tests = "cases: {large: {inputs: {a: {shape: [16], range: [100000000, 200000000]}}}}"
+    project = OneLine(tmp_path, "a.astype(np.float64)", "int32", tests)
+    through_float = 'dsl.round(dsl.cast_to(a, "float32"))'
+    assert project.errors(through_float, "ut") == {"int32": {"mismatch"}}
 
 
 @pytest.mark.parametrize("dtype", FLOATS)

@@ -1,6 +1,7 @@
 """Decides which floats are too far from the expected ones."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Protocol
 
 import numpy as np
@@ -33,8 +34,11 @@ _TOO_MANY_FOR_CHANCE = 32
 class Reference(Protocol):
     """What rounding can do to one expected tensor."""
 
-    def term_sizes(self, dtype: str) -> Iterator[Array | None]:
-        """Estimates that only grow. None says that they miss the reference's inner steps."""
+    def term_sizes(self, dtype: str) -> Iterator[Array]:
+        """Estimates that only grow."""
+
+    def misses_steps(self, dtype: str) -> bool:
+        """Whether those leave out some of the reference's inner steps."""
 
     def across_steps(self, dtype: str) -> Iterator[Array]:
         """The other results that rounding before a comparison or a `floor` can give."""
@@ -121,11 +125,15 @@ class FloatErrors:
             self._unseen_terms = _typical_size(self._expected, most)
             yield True
             return
-        for sizes in self._reference.term_sizes(self._precision):
-            if sizes is None:
-                self._unseen_terms = _typical_size(self._expected, most=1)
-            elif sizes.shape == self._expected.shape:
-                self._terms = sizes.reshape(-1)[self._at]
+        shape, reference = self._expected.shape, self._reference
+        estimates = (each for each in reference.term_sizes(self._precision) if each.shape == shape)
+        first = next(estimates, np.zeros(shape))
+        if reference.misses_steps(self._precision):
+            # A constant, such as a mask value, says nothing of the elements that are computed.
+            computed = self._expected[first > 0] if first.any() else self._expected
+            self._unseen_terms = _typical_size(computed, most=1)
+        for sizes in chain([first], estimates):
+            self._terms = sizes.reshape(-1)[self._at]
             yield True
 
     def _measure_across_steps(self, among: Array) -> None:

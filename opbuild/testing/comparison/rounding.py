@@ -6,6 +6,7 @@ A value that needs no rounding, such as an input, never crosses a step.
 """
 
 import math
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -16,7 +17,9 @@ from opbuild.model.tolerance import is_inexact
 from opbuild.sim.kernel import Array
 from opbuild.sim.machine.conversion import float_limits, numpy_dtype
 from opbuild.testing.comparison.floats import TOLERANCES
+from opbuild.testing.comparison.leaning import STEPS, Leaning
 from opbuild.testing.comparison.traced import Traced, has_floats, traced
+from opbuild.testing.comparison.values import as_floats
 
 # Runs golden on inputs that the given function has prepared. Empty if golden cannot take them.
 Rerun = Callable[[Callable[[Any], Any]], dict[str, list[Array]]]
@@ -29,33 +32,34 @@ _DRIFT = 2.0**-22
 # Any result below this may have passed through the subnormals of float32.
 _NEGLIGIBLE = 2.0**-90
 
-_COMPARISONS = {"greater", "greater_equal", "less", "less_equal", "equal", "not_equal"}
-_ROUNDINGS = {"floor", "ceil", "rint", "trunc"}
-_DIVISIONS = {"floor_divide", "remainder", "fmod"}
 _EXACT = {"absolute", "fabs", "negative", "positive", "sign", "copysign", "conjugate", "heaviside"}
-_EXACT |= {"maximum", "minimum", "fmax", "fmin", "clip"} | _COMPARISONS | _ROUNDINGS | _DIVISIONS
+_EXACT |= {"maximum", "minimum", "fmax", "fmin", "clip"} | STEPS
 # Kernels make any other function from a polynomial, or from terms near 1 as in log(1 + x).
 _INSTRUCTIONS = {"add", "subtract", "multiply", "divide", "reciprocal", "square", "matmul"}
 _INSTRUCTIONS |= {"sqrt", "cbrt", "hypot", "exp", "exp2", "power", "float_power", "ldexp"}
 
 
 class Rounding:
-    """For one case. `unit` is 1, or the size of the inputs if they were chosen to be smaller."""
+    """For one case. `unit` is 1, or the size of the inputs if they were chosen to be smaller.
 
-    def __init__(self, rerun: Rerun, unit: float) -> None:
+    `inner_dtype` is the float type from which a kernel may compute integers, if there is one.
+    """
+
+    def __init__(self, rerun: Rerun, unit: float, inner_dtype: str | None = "float32") -> None:
         self._rerun = rerun
         self._unit = unit
-        self._estimates: dict[str, _Estimate] = {}
+        self.inner_dtype = inner_dtype
+        self._estimates: dict[tuple[str, float], _Estimate] = {}
         self._leanings: dict[tuple[str, int], dict[str, list[Array]]] = {}
 
-    def estimate(self, dtype: str) -> "_Estimate":
-        if dtype not in self._estimates:
-            self._estimates[dtype] = _Estimate(self._rerun, dtype, self._unit)
-        return self._estimates[dtype]
+    def estimate(self, dtype: str, nudge: float) -> "_Estimate":
+        if (dtype, nudge) not in self._estimates:
+            self._estimates[dtype, nudge] = _Estimate(self._rerun, dtype, self._unit, nudge)
+        return self._estimates[dtype, nudge]
 
     def leaning(self, dtype: str, side: int) -> dict[str, list[Array]]:
         if (dtype, side) not in self._leanings:
-            self._leanings[dtype, side] = self._rerun(_Leaning(dtype, side).prepared)
+            self._leanings[dtype, side] = self._rerun(Leaning(dtype, side).prepared)
         return self._leanings[dtype, side]
 
 
@@ -67,53 +71,71 @@ class RoundingOf:
     name: str
     index: int
 
-    def term_sizes(self, dtype: str) -> Iterator[Array | None]:
-        estimate, key = self.rounding.estimate(dtype), (self.name, self.index)
-        if not estimate.trials:
-            estimate.refine()
-        if estimate.is_blind or key not in estimate.sizes:
-            yield None
+    def term_sizes(self, dtype: str) -> Iterator[Array]:
+        estimate, key = self._estimate(dtype), (self.name, self.index)
         while key in estimate.sizes:
             yield estimate.sizes[key]
             if estimate.trials == _TRIALS:
                 return
             estimate.refine()
 
+    def misses_steps(self, dtype: str) -> bool:
+        estimate = self._estimate(dtype)
+        return estimate.is_blind or (self.name, self.index) not in estimate.sizes
+
     def across_steps(self, dtype: str) -> Iterator[Array]:
-        # Integers are computed from floats in float32, and rounding them is itself a step.
-        precision = dtype if is_inexact(dtype) else "float32"
+        precision = dtype if is_inexact(dtype) else self.rounding.inner_dtype
+        if precision is None:
+            return
         for side in (-1, 1):
             arrays = self.rounding.leaning(precision, side).get(self.name, [])
             for array in map(np.asarray, arrays[self.index : self.index + 1]):
+                # Rounding a float to an integer is itself a step.
                 is_rounded = has_floats(array) and not is_inexact(dtype)
-                yield _Leaning(precision, side).before_rounding(array) if is_rounded else array
+                yield Leaning(precision, side).before_rounding(array) if is_rounded else array
+
+    def _estimate(self, dtype: str) -> "_Estimate":
+        finest = self.rounding.estimate(dtype, _NUDGE)
+        return self.rounding.estimate(dtype, finest.nudges.get((self.name, self.index), _NUDGE))
 
 
 class _Estimate:
-    def __init__(self, rerun: Rerun, dtype: str, unit: float) -> None:
+    def __init__(self, rerun: Rerun, dtype: str, unit: float, nudge: float) -> None:
         self._rerun = rerun
         self._dtype = dtype
         self._unit = unit
+        self._nudge = nudge
         self.trials = 0
         self.is_blind = False
         self.sizes: dict[tuple[str, int], Array] = {}
+        # For each result that golden keeps in a narrow float: the least noise that it shows.
+        self.nudges: dict[tuple[str, int], float] = {}
+        self.refine()
 
     def refine(self) -> None:
         """Both runs lean the same way at a tie, so a jump there drops out of their difference."""
-        noises = [_Noise(self._dtype, self._unit, self.trials, n * _NUDGE) for n in (1, 2)]
+        noises = [_Noise(self._dtype, self._unit, self.trials, n * self._nudge) for n in (1, 2)]
         near, far = (self._rerun(noise.prepared) for noise in noises)
         self.trials += 1
-        is_traced = any(isinstance(array, Traced) for arrays in near.values() for array in arrays)
-        self.is_blind = not (is_traced or noises[0].has_computed)
+        results = [array for arrays in near.values() for array in arrays]
+        # What differs between the runs was computed from the inputs.
+        has_gaps = noises[0].untraced_checksum != noises[1].untraced_checksum
+        self.is_blind = has_gaps or not any(map(noises[0].has_computed, results))
         for name in near.keys() & far.keys():
             for index, pair in enumerate(zip(near[name], far[name], strict=False)):
-                first, second = map(np.asarray, pair)
-                known = self.sizes.get((name, index), np.zeros(first.shape))
-                if first.shape == second.shape == known.shape and has_floats(first):
-                    with np.errstate(all="ignore"):
-                        # The largest of many trials is about twice a typical one.
-                        size = np.abs(second - first).astype(np.float64) / (2 * _NUDGE)
-                    self.sizes[name, index] = np.fmax(known, np.where(size < np.inf, size, 0))
+                self._measure((name, index), *map(np.asarray, pair))
+
+    def _measure(self, key: tuple[str, int], first: Array, second: Array) -> None:
+        known = self.sizes.get(key, np.zeros(first.shape))
+        if first.shape != second.shape or first.shape != known.shape:
+            return
+        if first.dtype.name not in TOLERANCES:
+            return
+        self.nudges[key] = max(_NUDGE, 2 * float(float_limits(first.dtype).eps))
+        with np.errstate(all="ignore"):
+            # The largest of many trials is about twice a typical one.
+            size = np.abs(as_floats(second) - as_floats(first)) / (2 * self._nudge)
+        self.sizes[key] = np.fmax(known, np.where(size < np.inf, size, 0))
 
 
 class _Noise:
@@ -126,19 +148,51 @@ class _Noise:
         self._unit = unit
         self._random = np.random.default_rng(seed)
         self._amount = amount
-        self.has_computed = False
-        self._has_function = False
+        self._last_result: Any = None
+        self.untraced_checksum = 0
+        self._attributes: set[float] = set()
+        # How much of `1 + exp(x)` has been computed since the last sum over an axis.
+        self._has_function = self._has_sum_with_function = False
 
     def prepared(self, values: Array | float) -> Any:
         if isinstance(values, float):
             # An attribute reaches the kernel as float32.
             is_rounded = float(np.float32(values)) != values
-            return float(self._moved(np.float64(values), is_rounded * _DRIFT / self._tolerance))
+            moved = float(self._moved(np.float64(values), is_rounded * _DRIFT / self._tolerance))
+            self._attributes.add(moved)
+            return moved
         return traced(self._moved(values), self)
 
+    def note_untraced(self, values: Array | float) -> None:
+        if not (isinstance(values, float) and values in self._attributes):
+            content = np.asarray(values).tobytes()
+            self.untraced_checksum = zlib.crc32(content, self.untraced_checksum)
+
     def apply(self, ufunc: np.ufunc, method: str, operands: Sequence[Any], **options: Any) -> Any:
+        if np.dtype(options.get("dtype") or int).name in TOLERANCES:
+            # A narrower float would lose the noise.
+            del options["dtype"]
+        result = self._computed(ufunc, method, operands, options)
+        if has_floats(result):
+            self._last_result = result
+        return result
+
+    def has_computed(self, result: Array) -> bool:
+        """Whether its last steps were seen, also if golden collects them in an array of its own."""
+        if isinstance(result, Traced):
+            return True
+        last = self._last_result
+        if last is None or not last.size or not has_floats(result):
+            return False
+        # The smallest, since an activation may pass large values on as they are.
+        sample = last.flat[np.argmin(np.where(last != 0, np.abs(last), np.inf))]
+        with np.errstate(all="ignore"):
+            return bool((result == sample.astype(result.dtype)).any())
+
+    def _computed(
+        self, ufunc: np.ufunc, method: str, operands: Sequence[Any], options: dict[str, Any]
+    ) -> Any:
         name, growth = ufunc.__name__, 1.0
-        self.has_computed = True
         if name == "add" and method in ("reduce", "accumulate"):
             terms = _terms_in_sum(operands[0], options.get("axis", 0))
             # Each term is rounded once on each level of a tree of additions.
@@ -147,19 +201,23 @@ class _Noise:
         result = getattr(ufunc, method)(*operands, **options)
         if name in _EXACT:
             return result
-        if self._is_function(name, operands, result):
+        if self._is_function(name, method, operands, result):
             return self._moved(result, least=self._unit)
         if name == "multiply" and method in ("reduce", "accumulate"):
             # A long product may pass through the subnormals and grow again.
             return self._moved(result, least=math.sqrt(self._smallest))
         return self._moved(result, growth, self._smallest)
 
-    def _is_function(self, name: str, operands: Sequence[Any], result: Any) -> bool:
+    def _is_function(self, name: str, method: str, operands: Sequence[Any], result: Any) -> bool:
         """Whether a kernel may get this from terms near 1. Sigmoid counts, and softmax does not."""
         self._has_function |= name.startswith("exp") or name not in _INSTRUCTIONS
+        if name == "add":
+            self._has_function &= method == "__call__"
+            self._has_sum_with_function = self._has_function
         if name in ("divide", "reciprocal"):
-            is_elementwise = isinstance(operands[-1], np.ndarray)
-            return self._has_function and is_elementwise and operands[-1].shape == np.shape(result)
+            divisor = operands[-1]
+            is_elementwise = isinstance(divisor, np.ndarray) and divisor.shape == np.shape(result)
+            return self._has_sum_with_function and is_elementwise
         return name not in _INSTRUCTIONS
 
     def convert(self, values: Array, dtype: np.dtype[Any]) -> Any:
@@ -185,51 +243,3 @@ def _terms_in_sum(values: Any, axis: int | tuple[int, ...] | None) -> int:
     shape = np.shape(values)
     dims = shape if axis is None or not shape else np.take(shape, np.atleast_1d(axis).astype(int))
     return max(int(np.prod(dims)), 1)
-
-
-class _Leaning:
-    """Moves what `dtype` cannot hold exactly to one side, just before a step acts on it."""
-
-    def __init__(self, dtype: str, side: int) -> None:
-        self._dtype = numpy_dtype(dtype)
-        self._reach = side * TOLERANCES[dtype] / 2
-
-    def prepared(self, values: Array | float) -> Any:
-        return traced(values, self)
-
-    def apply(self, ufunc: np.ufunc, method: str, operands: Sequence[Any], **options: Any) -> Any:
-        name = ufunc.__name__ if method == "__call__" else None
-        if name in _ROUNDINGS:
-            operands = [self.before_rounding(operands[0])]
-        elif name in _COMPARISONS:
-            operands = [
-                self._compared(each, side) for each, side in zip(operands, (1, -1), strict=False)
-            ]
-        elif name in _DIVISIONS:
-            dividend, divisor = operands
-            is_rounded = self._is_rounded(np.divide(dividend, divisor))
-            operands = [dividend * (1 + self._reach * is_rounded), divisor]
-        return getattr(ufunc, method)(*operands, **options)
-
-    def convert(self, values: Array, dtype: np.dtype[Any]) -> Array:
-        if dtype.kind in "iu":
-            return self.before_rounding(values).astype(dtype)
-        is_narrower = dtype.kind != "b" and dtype.itemsize < self._dtype.itemsize
-        return (self._compared(values, 1) if is_narrower else values).astype(dtype)
-
-    def before_rounding(self, values: Array) -> Array:
-        return self._leaned(values, self._reach * np.maximum(np.abs(values), 1))
-
-    def _compared(self, operand: Any, side: int) -> Array:
-        if isinstance(operand, float):
-            # A kernel holds a constant or an attribute as the nearest value.
-            return np.asarray(self._dtype.type(operand), np.float64)
-        return self._leaned(operand, side * self._reach * np.abs(operand))
-
-    def _leaned(self, values: Array, distance: Array) -> Array:
-        if not has_floats(values):
-            return values
-        return np.where(self._is_rounded(values), values + distance, values)
-
-    def _is_rounded(self, values: Array) -> Array:
-        return np.asarray(values.astype(self._dtype).astype(values.dtype) != values)

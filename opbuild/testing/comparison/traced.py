@@ -17,6 +17,9 @@ class Arithmetic(Protocol):
     def convert(self, values: Array, dtype: np.dtype[Any]) -> Array:
         """Stands for `values.astype(dtype)`."""
 
+    def note_untraced(self, values: Array | float) -> None:
+        """Floats that join the traced ones: constants, or results of steps that were not seen."""
+
 
 class Traced(np.ndarray[Any, Any]):
     """The floats that NumPy computes from one are traced too.
@@ -33,20 +36,41 @@ class Traced(np.ndarray[Any, Any]):
         targets = options.get("out")
         if targets is not None:
             options["out"] = tuple(map(_plain, targets))
+        self._note_untraced([each for each in operands if not targets or each is not targets[0]])
         result = self.arithmetic.apply(ufunc, method, list(map(_plain, operands)), **options)
         if targets is not None and ufunc.nout == 1:
-            targets[0][...] = result
+            _plain(targets[0])[...] = result
             return targets[0]
         return traced(result, self.arithmetic)
 
     def __array_function__(
         self, function: Callable[..., Any], types: Any, arguments: Any, options: Any
     ) -> Any:
+        self._note_untraced(arguments)
         result = super().__array_function__(function, types, arguments, options)
         return traced(result, self.arithmetic)
 
+    def __setitem__(self, index: Any, values: Any) -> None:
+        if isinstance(values, float):
+            self.arithmetic.note_untraced(values)
+        else:
+            self._note_untraced([np.asarray(values) if isinstance(values, list) else values])
+        super().__setitem__(index, values)
+
+    def round(self, decimals: Any = 0, out: Any = None) -> Any:
+        """NumPy's own leaves the trace before it rounds."""
+        scale = 10.0**decimals
+        return np.divide(np.rint(self * scale), scale, out=out) if decimals else np.rint(self, out)
+
     def astype(self, dtype: Any, *arguments: Any, **options: Any) -> Any:
         return traced(self.arithmetic.convert(_plain(self), np.dtype(dtype)), self.arithmetic)
+
+    def _note_untraced(self, operands: Sequence[Any]) -> None:
+        for operand in operands:
+            if isinstance(operand, list | tuple):
+                self._note_untraced(operand)
+            elif type(operand) is np.ndarray and has_floats(operand):
+                self.arithmetic.note_untraced(operand)
 
 
 def traced(value: Any, arithmetic: Arithmetic) -> Any:
