@@ -64,6 +64,8 @@ add("golden_needs_module", lambda *_: __import__("absent_framework"))
 add("endless", endless)
 add("dies", lambda *_: os._exit(3))
 add("second_generation", right, soc="Ascend910B")
+add("misspelt_chip", right, soc=["Ascend310", "Ascebd910A"])
+add("retired_chip", right, soc="Ascend710")
 ut_case.add_precision_case("Ascend910", {
     "case_name": "keywords",
     "params": [tensor("input"), tensor("output")],
@@ -150,6 +152,8 @@ VERDICTS = {
     "endless": ("failed", ["timeout"]),
     "dies": ("failed", ["crash"]),
     "second_generation": ("skipped", []),
+    "misspelt_chip": ("failed", ["bad-case"]),
+    "retired_chip": ("skipped", []),
     "keywords": ("passed", []),
     "builds": ("unchecked", []),
     "refused": ("passed", []),

@@ -6,13 +6,14 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from opbuild.model.diagnostic import Finding, Location
+from opbuild.model.diagnostic import Finding, Location, closest
 from opbuild.model.operator import Operator, SocConfig
 from opbuild.model.record import Record
 from opbuild.model.soc import Chip, ChipTable
 from opbuild.spec.vendor_tests import OPUT_FILES
 from opbuild.testing.bench import Bench
 from opbuild.testing.case_jobs import results_of
+from opbuild.testing.failure import error_at
 from opbuild.testing.results import CaseResult, Status, case_result
 from opbuild.testing.runner import Runner, blame
 from opbuild.testing.vendor.files import CaseNames, files_matching
@@ -139,6 +140,7 @@ class _Plan:
         taken = [case.name for case in bench.suite.cases]
         self._names = {soc: CaseNames(taken) for soc in socs}
         self._broken_files: list[CaseResult] = []
+        self._misspelt: list[CaseResult] = []
         # By name, so that each is reported on one chip only.
         self._skipped: dict[str, CaseResult] = {}
 
@@ -159,6 +161,8 @@ class _Plan:
             name = self._names[source.soc].claim(case.name)
             if is_named(self._chips, case.socs, source.soc):
                 self.jobs += self._selected(source, position, name, case)
+            elif misspelt := _misspelling(case.socs, source.chip, self._chips):
+                self._refuse(source, name, case, misspelt)
             elif not any(is_named(self._chips, case.socs, soc) for soc in self._socs):
                 named, tested = ", ".join(case.socs), ", ".join(map(self._full_name, self._socs))
                 self._skip(source, name, f"support_soc names {named}, but not {tested}")
@@ -168,10 +172,10 @@ class _Plan:
         wanted = self._bench.selection.cases
         found = {*(job.name for job in self.jobs), *self._skipped}
         found |= {case.name for case in self._bench.suite.cases}
-        found |= {result["name"] for result in self._broken_files}
+        found |= {result["name"] for result in (*self._broken_files, *self._misspelt)}
         may_hold_it = not wanted or not found.intersection(wanted)
         broken = [r for r in self._broken_files if may_hold_it or r["name"] in wanted]
-        return [*broken, *self._skipped.values()]
+        return [*broken, *self._misspelt, *self._skipped.values()]
 
     def _selected(
         self, source: ListJob, position: int, name: str, case: ListedCase
@@ -181,6 +185,13 @@ class _Plan:
             if self._bench.selection.has(self._chips, source.soc, name, job.variant):
                 yield job
 
+    def _refuse(self, source: ListJob, name: str, case: ListedCase, misspelt: str) -> None:
+        if self._bench.selection.has(self._chips, source.soc, name, {}):
+            message = f"'{misspelt}' in support_soc is no chip; did you mean '{source.chip.name}'?"
+            clean = case_result(self._bench.operator.type, source.soc, name)
+            mistake = error_at("bad-case", case.location, message)
+            self._misspelt.append(judged(self._bench, clean, [mistake], completed=False))
+
     def _skip(self, source: ListJob, name: str, reason: str) -> None:
         if self._bench.selection.has(self._chips, source.soc, name, {}):
             result = case_result(self._bench.operator.type, source.soc, name, "skipped", reason)
@@ -189,6 +200,19 @@ class _Plan:
     def _full_name(self, soc: str) -> str:
         chip = self._chips.find(soc)
         return chip.name if chip else soc
+
+
+def _misspelling(support_soc: Iterable[str], chip: Chip, chips: ChipTable) -> str | None:
+    """An unknown name with other digits, such as Ascend710, may be a chip of another release."""
+    for name in support_soc:
+        alike = [own for own in (chip.name, chip.short_name) if _digits(own) == _digits(name)]
+        if not chips.find(name) and closest(name, alike):
+            return name
+    return None
+
+
+def _digits(name: str) -> list[str]:
+    return sorted(filter(str.isdigit, name))
 
 
 def is_named(chips: ChipTable, support_soc: Iterable[str], soc: str) -> bool:
