@@ -19,7 +19,7 @@ from opbuild.testing.execution import Execution
 from opbuild.testing.expectations import admits
 from opbuild.testing.failure import error_at
 from opbuild.testing.golden import Arrays
-from opbuild.testing.mismatch import BY_STANDARD, mismatches
+from opbuild.testing.mismatch import BY_STANDARD, ill_conditioned, mismatches
 from opbuild.testing.ports import compared_tensors
 
 # Fewer expected values than this may all be small by chance.
@@ -84,12 +84,7 @@ class ExpectedValues:
         nearest = rounded(expected, dtype)
         yield from mismatches(name, actual, nearest, result.wrong, at, writers, remark)
         if result.cancelled:
-            message = (
-                f"{name} misses the vendor's acceptance standard in {result.cancelled} of"
-                f" {actual.size} elements, as rounding to {dtype} on the way explains;"
-                " compute in float32, or state a tolerance"
-            )
-            yield Finding("ill-conditioned", "warning", at.file, at.line, message)
+            yield ill_conditioned(name, result.cancelled, actual.size, dtype, at)
 
     def _unit(self) -> float:
         """An author who tests tiny inputs asks for precision at that size."""

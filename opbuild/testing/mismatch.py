@@ -77,6 +77,14 @@ def mismatches(
     yield MappedFinding("mismatch", "error", file, line, "; ".join(filter(None, parts)), error_map)
 
 
+def ill_conditioned(name: str, count: int, total: int, dtype: str, at: Location) -> Finding:
+    message = (
+        f"{name} misses the vendor's acceptance standard in {count} of {total} elements,"
+        f" as rounding to {dtype} on the way explains; compute in float32, or state a tolerance"
+    )
+    return Finding("ill-conditioned", "warning", at.file, at.line, message)
+
+
 def describe_mismatch(
     name: str, actual: Array, expected: Array, wrong: Array, source: str = "golden"
 ) -> str:

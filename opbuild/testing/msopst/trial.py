@@ -16,10 +16,11 @@ from opbuild.registry.descriptions import tensors_of
 from opbuild.sim import KernelError, Unsupported
 from opbuild.sim.kernel import Array
 from opbuild.testing import evidence
+from opbuild.testing.comparison.values import widened
 from opbuild.testing.data import random_source
 from opbuild.testing.execution import Execution, execute
 from opbuild.testing.failure import CaseFailure, error_at
-from opbuild.testing.golden import Arrays, run_golden
+from opbuild.testing.golden import Arrays, Prepare, run_golden
 from opbuild.testing.host_code import registry_for
 from opbuild.testing.layouts import from_storage, padding_mask, to_storage
 from opbuild.testing.msopst.functions import loaded_function
@@ -167,20 +168,27 @@ class _Trial:
 
     @cached_property
     def _expected(self) -> Arrays:
+        return self._computed()
+
+    def _recomputed(self, name: str, index: int, prepare: Prepare) -> Array | None:
+        arrays = self._computed(prepare).get(name, [])
+        return arrays[index] if index < len(arrays) else None
+
+    def _computed(self, prepare: Prepare | None = None) -> Arrays:
         """As stored. golden.py stands in for an expect function that the case does not name."""
         bench, job = self._bench, self._job
         function = job.case.expect_function
         if function is None:
             if bench.suite.golden is None:
                 return {}
-            golden = run_golden(bench.root, bench.suite.golden, self._op, self._inputs)
+            golden = run_golden(bench.root, bench.suite.golden, self._op, self._inputs, prepare)
             return {
                 tensor.name: list(map(_stored, golden[tensor.name], descs))
                 for tensor, descs in compared_tensors(self._op)
                 if tensor.name in golden
             }
         with loaded_function(bench.root, function, "golden", bench.seed, job.name) as calculate:
-            returned = calculate(**self._arguments())
+            returned = calculate(**self._arguments(prepare))
         outputs = job.ports.outputs
         count = sum(map(len, outputs.values()))
         # The vendor's tool compares as many outputs as there are results.
@@ -188,7 +196,7 @@ class _Trial:
         arrays = iter(expected_arrays(returned, min(given, count) or count, function.location))
         return {name: list(islice(arrays, len(tensors))) for name, tensors in outputs.items()}
 
-    def _arguments(self) -> dict[str, Any]:
+    def _arguments(self, prepare: Prepare | None) -> dict[str, Any]:
         """An input's padding is zero, as it is for the kernel."""
         ports = self._job.ports
         arguments: dict[str, Any] = {}
@@ -197,6 +205,8 @@ class _Trial:
         for name, tensors in ports.inputs.items():
             for tensor, desc in zip(tensors, tensors_of(self._op.inputs[name]), strict=True):
                 values = to_storage(desc.value, desc).reshape(tensor.shape)
+                if prepare:
+                    values = prepare(widened(values, desc.dtype))
                 # An output that is updated in place has its input's name.
                 arguments[tensor.name] = _argument(tensor) | {"value": values}
         arguments.pop("", None)
@@ -206,7 +216,8 @@ class _Trial:
         stated = self._job.case.error_threshold
         ports = self._job.ports.inputs | self._job.ports.outputs
         for output, descs in compared_tensors(self._op):
-            for tensor, desc, actual, writers, expected in zip(
+            for index, tensor, desc, actual, writers, expected in zip(
+                range(len(descs)),
                 ports[output.name],
                 descs,
                 execution.outputs[output.name],
@@ -233,6 +244,7 @@ class _Trial:
                     padding,
                     writers,
                     execution.narrowed_to,
+                    partial(self._recomputed, output.name, index),
                 )
 
     def _not_compared(self) -> Iterator[Finding]:

@@ -6,7 +6,9 @@ the operator's on those (`actual`).
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,11 +17,15 @@ from opbuild.model.diagnostic import Finding, Location
 from opbuild.model.operator import AICPU
 from opbuild.model.tolerance import Tolerance, is_inexact, tolerance_for
 from opbuild.registry import OperatorError
+from opbuild.sim.kernel import Array
 from opbuild.testing.bench import Bench
-from opbuild.testing.comparison import compare
+from opbuild.testing.comparison import Comparison
+from opbuild.testing.comparison.traced import has_floats
+from opbuild.testing.comparison.values import as_floats
 from opbuild.testing.expectations import admits
 from opbuild.testing.failure import error_at
-from opbuild.testing.mismatch import describe_mismatch
+from opbuild.testing.golden import Prepare
+from opbuild.testing.mismatch import describe_mismatch, ill_conditioned
 from opbuild.testing.networks.distance import largest_error
 from opbuild.testing.networks.flow import CannotRun, Inferred, Node, UnknownToRuntime, Values
 from opbuild.testing.networks.node_jobs import Answer
@@ -27,6 +33,7 @@ from opbuild.testing.networks.results import NodeResult, NodeStatus, TensorResul
 from opbuild.testing.networks.simulation import Simulation
 from opbuild.testing.placement import cast
 from opbuild.testing.results import CaseResult
+from opbuild.testing.vendor.recomputing import compare_recomputing
 from opbuild.testing.verdict import judged
 
 
@@ -178,15 +185,19 @@ class Visit:
                 given = f"the reference gives {expected.dtype.name}{list(expected.shape)}"
                 message = f"{name} is {desc.dtype}{shape}, but {given}"
                 yield error_at("mismatch", self._bench.operator.location, message)
-            elif (wrong := self._wrong(name, actual, expected, answer)).any():
-                message = describe_mismatch(name, actual, expected, wrong, "the reference")
+                continue
+            compared = self._compared(name, actual, expected, answer)
+            if compared.cancelled:
+                yield ill_conditioned(name, compared.cancelled, actual.size, desc.dtype, at)
+            if compared.wrong.any():
+                message = describe_mismatch(name, actual, expected, compared.wrong, "the reference")
                 if self._is_due_to_cast(name, answer):
                     message = f"the Cast to {answer.narrowed_to} loses precision: {message}"
                     yield Finding("precision-loss", "warning", at.file, at.line, message)
                 else:
                     yield error_at("mismatch", at, message)
 
-    def _wrong(self, name: str, actual: Any, expected: Any, answer: Answer) -> Any:
+    def _compared(self, name: str, actual: Any, expected: Any, answer: Answer) -> Comparison:
         dtype, suite = actual.dtype.name, self._bench.suite
         stated = [*suite.generation.tolerance, *suite.tolerance]
         if self._tolerance is not None:
@@ -195,7 +206,21 @@ class Visit:
         output = next(port for port, names in self._node.mapped.outputs.items() if name in names)
         coarsest = answer.narrowed_to if answer.narrowed_to and is_inexact(dtype) else dtype
         tolerance = tolerance_for(stated, output, coarsest)
-        return compare(actual, expected, dtype, tolerance, None, answer.narrowed_to).wrong
+        # What a Cast loses has a warning of its own, which the terms would silence.
+        again = None if answer.narrowed_to else partial(self._recomputed, name)
+        return compare_recomputing(actual, expected, dtype, tolerance, again, answer.narrowed_to)
+
+    def _recomputed(self, name: str, prepare: Prepare) -> Array | None:
+        """None unless onnxruntime can run the node in double precision."""
+        if self._node.run is None:
+            return None
+        inputs = {each: self._tensors.actual[each] for each in self._node.inputs}
+        for each, values in inputs.items():
+            if has_floats(values):
+                inputs[each] = np.asarray(prepare(as_floats(values)))
+        with suppress(CannotRun):
+            return np.asarray(self._node.run(inputs)[name])
+        return None
 
     def _is_due_to_cast(self, name: str, answer: Answer) -> bool:
         """Whether the kernel is right for its inputs as the Cast left them."""
@@ -206,7 +231,9 @@ class Visit:
             if array.dtype.name == "float32":
                 inputs[each] = cast(cast(array, answer.narrowed_to), "float32")
         expected, actual = self._reference(inputs).get(name), answer.values[name]
-        return _is_like(actual, expected) and not self._wrong(name, actual, expected, answer).any()
+        if not _is_like(actual, expected):
+            return False
+        return not self._compared(name, actual, expected, answer).wrong.any()
 
     @property
     def _kernel_location(self) -> Location:

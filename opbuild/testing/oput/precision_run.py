@@ -12,9 +12,11 @@ from opbuild.registry import Launch
 from opbuild.sim import Kernel, Result
 from opbuild.sim.kernel import Array
 from opbuild.testing import evidence
+from opbuild.testing.comparison.values import widened
 from opbuild.testing.counting import note_launch
 from opbuild.testing.data import random_source
 from opbuild.testing.failure import CaseFailure, unsupported_at
+from opbuild.testing.golden import Prepare
 from opbuild.testing.mismatch import Writers
 from opbuild.testing.oput.declared import declared_aliases, declared_launch, declared_writes
 from opbuild.testing.oput.frame import RecordedCase
@@ -22,7 +24,7 @@ from opbuild.testing.oput.jobs import CaseJob
 from opbuild.testing.oput.tensors import CaseTensor, tensors_in
 from opbuild.testing.results import CaseResult
 from opbuild.testing.vendor.precision import RelativeStandard, check_output
-from opbuild.testing.vendor.scripts import blaming_script, expected_arrays
+from opbuild.testing.vendor.scripts import blaming_script, expected_arrays, seed_generators
 
 # The place of each output that is updated in place, with that of its input.
 Aliases = dict[int, int]
@@ -151,21 +153,33 @@ class PrecisionRun:
     ) -> Iterator[Finding]:
         stated = self._fields.get("precision_standard")
         standard = RelativeStandard(stated.rtol, stated.atol, stated.max_atol) if stated else None
-        for tensor, values in zip(self._inputs, self._data, strict=True):
-            tensor.fields["value"] = values
-        # Never the kernel's results, which would be compared with themselves.
-        for tensor in self._outputs:
-            tensor.fields["value"] = tensor.blank()
-        with blaming_script("golden", "calc_expect_func", self._at):
-            returned = function(*self._params, **self._keywords_for(function))
-        expected = expected_arrays(returned, len(outputs), self._at)
+        expected = self._expected(function)
         compared = zip(self._outputs, outputs, expected, self._padding, strict=True)
         for number, (tensor, actual, wanted, padding) in enumerate(compared):
             writers = Writers(result.work, number, actual.shape)
             name, dtype = tensor.argument, tensor.dtype
+            recompute = partial(self._recomputed, function, number)
             yield from check_output(
-                name, actual, wanted, dtype, standard, self._at, padding, writers
+                name, actual, wanted, dtype, standard, self._at, padding, writers, None, recompute
             )
+
+    def _recomputed(self, function: Callable[..., Any], number: int, prepare: Prepare) -> Array:
+        return self._expected(function, prepare)[number]
+
+    def _expected(
+        self, function: Callable[..., Any], prepare: Prepare | None = None
+    ) -> list[Array]:
+        """Each call starts alike, whatever the function does to its arguments."""
+        for tensor, values in zip(self._inputs, self._data, strict=True):
+            given = prepare(widened(values, tensor.dtype)) if prepare else values.copy()
+            tensor.fields["value"] = given
+        # Never the kernel's results, which would be compared with themselves.
+        for tensor in self._outputs:
+            tensor.fields["value"] = tensor.blank()
+        seed_generators(self._bench.seed, self._job.name)
+        with blaming_script("golden", "calc_expect_func", self._at):
+            returned = function(*map(_unshared, self._params), **self._keywords_for(function))
+        return expected_arrays(returned, len(self._outputs), self._at)
 
     def _keywords_for(self, function: Callable[..., Any]) -> dict[str, Any]:
         """`addition_params`. The vendor's runner adds `kernel_name` to them, if there are any."""
