@@ -24,6 +24,7 @@ from opbuild.testing.ports import compared_tensors
 
 # Fewer expected values than this may all be small by chance.
 _ENOUGH_VALUES = 8
+_ENOUGH_DRAWN_VALUES = 64
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ class ExpectedValues:
         actual = execution.outputs[output.name][index]
         actual = actual.reshape(-1)[: expected.size].reshape(expected.shape)
         stated = tolerance_for(self.tolerances, output.name, dtype)
-        if stated and self._accepts_anything(stated, expected):
+        if stated and self._accepts_anything(stated, expected, actual):
             message = (
                 f"this tolerance would accept zeros for all of {name},"
                 f" whose largest expected value is {np.abs(expected).max():g}"
@@ -111,14 +112,28 @@ class ExpectedValues:
         mixed = self.case.mixed_in
         return self.case.seed is not None and bool(mixed & {"inf", "-inf"}) and "nan" not in mixed
 
-    def _accepts_anything(self, stated: Tolerance, expected: Array) -> bool:
+    def _accepts_anything(self, stated: Tolerance, expected: Array, actual: Array) -> bool:
         sizes = np.abs(as_floats(expected))
         if not (stated.atol and sizes.any() and np.isfinite(sizes).all()):
             return False
-        if self.case.seed is None and np.count_nonzero(sizes) >= _ENOUGH_VALUES:
-            return bool(sizes.max() * (1 - (stated.rtol or 0)) <= stated.atol)
-        # Nobody chose these values, so only a tolerance that is far too large is to blame.
-        return stated.atol > max(1, 10 * float(sizes.max()))
+        accepts_zeros = bool(sizes.max() * (1 - (stated.rtol or 0)) <= stated.atol)
+        count = np.count_nonzero(sizes)
+        if self.case.seed is None and count >= _ENOUGH_VALUES:
+            return accepts_zeros
+        # Nobody chose these values. So the tolerance is to blame only if it is far too large, or
+        # if it lets through a result that is hardly better than zeros.
+        if stated.atol > max(1, 10 * float(sizes.max())):
+            return True
+        if not (accepts_zeros and count >= _ENOUGH_DRAWN_VALUES and self._has_ordinary_values()):
+            return False
+        errors = np.abs(as_floats(actual) - as_floats(expected))
+        return bool(errors.sum() >= sizes.sum() / 2)
+
+    def _has_ordinary_values(self) -> bool:
+        """Tiny or distant inputs can give results that a fair atol is meant to cover."""
+        ranges = [data.range for items in self.case.inputs.values() for data in items if data.range]
+        is_ordinary = all(low <= 1 and high >= -1 and high - low >= 0.5 for low, high in ranges)
+        return is_ordinary and not self.case.mixed_in
 
 
 def _name_of(tensor: Tensor, index: int) -> str:

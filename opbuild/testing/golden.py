@@ -167,7 +167,7 @@ def _by_name(op: Instance, returned: Mapping[Any, Any], at: Location) -> Arrays:
         with _blaming(at):
             given = value if tensor.kind == "dynamic" else [value]
             items = [item if isinstance(item, Traced) else np.asarray(item) for item in given]
-        if any(item.dtype.kind in "OSU" for item in items):
+        if not all(np.can_cast(item.dtype, np.complex128, "same_kind") for item in items):
             message = f"golden returned {type(value).__name__} for {tensor.name}, not an array"
             raise CaseFailure("golden", at, message)
         arrays[tensor.name] = items

@@ -73,6 +73,13 @@ def test_an_atol_that_accepts_zeros_is_refused(tmp_path, stage):
     assert "tests.yaml:1: error[bad-tolerance]" in project.last.output
 
 
+def test_an_atol_lets_no_zeros_through_generated_cases(tmp_path):
+    tests = "tolerance: {atol: 0.01}\ngenerate: {count: 12, elements: 10000, ranges: {a: [-1, 1]}}"
+    project = OneLine(tmp_path, "a / 1000", tests=tests)
+    assert project.errors("dsl.vmuls(a, 0.001)") == {}
+    assert project.errors("dsl.vmuls(a, 0.0)") == {"float32": {"bad-tolerance"}}
+
+
 def test_each_dtype_takes_the_part_of_a_range_that_it_holds(tmp_path):
     tests = """
         cases:
