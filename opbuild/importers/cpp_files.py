@@ -58,6 +58,7 @@ class CppFiles:
         found = dict.fromkeys(seeds)
         forwards: dict[str, str] = {}
         include_dirs: dict[str, None] = {}
+        included: set[str] = set()
         pending = list(found)
         while pending:
             file = pending.pop()
@@ -66,6 +67,7 @@ class CppFiles:
                 beside = posixpath.normpath(posixpath.join(posixpath.dirname(file), name))
                 if header := beside if beside in self._tree else self._search(name, file, base):
                     needed.append(header)
+                    included.add(header)
                     if header != beside and not beside.startswith(("../", "/")):
                         forwards[beside] = header
                         include_dirs[self._include_dir(header, name)] = None
@@ -75,7 +77,9 @@ class CppFiles:
             pending += [each for each in dict.fromkeys(needed) if each not in found]
             found |= dict.fromkeys(needed)
         base = posixpath.commonpath([base, *map(posixpath.dirname, (*found, *forwards))])
-        return Bundle(tuple(found), base, tuple(forwards.items()), tuple(include_dirs))
+        return Bundle(
+            tuple(found), base, tuple(forwards.items()), tuple(include_dirs), frozenset(included)
+        )
 
     def adopt_plugins(self, op_types: Collection[str]) -> None:
         """A plugin may register another type, and build one of these from it."""

@@ -31,6 +31,8 @@ class Bundle(NamedTuple):
     forwards: tuple[tuple[str, str], ...] = ()
     # That include path.
     include_dirs: tuple[str, ...] = ()
+    # Those of the files that one of them includes.
+    included: frozenset[str] = frozenset()
 
 
 class KernelChoice(NamedTuple):

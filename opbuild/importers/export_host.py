@@ -22,8 +22,8 @@ _RUNTIME_HEADER = "opbuild/runtime.h"
 _RUNTIME_SOURCE = "opbuild/runtime.cpp"
 
 _IN_LIBRARIES = "defined(OP_PROTO_LIB) || defined(OP_TILING_LIB)"
-# OP_ADD would register empty functions over ours.
-_IN_OP_DEF = f"!({_IN_LIBRARIES})"
+# OP_ADD would register empty functions over ours. The simulator's one build defines both macros.
+_IN_OP_DEF = "defined(OP_PROTO_LIB) == defined(OP_TILING_LIB)"
 _IN_INFERENCE = "defined(OP_PROTO_LIB)"
 _IN_TILING = "defined(OP_TILING_LIB)"
 _RUNTIME_CONDITIONS = {

@@ -38,7 +38,9 @@ def keep_host_code(
         return
     bundle = cpp.bundle(seeds, base)
     draft.bundles.append(bundle)
-    draft.host_files = sorted(file for file in bundle.files if file.endswith(SOURCE_SUFFIXES))
+    # A source that another includes would be compiled twice.
+    compiled = set(bundle.files) - bundle.included
+    draft.host_files = sorted(file for file in compiled if file.endswith(SOURCE_SUFFIXES))
     for file, role in registrations:
         if file in bundle.files and role != "aicpu" and role != "other":
             draft.provides.add(role)

@@ -48,7 +48,8 @@ class Release(NamedTuple):
     cxx_standard: str
     # Whether the headers have REGISTER_OP_AICORE_CONFIG.
     has_overlay_macro: bool
-    # What op_build accepts for a value-dependent input. All its columns must be in one group.
+    # What op_build accepts for a value-dependent input. All its columns must be in one group,
+    # and a column with a narrower integer needs a twin with int64.
     value_depend_dtypes: tuple[frozenset[str], ...]
 
     # Paths below the toolkit.

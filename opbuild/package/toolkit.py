@@ -5,7 +5,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from opbuild.model.diagnostic import UserError
 from opbuild.model.releases import (
+    DEFAULT_RELEASE,
     RELEASES,
     VERSION_FOLDERS,
     Number,
@@ -67,14 +69,16 @@ def _release(version_info: bytes) -> Number | None:
     return by_folder or (by_compiler if by_compiler and by_compiler >= (8, 0) else None)
 
 
-def build_conflict(folder: Path, cann: Number) -> str | None:
-    """Why the toolkit in `folder` must not compile a package that is made for `cann`."""
+def check_release(folder: Path, cann: Number) -> None:
+    """Raises UserError if the toolkit in `folder` must not compile a package made for `cann`."""
     toolkit = read_toolkit(folder)
     if not (toolkit and toolkit.release) or release_of(toolkit.release) is release_of(cann):
-        return None
+        return
     found = release_name(toolkit.release)
-    return (
-        f"the project is made for CANN {release_name(cann)}, but {folder} is CANN {found}. "
+    origin = " (the default of `cann:`)" if cann == DEFAULT_RELEASE.number else ""
+    raise UserError(
+        f"the project is made for CANN {release_name(cann)}{origin}, "
+        f"but {folder} is CANN {found}. "
         f"Write `cann: {found}` in opbuild.yaml, or unset ASCEND_HOME_PATH to ship sources"
     )
 

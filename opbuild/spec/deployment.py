@@ -1,31 +1,35 @@
 """Finds what passes in the simulator, but what CANN's compiler, op_build or aclnn refuses."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 
-from opbuild.model.diagnostic import Diagnostic
-from opbuild.model.dtype_attrs import as_integers
-from opbuild.model.info import tensor_groups
+from opbuild.model.diagnostic import Diagnostic, Location
 from opbuild.model.operator import AICPU, Operator, SocConfig
-from opbuild.model.prototype import Attr, Prototype
+from opbuild.model.prototype import Prototype
 from opbuild.model.releases import Release
+from opbuild.spec.aclnn_limits import aclnn_limits
 from opbuild.spec.entry import AICPU_SHAPE_FROM_KERNEL
 from opbuild.spec.sources import Sources
 
-_ACLNN_ATTR_TYPES = ("int", "float", "bool", "string", "list_int", "list_float", "list_bool")
-_GRAPH_ONLY = "for an operator that only graphs use, add `allow: [aclnn-limit]`"
+# With one of these, the kernel names its struct itself.
+_KERNEL_STRUCT_MACROS = ("REGISTER_TILING_DEFAULT", "REGISTER_NONE_TILING")
+_CONTIGUITY_CALLS = ("AutoContiguous", "IgnoreContiguous")
+_SHAPE_TYPE_NAMES = ("_unknown_shape_type", "ATTR_NAME_UNKNOWN_SHAPE_TYPE")
 
 
 def check_deployment(
     sources: Sources, operator: Operator, prototype: Prototype, release: Release
 ) -> Iterator[Diagnostic]:
     yield from _check_aicpu_shapes(operator, prototype)
+    if "infer" in operator.host.provides:
+        yield from _check_own_inference(sources, operator, prototype)
     configs = [each for each in operator.socs if each.kernels and each.kernels[0].mode == "ascendc"]
     if not configs:
         return
     yield from _check_workspaces(configs)
-    yield from _check_value_dependencies(configs, prototype, release)
-    for attr in prototype.attrs:
-        yield from _check_attr(attr)
+    yield from aclnn_limits(configs, prototype, release)
+    if "tiling" in operator.host.provides:
+        yield from _check_own_tiling(sources, operator, configs)
     if "opdef" in operator.host.provides:
         yield from _check_contiguous(sources, operator, prototype)
 
@@ -48,50 +52,64 @@ def _check_workspaces(configs: list[SocConfig]) -> Iterator[Diagnostic]:
             yield Diagnostic("host-limit", sizes[1].location, message, hint)
 
 
-def _check_value_dependencies(
-    configs: list[SocConfig], prototype: Prototype, release: Release
-) -> Iterator[Diagnostic]:
-    """aclnn takes such an input as a host array, of which there are three kinds."""
-    dtypes: dict[int, set[str | None]] = {}
-    for config in configs:
-        for position, group in enumerate(tensor_groups(config.entry, "input")):
-            if group.get("valueDepend") in ("optional", "required"):
-                cells = (column.inputs[position] for column in config.columns())
-                dtypes.setdefault(position, set()).update(cell.dtype for cell in cells)
-    for position, tensor in enumerate(prototype.inputs):
-        found = set(filter(None, dtypes.get(position, ())))
-        if not any(found <= group for group in release.value_depend_dtypes):
-            message = (
-                f"the host reads the data of {tensor.name}, and op_build of CANN {release.name} "
-                f"refuses that for {' with '.join(sorted(found))}"
-            )
-            choices = " or ".join("/".join(sorted(group)) for group in release.value_depend_dtypes)
-            hint = f"make it always {choices}; {_GRAPH_ONLY}"
-            yield Diagnostic("aclnn-limit", tensor.location, message, hint)
-
-
-def _check_attr(attr: Attr) -> Iterator[Diagnostic]:
-    if attr.private and attr.required:
-        message = f"aclnn passes no private attribute, so tiling would never get '{attr.name}'"
-        yield Diagnostic("aclnn-limit", attr.location, message, f"give it a default; {_GRAPH_ONLY}")
-    elif not attr.private and as_integers(attr).type not in _ACLNN_ATTR_TYPES:
-        message = f"op_build refuses an attribute of type {attr.type}, which aclnn does not have"
-        hint = f"choose from {', '.join(_ACLNN_ATTR_TYPES)}; {_GRAPH_ONLY}"
-        yield Diagnostic("aclnn-limit", attr.location, message, hint)
-
-
 def _check_contiguous(
     sources: Sources, operator: Operator, prototype: Prototype
 ) -> Iterator[Diagnostic]:
     """One AutoContiguous makes aclnn copy every strided input that has no IgnoreContiguous."""
     if not (prototype.inputs and prototype.takes_copied_inputs):
         return
-    files, include = set(operator.host.files), operator.host.compile.include
-    for file in operator.host.files:
-        files |= sources.helpers_of(file, include=include)
-    policies = ("AutoContiguous", "IgnoreContiguous")
-    if not any(sources.names(file, policy) for file in files for policy in policies):
+    if not _names_any(sources, _host_files(sources, operator), _CONTIGUITY_CALLS):
         tensor = prototype.inputs[0]
         message = f"the OpDef does not say what aclnn does if {tensor.name} is a strided view"
         hint = "add .AutoContiguous() to each Input, or the call fails or reads the wrong elements"
         yield Diagnostic("not-contiguous", tensor.location, message, hint, "warning")
+
+
+def _check_own_inference(
+    sources: Sources, operator: Operator, prototype: Prototype
+) -> Iterator[Diagnostic]:
+    """An INFER_FUNC_REG function hides the route that marks the node. The AI CPU needs no mark."""
+    output = next((output for output in prototype.outputs if output.max_shape), None)
+    if not (output and any(each.kernels and each.soc != AICPU for each in operator.socs)):
+        return
+    files = _host_files(sources, operator)
+    if _names_any(sources, files, _SHAPE_TYPE_NAMES):
+        return
+    registration = re.compile(rb"INFER_FUNC_REG\s*\(\s*%b\s*," % re.escape(operator.type.encode()))
+    for file in files:
+        if match := registration.search(code := sources.cpp(file)):
+            at = Location(file, code.count(b"\n", 0, match.start()) + 1)
+            message = f"the kernel decides the shape of {output.name}, but CANN would not fetch it"
+            hint = 'call op.SetAttr("_unknown_shape_type", 3) in this function'
+            yield Diagnostic("shape-not-fetched", at, message, hint, "warning")
+
+
+def _check_own_tiling(
+    sources: Sources, operator: Operator, configs: list[SocConfig]
+) -> Iterator[Diagnostic]:
+    if _names_any(sources, _host_files(sources, operator), ["REGISTER_TILING_DATA_CLASS"]):
+        return
+    for kernel in (kernel for config in configs for kernel in config.kernels):
+        if not _names_any(sources, (kernel.file, *kernel.helpers), _KERNEL_STRUCT_MACROS):
+            message = (
+                "no tiling struct is registered, so a compile for static shapes "
+                "discards the block count and the workspace"
+            )
+            hint = (
+                f"add REGISTER_TILING_DATA_CLASS({operator.type}, ...) to the host code, "
+                "or REGISTER_TILING_DEFAULT to the kernel; one unused field is enough"
+            )
+            yield Diagnostic("no-tiling-struct", kernel.location, message, hint, "warning")
+            return
+
+
+def _host_files(sources: Sources, operator: Operator) -> list[str]:
+    """With their headers."""
+    files, include = set(operator.host.files), operator.host.compile.include
+    for file in operator.host.files:
+        files |= sources.helpers_of(file, include=include)
+    return sorted(files)
+
+
+def _names_any(sources: Sources, files: Iterable[str], names: Iterable[str]) -> bool:
+    return any(sources.names(file, name) for file in files for name in names)

@@ -17,6 +17,8 @@ from opbuild.native.cache import compile_cache
 from opbuild.native.compile_errors import CompileError
 from opbuild.package import layout, vendor_project
 from opbuild.package.device_tools import DeviceTools, KernelJob, ini_name
+from opbuild.package.toolkit import check_release
+from opbuild.spec.aclnn_limits import aclnn_limits
 from opbuild.store import places
 from opbuild.tasks.binary_steps import RECORD
 from opbuild.tasks.host_steps import other_reads, toolkit_inputs
@@ -39,6 +41,8 @@ class DeviceBuild:
         """By path below the vendor folder. There are none if anything failed."""
         chosen = ((op, self._configs(op)) for op in self.session.catalog.project.operators)
         interfaces = [_OpBuild(self, operator, configs) for operator, configs in chosen if configs]
+        if interfaces:
+            check_release(self.tools.toolkit, self.settings.cann)
         kernels = [_CompileKernel(each, config) for each in interfaces for config in each.configs]
         self.record_names = {part.name for part in (*interfaces, *kernels)}
         self._run(interfaces)
@@ -67,8 +71,10 @@ class DeviceBuild:
         configs = []
         generated = f"{operator_folder(operator.type)}/op_def.cpp" in self.host_parts.generated
         has_op_def = generated or "opdef" in operator.host.provides
-        for config in filter(layout.is_ascendc, operator.socs):
-            if reason := _obstacle(operator, config, self.tools.release, has_op_def):
+        ascendc = list(filter(layout.is_ascendc, operator.socs))
+        waived = _waived_limit(operator, ascendc, self.settings.release)
+        for config in ascendc:
+            if reason := waived or _obstacle(operator, config, self.tools.release, has_op_def):
                 self.notes.append(f"aclnn cannot call {operator.type} on {config.soc}: {reason}")
             else:
                 configs.append(config)
@@ -104,6 +110,13 @@ class DeviceBuild:
         except CompileError as error:
             self.failures.append(f"the aclnn sources that op_build wrote do not compile\n{error}")
         return files
+
+
+def _waived_limit(operator: Operator, configs: list[SocConfig], release: Release) -> str | None:
+    """`validate` has passed, so the author has waived any that there is."""
+    if not (configs and operator.prototype):
+        return None
+    return next((each.message for each in aclnn_limits(configs, operator.prototype, release)), None)
 
 
 def _obstacle(

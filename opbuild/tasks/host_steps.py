@@ -59,6 +59,8 @@ class WriteHostSources(Step):
 class _Compile(Step):
     """Compiles some of the libraries, if ASCEND_HOME_PATH names a toolkit."""
 
+    packaged: bool
+
     @abstractmethod
     def _build(self, toolkit: Path | None) -> None: ...
 
@@ -76,13 +78,10 @@ class _Compile(Step):
 
     def run(self) -> Done:
         from opbuild.native.compile_errors import CompileError
-        from opbuild.package.toolkit import build_conflict
 
         toolkit = toolkit_folder()
         if toolkit is not None and not (toolkit / "include").is_dir():
             return Done(failure=f"ASCEND_HOME_PATH is {toolkit}, which has no include folder")
-        if toolkit and (conflict := build_conflict(toolkit, self.session.catalog.settings.cann)):
-            return Done(failure=conflict)
         try:
             self._build(toolkit)
         except CompileError as error:
@@ -91,13 +90,17 @@ class _Compile(Step):
             return Done(failure=f"the C++ does not compile\n{findings}")
         return Done(discovered=other_reads(self.session, toolkit))
 
-    def _compiled(self, toolkit: Path, *, packaged: bool) -> dict["Library", Path]:
+    def _compiled(self, toolkit: Path) -> dict["Library", Path]:
         from opbuild.emit.cpp.building import build_libraries
         from opbuild.native.cache import compile_cache
+        from opbuild.package.toolkit import check_release
 
         catalog = self.session.catalog
         planned = catalog.host_parts.libraries()
-        libraries = [library for library in planned if library.packaged == packaged]
+        libraries = [library for library in planned if library.packaged == self.packaged]
+        # The OpDefs alone are compiled only as a check, and leave nothing that ships.
+        if libraries and self.packaged:
+            check_release(toolkit, catalog.settings.cann)
         cache = compile_cache(self.root)
         return build_libraries(
             libraries, self.root / places.HOST, toolkit, cache, catalog.settings.cann
@@ -108,6 +111,7 @@ class BuildHost(_Compile):
     """Generate C++ under build/host, and compile it if ASCEND_HOME_PATH names a toolkit."""
 
     name = "host"
+    packaged = True
 
     def _build(self, toolkit: Path | None) -> None:
         self.write_tree(places.HOST_LIBRARIES, self._files(toolkit) if toolkit else {})
@@ -116,7 +120,7 @@ class BuildHost(_Compile):
         from opbuild.emit.cpp.building import package_path
         from opbuild.package.tree import toolkit_version_info
 
-        built = self._compiled(toolkit, packaged=True)
+        built = self._compiled(toolkit)
         files = toolkit_version_info(toolkit) if built else {}
         for library, file in built.items():
             names = [library.path, *(link for link, _ in library.links)]
@@ -130,7 +134,8 @@ class CheckOpDefs(_Compile):
     """Apart from `host`, because no package needs the result."""
 
     name = "_op_defs"
+    packaged = False
 
     def _build(self, toolkit: Path | None) -> None:
         if toolkit is not None:
-            self._compiled(toolkit, packaged=False)
+            self._compiled(toolkit)

@@ -37,23 +37,29 @@ def test_each_of_the_vendors_three_builds_gets_its_part(tmp_path, own_project, c
     folder = write_files(tmp_path / "export", exported(own_project))
     cache = CompileCache(cache_folder, folder)
 
-    def library(*flags):
-        built = build_host(cache, sorted(folder.glob("op_host/*.cpp")), flags=flags)
+    def library(*roles):
+        built = build_host(cache, sorted(folder.glob("op_host/*.cpp")), roles=roles)
         return HostLibrary(cache, built)
 
     tensor = TensorSpec("float16", (4, 1024))
     node = Node("AddOp", (tensor, tensor), (tensor,))
-    launch = library("-DOP_TILING_LIB").tile(node, ChipTable().find("ascend910b"))
+    launch = library("OP_TILING_LIB").tile(node, ChipTable().find("ascend910b"))
     assert (launch.block_dim, launch.data.data) == (4, (4096).to_bytes(8, "little"))
-    assert "infer_shape" in library("-DOP_PROTO_LIB").operators["AddOp"].parts
+    assert "infer_shape" in library("OP_PROTO_LIB").operators["AddOp"].parts
     assert list(library().operators["AddOp"].parts) == ["opdef"]
 
 
-def test_an_export_imports_with_the_same_entries(tmp_path, own_project, cache_folder):
+def test_an_export_imports_with_the_same_entries_and_host_code(tmp_path, own_project, cache_folder):
     imported = Imported(tmp_path, exported(own_project), cache=cache_folder)
     [operator] = load_project(own_project).operators
     for config in operator.socs:
         assert imported.entry(config.soc, "AddOp") == config.entry
+    cache = CompileCache(cache_folder, imported.root)
+    library = HostLibrary(cache, build_host(cache, imported.operators["AddOp"].host.files))
+    tensor = TensorSpec("float16", (4, 1024))
+    node = library.infer(Node("AddOp", (tensor, tensor))).node
+    assert node.outputs[0].shape == (4, 1024)
+    assert library.tile(node, ChipTable().find("ascend910b")).block_dim == 4
 
 
 def test_imported_host_code_exports_as_a_project_again(tmp_path, cache_folder):

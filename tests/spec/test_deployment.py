@@ -19,6 +19,7 @@ outputs: {y: {dtype: T, shape: x.shape}}
 kernel: {mode: ascendc, file: kernel.cpp, entry: run}
 """
 READS_K = SPEC + 'tiling: {data: {k: "k.value[0]"}}\n'
+TWO_WIDTHS = "{T: [float16, float32], K: [int32, int64]}"
 TIK = SPEC.replace("ascendc, file: kernel.cpp", "tik, file: kernel.py") + "tiling: {data: {n: 1}}\n"
 SCALARS = {"Probe/kernel.py": "def run(*args):\n    t.InputScalar('int64')\n"}
 FILES = {"Probe/kernel.cpp": "DEFINE(run)", "Probe/kernel.py": "def run(*args): pass # InputScalar"}
@@ -57,11 +58,58 @@ def test_what_cann_cannot_build(tmp_path, spec, expected):
 
 @pytest.mark.parametrize(
     ("dtype", "cann", "is_refused"),
-    [("int64", "8.1", False), ("int32", "8.5", True), ("int32", "9.0", False), ("T", "9.0", True)],
+    [
+        ("int64", "8.1", False),
+        ("int32", "8.5", True),
+        ("K", "8.5", True),
+        ("K", "9.0", False),
+        ("int32", "9.0", True),
+        ("T", "9.0", True),
+    ],
 )
 def test_value_dependencies_follow_the_release(tmp_path, dtype, cann, is_refused):
     spec = READS_K.replace("int64", dtype).replace("k.value[0]", "int(k.value[0])")
+    if dtype == "K":
+        spec = spec.replace("{T: [float16, float32]}", TWO_WIDTHS)
     assert found(tmp_path, spec, cann=cann) == ["error aclnn-limit"] * is_refused
+
+
+def test_each_narrow_integer_column_needs_its_own_int64_twin(tmp_path):
+    variants = "[{T: float16, K: int32}, {T: float32, K: int64}]"
+    spec = READS_K.replace("int64", "K").replace("{T: [float16, float32]}", variants)
+    assert found(tmp_path, spec, cann="9.0") == ["error aclnn-limit"]
+
+
+@pytest.mark.parametrize(
+    ("code", "is_flagged"),
+    [
+        ("COMMON_INFER_FUNC_REG(Probe, Infer);", True),
+        ('op.SetAttr("_unknown_shape_type", 3); INFER_FUNC_REG(Probe, Infer);', False),
+        ("INFER_FUNC_REG(Other, Infer); IMPL_OP(Probe).InferShape(Infer);", False),
+    ],
+)
+def test_an_authors_inference_marks_a_shape_that_the_kernel_decides(tmp_path, code, is_flagged):
+    spec = SPEC.replace("shape: x", "max_shape: x") + "host: {files: [a.cpp], provides: [infer]}"
+    expected = ["warning shape-not-fetched"] * is_flagged
+    assert found(tmp_path, spec, {"Probe/a.cpp": code}) == expected
+
+
+@pytest.mark.parametrize(
+    ("header", "kernel", "is_flagged"),
+    [
+        ("// REGISTER_TILING_DATA_CLASS", "", True),
+        ("REGISTER_TILING_DATA_CLASS(Probe, Data)", "", False),
+        ("", "REGISTER_TILING_DEFAULT(Data);", False),
+    ],
+)
+def test_an_authors_tiling_registers_a_struct(tmp_path, header, kernel, is_flagged):
+    spec = SPEC + "host: {files: [a.cpp], provides: [tiling]}"
+    files = {
+        "Probe/a.cpp": '#include "a.h"',
+        "Probe/a.h": header,
+        "Probe/kernel.cpp": f"DEFINE(run) {kernel}",
+    }
+    assert found(tmp_path, spec, files) == ["warning no-tiling-struct"] * is_flagged
 
 
 @pytest.mark.parametrize(

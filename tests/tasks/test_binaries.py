@@ -164,3 +164,14 @@ def test_an_operator_that_the_scripts_cannot_build_is_named(project, environment
     output = project.build("package", env=environment).output
     assert "note: aclnn cannot call Tilt_Op on ascend910b: the vendor's build cuts" in output
     assert not any("tilt" in name for name in device_files(project))
+
+
+def test_an_operator_that_only_graphs_use_is_kept_from_op_build(project, environment):
+    # This op_build refuses int8.
+    project.replace("operators/pan/op.yaml", "float32", "int8")
+    project.replace("operators/pan/op.yaml", "x.size", '"x.value[0]"')
+    assert "error[aclnn-limit]" in project.doit("package", env=environment).output
+    project.append("operators/pan/op.yaml", "allow: [aclnn-limit]")
+    build = project.build("package", env=environment)
+    assert "aclnn cannot call PanOp on ascend910b: the host reads the data of x" in build.output
+    assert compiled(build) == [("ZoomOp", "310p"), ("ZoomOp", "910b")]

@@ -20,6 +20,7 @@ inputs: {x: {dtype: float32}}
 outputs: {y: {dtype: float32, shape: x.shape}}
 kernel: {mode: ascendc, file: scale.cpp}
 host: {files: [tiling.cpp], provides: [tiling]}
+allow: [no-tiling-struct]
 compile:
   defines: {SIDE: 0}
   kernel: {defines: {SIDE: 1}, flags: [--cce-auto-sync=off, -mllvm, -cce-aicore-jump-expand=true]}
@@ -131,7 +132,7 @@ def test_an_export_has_the_options_and_needs_no_include_path_for_its_host(scale,
     ) in files["op_kernel/CMakeLists.txt"].decode()
     folder = write_files(scale.root / "export", files)
     cache = CompileCache(cache_folder, folder)
-    built = build_host(cache, sorted(folder.glob("op_host/*.cpp")), flags=["-DOP_TILING_LIB"])
+    built = build_host(cache, sorted(folder.glob("op_host/*.cpp")), roles=["OP_TILING_LIB"])
     assert "tiling" in HostLibrary(cache, built).operators["Twice"].parts
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 
 import pytest
@@ -66,6 +67,18 @@ def test_a_toolkit_of_another_release_builds_nothing(project, environment):
     assert "made for CANN 9.1" in build.output
     assert "`cann: 9.0`" in build.output
     assert not (project.root / "dist").exists()
+
+
+def test_another_release_stops_only_what_the_toolkit_would_compile(project, environment):
+    project.write("toolkit/compiler/version.info", "Version=8.5.0\n")
+    project.build("ut", "registry", "overlays", env=environment)
+    output = project.doit("package", env=environment).output
+    assert "CANN 8.1 (the default of `cann:`)" in output
+    assert "Write `cann: 8.5` in opbuild.yaml" in output
+
+    shutil.rmtree(project.root / "operators")
+    project.write("operators/abs/op.yaml", BUILT_IN)
+    project.build("package", env=environment)
 
 
 def test_a_toolkit_that_is_none(project, environment):

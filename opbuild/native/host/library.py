@@ -31,6 +31,9 @@ DEFAULT_CPU_SECONDS = 20.0
 # What GET_TPL_TILING_KEY gives for arguments that it refuses. No kernel has this key.
 _INVALID_KEY = 2**64 - 1
 
+# CANN compiles a source once with each of these macros, and here one library serves for all.
+_ALL_ROLES = ("OP_PROTO_LIB", "OP_TILING_LIB")
+
 _RUNTIME_PARTS = (
     *("graph_types", "graph_operator", "contexts", "op_impl", "op_def"),
     *("tiling_def", "templated_keys", "library_tiling", "platform", "entry"),
@@ -53,9 +56,11 @@ def build_host(
     flags: Sequence[str] = (),
     standard: str = "gnu++17",
     release: Release = NEWEST_RELEASE,
+    roles: Sequence[str] = _ALL_ROLES,
 ) -> Built:
     """Compiles host sources without running any of them. Raises CompileError."""
     host = dataclasses.replace(HOST, flags=release_flags(release))
+    flags = [*(f"-D{role}" for role in roles), *flags]
     try:
         return host.build(cache, sources, include_dirs, flags, standard)
     except CompileError as error:
