@@ -37,6 +37,8 @@ class TensorData(Record, frozen=True):
     is_logarithmic: bool = False
     # Sorts each row.
     is_sorted: bool = False
+    # No integer is drawn twice.
+    is_distinct: bool = False
 
     @property
     def numbers(self) -> list[int | float]:

@@ -11,7 +11,7 @@ from opbuild.spec.reading import Reading
 
 MAX_ELEMENTS = 2**28
 
-_OF_RANDOM_DATA = {"mix", "share", "scale", "sorted"}
+_OF_RANDOM_DATA = {"mix", "share", "scale", "sorted", "distinct"}
 
 
 def read_tensor_data(
@@ -41,6 +41,7 @@ def read_tensor_data(
         share=value_of(fields, "share", DEFAULT_SHARE),
         is_logarithmic=value_of(fields, "scale") == "log",
         is_sorted=value_of(fields, "sorted", False),
+        is_distinct=value_of(fields, "distinct", False),
     )
 
 

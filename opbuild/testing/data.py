@@ -54,6 +54,8 @@ def _draw(data: TensorData, dtype: str, random: np.random.Generator) -> Array:
         low, high = math.ceil(low), math.floor(high)
     if not low <= high:
         raise CaseFailure("bad-data", data.location, f"the range holds no {dtype}")
+    if data.is_distinct:
+        return _distinct_integers(data, dtype, int(low), int(high), random)
 
     def floats() -> Array:
         # Halved, so that the width of the widest range is finite.
@@ -70,6 +72,22 @@ def _draw(data: TensorData, dtype: str, random: np.random.Generator) -> Array:
         bits = int(max(abs(low), abs(high), 1)).bit_length()
         values = np.clip(values >> random.integers(0, bits, shape, values.dtype), low, high)
     return np.asarray(values)
+
+
+def _distinct_integers(
+    data: TensorData, dtype: str, low: int, high: int, random: np.random.Generator
+) -> Array:
+    shape = data.shape or ()
+    count = math.prod(shape)
+    if is_inexact(dtype) or count > high - low + 1:
+        message = f"`distinct` needs {count} different integers, and the range has fewer of {dtype}"
+        raise CaseFailure("bad-data", data.location, message)
+    values = [high, low][:count]
+    if count > len(values):
+        between = min(high - low - 1, np.iinfo(np.int64).max)
+        offsets = random.choice(between, count - len(values), replace=False)
+        values += [low + 1 + offset for offset in offsets.tolist()]
+    return random.permutation(np.array(values, numpy_dtype(dtype))).reshape(shape)
 
 
 def _mix_in(array: Array, data: TensorData, dtype: str, random: np.random.Generator) -> None:

@@ -75,3 +75,9 @@ def test_a_case_gives_each_tensor_of_a_dynamic_output_its_own_shape(project):
     case = "{inputs: {x: {value: [[1, 2], [3, 4]]}}, outputs: {y: [[2, 2], [2]]}}"
     project.write(f"{FOLDER}/tests.yaml", f"cases: {{two: {case}}}")
     assert errors(project) == []
+
+
+def test_a_result_must_hold_numbers(project):
+    golden = "import numpy as np\ndef golden(x):\n    return np.zeros(x.shape, 'V2')\n"
+    project.write(f"{FOLDER}/golden.py", golden)
+    assert errors(project) == ["golden"]

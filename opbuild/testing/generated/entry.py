@@ -42,6 +42,8 @@ def _data(data: TensorData) -> dict[str, Any]:
         fields["scale"] = "log"
     if data.is_sorted:
         fields["sorted"] = True
+    if data.is_distinct:
+        fields["distinct"] = True
     if data.mix:
         fields |= {"mix": list(map(number_in, data.mix)), "share": data.share}
     return fields | ({"special": True} if data.special else {})

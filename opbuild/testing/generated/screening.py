@@ -12,6 +12,7 @@ from opbuild.testing.failure import CaseFailure
 from opbuild.testing.generated.domains import INDEX, LEVELS, Domain, Domains, domain_at, wider_than
 from opbuild.testing.generated.drafting import Drafter
 from opbuild.testing.generated.hints import Hints
+from opbuild.testing.generated.repeats import updated_tensors, without_harmful_repeats
 from opbuild.testing.generated.sketch import Sketch
 from opbuild.testing.generated.slots import SlotMaker, Slots
 from opbuild.testing.generated.space import Space
@@ -76,11 +77,28 @@ class Screen:
         for inputs, is_unusual in self._attempts(sketch, self.domains):
             case = self._drafter.case(sketch, name, seed, inputs | contents)
             if is_large and not (has_indices or is_unusual):
-                return case
+                return self._without_harmful_repeats(case, self.domains)
             for draw in range(1 if is_unusual else _DRAWS_PER_RANGE):
                 if self._is_usable(drawn := replace(case, seed=seed + draw), is_unusual=is_unusual):
-                    return drawn
+                    return self._without_harmful_repeats(drawn, self.domains)
         return None
+
+    def _without_harmful_repeats(self, case: Case, domains: Domains) -> Case | None:
+        """An input with a stated range has no domain."""
+        names = [
+            n for n in self._dtypes if self._may_be_index(n) and domains.get(n, INDEX) == INDEX
+        ]
+        prototype = self._bench.operator.prototype
+        if not (names and prototype and updated_tensors(prototype)):
+            return case
+        try:
+            return without_harmful_repeats(self._trial(case), case, names)
+        except CaseFailure:
+            # The run of the case reports it.
+            return case
+
+    def _trial(self, case: Case) -> Trial:
+        return Trial(CaseJob(self._bench, replace(self._run, case=case)))
 
     def _attempts(self, sketch: Sketch, domains: Domains) -> Iterator[tuple[Inputs, bool]]:
         """Each with whether it has unusual values."""
@@ -150,8 +168,7 @@ class Screen:
 
     def _is_usable(self, case: Case, *, is_unusual: bool) -> bool:
         try:
-            trial = Trial(CaseJob(self._bench, replace(self._run, case=case)))
-            check_usable(trial, case, is_unusual=is_unusual)
+            check_usable(self._trial(case), case, is_unusual=is_unusual)
         except CaseFailure as failure:
             self._failure = failure
             return False
