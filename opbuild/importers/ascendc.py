@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
-from opbuild.importers.cmake_options import has_auto_sync
+from opbuild.importers.cmake_options import read_kernel_options
 from opbuild.importers.cpp_files import CppFiles, Registration
 from opbuild.importers.draft import Declaration, Draft, KernelChoice
 from opbuild.importers.file_names import loose_name, project_of, stem_of
@@ -221,7 +221,11 @@ def _add_kernels(tree: SourceTree, cpp: CppFiles, draft: Draft, project: str) ->
     entries = {file: _kernel_functions(cpp, bundles[file].files) for file in files}
     # Of files that are named alike, some are only parts that another includes.
     files.sort(key=lambda file: (not entries[file], file.count("/")))
-    auto_sync = has_auto_sync(tree, project, draft.op_type)
+    options = read_kernel_options(tree, project, draft.op_type)
+    draft.kernel_defines = options.defines
+    if options.unread:
+        unread = " ".join(options.unread)
+        draft.notes.append(f"CMake may give the kernel {unread}: state that under `compile:`")
     for soc, entry in draft.entries.items():
         module = entry.get("opFile", {}).get("value", draft.op_type)
         file = _kernel_file(module, files, [each for each in files if entries[each]])
@@ -231,7 +235,7 @@ def _add_kernels(tree: SourceTree, cpp: CppFiles, draft: Draft, project: str) ->
         bundle, functions = bundles[file], entries[file]
         function = entry.get("opInterface", {}).get("value") or _named(draft.op_type, functions)
         draft.kernels[soc] = KernelChoice(
-            "ascendc", file, function or stem_of(file), auto_sync=auto_sync
+            "ascendc", file, function or stem_of(file), auto_sync=options.auto_sync
         )
         draft.bundles += [bundle] if bundle not in draft.bundles else []
         entry["opFile"] = {"value": stem_of(file)}

@@ -53,6 +53,7 @@ class Draft:
     entries: dict[str, InfoEntry] = field(default_factory=dict)
     declaration: Declaration | None = None
     kernels: dict[str, KernelChoice] = field(default_factory=dict)
+    kernel_defines: dict[str, str] = field(default_factory=dict)
     host_files: list[str] = field(default_factory=list)
     provides: set[HostPart] = field(default_factory=set)
     keeps_builtin: bool = False

@@ -64,6 +64,7 @@ class OpYaml:
             _present(variants=self._base.get("variants")),
             _signature(self.prototype),
             _present(kernel=self._base.get("kernel"), host=self._host(), plugins=draft.plugins),
+            self._compile(),
             _present(info=self._base.get("info")),
             self._socs(),
             *more,
@@ -94,6 +95,10 @@ class OpYaml:
             provides=[part for part in get_args(HostPart) if part in self._draft.provides],
             builtin=self._draft.keeps_builtin,
         )
+
+    def _compile(self) -> _Fields:
+        defines = {name: Verbatim(value) for name, value in self._draft.kernel_defines.items()}
+        return {"compile": {"kernel": {"defines": Inline(defines)}}} if defines else {}
 
     def _socs(self) -> _Fields:
         if any(self._by_soc.values()):

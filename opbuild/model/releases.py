@@ -1,4 +1,4 @@
-"""What differs between CANN releases. No other module compares a release's number.
+"""What differs between CANN releases. No other module names a release.
 
 Each row restates only what changed since the row before it. The facts are from the files of
 8.1.RC1, and from the branches 8.5.0, 9.0.0 and 9.1.0 of the vendor's open repositories.

@@ -6,7 +6,7 @@ from functools import cache
 from opbuild.model.diagnostic import Diagnostic
 from opbuild.model.operator import Operator
 from opbuild.model.plugins import ONNX_DOMAIN, Plugin
-from opbuild.model.prototype import Prototype
+from opbuild.model.prototype import ANY_DIMS, Prototype
 from opbuild.model.soc import DATA_FOLDER
 from opbuild.model.support import dtype_rows
 from opbuild.spec.op_types import is_built_in
@@ -58,6 +58,22 @@ def _gaps(operator: Operator, prototype: Prototype, plugin: Plugin, name: str) -
             yield f"{first} cannot be {' or '.join(missing)}"
     for check in prototype.checks:
         yield f"it needs {check.condition.text}"
+    yield from _shape_gaps(prototype)
+
+
+def _shape_gaps(prototype: Prototype) -> Iterator[str]:
+    """A pattern such as [..., N] only names a dim, and refuses no more than a scalar."""
+    named: set[int | str] = set()
+    for tensor in prototype.inputs:
+        if tensor.equal_shape:
+            yield f"it needs {tensor.name} to have the shape {tensor.equal_shape.text}"
+        if tensor.pattern:
+            dims = [dim for dim in tensor.pattern.dims if dim != ANY_DIMS]
+            has_fixed_rank = ANY_DIMS not in tensor.pattern.dims
+            if has_fixed_rank or any(isinstance(dim, int) or dim in named for dim in dims):
+                shape = ", ".join(map(str, tensor.pattern.dims))
+                yield f"it needs {tensor.name} to have the shape [{shape}]"
+            named.update(dims)
 
 
 @cache

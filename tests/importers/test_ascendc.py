@@ -62,6 +62,22 @@ def test_auto_sync_is_read_from_cmake(tmp_path, cache_folder, call, is_off):
     assert ("auto_sync: false" in imported.spec("scale2d")) == is_off
 
 
+def test_macros_that_always_hold_are_read_from_cmake(tmp_path, cache_folder):
+    cmake = """
+    if(DEBUG)
+        add_ops_compile_options(ALL OPTIONS -DDUMP)
+    endif()
+    add_ops_compile_options(ALL OPTIONS -DFAST "-DTILE=0x10" -DSIZE=${SIZE} -I../inc)
+    add_ops_compile_options(Scale2D COMPUTE_UNIT Ascend310P3 OPTIONS -DOLD=1)
+    add_ops_compile_options(Other OPTIONS -DOTHER)
+    """
+    files = ASCENDC_PROJECT | {"scale/op_kernel/CMakeLists.txt": cmake}
+    imported = Imported(tmp_path, files, cache=cache_folder)
+    kernel = imported.operators["Scale2D"].socs[0].kernels[0]
+    assert dict(kernel.compile.defines) == {"FAST": "1", "TILE": "0x10"}
+    assert "-DDUMP -DSIZE=${SIZE} -I../inc -DOLD=1:" in imported.result.operators[0].draft.notes[0]
+
+
 def test_an_include_may_start_above_the_source(tmp_path, cache_folder):
     includes = '#include "source/scale/op_kernel/data.h"\n'
     files = ASCENDC_PROJECT | {"scale/op_host/scale_def.cpp": includes + OP_DEF}

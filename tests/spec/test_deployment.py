@@ -149,6 +149,22 @@ def test_a_plugin_for_part_of_a_standard_operator(tmp_path, plugins, is_partial)
     assert found(tmp_path, f"{SPEC}plugins: {plugins}") == ["warning partial-plugin"] * is_partial
 
 
+@pytest.mark.parametrize(
+    ("x", "k", "is_partial"),
+    [
+        ("[..., N]", "[..., M]", False),
+        ("[N, C]", "[...]", True),
+        ("[..., 16]", "[...]", True),
+        ("[..., N]", "[..., N]", True),
+        ("[...]", "x.shape", True),
+    ],
+)
+def test_an_inputs_shape_can_make_a_plugin_partial(tmp_path, x, k, is_partial):
+    spec = SPEC.replace("T}, k", f"T, shape: {x}}}, k").replace("int64", f"int64, shape: {k}")
+    plugin = "plugins: {tensorflow: {op: AddV2}}"
+    assert found(tmp_path, spec + plugin) == ["warning partial-plugin"] * is_partial
+
+
 @pytest.mark.parametrize("has_scalars", [False, True])
 def test_a_selector_only_operator_ships_nothing_for_graphs(tmp_path, has_scalars):
     files = SCALARS if has_scalars else {}
