@@ -32,6 +32,7 @@ _RUNTIME_CONDITIONS = {
     "units/runtime_tiling_context.cpp": _IN_TILING,
 }
 _QUOTED_INCLUDE = re.compile(r'^#include "([^"\n]+)"\n', re.MULTILINE)
+_NAMESPACE = re.compile(r"^namespace rules(?= \{$)|(?<=^\}  // )namespace rules$", re.MULTILINE)
 _PLATFORM_INCLUDE = '#include "platform/platform_infos_def.h"\n'
 _PLATFORM_ANYWHERE = """\
 // CANN 8.1 keeps this header outside the include path of the vendor's build.
@@ -59,7 +60,9 @@ class _Joiner:
             header = posixpath.join(posixpath.dirname(path), line[1])
             return self.text(header) if header in self._generated else line[0]
 
-        return _QUOTED_INCLUDE.sub(expand, self._generated[path])
+        # Once imported, this code shares libraries with the runtime of that project's own package.
+        apart = _NAMESPACE.sub("namespace exported", self._generated[path])
+        return _QUOTED_INCLUDE.sub(expand, apart)
 
 
 def generated_host(operator: Operator, generated: Mapping[str, str]) -> Iterator[tuple[str, bytes]]:

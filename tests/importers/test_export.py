@@ -2,6 +2,7 @@
 
 import pytest
 
+from opbuild.emit.cpp import host_sources
 from opbuild.importers.export import ascendc_part, exported_files, write_export
 from opbuild.importers.scaffold import init_project, new_operator
 from opbuild.model.diagnostic import UserError
@@ -55,7 +56,10 @@ def test_an_export_imports_with_the_same_entries_and_host_code(tmp_path, own_pro
     for config in operator.socs:
         assert imported.entry(config.soc, "AddOp") == config.entry
     cache = CompileCache(cache_folder, imported.root)
-    library = HostLibrary(cache, build_host(cache, imported.operators["AddOp"].host.files))
+    # A package links the imported code with the runtime that it generates.
+    tree = write_files(tmp_path / "host", host_sources(imported.project))
+    sources = [*imported.operators["AddOp"].host.files, tree / "runtime/value.cpp"]
+    library = HostLibrary(cache, build_host(cache, sources))
     tensor = TensorSpec("float16", (4, 1024))
     node = library.infer(Node("AddOp", (tensor, tensor))).node
     assert node.outputs[0].shape == (4, 1024)
