@@ -248,6 +248,32 @@ def test_a_sum_that_cancels_may_fall_on_either_side_of_a_step(step):
     assert not passes(golden, [x, y, z], golden(x, y, z * np.float16(1.02)).astype(x.dtype))
 
 
+@pytest.mark.parametrize(
+    "scaled",
+    [
+        lambda x, top: x / (top / 127),
+        lambda x, top: x * 127 / top,
+        lambda x, top: np.clip(x * (127 / top), -128, 127),
+    ],
+)
+def test_a_tie_behind_a_rounded_scale_may_fall_on_either_side(scaled):
+    def golden(x, top):
+        return np.rint(scaled(x, top))
+
+    top = abs(drawn("float16", 1000)).astype(np.float32) + 1
+    actual = np.rint(top / 2 * (1 / top * 127)).astype(np.int8)
+    assert set(actual) == {63, 64}
+    assert passes(golden, [top / 2, top], actual)
+    assert not passes(golden, [top / 2, top], actual - 1)
+
+
+@pytest.mark.parametrize(("step", "x", "scale"), [(np.rint, 5, 2), (np.floor, 9, 3)])
+def test_an_exact_quotient_stays_on_its_side(step, x, scale):
+    inputs = [np.float32([x]), np.float32([scale])]
+    actual = np.int8([3 if step is np.rint else 2])
+    assert not passes(lambda x, scale: step(x / scale), inputs, actual)
+
+
 def test_rounding_to_decimals_is_a_step():
     x = drawn("float16", 20_000, bound=5)
     assert passes(lambda x: np.round(x, 1), [x], np.rint(x * 10) / 10)

@@ -16,8 +16,9 @@ _ROUNDINGS = {"floor", "ceil", "rint", "trunc"}
 _DIVISIONS = {"floor_divide", "remainder", "fmod"}
 STEPS = _COMPARISONS | _ROUNDINGS | _DIVISIONS
 
-# A step usually follows its sum closely.
-_REMEMBERED_SUMS = 4
+_ARITHMETIC = {"add", "subtract", "multiply", "divide", "clip"}
+# A step usually follows closely on the arithmetic that it acts on.
+_REMEMBERED_RESULTS = 4
 
 
 class Leaning:
@@ -26,8 +27,8 @@ class Leaning:
     def __init__(self, dtype: str, side: int) -> None:
         self._dtype = numpy_dtype(dtype)
         self._reach = side * TOLERANCES[dtype] / 2
-        # Each with the size of its largest rounded term, which counts where the terms cancel.
-        self._sums: deque[tuple[Array, Array]] = deque(maxlen=_REMEMBERED_SUMS)
+        # Each with the size of what was rounded on the way to it, which its value does not show.
+        self._results: deque[tuple[Array, Array]] = deque(maxlen=_REMEMBERED_RESULTS)
 
     def prepared(self, values: Array | float) -> Any:
         return traced(values, self)
@@ -44,11 +45,10 @@ class Leaning:
             dividend, divisor = operands
             is_rounded = self._is_rounded(np.divide(dividend, divisor))
             operands = [dividend * (1 + self._reach * is_rounded), divisor]
-        elif name in ("add", "subtract"):
-            terms = np.maximum(*map(self._rounded_size, operands))
-            total = ufunc(*operands, **options)
-            self._sums.appendleft((total, terms))
-            return total
+        elif name in _ARITHMETIC and "out" not in options:
+            result = ufunc(*operands, **options)
+            self._results.appendleft((result, self._inherited_size(name, operands, result)))
+            return result
         return getattr(ufunc, method)(*operands, **options)
 
     def convert(self, values: Array, dtype: np.dtype[Any]) -> Array:
@@ -65,6 +65,19 @@ class Leaning:
             return values
         size = self._rounded_size(values)
         return np.where(size > 0, values + self._reach * np.maximum(size, 1), values)
+
+    def _inherited_size(self, name: str, operands: Sequence[Any], result: Array) -> Array:
+        if name == "clip":
+            return np.where(result == operands[0], self._rounded_size(operands[0]), 0)
+        size = np.maximum(*(self._rounded_size(np.asarray(each)) for each in operands))
+        if name in ("add", "subtract"):
+            return np.asarray(size)
+        is_rounded = size > 0
+        if name == "divide" and np.ndim(operands[1]) and result.dtype.kind == "f":
+            # A kernel may multiply by the reciprocal, unless it must get a whole quotient right.
+            has_rounded_factor = self._is_rounded(1 / np.asarray(operands[1]))
+            is_rounded = is_rounded | (has_rounded_factor & (result % 1 != 0))
+        return np.where(is_rounded, np.abs(result), 0)
 
     def _before_comparing(self, left: Any, right: Any) -> list[Array]:
         """Equal values of two tensors round alike, so such a tie stays a tie."""
@@ -87,10 +100,10 @@ class Leaning:
         if not has_floats(values):
             return np.zeros(())
         size = np.where(self._is_rounded(values), np.abs(values), 0)
-        for total, terms in self._sums:
-            if values.base is total and values.strides == total.strides:
-                size = np.maximum(size, terms) if values.shape == total.shape else size
-                break
+        for result, inherited in self._results:
+            is_same = values.shape == result.shape and values.strides == result.strides
+            if is_same and values.base is result:
+                size = np.maximum(size, inherited)
         return np.where(size < np.inf, size, 0)
 
     def _is_rounded(self, values: Array) -> Array:
