@@ -44,6 +44,7 @@ def run_generated_cases(bench: Bench, runner: Runner) -> list[CaseResult]:
         AimJob(job, plan, first.observations(job, plan))
         for job, plan in own
         if job.budget.aimed and plan.drawn and _wants_second_round(job, selection)
+        if not first.has_failing_probe(job, plan)
     ]
     aimed = _planned([job.origin for job in aim_jobs], aim_jobs, runner)
     second = _Round(aimed, replace(selection, shard=(0, 1)), runner)
@@ -81,6 +82,11 @@ class _Round:
         self._runner = runner
         self._known: dict[tuple[str, str], list[CaseResult]] = {}
         self.results = self._run(planned, selection)
+
+    def has_failing_probe(self, job: PlanJob, plan: Plan) -> bool:
+        """Larger cases would then only show the same fault again, and slowly."""
+        results = self._results_of(job, plan, plan.probes)
+        return any(result["status"] == "failed" and not is_refused(result) for result in results)
 
     def observations(self, job: PlanJob, plan: Plan) -> tuple[Observation, ...]:
         sketches = {case.name: sketch for sketch, case in plan.drawn}

@@ -13,9 +13,10 @@ from opbuild.testing.generated.values import FLAVOURS
 from opbuild.testing.named_cases import CaseJob
 from opbuild.testing.results import CaseResult, Shrunk, first_error_code
 
-# The budget counts trials and elements, never seconds, so that the result is repeatable.
+# The budget never counts seconds, so that the result is repeatable.
 _MAX_TRIALS = 80
 _MAX_ELEMENTS = 6_000_000
+_MAX_INSTRUCTIONS = 400_000
 
 
 def shrink(job: ShrinkJob) -> Shrunk | None:
@@ -33,14 +34,18 @@ class _Shrinker:
         self._planner = Planner(job.origin, job.plan.domains)
         self._trials_left = _MAX_TRIALS
         self._elements_left = _MAX_ELEMENTS
+        self._instructions_left = _MAX_INSTRUCTIONS
         self._tried: set[str] = set()
 
     def failure(self, case: Case) -> CaseResult | None:
         origin = self._job.origin
         result = CaseJob(origin.bench, replace(origin.run, case=case)).perform()
+        if "work" in result:
+            self._instructions_left -= sum(result["work"]["instructions_per_core"])
         return result if first_error_code(result) == self._job.code else None
 
     def smallest(self, sketch: Sketch, case: Case, result: CaseResult) -> Shrunk:
+        self._instructions_left = _MAX_INSTRUCTIONS
         while smaller := self._smaller(sketch, case):
             sketch, case, result = smaller
         prototype, soc = self._planner.space.prototype, self._job.origin.run.soc
@@ -63,7 +68,7 @@ class _Shrinker:
             is_new = repr(candidate) not in self._tried and candidate != sketch
             if not is_new or elements > min(self._elements_left, planner.space.elements(sketch)):
                 continue
-            if self._trials_left == 0:
+            if self._trials_left == 0 or self._instructions_left < 0:
                 return None
             self._tried.add(repr(candidate))
             self._trials_left -= 1
