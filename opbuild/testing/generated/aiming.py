@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import islice, product
 
 from msgspec.structs import replace
 
@@ -11,9 +11,9 @@ from opbuild.testing.generated.plans import Observation
 from opbuild.testing.generated.sizes import Sizes
 from opbuild.testing.generated.sketch import Sketch, Stretch
 from opbuild.testing.generated.space import Space
-from opbuild.testing.generated.strategies import Strategies
+from opbuild.testing.generated.strategies import Strategies, in_turn
 
-_MOST_TILES = 2
+_MOST_TILES, _MOST_AXES = 2, 2
 _SHORT_ROW = 3
 # How many rows a kernel may take at a time.
 _BATCHES = range(24, 1025)
@@ -70,16 +70,17 @@ class Aimer:
         small = self._strategies.smallest(base)
         inner, outers = self._space.axes(base)
         outers = outers if self._space.has_rows else []
-        for tile, sketch in self._tiles()[:_MOST_TILES]:
-            yield from self._whole_tiles(small, tile, sketch)
         short = self._sized(small, {inner: _SHORT_ROW})
         short = short if self._strategies.is_accepted(short) else small
-        for position in outers[:2]:
-            yield from self._many_rows(short, position)
-        if self._batches_rows:
-            yield from self._full_batches(small, inner, outers[:1])
+        tiles = self._tiles()[:_MOST_TILES]
+        kinds = [self._whole_tiles(small, tile, sketch) for tile, sketch in tiles]
         if self._suspects_narrow_integers:
-            yield from self._past_16_bits(small, short, inner, outers)
+            kinds.append(self._past_16_bits(small, short, inner, outers))
+        kinds += [self._many_rows(short, position) for position in outers[:2]]
+        if self._batches_rows:
+            kinds.append(self._full_batches(small, inner, outers[:1]))
+        # In turn, so that no kind takes the whole budget.
+        yield from in_turn(*kinds)
         # A number in the source may count elements or bytes.
         numbers = (*self._hints.sizes, *reversed(self._space.constants))
         sizes = (*numbers, *(number // self._sizes.itemsize for number in numbers if number > 1024))
@@ -146,16 +147,16 @@ class Aimer:
     ) -> Iterator[Sketch]:
         sizes, cores = self._sizes, self._cores
         count = sizes.past_short + sizes.repeat
+        if outers:
+            # As a gap in bytes between the rows of one copy.
+            row = sizes.past_short * 3 // 2 // sizes.itemsize
+            yield self._sized(small, {inner: row, outers[0]: cores + 1})
         yield self._sized(small, {inner: count})
-        for position in outers[2:]:
-            yield self._sized(small, {inner: sizes.block, position: count})
-        for name in self._space.broadcast if len(small.run) > 1 else ():
-            # As an index into an input that is broadcast.
-            stretch = {name: Stretch(len(small.run) - 1)}
-            yield replace(self._sized(small, {inner: count, inner - 1: 2}), stretches=stretch)
+        yield from (self._sized(small, {inner: sizes.block, at: count}) for at in outers[2:])
+        yield from self._wide_broadcasts(small, count)
+        yield from self._on_other_axes(small, short, count)
         for position in outers[:1]:
-            # As a stride in bytes with several rows for a core, and as a stride in blocks.
-            yield self._sized(small, {inner: count // sizes.itemsize, position: cores + 1})
+            # As a stride in blocks.
             yield self._sized(small, {inner: count * sizes.block, position: 2})
             # As an offset within a core's rows, whose length the operator may limit.
             rows = (sizes.past_stride, 8 * sizes.repeat, sizes.repeat)
@@ -164,6 +165,24 @@ class Aimer:
             yield from islice(filter(self._strategies.is_accepted, sketches), 1)
             yield self._sized(short, {position: (_MAX_BURSTS + 2) * cores})
         yield self._sized(small, {inner: cores * count})
+
+    def _wide_broadcasts(self, small: Sketch, count: int) -> Iterator[Sketch]:
+        """An index or a stride passes 16 bits in an input that is broadcast."""
+        for name in self._space.broadcast if 3 in self._space.ranks else ():
+            for stretch in (Stretch(2), Stretch(ones=(1,))):
+                yield replace(small, run=(2, 2, count), stretches={name: stretch})
+
+    def _on_other_axes(self, small: Sketch, short: Sketch, count: int) -> Iterator[Sketch]:
+        """An integer attribute may say which dim is which."""
+        inner, outers = self._space.axes(small)
+        names = [name for name, kind in self._space.free_attrs.items() if kind == "int"]
+        for name, position in product(names, outers[:1]):
+            sketches = (
+                self._sized(short, {position: count}),
+                self._sized(small, {inner: count, position: 2}),
+            )
+            for sketch, value in product(sketches, self._space.attrs[name][:_MOST_AXES]):
+                yield replace(sketch, attrs=sketch.attrs | {name: value})
 
 
 def _growth(seen: Sketch, sketch: Sketch) -> float:

@@ -16,7 +16,7 @@ PREFIX = "generated"
 # Without a `count`: the cases of sizes for a SoC, and the least of them for a column.
 _SIZES, _LEAST_SIZES = 60, 10
 # The most that a column has besides.
-_HAZARDS, _AIMED = 80, 40
+_HAZARDS, _AIMED = 120, 40
 # A smaller `count` for a column leaves no room for a second round.
 _COUNT_WITH_AIMED = 80
 # Each further way in which named cases relate the shapes gets this part of a budget.

@@ -21,8 +21,8 @@ _FOR_LONGEST_ROWS = ("rising", "zeros")
 # No kernel that sums or squares a row could take these.
 _ELEMENTWISE_ONLY = ("least", "greatest")
 _MOST_ATTRIBUTE_VALUES = 4
-_ODD_FLOATS, _LARGE_FLOAT = (0.3,), 2.0**30
-_LARGE_INTEGERS = (300, 70_000)
+_ODD_FLOAT, _LARGE_FLOAT, _HUGE_FLOATS = 0.3, 100.0, (2.0**30, -(2.0**30))
+_ODD_INTEGERS = (-2, 300, 70_000)
 _MEDIUM_CASES = 5
 # Past a group of 32 or 64 tensors, and past 8 bits.
 _LONG_LISTS = (33, 65, 257)
@@ -51,9 +51,12 @@ class Hazards:
         if self._space.has_rows:
             flavours = [flavour for flavour in flavours if flavour not in _ELEMENTWISE_ONLY]
         yield from (replace(carrier, values=flavour) for flavour in flavours)
-        for name, choices in self._space.attrs.items() if "ties" in flavours else ():
+        for name, choices in self._space.attrs.items():
+            # Any attribute but a float may choose another formula.
+            crossed = ("ties",) if isinstance(choices[0], float) else _FOR_EVERY_ROUTE
             for value in choices[:_MOST_ATTRIBUTE_VALUES]:
-                yield replace(carrier, attrs=carrier.attrs | {name: value}, values="ties")
+                other = replace(carrier, attrs=carrier.attrs | {name: value})
+                yield from (replace(other, values=f) for f in crossed if f in flavours)
 
         routes: set[Hashable] = {self._route(carrier), None}
         for other in (base, *boundaries):
@@ -72,26 +75,30 @@ class Hazards:
         """Values that float16, or an integer of 8 or 16 bits, does not hold."""
         carrier = self._with_row(base, self._sizes.ragged)
         for name, kind in self._space.free_attrs.items():
-            values: Sequence[float] = _ODD_FLOATS if kind == "float" else _LARGE_INTEGERS
-            # An attribute without negative values is an epsilon, and is never large either.
-            is_signed = min(self._space.attrs[name]) < 0
-            if kind == "float" and "large" in flavours and is_signed and self._sizes.itemsize > 2:
-                values = (*values, _LARGE_FLOAT, -_LARGE_FLOAT)
-            for value in values:
+            for value in self._odd_values(name, kind, with_large="large" in flavours):
                 sketch = replace(carrier, attrs=carrier.attrs | {name: value})
                 if kind == "int" and not self._strategies.is_accepted(sketch):
                     # It may be a position in a row.
                     sketch = self._with_row(sketch, int(value) + self._sizes.ragged)
-                yield sketch
-                if abs(value) == _LARGE_FLOAT:
+                if value != _LARGE_FLOAT:
+                    yield sketch
+                if kind == "float" and abs(value) >= _LARGE_FLOAT:
                     yield replace(sketch, values="large")
+
+    def _odd_values(self, name: str, kind: str, *, with_large: bool) -> Sequence[float]:
+        if kind == "int":
+            return _ODD_INTEGERS
+        # An attribute without negative values is an epsilon, and is never large either.
+        if not with_large or min(self._space.attrs[name]) >= 0:
+            return [_ODD_FLOAT]
+        return [_ODD_FLOAT, _LARGE_FLOAT, *(_HUGE_FLOATS if self._sizes.itemsize > 2 else ())]
 
     def empty(self, base: Sketch) -> Iterator[Sketch]:
         if self._bounds.empty is False:
             return
         yield from (base.resized(position, 0) for position in range(len(base.sizes)))
-        if self._space.lists and base.run:
-            yield replace(base, count=3, uneven_axis=0, has_empty_item=True)
+        for axis in (0, -1) if self._space.lists and base.run else ():
+            yield replace(base, count=3, uneven_axis=axis, has_empty_item=True)
 
     def lists(self, base: Sketch, *, is_tbe: bool) -> Iterator[Sketch]:
         if not self._space.lists:
@@ -103,7 +110,7 @@ class Hazards:
         counts = [count for count in (*_LONG_LISTS, 1, 3, 32) if count < longest]
         yield from (replace(carrier, count=count) for count in (longest, *counts))
         for axis in (0, -1) if base.run else ():
-            yield replace(carrier, count=min(longest, _LONG_LISTS[0]), uneven_axis=axis)
+            yield replace(carrier, count=longest, uneven_axis=axis)
 
     def medium(self, base: Sketch) -> Iterator[Sketch]:
         """Of any size at which all cores have work, and none has much."""

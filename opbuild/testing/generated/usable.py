@@ -16,6 +16,7 @@ from opbuild.testing.ports import compared_tensors
 from opbuild.testing.trial import Trial
 
 _EXACT_IN_FLOAT64 = 2**53
+_LESS_THAN_A_WRAP = 2**30
 _LARGE = 10
 _INTEGER_DIVISIONS = ("floor_divide", "remainder", "fmod", "divmod")
 
@@ -91,16 +92,12 @@ def _wraps_round(trial: Trial, expected: Arrays) -> bool:
 
     if not any(array.dtype.kind in "iu" for arrays in trial.inputs.values() for array in arrays):
         return False
+    # An int64 that went through float64 has lost its last bits, which is no overflow.
+    has_int64 = any(x.dtype in (np.int64, np.uint64) for xs in trial.inputs.values() for x in xs)
+    lost = _LESS_THAN_A_WRAP if has_int64 else 0
     return any(
-        own.shape == exact.shape and own.dtype.kind in "iuf" and _is_far(own, exact)
+        own.shape == exact.shape
+        and not np.allclose(as_floats(own), as_floats(exact), 1e-12, lost, equal_nan=True)
         for name, arrays in trial.rerun_golden(wider).items()
         for own, exact in zip(expected.get(name, []), arrays, strict=False)
     )
-
-
-def _is_far(own: Array, exact: Array) -> bool:
-    """An int64 that went through float64 has lost its last bits, and no more."""
-    if exact.dtype.kind != "f":
-        return not np.array_equal(own, exact)
-    lost = 2**12 if own.dtype.kind in "iu" and own.dtype.itemsize == 8 else 0
-    return not np.allclose(as_floats(own), exact, rtol=1e-9, atol=lost, equal_nan=True)

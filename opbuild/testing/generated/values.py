@@ -187,6 +187,18 @@ def _largest(sign: int) -> Flavour:
     return Flavour("large", attempts)
 
 
+def _limit(end: int) -> Flavour:
+    """Only an integer's least or greatest value, which a kernel may start a search from."""
+
+    def attempts(slot: Slot) -> list[TensorData | None]:
+        if not (slot.is_main and slot.is_integer):
+            return []
+        limit = limits_of(slot.dtype)[end]
+        return [slot.mixed([limit], 1)] if _can_hold(slot, limit) else []
+
+    return Flavour("large", attempts)
+
+
 def _far(slot: Slot) -> list[TensorData | None]:
     """Values close together and far from zero, whose differences a narrow type loses."""
     if not slot.is_main:
@@ -215,6 +227,8 @@ FLAVOURS = {
     "large_positive": _large(0.5, 1),
     "least": _largest(-1),
     "greatest": _largest(1),
+    "least_integer": _limit(0),
+    "greatest_integer": _limit(1),
     "tiny": Flavour("tiny", _tiny),
     "zeros": Flavour("ties", _zeros),
     "lowest": _not_finite([-math.inf], lambda slot: 1),
