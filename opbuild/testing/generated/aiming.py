@@ -37,7 +37,9 @@ class Aimer:
         self._strategies = strategies
         self._hints = hints
         self._seen = sorted(seen, key=lambda each: -space.elements(each.sketch))
-        self._cores = max((each.cores for each in seen), default=1)
+        most = max((each.cores for each in seen), default=1)
+        # A kernel that used most cores uses all of them at other sizes.
+        self._cores = sizes.cores if 2 * most > sizes.cores else most
 
     @property
     def needs_large_cases(self) -> bool:
@@ -59,10 +61,19 @@ class Aimer:
 
     def instructions(self, sketch: Sketch) -> float:
         """An estimate from above: no dim costs more than in proportion."""
-        alike = (each for each in self._seen if len(each.sketch.sizes) == len(sketch.sizes))
-        return min(
-            (each.instructions * _growth(each.sketch, sketch) for each in alike), default=math.inf
-        )
+        estimates = (each.instructions * self._growth(each.sketch, sketch) for each in self._seen)
+        return min(estimates, default=math.inf)
+
+    def _growth(self, seen: Sketch, sketch: Sketch) -> float:
+        pairs = zip(self._cost_dims(seen), self._cost_dims(sketch), strict=True)
+        return math.prod(max(1, new / max(old, 1)) for old, new in pairs)
+
+    def _cost_dims(self, sketch: Sketch) -> tuple[int, ...]:
+        """As many whatever the rank."""
+        if not self._space.has_rows:
+            return (self._space.elements(sketch),)
+        run = sketch.run or (1,)
+        return math.prod(run[:-1]), run[-1], *sketch.named.values()
 
     def proposals(self, base: Sketch) -> Iterator[Sketch]:
         if not base.sizes:
@@ -147,10 +158,9 @@ class Aimer:
     ) -> Iterator[Sketch]:
         sizes, cores = self._sizes, self._cores
         count = sizes.past_short + sizes.repeat
-        if outers:
+        for position, row_bytes in product(outers[:1], (count, count * 3 // 2)):
             # As a gap in bytes between the rows of one copy.
-            row = sizes.past_short * 3 // 2 // sizes.itemsize
-            yield self._sized(small, {inner: row, outers[0]: cores + 1})
+            yield self._sized(small, {inner: row_bytes // sizes.itemsize, position: cores + 1})
         yield self._sized(small, {inner: count})
         yield from (self._sized(small, {inner: sizes.block, at: count}) for at in outers[2:])
         yield from self._wide_broadcasts(small, count)
@@ -183,11 +193,6 @@ class Aimer:
             )
             for sketch, value in product(sketches, self._space.attrs[name][:_MOST_AXES]):
                 yield replace(sketch, attrs=sketch.attrs | {name: value})
-
-
-def _growth(seen: Sketch, sketch: Sketch) -> float:
-    pairs = zip(seen.sizes, sketch.sizes, strict=True)
-    return math.prod(max(1, new / max(old, 1)) for old, new in pairs)
 
 
 def _align_up(size: int, unit: int) -> int:

@@ -19,7 +19,7 @@ _LEAST_ROWS = 9
 # With these, an index or a count of equal values passes 16 bits.
 _FOR_LONGEST_ROWS = ("rising", "zeros")
 # No kernel that sums or squares a row could take these.
-_ELEMENTWISE_ONLY = ("least", "greatest")
+_ELEMENTWISE_ONLY = ("least", "greatest", "minute")
 _MOST_ATTRIBUTE_VALUES = 4
 _ODD_FLOAT, _LARGE_FLOAT, _HUGE_FLOATS = 0.3, 100.0, (2.0**30, -(2.0**30))
 _ODD_INTEGERS = (-2, 300, 70_000)
@@ -88,10 +88,12 @@ class Hazards:
     def _odd_values(self, name: str, kind: str, *, with_large: bool) -> Sequence[float]:
         if kind == "int":
             return _ODD_INTEGERS
-        # An attribute without negative values is an epsilon, and is never large either.
-        if not with_large or min(self._space.attrs[name]) >= 0:
+        # An attribute without negative values is an epsilon, and is never zero or large either.
+        if min(self._space.attrs[name]) >= 0:
             return [_ODD_FLOAT]
-        return [_ODD_FLOAT, _LARGE_FLOAT, *(_HUGE_FLOATS if self._sizes.itemsize > 2 else ())]
+        if not with_large:
+            return [_ODD_FLOAT, 0.0]
+        return [_ODD_FLOAT, 0.0, _LARGE_FLOAT, *(_HUGE_FLOATS if self._sizes.itemsize > 2 else ())]
 
     def empty(self, base: Sketch) -> Iterator[Sketch]:
         if self._bounds.empty is False:

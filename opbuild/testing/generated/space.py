@@ -111,7 +111,7 @@ class Space:
             re.fullmatch(r"\w+\.shape|broadcast\(.*\)", text) for text in shaped
         )
         has_axis = any(attr.type in ("int", "list_int") for attr in self.prototype.attrs)
-        reads_dims = re.search(r"shape\s*\[", " ".join(inference + tiling))
+        reads_dims = re.search(r"shape\[", " ".join(inference + tiling))
         self.has_rows = bool(self.names or has_axis or reads_dims or not keeps_shape)
         self.has_rows |= "tiling" in operator.host.provides
         self.ranks = self._ranks(column)

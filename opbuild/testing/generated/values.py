@@ -1,8 +1,8 @@
 """The data that a generated case gives an input: ordinary values, or a flavour of unusual ones."""
 
+import dataclasses
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from msgspec.structs import replace
@@ -24,7 +24,7 @@ _SPARE_BITS = (0, 1, 2, 7)
 _PARTS_OF_BITS = (2, 3)
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Slot:
     """What is known of one tensor of an input."""
 
@@ -64,7 +64,7 @@ class Slot:
         return replace(self.data, mix=tuple(map(str, numbers)), share=float(f"{share:.3g}"))
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Flavour:
     # The word in `special:` that asks for it.
     kind: str | None
@@ -116,6 +116,24 @@ def _tiny(slot: Slot) -> list[TensorData | None]:
     if slot.domain[0] == 0:
         return [slot.within(1e-6, 1e-3), slot.within(1e-4, 1e-2)]
     return [slot.within(-1e-3, 1e-3), slot.within(-1e-2, 1e-2)]
+
+
+def _minute(slot: Slot) -> list[TensorData | None]:
+    """Their squares and products are zero in the dtype."""
+    bound = 5e-5 if slot.dtype == "float16" else 1e-30
+    is_signed = slot.is_main and slot.is_float and slot.domain[0] < 0
+    return [slot.within(-bound, bound)] if is_signed else []
+
+
+def _for_parameters(flavour: Flavour, least_bits: int = 0) -> Flavour:
+    """The same values for the smaller float inputs, while the main ones stay ordinary."""
+
+    def attempts(slot: Slot) -> Sequence[TensorData | None]:
+        if slot.is_main or not slot.is_float or DTYPES[slot.dtype].bits < least_bits:
+            return []
+        return flavour.attempts(dataclasses.replace(slot, is_main=True))
+
+    return Flavour(flavour.kind, attempts)
 
 
 def _can_hold(slot: Slot, number: float) -> bool:
@@ -233,6 +251,10 @@ FLAVOURS = {
     "zeros": Flavour("ties", _zeros),
     "lowest": _not_finite([-math.inf], lambda slot: 1),
     "highest": _not_finite([math.inf], lambda slot: 1),
+    "minute": Flavour("tiny", _minute),
+    "nan_parameters": _for_parameters(_not_finite([math.nan], lambda slot: 0.3)),
+    "tiny_parameters": _for_parameters(Flavour("tiny", _tiny), least_bits=32),
+    "large_parameters": _for_parameters(_large(-1, 1, is_logarithmic=True), least_bits=32),
     # Only under `special: true`.
     "everything": Flavour(None, _everything),
 }
