@@ -117,7 +117,10 @@ class Trial:
             findings.insert(0, error_at("not-refused", case.location, message))
             return self._job.verdict(findings, completed=False)
 
-        if case.seed is not None and "0" in case.mixed_in:
+        has_zero = "0" in case.mixed_in or any(
+            isinstance(v, float) and not v for v in case.attrs.values()
+        )
+        if case.seed is not None and has_zero:
             # A zero in the data is no attempt to clear memory. Other cases show any such attempt.
             findings = [each for each in findings if not each.message.startswith(CLEARS_BY_ZERO)]
         findings += check_shapes(case, op)
