@@ -131,7 +131,10 @@ class Trial:
             findings += self._check_values(execution)
         except CaseFailure as failure:
             findings.append(failure.finding)
-        return self._job.verdict(findings, completed=not execution.result.halted)
+        result = self._job.verdict(findings, completed=not execution.result.halted)
+        if result["status"] == "passed" and self._prototype.results and not self.golden:
+            result["status"], result["reason"] = "unchecked", "golden gives none of the outputs"
+        return result
 
     def _is_launched(self) -> bool:
         """CANN skips a kernel whose outputs are all empty, and the vendor's kernels rely on that.

@@ -274,6 +274,11 @@ def test_an_exact_quotient_stays_on_its_side(step, x, scale):
     assert not passes(lambda x, scale: step(x / scale), inputs, actual)
 
 
+def test_a_golden_that_draws_at_random_excuses_nothing():
+    random, x = np.random.default_rng(0), drawn("float32", 100)
+    assert not passes(lambda x: x * random.random(x.shape), [x], x)
+
+
 def test_rounding_to_decimals_is_a_step():
     x = drawn("float16", 20_000, bound=5)
     assert passes(lambda x: np.round(x, 1), [x], np.rint(x * 10) / 10)

@@ -81,3 +81,18 @@ def test_a_result_must_hold_numbers(project):
     golden = "import numpy as np\ndef golden(x):\n    return np.zeros(x.shape, 'V2')\n"
     project.write(f"{FOLDER}/golden.py", golden)
     assert errors(project) == ["golden"]
+
+
+def test_a_golden_that_omits_every_output_checks_nothing(project):
+    project.replace(f"{FOLDER}/op.yaml", "shape: x.shape", "shape: x.shape, kind: optional")
+    project.write(f"{FOLDER}/golden.py", "def golden(x):\n    return {}\n")
+    project.build("ut")
+    assert [case["status"] for case in project.cases()] == ["unchecked"]
+
+
+def test_an_empty_named_case_does_not_test_a_variant(project):
+    refusal = "    if 0 not in x['shape']:\n        raise RuntimeError('no')\n    data ="
+    project.replace(f"{FOLDER}/scale.py", "    data =", refusal)
+    project.replace(f"{FOLDER}/tests.yaml", "[3, 5]", "[0]")
+    project.replace(f"{FOLDER}/tests.yaml", "count: 0", "count: 6, elements: 10000")
+    assert "error[nothing-compared]" in project.doit("st").output

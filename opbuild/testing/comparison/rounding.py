@@ -27,6 +27,8 @@ Rerun = Callable[[Callable[[Any], Any]], dict[str, list[Array]]]
 _TRIALS = 16
 # Too small to reach a step, and large enough for float64 to show.
 _NUDGE = 2.0**-30
+# Terms this many times an element's size are rare in a golden that is not random.
+_SUSPECT = 2.0**20
 # A few roundings in float32. A sum that adds its terms one by one drifts by its root as often.
 _DRIFT = 2.0**-22
 # Any result below this may have passed through the subnormals of float32.
@@ -110,7 +112,10 @@ class _Estimate:
         self.sizes: dict[tuple[str, int], Array] = {}
         # For each result that golden keeps in a narrow float: the least noise that it shows.
         self.nudges: dict[tuple[str, int], float] = {}
+        self._is_suspect = False
         self.refine()
+        if self._is_suspect and not self._repeats_itself():
+            self.sizes.clear()
 
     def refine(self) -> None:
         """Both runs lean the same way at a tie, so a jump there drops out of their difference."""
@@ -136,6 +141,17 @@ class _Estimate:
             # The largest of many trials is about twice a typical one.
             size = np.abs(as_floats(second) - as_floats(first)) / (2 * self._nudge)
         self.sizes[key] = np.fmax(known, np.where(size < np.inf, size, 0))
+        self._is_suspect |= bool((size > _SUSPECT * np.abs(as_floats(first))).any())
+
+    def _repeats_itself(self) -> bool:
+        """What a golden draws at random, or leaves uninitialized, is no effect of rounding."""
+        first, second = (self._rerun(lambda value: value) for _ in range(2))
+        return all(
+            one.shape == other.shape
+            and np.allclose(as_floats(one), as_floats(other), equal_nan=True)
+            for name, arrays in first.items()
+            for one, other in zip(arrays, second.get(name, []), strict=False)
+        )
 
 
 class _Noise:

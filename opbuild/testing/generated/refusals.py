@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from opbuild.model.cases import Case
 from opbuild.model.diagnostic import Location
 from opbuild.model.dtypes import DTYPES
 from opbuild.testing.failure import error_at
@@ -59,12 +60,20 @@ def _nothing_compared(job: PlanJob, at: Location, cause: str) -> CaseResult:
     return CaseJob(job.bench, job.run).verdict([finding], completed=False)
 
 
+def _has_data(case: Case) -> bool:
+    """Empty inputs leave nothing to compare."""
+    shapes = [data.shape or () for items in case.inputs.values() for data in items]
+    return not shapes or not all(0 in shape for shape in shapes)
+
+
 def _has_named_case(job: PlanJob, runner: Runner) -> bool:
     """Such a case fails by itself if the kernel refuses it."""
     bench, own = job.bench, job.run
     runs = plan_runs(bench.operator, bench.suite, bench.chips, Selection(socs=(own.soc,)))
     compared = (run for run in runs if not run.skipped and run.case.error is None)
-    names = tuple(run.case.name for run in compared if run.column == own.column)
+    names = tuple(
+        run.case.name for run in compared if run.column == own.column and _has_data(run.case)
+    )
     config = bench.operator.config_for(own.family)
     if not (names and config and may_select(config)):
         return bool(names)
