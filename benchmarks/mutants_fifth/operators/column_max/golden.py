@@ -1,0 +1,2 @@
+def golden(x):
+    return x.max(axis=0)

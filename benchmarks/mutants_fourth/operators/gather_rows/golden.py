@@ -1,0 +1,2 @@
+def golden(table, indices):
+    return table[indices]

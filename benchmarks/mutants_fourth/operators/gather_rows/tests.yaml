@@ -1,0 +1,3 @@
+generate:
+  ranges:
+    indices: [-R, R - 1]

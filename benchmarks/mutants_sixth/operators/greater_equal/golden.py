@@ -1,0 +1,2 @@
+def golden(x, y):
+    return x >= y

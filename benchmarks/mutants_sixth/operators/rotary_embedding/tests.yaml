@@ -1,0 +1,3 @@
+generate:
+  ranges:
+    positions: [0, P - 1]
