@@ -27,7 +27,7 @@ from opbuild.testing.generated.unknown_dims import check_unknown_dims
 from opbuild.testing.golden import Arrays, Prepare, run_golden
 from opbuild.testing.host_code import registry_for
 from opbuild.testing.named_cases import CaseJob
-from opbuild.testing.ports import as_port, compared_tensors, descs_of
+from opbuild.testing.ports import as_port, descs_of
 from opbuild.testing.results import CaseResult
 from opbuild.testing.site import site_of
 
@@ -104,8 +104,6 @@ class Trial:
 
     def verdict(self) -> CaseResult:
         op, case = self.inferred(), self._case
-        if not self._is_launched():
-            return self._host_verdict()
         decided_by_kernel = [output for output in self._prototype.outputs if output.max_shape]
         sizes = {o.name: [a.size for a in self.golden.get(o.name, [])] for o in decided_by_kernel}
         execution = execute(op, self._run.soc, site_of(self._bench), self.inputs, sizes)
@@ -135,24 +133,6 @@ class Trial:
         if result["status"] == "passed" and self._prototype.results and not self.golden:
             result["status"], result["reason"] = "unchecked", "golden gives none of the outputs"
         return result
-
-    def _is_launched(self) -> bool:
-        """CANN skips a kernel whose outputs are all empty, and the vendor's kernels rely on that.
-
-        It runs here if the author asks for that, or if the tiling in op.yaml takes the case.
-        """
-        is_unasked = self._case.seed is not None and self._bench.suite.generation.empty is None
-        descs = [desc for _, descs in compared_tensors(self.op) for desc in descs]
-        if not (is_unasked and descs and all(0 in desc.shape for desc in descs)):
-            return True
-        kernel = self.op.select_kernel(self._run.soc)
-        is_declared = kernel.tiling and "tiling" not in self.op.operator.host.provides
-        return bool(is_declared) or kernel.mode == "aicpu"
-
-    def _host_verdict(self) -> CaseResult:
-        if self.op.select_kernel(self._run.soc).mode == "ascendc":
-            self.op.tile(self._run.soc)
-        return self._job.verdict(check_shapes(self._case, self.op), completed=True)
 
     @cached_property
     def golden(self) -> Arrays:

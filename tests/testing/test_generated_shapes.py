@@ -170,7 +170,7 @@ def test_an_aimed_case_can_be_run_alone_and_in_shards(tmp_path):
     assert sorted(parts) == sorted(whole.items())
 
 
-def test_a_kernel_without_tiling_in_op_yaml_is_not_launched_on_empty_outputs(tmp_path):
+def test_a_kernel_without_tiling_in_op_yaml_gets_no_empty_outputs(tmp_path):
     project = Workspace(tmp_path, "scale")
     project.replace("operators/scale/scale.py", "    data =", '    1 / x["shape"][0]\n    data =')
     bounds = "special: false, elements: 10000"

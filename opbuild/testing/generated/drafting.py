@@ -68,6 +68,15 @@ class Drafter:
         present = (tensor for tensor in self._space.inputs if tensor.name in shapes)
         return {t.name: self._space.items(sketch, t, shapes[t.name]) for t in present}
 
+    def has_output(self, sketch: Sketch) -> bool:
+        """Whether inference shows that not all outputs are empty."""
+        try:
+            inferred = self._instance(self._registry, sketch, self._all_shapes(sketch)).infer()
+        except OperatorError:
+            return False
+        descs = [desc for port in inferred.values() for desc in tensors_of(port)]
+        return not descs or any(0 not in desc.max_shape for desc in descs)
+
     def contents(self, sketch: Sketch, outputs: Sequence[str]) -> dict[str, tuple[TensorData, ...]]:
         """Random data for those of the prefilled `outputs` whose shapes follow from the inputs'."""
         if not outputs:

@@ -31,6 +31,7 @@ class Hints:
     sizes: tuple[int, ...]
     # Whether they keep some number in 8 or 16 bits.
     has_narrow_integers: bool
+    launches_when_empty: bool
 
 
 def read_hints(bench: Bench, config: SocConfig) -> Hints:
@@ -46,6 +47,7 @@ def read_hints(bench: Bench, config: SocConfig) -> Hints:
         tuple(o.name for o in prototype.prefilled if python_name(o.name) in _parameters(bench)),
         tuple(sizes)[:_MOST_NUMBERS],
         has_narrow_field or bool(_NARROW.search(code)),
+        "LaunchWithZeroEleOutputTensors(true)" in code,
     )
 
 

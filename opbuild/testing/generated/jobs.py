@@ -106,7 +106,7 @@ class _Round:
         """Only for a column in which nothing was compared."""
         if not plan.drawn:
             return without_cases(job, plan, self._runner)
-        # An empty tensor may pass without reaching the kernel.
+        # A pass on an empty tensor compares nothing.
         names = [case.name for sketch, case in plan.drawn if 0 not in sketch.sizes]
         known = (each for name in names for each in self._known.get((job.run.soc, name), []))
         if not self._selection.has_case(PREFIX) or not all(map(is_refused, known)):

@@ -66,6 +66,13 @@ class Planner:
         route = self.drafter.route
         self._strategies = Strategies(self.space, self._sizes, self._bounds, route, self._chance)
         self._tried: set[str] = set()
+        # CANN calls neither tiling nor kernel when all outputs are empty, and the vendor's own
+        # operators rely on that. Tiling in op.yaml is held to what op.yaml admits.
+        is_declared = "tiling" not in bench.operator.host.provides and all(
+            kernel.tiling or kernel.mode == "aicpu" for kernel in config.kernels
+        )
+        is_asked = self._bounds.empty or self._hints.launches_when_empty
+        self._may_rely_on_skipping = not (is_declared or is_asked)
 
     def plan(self) -> Plan:
         budget = self._job.budget
@@ -147,7 +154,10 @@ class Planner:
         hazards = Hazards(self.space, self._sizes, bounds, self.drafter.route, self._strategies)
         has_infinity = self._chip is None or not saturates(self._chip)
         flavours = flavours_for(bounds, has_infinity=has_infinity)
-        shapes = [hazards.empty(base), hazards.attributes(base, flavours)]
+        empty = hazards.empty(base)
+        if self._may_rely_on_skipping:
+            empty = filter(self.drafter.has_output, empty)
+        shapes = [empty, hazards.attributes(base, flavours)]
         if budget.leads:
             lists = hazards.lists(base, is_tbe=self._is_tbe)
             shapes += [lists, hazards.widths(base, boundaries), hazards.medium(base)]
