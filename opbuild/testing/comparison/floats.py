@@ -26,6 +26,8 @@ TOLERANCES = {
 # Where nothing shows the terms, no element is allowed more for them, however large the others are.
 _MOST_FOR_UNSEEN_TERMS = 2.0**-10
 
+_NEARLY_ZERO = 2.0**-80
+
 # A low estimate of the terms leaves few elements unexplained, and each trial explains most of them.
 _TRIALS_BEFORE_GIVING_UP = 3
 _TOO_MANY_FOR_CHANCE = 32
@@ -117,7 +119,9 @@ class FloatErrors:
         allowed = self._rtol * self._sizes[among] + self._atol + self._per_term * terms
         # Subnormals lie further apart than the tolerance, and either neighbour is a fair rounding.
         is_neighbour = (errors <= self._step * (self._rtol > 0)) & (got != 0) & (wanted != 0)
-        return np.asarray(among[(errors > allowed) & ~is_neighbour])
+        # A quotient is not quite zero where a kernel keeps its divisor finite in float32.
+        is_nothing = (wanted == 0) & (errors < _NEARLY_ZERO) & (self._per_term > 0)
+        return np.asarray(among[(errors > allowed) & ~(is_neighbour | is_nothing)])
 
     def _refinements(self) -> Iterator[bool]:
         if self._reference is None:

@@ -156,7 +156,8 @@ class Planner:
         flavours = flavours_for(bounds, has_infinity=has_infinity)
         empty = hazards.empty(base)
         if self._may_rely_on_skipping:
-            empty = filter(self.drafter.has_output, empty)
+            # A kernel that is built for each shape cannot even declare an empty tensor.
+            empty = iter(()) if self._is_tbe else filter(self.drafter.has_output, empty)
         shapes = [empty, hazards.attributes(base, flavours)]
         if budget.leads:
             lists = hazards.lists(base, is_tbe=self._is_tbe)
