@@ -120,7 +120,7 @@ class FloatErrors:
         # Subnormals lie further apart than the tolerance, and either neighbour is a fair rounding.
         is_neighbour = (errors <= self._step * (self._rtol > 0)) & (got != 0) & (wanted != 0)
         # A quotient is not quite zero where a kernel keeps its divisor finite in float32.
-        is_nothing = (wanted == 0) & (errors < _NEARLY_ZERO) & (self._per_term > 0)
+        is_nothing = (abs(wanted) <= self._step) & (errors < _NEARLY_ZERO) & (self._per_term > 0)
         return np.asarray(among[(errors > allowed) & ~(is_neighbour | is_nothing)])
 
     def _refinements(self) -> Iterator[bool]:
