@@ -31,8 +31,8 @@ _NUDGE = 2.0**-30
 _SUSPECT = 2.0**20
 # A few roundings in float32. A sum that adds its terms one by one drifts by its root as often.
 _DRIFT = 2.0**-22
-# Any result below this may have passed through the subnormals of float32.
-_NEGLIGIBLE = 2.0**-90
+# Any result below this may have passed through the ends of float32, as in x / exp(100).
+_NEGLIGIBLE = 2.0**-64
 
 _EXACT = {"absolute", "fabs", "negative", "positive", "sign", "copysign", "conjugate", "heaviside"}
 _EXACT |= {"maximum", "minimum", "fmax", "fmin", "clip"} | STEPS
@@ -160,7 +160,8 @@ class _Noise:
     def __init__(self, dtype: str, unit: float, seed: int, amount: float) -> None:
         self._tolerance = TOLERANCES[dtype]
         # Below this, rounding errors no longer shrink.
-        self._smallest = max(float(float_limits(numpy_dtype(dtype)).smallest_normal), _NEGLIGIBLE)
+        normal = float(float_limits(numpy_dtype(dtype)).smallest_normal)
+        self._smallest = max(normal, _NEGLIGIBLE * unit)
         self._unit = unit
         self._random = np.random.default_rng(seed)
         self._amount = amount
