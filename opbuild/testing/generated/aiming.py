@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from opbuild.testing.generated.hints import Hints
 from opbuild.testing.generated.plans import Observation
-from opbuild.testing.generated.sizes import Sizes
+from opbuild.testing.generated.sizes import Sizes, align_up
 from opbuild.testing.generated.sketch import Sketch, Stretch
 from opbuild.testing.generated.space import Space
 from opbuild.testing.generated.strategies import Strategies, in_turn
@@ -114,7 +114,7 @@ class Aimer:
         sizes = self._sizes
         for position in outers:
             for row in (_SHORT_ROW, 2 * sizes.block + 2):
-                count = sizes.buffer // _align_up(row, sizes.block) + 1
+                count = sizes.buffer // align_up(row, sizes.block) + 1
                 yield self._sized(small, {inner: row, position: self._cores * count})
 
     def _sized(self, sketch: Sketch, sizes: dict[int, int]) -> Sketch:
@@ -149,7 +149,7 @@ class Aimer:
         if not (self._space.names and outers and row > tile):
             units = (1, self._sizes.block, self._sizes.repeat, *_ALIGNMENTS)
             # Shares that are rounded up leave only the last core a whole tile.
-            lengths += [(cores - 1) * _align_up(tile, unit) + tile for unit in units]
+            lengths += [(cores - 1) * align_up(tile, unit) + tile for unit in units]
             lengths += [cores * tile + self._sizes.block + 1, 2 * cores * tile]
         yield from (self._sized(small, {inner: length}) for length in lengths)
 
@@ -193,7 +193,3 @@ class Aimer:
             )
             for sketch, value in product(sketches, self._space.attrs[name][:_MOST_AXES]):
                 yield replace(sketch, attrs=sketch.attrs | {name: value})
-
-
-def _align_up(size: int, unit: int) -> int:
-    return -(-size // unit) * unit

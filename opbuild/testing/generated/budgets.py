@@ -23,6 +23,10 @@ _COUNT_WITH_AIMED = 80
 _PART_FOR_OTHER_SHAPES = 3
 
 
+def case_name(number: int) -> str:
+    return f"{PREFIX}-{number:02}"
+
+
 def plan_jobs(bench: Bench) -> Iterator[PlanJob]:
     kernel = next((kernel for config in bench.operator.socs for kernel in config.kernels), None)
     if kernel is None:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from opbuild.testing.bench import Bench
-from opbuild.testing.generated.budgets import PREFIX, plan_jobs
+from opbuild.testing.generated.budgets import PREFIX, case_name, plan_jobs
 from opbuild.testing.generated.plans import AimJob, Observation, Plan, PlanJob, ShrinkJob
 from opbuild.testing.generated.refusals import (
     all_refused,
@@ -70,7 +70,7 @@ def _planned(
 
 def _wants_second_round(job: PlanJob, selection: Selection) -> bool:
     first = job.first_number + job.budget.first_round
-    names = {f"{PREFIX}-{number:02}" for number in range(first, first + job.budget.aimed)}
+    names = map(case_name, range(first, first + job.budget.aimed))
     return not selection.cases or not {PREFIX, *names}.isdisjoint(selection.cases)
 
 

@@ -13,6 +13,7 @@ from opbuild.model.dtypes import DTYPES
 from opbuild.registry import OperatorError
 from opbuild.sim.machine.saturation import saturates
 from opbuild.testing.generated.aiming import Aimer
+from opbuild.testing.generated.budgets import case_name
 from opbuild.testing.generated.domains import Domains
 from opbuild.testing.generated.drafting import Drafter
 from opbuild.testing.generated.hazards import Hazards, flavours_for
@@ -120,7 +121,7 @@ class Planner:
         while len(drawn) < most and (drawn or objections < _MAX_OBJECTIONS):
             if (sketch := next(sketches, None)) is None:
                 return
-            name = f"generated-{first_number + len(drawn):02}"
+            name = case_name(first_number + len(drawn))
             if case := self.case(sketch, name, self._chance.randrange(10**6)):
                 drawn.append((sketch, case))
             else:

@@ -45,5 +45,9 @@ class Sizes:
         self.bulk = cores * buffer * 2 // 3 + 1
 
 
+def align_up(size: int, unit: int) -> int:
+    return -(-size // unit) * unit
+
+
 def _distinct(*groups: list[int]) -> list[int]:
     return list(dict.fromkeys(size for group in groups for size in group if size > 0))

@@ -8,7 +8,7 @@ from itertools import count, cycle, pairwise, zip_longest
 from msgspec.structs import replace
 
 from opbuild.model.cases import Generation
-from opbuild.testing.generated.sizes import Sizes
+from opbuild.testing.generated.sizes import Sizes, align_up
 from opbuild.testing.generated.sketch import Sketch, Stretch
 from opbuild.testing.generated.space import Space
 
@@ -132,7 +132,7 @@ class Strategies:
     def accepted(self, sketch: Sketch, position: int) -> Sketch:
         """With that dim rounded up, if the operator takes only multiples of a power of two."""
         size = sketch.sizes[position]
-        multiples = dict.fromkeys(-(-size // unit) * unit for unit in _ALIGNMENTS)
+        multiples = dict.fromkeys(align_up(size, unit) for unit in _ALIGNMENTS)
         aligned = (sketch.resized(position, multiple) for multiple in multiples)
         return next((each for each in aligned if self._route(each) is not None), sketch)
 
