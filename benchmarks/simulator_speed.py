@@ -17,9 +17,10 @@ import numpy as np
 from cpu_time import best_seconds
 
 from opbuild.model.soc import ChipTable
-from opbuild.sim import Kernel, tik
-from opbuild.sim.build_context import BuildContext, current_build
+from opbuild.sim import Kernel
 from opbuild.sim.kernel import Array
+from opbuild.sim.tbe import tik
+from opbuild.sim.tbe.build_context import BuildContext, current_build
 
 CORES = 32
 MEBI = 1 << 20

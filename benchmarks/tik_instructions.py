@@ -17,9 +17,10 @@ import numpy as np
 
 from opbuild.model.diagnostic import Finding
 from opbuild.model.soc import ChipTable
-from opbuild.sim import KernelError, Unsupported, tik
-from opbuild.sim.build_context import BuildContext, current_build
+from opbuild.sim import KernelError, Unsupported
 from opbuild.sim.kernel import Array
+from opbuild.sim.tbe import tik
+from opbuild.sim.tbe.build_context import BuildContext, current_build
 
 BLOCK_BYTES = 32
 APPROXIMATE = 2e-3

@@ -11,7 +11,7 @@ from opbuild.model.diagnostic import Location
 from opbuild.model.dtypes import DTYPES
 from opbuild.model.tolerance import is_inexact
 from opbuild.sim.kernel import Array
-from opbuild.sim.machine.conversion import NumpyDType, float_limits, numpy_dtype
+from opbuild.sim.machine.numbers.conversion import NumpyDType, float_limits, numpy_dtype
 from opbuild.testing.failure import CaseFailure, unsupported_at
 
 # Small enough that a sum or a product of two fits every dtype.

@@ -16,7 +16,7 @@ from opbuild.model.prototype import Input, Output, Prototype, Tensor
 from opbuild.registry import Instance, OperatorError
 from opbuild.registry.descriptions import UNKNOWN_RANK, StatedOutput
 from opbuild.sim.kernel import Array, KernelError
-from opbuild.sim.machine.conversion import numpy_dtype
+from opbuild.sim.machine.numbers.conversion import numpy_dtype
 from opbuild.testing.comparison.traced import Traced
 from opbuild.testing.comparison.values import widened
 from opbuild.testing.failure import CaseFailure, authors_line

@@ -23,7 +23,7 @@ from opbuild.registry.descriptions import Port, StatedOutput, tensors_of
 from opbuild.registry.resolution import find_chip
 from opbuild.registry.tiling import CompileInfo
 from opbuild.sim import KernelError
-from opbuild.sim.machine.conversion import numpy_dtype
+from opbuild.sim.machine.numbers.conversion import numpy_dtype
 from opbuild.testing.golden import as_lists
 from opbuild.testing.ports import as_port
 

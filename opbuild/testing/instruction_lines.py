@@ -33,7 +33,7 @@ def instruction_spans(file: Path) -> list[range]:
 
 
 def _tik_calls(source: bytes) -> Iterator[range]:
-    from opbuild.sim.tik.instance import Tik
+    from opbuild.sim.tbe.tik.instance import Tik
 
     for node in ast.walk(ast.parse(source)):
         match node:

@@ -18,7 +18,7 @@ from opbuild.registry import Instance, OperatorError, TensorDesc
 from opbuild.registry.descriptions import tensors_of
 from opbuild.registry.resolution import find_chip, find_config, fits
 from opbuild.sim.kernel import Array
-from opbuild.sim.machine.conversion import convert, numpy_dtype
+from opbuild.sim.machine.numbers.conversion import convert, numpy_dtype
 from opbuild.testing.failure import CaseFailure
 from opbuild.testing.golden import Arrays
 from opbuild.testing.ports import as_port

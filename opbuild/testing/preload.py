@@ -6,7 +6,7 @@ from opbuild.workers.pool import start_server
 
 PRELOAD = (
     "opbuild.testing.generated.shrinking",
-    "opbuild.sim.tik",
+    "opbuild.sim.tbe.tik",
     "numpy.random",
     "opbuild.testing.worker_tables",
 )

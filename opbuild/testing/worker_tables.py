@@ -1,8 +1,8 @@
 """Imported by the workers' server. What it loads here, no worker has to load again."""
 
 from opbuild.sim.ascendc.header import api_header
-from opbuild.sim.machine.table import instructions
-from opbuild.sim.standins.table import MODULES, modelled_names
+from opbuild.sim.machine.operations.table import instructions
+from opbuild.sim.tbe.standins.table import MODULES, modelled_names
 
 instructions()
 api_header()

@@ -7,7 +7,7 @@ import pytest
 
 from opbuild.model.diagnostic import Location
 from opbuild.model.tolerance import Tolerance
-from opbuild.sim.machine.conversion import numpy_dtype
+from opbuild.sim.machine.numbers.conversion import numpy_dtype
 from opbuild.testing.comparison import compare
 from opbuild.testing.comparison.rounding import Rounding, RoundingOf
 from opbuild.testing.mismatch import describe_mismatch

@@ -14,11 +14,11 @@ import numpy as np
 from opbuild.native.pages import Pages
 from opbuild.sim.ascendc import wire
 from opbuild.sim.ascendc.buffers import NativeView
-from opbuild.sim.machine.conversion import Array
+from opbuild.sim.machine.checks.order import Order
 from opbuild.sim.machine.faults import Fault
-from opbuild.sim.machine.global_memory import GlobalBuffer
-from opbuild.sim.machine.order import Order
-from opbuild.sim.machine.taint import CLEAN, UNWRITTEN
+from opbuild.sim.machine.memory.global_memory import GlobalBuffer
+from opbuild.sim.machine.memory.taint import CLEAN, UNWRITTEN
+from opbuild.sim.machine.numbers.conversion import Array
 
 _LEAST_SLOT_BITS = 32
 # What an output holds at launch, so that writes through raw pointers can be told afterwards.

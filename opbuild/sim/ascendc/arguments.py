@@ -6,8 +6,8 @@ from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from opbuild.sim.ascendc import wire
-from opbuild.sim.machine.conversion import Array, numpy_dtype
 from opbuild.sim.machine.faults import Fault
+from opbuild.sim.machine.numbers.conversion import Array, numpy_dtype
 
 if TYPE_CHECKING:
     from opbuild.sim.ascendc.buffers import LocalBuffer

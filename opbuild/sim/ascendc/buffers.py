@@ -4,11 +4,11 @@ import ctypes
 from collections.abc import Callable
 
 from opbuild.sim.ascendc import wire
+from opbuild.sim.machine.checks.order import OPEN, READ, WRITE, History, Order, S
 from opbuild.sim.machine.faults import Fault, Site
-from opbuild.sim.machine.global_memory import GlobalBuffer
-from opbuild.sim.machine.memory import Buffer, Memory
-from opbuild.sim.machine.order import OPEN, READ, WRITE, History, Order, S
-from opbuild.sim.machine.patterns import BYTE, Pattern, strided
+from opbuild.sim.machine.memory.buffers import Buffer, Memory
+from opbuild.sim.machine.memory.global_memory import GlobalBuffer
+from opbuild.sim.machine.memory.patterns import BYTE, Pattern, strided
 
 
 class NativeView(History):

@@ -6,7 +6,7 @@ from msgspec.structs import asdict
 
 from opbuild.model.soc import Chip
 from opbuild.sim.machine.instructions.comparisons import COMPARISONS
-from opbuild.sim.machine.table import generation
+from opbuild.sim.machine.operations.table import generation
 
 # The generations that are modelled, with the compiler's name and number for each.
 _CORES = {100: ("C100", 1001), 200: ("M200", 2002), 220: ("C220_VEC", 2201), 300: ("M300", 3002)}

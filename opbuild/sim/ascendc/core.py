@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from opbuild.sim.ascendc.buffers import LocalBuffer
-from opbuild.sim.machine.conversion import Array
+from opbuild.sim.machine.checks.order import Flag
 from opbuild.sim.machine.faults import Fault, Site
-from opbuild.sim.machine.order import Flag
+from opbuild.sim.machine.numbers.conversion import Array
 
 _Item = TypeVar("_Item")
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from opbuild.sim.machine.conversion import Array
 from opbuild.sim.machine.machine import Machine
-from opbuild.sim.machine.taint import Origin
+from opbuild.sim.machine.memory.taint import Origin
+from opbuild.sim.machine.numbers.conversion import Array
 from opbuild.sim.source import SourceLine
 
 # Repeated in each byte, these are large numbers of either sign in every dtype, and no NaN.

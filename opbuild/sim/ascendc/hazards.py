@@ -5,11 +5,11 @@ from collections.abc import Callable
 import numpy as np
 
 from opbuild.model.diagnostic import Severity
-from opbuild.sim.machine.conversion import Array
+from opbuild.sim.machine.checks.order import PIPES, READ, Hazard
 from opbuild.sim.machine.machine import Machine
-from opbuild.sim.machine.memory import Operand
-from opbuild.sim.machine.order import PIPES, READ, Hazard
-from opbuild.sim.machine.patterns import Pattern
+from opbuild.sim.machine.memory.buffers import Operand
+from opbuild.sim.machine.memory.patterns import Pattern
+from opbuild.sim.machine.numbers.conversion import Array
 
 
 def run_and_report(

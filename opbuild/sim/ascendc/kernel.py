@@ -13,7 +13,7 @@ from opbuild.model.tiling import TilingData
 from opbuild.sim.ascendc.garbage import FILLERS, Garbage
 from opbuild.sim.ascendc.launching import Arguments, Binary, run_once
 from opbuild.sim.kernel import Array, Flowtable, Kernel, Result
-from opbuild.sim.machine.global_memory import bytes_of
+from opbuild.sim.machine.memory.global_memory import bytes_of
 from opbuild.sim.source import SourceLine
 
 

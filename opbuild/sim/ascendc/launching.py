@@ -23,11 +23,11 @@ from opbuild.sim.ascendc.chips import reserved_workspace_bytes
 from opbuild.sim.ascendc.garbage import Garbage
 from opbuild.sim.ascendc.session import Session
 from opbuild.sim.kernel import Array, Result
+from opbuild.sim.machine.checks.order import Order
 from opbuild.sim.machine.faults import Fault, Site
-from opbuild.sim.machine.global_memory import GlobalBuffer
 from opbuild.sim.machine.launch import launch
 from opbuild.sim.machine.machine import Machine
-from opbuild.sim.machine.order import Order
+from opbuild.sim.machine.memory.global_memory import GlobalBuffer
 from opbuild.sim.source import SourceLine
 from opbuild.workers.collector import without_collector
 

@@ -14,12 +14,12 @@ from opbuild.sim.ascendc.buffers import LocalBuffer
 from opbuild.sim.ascendc.core import CoreState
 from opbuild.sim.ascendc.garbage import Garbage
 from opbuild.sim.ascendc.table import Action, calls
-from opbuild.sim.machine.conversion import Array
+from opbuild.sim.machine.checks.order import Order
 from opbuild.sim.machine.faults import Fault, Site
 from opbuild.sim.machine.machine import Machine
-from opbuild.sim.machine.memory import Memory
-from opbuild.sim.machine.order import Order
-from opbuild.sim.machine.taint import Tainted
+from opbuild.sim.machine.memory.buffers import Memory
+from opbuild.sim.machine.memory.taint import Tainted
+from opbuild.sim.machine.numbers.conversion import Array
 
 _KEPT_PLANS = 1 << 16
 _CALLS_BETWEEN_TIDYING = 1 << 17

@@ -9,12 +9,12 @@ from opbuild.sim.ascendc.arguments import Global, Local, Tensor, Value
 from opbuild.sim.ascendc.hazards import run_and_report
 from opbuild.sim.ascendc.session import Session
 from opbuild.sim.ascendc.table import Action
-from opbuild.sim.machine.computation import Computation
-from opbuild.sim.machine.memory import Memory
-from opbuild.sim.machine.operation import Operation, Pipe
-from opbuild.sim.machine.order import ATOMIC, MTE2, MTE3, PIPES, READ, WRITE, History, Touch
-from opbuild.sim.machine.patterns import Pattern
-from opbuild.sim.machine.table import OperandTypes, Parameters, prepared_for
+from opbuild.sim.machine.checks.order import ATOMIC, MTE2, MTE3, PIPES, READ, WRITE, History, Touch
+from opbuild.sim.machine.memory.buffers import Memory
+from opbuild.sim.machine.memory.patterns import Pattern
+from opbuild.sim.machine.operations.computation import Computation
+from opbuild.sim.machine.operations.operation import Operation, Pipe
+from opbuild.sim.machine.operations.table import OperandTypes, Parameters, prepared_for
 
 
 def nothing() -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from opbuild.sim.machine.conversion import Array, numpy_dtype
+from opbuild.sim.machine.numbers.conversion import Array, numpy_dtype
 
 WORD_BYTES = 8
 _WORDS = 160

@@ -9,11 +9,11 @@ import numpy as np
 from opbuild.model.diagnostic import Finding
 from opbuild.model.soc import Chip
 from opbuild.sim.kernel import Result
+from opbuild.sim.machine.checks.outputs import check_input, check_output
+from opbuild.sim.machine.checks.races import contests, sites_of
 from opbuild.sim.machine.faults import Fault, Site
 from opbuild.sim.machine.machine import Machine
-from opbuild.sim.machine.outputs import check_input, check_output
-from opbuild.sim.machine.races import contests, sites_of
-from opbuild.sim.machine.saturation import watching_overflow
+from opbuild.sim.machine.numbers.saturation import watching_overflow
 from opbuild.sim.source import SourceLine
 from opbuild.sim.work import Work, Writer
 

@@ -9,17 +9,14 @@ import numpy as np
 from opbuild.model.diagnostic import Severity
 from opbuild.model.soc import Chip
 from opbuild.sim.kernel import Unsupported
-from opbuild.sim.machine.access_log import Authors
-from opbuild.sim.machine.conversion import Array
+from opbuild.sim.machine.checks.races import Contest
+from opbuild.sim.machine.checks.referee import Referee
 from opbuild.sim.machine.faults import Fault, Findings, Replay, Site
-from opbuild.sim.machine.global_memory import GlobalBuffer, Role
-from opbuild.sim.machine.memory import Buffer, Memory, Operand, Space, capacity_bytes
-from opbuild.sim.machine.operation import Atomic, Operation, Pipe
-from opbuild.sim.machine.patterns import Pattern
-from opbuild.sim.machine.races import Contest
-from opbuild.sim.machine.referee import Referee
-from opbuild.sim.machine.table import OperandTypes, Parameters, prepared_for
-from opbuild.sim.machine.taint import (
+from opbuild.sim.machine.memory.access_log import Authors
+from opbuild.sim.machine.memory.buffers import Buffer, Memory, Operand, Space, capacity_bytes
+from opbuild.sim.machine.memory.global_memory import GlobalBuffer, Role
+from opbuild.sim.machine.memory.patterns import Pattern
+from opbuild.sim.machine.memory.taint import (
     CLEAN,
     UNWRITTEN,
     Origin,
@@ -28,6 +25,9 @@ from opbuild.sim.machine.taint import (
     as_bytes,
     per_byte,
 )
+from opbuild.sim.machine.numbers.conversion import Array
+from opbuild.sim.machine.operations.operation import Atomic, Operation, Pipe
+from opbuild.sim.machine.operations.table import OperandTypes, Parameters, prepared_for
 from opbuild.sim.source import SourceLine
 
 # Gets the pipe, the memory, the first byte in it, the elements touched, and whether it is a write.

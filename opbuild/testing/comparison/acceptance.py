@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from opbuild.sim.kernel import Array
-from opbuild.sim.machine.conversion import float_limits, numpy_dtype
+from opbuild.sim.machine.numbers.conversion import float_limits, numpy_dtype
 
 
 class _Standard(NamedTuple):

@@ -8,7 +8,7 @@ import numpy as np
 
 from opbuild.model.tolerance import Tolerance
 from opbuild.sim.kernel import Array
-from opbuild.sim.machine.conversion import float_limits
+from opbuild.sim.machine.numbers.conversion import float_limits
 from opbuild.testing.comparison.acceptance import beyond_standard
 from opbuild.testing.comparison.values import as_floats, span
 

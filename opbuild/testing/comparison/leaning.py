@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from opbuild.sim.kernel import Array
-from opbuild.sim.machine.conversion import numpy_dtype
+from opbuild.sim.machine.numbers.conversion import numpy_dtype
 from opbuild.testing.comparison.floats import TOLERANCES
 from opbuild.testing.comparison.traced import has_floats, traced
 

@@ -15,7 +15,7 @@ import numpy as np
 
 from opbuild.model.tolerance import is_inexact
 from opbuild.sim.kernel import Array
-from opbuild.sim.machine.conversion import float_limits, numpy_dtype
+from opbuild.sim.machine.numbers.conversion import float_limits, numpy_dtype
 from opbuild.testing.comparison.floats import TOLERANCES
 from opbuild.testing.comparison.leaning import STEPS, Leaning
 from opbuild.testing.comparison.traced import Traced, has_floats, traced

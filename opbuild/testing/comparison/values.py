@@ -6,7 +6,7 @@ import numpy as np
 
 from opbuild.model.dtypes import DTYPES
 from opbuild.sim.kernel import Array
-from opbuild.sim.machine.conversion import numpy_dtype
+from opbuild.sim.machine.numbers.conversion import numpy_dtype
 
 
 def widened(array: Array, dtype: str) -> Array:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from opbuild.model.cases import Case
 from opbuild.model.dtypes import DTYPES
 from opbuild.registry import OperatorError
-from opbuild.sim.machine.saturation import saturates
+from opbuild.sim.machine.numbers.saturation import saturates
 from opbuild.testing.generated.aiming import Aimer
 from opbuild.testing.generated.budgets import case_name
 from opbuild.testing.generated.domains import Domains

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from opbuild.model.cases import TensorData
 from opbuild.model.dtypes import DTYPES
-from opbuild.sim.machine.conversion import numpy_dtype
+from opbuild.sim.machine.numbers.conversion import numpy_dtype
 from opbuild.testing.data import limits_of
 from opbuild.testing.generated.domains import Range
 

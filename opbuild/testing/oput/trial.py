@@ -10,10 +10,10 @@ from typing import Any
 from opbuild.model.diagnostic import Finding, Location, UserError, suggest
 from opbuild.registry import OperatorError
 from opbuild.sim import BuildContext, Kernel, KernelError, OpMode, Unsupported
-from opbuild.sim.build import call_entry
-from opbuild.sim.build_context import current_build
-from opbuild.sim.standins.context import OpInfo, get_context
-from opbuild.sim.standins.platform import set_current_compile_soc_info
+from opbuild.sim.tbe.build import call_entry
+from opbuild.sim.tbe.build_context import current_build
+from opbuild.sim.tbe.standins.context import OpInfo, get_context
+from opbuild.sim.tbe.standins.platform import set_current_compile_soc_info
 from opbuild.testing import evidence
 from opbuild.testing.failure import CaseFailure, error_at, require_simulated
 from opbuild.testing.oput import frame

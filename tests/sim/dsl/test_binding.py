@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from opbuild.sim.build_context import Refusal
+from opbuild.sim.tbe.build_context import Refusal
 from tests.sim.dsl.graphs import build, codes, uniform
 
 X = uniform(4, 6)

@@ -4,8 +4,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from opbuild.sim import Unsupported
-from opbuild.sim.build_context import Refusal
-from opbuild.sim.standins.register import register_op_compute
+from opbuild.sim.tbe.build_context import Refusal
+from opbuild.sim.tbe.standins.register import register_op_compute
 from tests.sim.dsl.graphs import build, codes, evaluate, uniform
 
 A, B, C = uniform(3, 8), uniform(3, 8, low=0.5, seed=1), uniform(3, 8, seed=2)

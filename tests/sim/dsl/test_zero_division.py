@@ -5,7 +5,7 @@ import linecache
 import numpy as np
 import pytest
 
-from opbuild.sim.dsl.expr import Fault, Scope, Select, Var
+from opbuild.sim.tbe.dsl.expr import Fault, Scope, Select, Var
 from tests.sim.dsl.graphs import build, codes, evaluate
 
 X = np.array([7, -7, 0, 9, 1, 2, 3, 4], "int64")

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from opbuild.sim.machine.conversion import convert, numpy_dtype
+from opbuild.sim.machine.numbers.conversion import convert, numpy_dtype
 
 TIES = np.array([-2.5, -1.5, -0.4, 0.5, 1.5, 2.5, 2.6], np.float32)
 

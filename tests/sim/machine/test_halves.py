@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from opbuild.sim.machine.conversion import convert
-from opbuild.sim.machine.halves import for_long_halves
-from opbuild.sim.machine.saturation import Saturating, watching_overflow
+from opbuild.sim.machine.numbers.conversion import convert
+from opbuild.sim.machine.numbers.halves import for_long_halves
+from opbuild.sim.machine.numbers.saturation import Saturating, watching_overflow
 
 EVERY_HALF = np.arange(1 << 16, dtype=np.uint16).view(np.float16)
 SHUFFLED = np.random.default_rng(0).permutation(EVERY_HALF)

@@ -2,7 +2,7 @@ import random
 
 import numpy as np
 
-from opbuild.sim.machine.intervals import Owned, contested, points_of
+from opbuild.sim.machine.memory.intervals import Owned, contested, points_of
 
 
 def test_contested_ranges_agree_with_checking_each_byte():

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from opbuild.model.soc import ChipTable
-from opbuild.sim.machine import table
 from opbuild.sim.machine.launch import launch
-from opbuild.sim.machine.memory import Buffer
+from opbuild.sim.machine.memory.buffers import Buffer
+from opbuild.sim.machine.operations import table
 from opbuild.sim.source import SourceLine
 
 CHIP = ChipTable().find("ascend910b")

@@ -1,6 +1,6 @@
 import pytest
 
-from opbuild.sim.standins import errors, para_check, shape_util
+from opbuild.sim.tbe.standins import errors, para_check, shape_util
 
 pytestmark = pytest.mark.usefixtures("build")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from opbuild.sim import Unsupported
-from opbuild.sim.standins.table import MODULES, modelled_names, vendor_has
+from opbuild.sim.tbe.standins.table import MODULES, modelled_names, vendor_has
 
 pytestmark = pytest.mark.usefixtures("build")
 

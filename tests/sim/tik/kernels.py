@@ -6,9 +6,9 @@ from contextlib import contextmanager
 import numpy as np
 
 from opbuild.model.soc import ChipTable
-from opbuild.sim import tik
-from opbuild.sim.build_context import BuildContext, current_build
-from opbuild.sim.machine.conversion import numpy_dtype
+from opbuild.sim.machine.numbers.conversion import numpy_dtype
+from opbuild.sim.tbe import tik
+from opbuild.sim.tbe.build_context import BuildContext, current_build
 
 
 class Bench(tik.Tik):

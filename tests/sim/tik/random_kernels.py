@@ -4,7 +4,7 @@ import random
 
 import numpy as np
 
-from opbuild.sim import tik
+from opbuild.sim.tbe import tik
 
 TILE = 16
 

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from opbuild.sim.tik.instance import Tik, vendor_methods
+from opbuild.sim.tbe.tik.instance import Tik, vendor_methods
 
 PAGE = Path(__file__).parents[3] / "docs" / "tik.md"
 _TABLE = re.compile(r"^\| Family \| Methods \|\n(\|.*\n)*", re.MULTILINE)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from opbuild.sim import tik
+from opbuild.sim.tbe import tik
 from tests.sim.tik.kernels import tracing
 
 ITERATIONS = 40

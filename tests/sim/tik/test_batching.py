@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from opbuild.sim.machine import global_memory
+from opbuild.sim.machine.memory import global_memory
 from tests.sim.tik.kernels import ramp, tracing
 from tests.sim.tik.random_kernels import RandomKernel
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from opbuild.sim import tik
+from opbuild.sim.tbe import tik
 from tests.sim.tik.kernels import ramp
 from tests.sim.tik.twins import twin
 

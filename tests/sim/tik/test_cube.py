@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from opbuild.sim import KernelError, Unsupported, tik
+from opbuild.sim import KernelError, Unsupported
+from opbuild.sim.tbe import tik
 from tests.sim.tik.kernels import source_of, tracing
 
 TO_HALF = {"quantize_params": {"mode": "fp322fp16", "mode_param": None}}

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from opbuild.model.tiling import FieldLayout, TilingData
-from opbuild.sim import KernelError, tik
+from opbuild.sim import KernelError
+from opbuild.sim.tbe import tik
 from tests.sim.tik.kernels import ramp, source_of, tracing
 
 

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from opbuild.sim import KernelError, tik
+from opbuild.sim import KernelError
+from opbuild.sim.tbe import tik
 from tests.sim.tik.kernels import ramp, source_of
 
 

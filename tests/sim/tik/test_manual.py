@@ -1,6 +1,6 @@
 import re
 
-from opbuild.sim.tik.instance import Tik, vendor_methods
+from opbuild.sim.tbe.tik.instance import Tik, vendor_methods
 from tests.sim.tik.support_table import PAGE, with_current_table
 
 

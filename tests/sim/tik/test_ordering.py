@@ -1,6 +1,6 @@
 """Order between cores and between pipes. Each broken kernel has its repaired twin."""
 
-from opbuild.sim.machine import races
+from opbuild.sim.machine.checks import races
 from tests.sim.tik.kernels import ramp, tracing
 from tests.sim.tik.twins import errors, twin
 

@@ -2,7 +2,8 @@
 
 import pytest
 
-from opbuild.sim import KernelError, tik
+from opbuild.sim import KernelError
+from opbuild.sim.tbe import tik
 from tests.sim.tik.kernels import ramp, tracing, values
 
 

@@ -2,7 +2,8 @@
 
 import pytest
 
-from opbuild.sim import KernelError, Unsupported, tik
+from opbuild.sim import KernelError, Unsupported
+from opbuild.sim.tbe import tik
 from tests.sim.tik.kernels import ramp, values
 
 

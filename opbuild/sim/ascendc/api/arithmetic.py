@@ -19,9 +19,9 @@ from opbuild.sim.ascendc.arguments import Local, Value
 from opbuild.sim.ascendc.session import Session
 from opbuild.sim.ascendc.steps import constant, nothing, step
 from opbuild.sim.ascendc.table import Action, declare, immediate, struct
-from opbuild.sim.machine.conversion import Rounding, convert
 from opbuild.sim.machine.faults import require
-from opbuild.sim.machine.table import instructions
+from opbuild.sim.machine.numbers.conversion import Rounding, convert
+from opbuild.sim.machine.operations.table import instructions
 
 FAMILY = "Arithmetic"
 

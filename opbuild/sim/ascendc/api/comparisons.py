@@ -17,9 +17,9 @@ from opbuild.sim.ascendc.session import Session
 from opbuild.sim.ascendc.steps import nothing, step
 from opbuild.sim.ascendc.table import Action, enumeration, planned
 from opbuild.sim.machine.faults import Fault, require
-from opbuild.sim.machine.lanes import COUNTER, counted
-from opbuild.sim.machine.patterns import BYTE, contiguous
-from opbuild.sim.machine.table import generation
+from opbuild.sim.machine.memory.patterns import BYTE, contiguous
+from opbuild.sim.machine.operations.lanes import COUNTER, counted
+from opbuild.sim.machine.operations.table import generation
 
 FAMILY = "Comparison"
 _SELECT_SCRATCH_BYTES = 8 * 1024

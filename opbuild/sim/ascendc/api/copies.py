@@ -9,11 +9,11 @@ from opbuild.sim.ascendc.arguments import Global, Local, Tensor, Value
 from opbuild.sim.ascendc.session import Session
 from opbuild.sim.ascendc.steps import constant, nothing, step
 from opbuild.sim.ascendc.table import Action, declare, immediate, planned, struct
-from opbuild.sim.machine.conversion import numpy_dtype
 from opbuild.sim.machine.faults import Fault
-from opbuild.sim.machine.operation import Atomic
-from opbuild.sim.machine.patterns import BLOCK_BYTES
-from opbuild.sim.machine.table import generation, require_listed
+from opbuild.sim.machine.memory.patterns import BLOCK_BYTES
+from opbuild.sim.machine.numbers.conversion import numpy_dtype
+from opbuild.sim.machine.operations.operation import Atomic
+from opbuild.sim.machine.operations.table import generation, require_listed
 
 FAMILY = "Copies"
 _DIRECTIONS = (

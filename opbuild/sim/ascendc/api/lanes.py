@@ -8,8 +8,8 @@ from opbuild.sim.ascendc.session import Session
 from opbuild.sim.ascendc.steps import nothing
 from opbuild.sim.ascendc.table import Action, Planner, declare, struct
 from opbuild.sim.machine.faults import Fault
-from opbuild.sim.machine.lanes import COUNTER, Mask
-from opbuild.sim.machine.patterns import BLOCK_BYTES, REPEAT_BYTES
+from opbuild.sim.machine.memory.patterns import BLOCK_BYTES, REPEAT_BYTES
+from opbuild.sim.machine.operations.lanes import COUNTER, Mask
 
 struct(
     "UnaryRepeatParams",

@@ -8,9 +8,9 @@ from opbuild.sim.ascendc.arguments import Global, Local, Value
 from opbuild.sim.ascendc.session import Session
 from opbuild.sim.ascendc.steps import in_turn, nothing, step
 from opbuild.sim.ascendc.table import Action, planned, struct
+from opbuild.sim.machine.checks.order import MTE3, S
 from opbuild.sim.machine.faults import require
-from opbuild.sim.machine.order import MTE3, S
-from opbuild.sim.machine.patterns import BLOCK_BYTES, whole_blocks
+from opbuild.sim.machine.memory.patterns import BLOCK_BYTES, whole_blocks
 
 FAMILY = "Library rows"
 

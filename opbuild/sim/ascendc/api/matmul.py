@@ -8,10 +8,10 @@ from opbuild.sim.ascendc.arguments import Global, Tensor
 from opbuild.sim.ascendc.session import Session
 from opbuild.sim.ascendc.steps import locate, types_of
 from opbuild.sim.ascendc.table import enumeration, immediate, struct
-from opbuild.sim.machine.conversion import numpy_dtype
 from opbuild.sim.machine.faults import Fault, require
-from opbuild.sim.machine.operation import Atomic
-from opbuild.sim.machine.table import prepared_for
+from opbuild.sim.machine.numbers.conversion import numpy_dtype
+from opbuild.sim.machine.operations.operation import Atomic
+from opbuild.sim.machine.operations.table import prepared_for
 
 FAMILY = "Matmul"
 _ATOMICS = (None, np.add, np.maximum, np.minimum)

@@ -5,9 +5,9 @@ from opbuild.sim.ascendc.buffers import LocalBuffer
 from opbuild.sim.ascendc.core import Pool, Queue, Slot
 from opbuild.sim.ascendc.session import Session
 from opbuild.sim.ascendc.table import Action, immediate, planned
+from opbuild.sim.machine.checks.order import MTE2, MTE3, V
 from opbuild.sim.machine.faults import Fault, require
-from opbuild.sim.machine.order import MTE2, MTE3, V
-from opbuild.sim.machine.patterns import whole_blocks
+from opbuild.sim.machine.memory.patterns import whole_blocks
 
 FAMILY = "Queues"
 _VECTOR_POSITIONS = ("VECIN", "VECOUT", "VECCALC")

@@ -13,9 +13,9 @@ from opbuild.sim.ascendc.session import Session
 from opbuild.sim.ascendc.steps import in_turn, nothing, step
 from opbuild.sim.ascendc.table import Action, enumeration, immediate, planned, struct
 from opbuild.sim.machine.faults import Fault, require
-from opbuild.sim.machine.lanes import COUNTER
-from opbuild.sim.machine.patterns import BLOCK_BYTES
-from opbuild.sim.machine.table import generation
+from opbuild.sim.machine.memory.patterns import BLOCK_BYTES
+from opbuild.sim.machine.operations.lanes import COUNTER
+from opbuild.sim.machine.operations.table import generation
 
 FAMILY = "Rearrangement"
 

@@ -8,8 +8,8 @@ from opbuild.sim.ascendc.arguments import Local, MaskRegister
 from opbuild.sim.ascendc.session import Session
 from opbuild.sim.ascendc.steps import in_turn, nothing, step
 from opbuild.sim.ascendc.table import Action, declare, enumeration, immediate, planned
+from opbuild.sim.machine.checks.order import S, V
 from opbuild.sim.machine.faults import Fault
-from opbuild.sim.machine.order import S, V
 
 FAMILY = "Reduction"
 

@@ -10,10 +10,10 @@ from opbuild.sim.ascendc.hazards import run_and_report
 from opbuild.sim.ascendc.session import Session
 from opbuild.sim.ascendc.steps import nothing
 from opbuild.sim.ascendc.table import immediate
+from opbuild.sim.machine.checks.order import READ, WRITE, S
 from opbuild.sim.machine.faults import Fault
-from opbuild.sim.machine.global_memory import GlobalBuffer
-from opbuild.sim.machine.order import READ, WRITE, S
-from opbuild.sim.machine.taint import CLEAN, UNWRITTEN, Origin
+from opbuild.sim.machine.memory.global_memory import GlobalBuffer
+from opbuild.sim.machine.memory.taint import CLEAN, UNWRITTEN, Origin
 
 FAMILY = "Scalars"
 

@@ -10,7 +10,7 @@ from opbuild.sim.ascendc.session import Session
 from opbuild.sim.ascendc.steps import in_turn, nothing, step
 from opbuild.sim.ascendc.table import Action, immediate, planned, struct
 from opbuild.sim.machine.faults import Fault
-from opbuild.sim.machine.table import generation
+from opbuild.sim.machine.operations.table import generation
 
 FAMILY = "Sorting"
 _PAIR_BYTES = 8

@@ -5,9 +5,9 @@ from typing import Any
 from opbuild.sim.ascendc.session import Session
 from opbuild.sim.ascendc.steps import nothing
 from opbuild.sim.ascendc.table import Action, immediate, planned
+from opbuild.sim.machine.checks.order import PIPES
 from opbuild.sim.machine.faults import Fault, require
-from opbuild.sim.machine.order import PIPES
-from opbuild.sim.machine.table import check_range, generation
+from opbuild.sim.machine.operations.table import check_range, generation
 
 FAMILY = "Synchronization"
 _PIPE_PAIR = "pipe_t source, pipe_t target, int32_t number"

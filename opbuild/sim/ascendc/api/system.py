@@ -12,9 +12,9 @@ from opbuild.sim.ascendc.arguments import Tensor, Value, dtype_of
 from opbuild.sim.ascendc.session import Session
 from opbuild.sim.ascendc.steps import locate
 from opbuild.sim.ascendc.table import enumeration, immediate
-from opbuild.sim.machine.conversion import numpy_dtype
 from opbuild.sim.machine.faults import Fault
-from opbuild.sim.machine.patterns import contiguous
+from opbuild.sim.machine.memory.patterns import contiguous
+from opbuild.sim.machine.numbers.conversion import numpy_dtype
 
 _STRUCT_ALIGNMENT_BYTES = 8
 # The vector cores in each block.

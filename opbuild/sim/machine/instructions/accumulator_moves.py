@@ -10,16 +10,23 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from opbuild.model.soc import Chip
-from opbuild.sim.machine.computation import Computation
-from opbuild.sim.machine.conversion import Array, NumpyDType, convert
 from opbuild.sim.machine.faults import require
-from opbuild.sim.machine.fractals import SIDE, alignment, require_room, require_spaces, whole
 from opbuild.sim.machine.instructions.moves import as_move
-from opbuild.sim.machine.lanes import NARROW_STRIDE, WIDE_STRIDE, dtypes_of
-from opbuild.sim.machine.memory import Operand, Space
-from opbuild.sim.machine.operation import Operation
-from opbuild.sim.machine.patterns import BLOCK_BYTES, Pattern, contiguous, indexed, strided
-from opbuild.sim.machine.table import (
+from opbuild.sim.machine.memory.buffers import Operand, Space
+from opbuild.sim.machine.memory.patterns import BLOCK_BYTES, Pattern, contiguous, indexed, strided
+from opbuild.sim.machine.memory.taint import combined
+from opbuild.sim.machine.numbers.conversion import Array, NumpyDType, convert
+from opbuild.sim.machine.numbers.fractals import (
+    SIDE,
+    alignment,
+    require_room,
+    require_spaces,
+    whole,
+)
+from opbuild.sim.machine.operations.computation import Computation
+from opbuild.sim.machine.operations.lanes import NARROW_STRIDE, WIDE_STRIDE, dtypes_of
+from opbuild.sim.machine.operations.operation import Operation
+from opbuild.sim.machine.operations.table import (
     Instruction,
     OperandTypes,
     common_dtype,
@@ -27,7 +34,6 @@ from opbuild.sim.machine.table import (
     generation,
     require_intrinsic,
 )
-from opbuild.sim.machine.taint import combined
 
 if TYPE_CHECKING:
     from opbuild.sim.machine.machine import Machine

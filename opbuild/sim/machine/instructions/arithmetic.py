@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 
 from opbuild.model.soc import Chip
-from opbuild.sim.machine.computation import TaintRule, lane_by_lane
-from opbuild.sim.machine.conversion import Array, convert, is_float, numpy_dtype
-from opbuild.sim.machine.functions import relu, rsqrt
-from opbuild.sim.machine.lanes import (
+from opbuild.sim.machine.memory.taint import as_bytes, combined, per_byte
+from opbuild.sim.machine.numbers.conversion import Array, convert, is_float, numpy_dtype
+from opbuild.sim.machine.numbers.functions import relu, rsqrt
+from opbuild.sim.machine.numbers.saturation import Saturating, saturates
+from opbuild.sim.machine.operations.computation import TaintRule, lane_by_lane
+from opbuild.sim.machine.operations.lanes import (
     NARROW_STRIDE,
     WIDE_STRIDE,
     Mask,
@@ -19,9 +21,8 @@ from opbuild.sim.machine.lanes import (
     lane_parameters,
     lanes_per_repeat,
 )
-from opbuild.sim.machine.operation import Operation, Port
-from opbuild.sim.machine.saturation import Saturating, saturates
-from opbuild.sim.machine.table import (
+from opbuild.sim.machine.operations.operation import Operation, Port
+from opbuild.sim.machine.operations.table import (
     Instruction,
     OperandTypes,
     common_dtype,
@@ -32,7 +33,6 @@ from opbuild.sim.machine.table import (
     require_space,
     short_dtype,
 )
-from opbuild.sim.machine.taint import as_bytes, combined, per_byte
 
 DTypeRule = Callable[[Chip, OperandTypes], None]
 

@@ -12,16 +12,22 @@ from typing import Any
 import numpy as np
 
 from opbuild.model.soc import Chip
-from opbuild.sim.machine.computation import Computation
-from opbuild.sim.machine.conversion import Array, NumpyDType
 from opbuild.sim.machine.faults import require
 from opbuild.sim.machine.instructions.sorting import PROPOSALS_PER_REPEAT as GROUP
 from opbuild.sim.machine.instructions.sorting import proposals
-from opbuild.sim.machine.lanes import REPEATS, WIDE_STRIDE, dtypes_of
-from opbuild.sim.machine.operation import Operation, Port
-from opbuild.sim.machine.patterns import BLOCK_BYTES, contiguous, strided
-from opbuild.sim.machine.table import Instruction, OperandTypes, declare, listed_as, require_space
-from opbuild.sim.machine.taint import as_bytes, per_element
+from opbuild.sim.machine.memory.patterns import BLOCK_BYTES, contiguous, strided
+from opbuild.sim.machine.memory.taint import as_bytes, per_element
+from opbuild.sim.machine.numbers.conversion import Array, NumpyDType
+from opbuild.sim.machine.operations.computation import Computation
+from opbuild.sim.machine.operations.lanes import REPEATS, WIDE_STRIDE, dtypes_of
+from opbuild.sim.machine.operations.operation import Operation, Port
+from opbuild.sim.machine.operations.table import (
+    Instruction,
+    OperandTypes,
+    declare,
+    listed_as,
+    require_space,
+)
 
 _CORNERS = 4
 _WORD = np.dtype(np.uint16)

@@ -11,9 +11,11 @@ from typing import Any
 import numpy as np
 
 from opbuild.model.soc import Chip
-from opbuild.sim.machine.conversion import Array, NumpyDType
 from opbuild.sim.machine.faults import require
-from opbuild.sim.machine.lanes import (
+from opbuild.sim.machine.memory.patterns import BLOCK_BYTES, BYTE, Pattern, contiguous
+from opbuild.sim.machine.memory.taint import Tainted, per_byte
+from opbuild.sim.machine.numbers.conversion import Array, NumpyDType
+from opbuild.sim.machine.operations.lanes import (
     COUNTER,
     NARROW_STRIDE,
     WIDE_STRIDE,
@@ -25,9 +27,8 @@ from opbuild.sim.machine.lanes import (
     elements_at,
     lanes_per_repeat,
 )
-from opbuild.sim.machine.operation import AnyOperand, Operation, Port, Procedure
-from opbuild.sim.machine.patterns import BLOCK_BYTES, BYTE, Pattern, contiguous
-from opbuild.sim.machine.table import (
+from opbuild.sim.machine.operations.operation import AnyOperand, Operation, Port, Procedure
+from opbuild.sim.machine.operations.table import (
     Instruction,
     OperandTypes,
     common_dtype,
@@ -35,7 +36,6 @@ from opbuild.sim.machine.table import (
     require_intrinsic,
     require_space,
 )
-from opbuild.sim.machine.taint import Tainted, per_byte
 
 # Which element of how many.
 _FIXED = {1: (0, 2), 2: (1, 2), 3: (0, 4), 4: (1, 4), 5: (2, 4), 6: (3, 4), 7: (0, 1)}

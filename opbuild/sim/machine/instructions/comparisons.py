@@ -10,10 +10,12 @@ from typing import Any
 import numpy as np
 
 from opbuild.model.soc import Chip
-from opbuild.sim.machine.computation import Computation
-from opbuild.sim.machine.conversion import Array
 from opbuild.sim.machine.faults import Fault, require
-from opbuild.sim.machine.lanes import (
+from opbuild.sim.machine.memory.patterns import BLOCK_BYTES, BYTE, contiguous, strided
+from opbuild.sim.machine.memory.taint import combined, per_element
+from opbuild.sim.machine.numbers.conversion import Array
+from opbuild.sim.machine.operations.computation import Computation
+from opbuild.sim.machine.operations.lanes import (
     Mask,
     check_mask,
     dtypes_of,
@@ -23,9 +25,8 @@ from opbuild.sim.machine.lanes import (
     over_repeats,
     padded,
 )
-from opbuild.sim.machine.operation import Operation, Port
-from opbuild.sim.machine.patterns import BLOCK_BYTES, BYTE, contiguous, strided
-from opbuild.sim.machine.table import (
+from opbuild.sim.machine.operations.operation import Operation, Port
+from opbuild.sim.machine.operations.table import (
     Instruction,
     OperandTypes,
     common_dtype,
@@ -34,7 +35,6 @@ from opbuild.sim.machine.table import (
     require_intrinsic,
     require_space,
 )
-from opbuild.sim.machine.taint import combined, per_element
 
 MASK_REGISTER_BYTES = 16
 

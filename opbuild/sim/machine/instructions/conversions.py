@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from opbuild.model.soc import Chip
-from opbuild.sim.machine.conversion import Array, Rounding, convert, round_to_integral
 from opbuild.sim.machine.faults import Fault, require
-from opbuild.sim.machine.lanes import (
+from opbuild.sim.machine.numbers.conversion import Array, Rounding, convert, round_to_integral
+from opbuild.sim.machine.operations.lanes import (
     WIDE_STRIDE,
     Mask,
     check_mask,
@@ -18,8 +18,8 @@ from opbuild.sim.machine.lanes import (
     lane_parameters,
     lanes_per_repeat,
 )
-from opbuild.sim.machine.operation import Operation
-from opbuild.sim.machine.table import (
+from opbuild.sim.machine.operations.operation import Operation
+from opbuild.sim.machine.operations.table import (
     Instruction,
     OperandTypes,
     declare,

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from opbuild.model.soc import Chip
-from opbuild.sim.machine.computation import Computation
-from opbuild.sim.machine.conversion import Array
 from opbuild.sim.machine.faults import require
-from opbuild.sim.machine.fractals import (
+from opbuild.sim.machine.instructions.moves import as_move
+from opbuild.sim.machine.memory.patterns import BLOCK_BYTES, strided
+from opbuild.sim.machine.numbers.conversion import Array
+from opbuild.sim.machine.numbers.fractals import (
     FRACTAL_BYTES,
     SIDE,
     alignment,
@@ -18,11 +19,10 @@ from opbuild.sim.machine.fractals import (
     require_spaces,
     whole,
 )
-from opbuild.sim.machine.instructions.moves import as_move
-from opbuild.sim.machine.lanes import REPEATS, WIDE_STRIDE, dtypes_of
-from opbuild.sim.machine.operation import Operation, Pipe
-from opbuild.sim.machine.patterns import BLOCK_BYTES, strided
-from opbuild.sim.machine.table import (
+from opbuild.sim.machine.operations.computation import Computation
+from opbuild.sim.machine.operations.lanes import REPEATS, WIDE_STRIDE, dtypes_of
+from opbuild.sim.machine.operations.operation import Operation, Pipe
+from opbuild.sim.machine.operations.table import (
     Instruction,
     OperandTypes,
     common_dtype,

@@ -6,10 +6,20 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from opbuild.model.soc import Chip
-from opbuild.sim.machine.conversion import Array, NumpyDType
 from opbuild.sim.machine.faults import Fault, require
-from opbuild.sim.machine.fractals import require_room
-from opbuild.sim.machine.lanes import (
+from opbuild.sim.machine.memory.buffers import Operand
+from opbuild.sim.machine.memory.patterns import (
+    BLOCK_BYTES,
+    BLOCKS_PER_REPEAT,
+    BYTE,
+    Pattern,
+    contiguous,
+    indexed,
+)
+from opbuild.sim.machine.memory.taint import combined, per_element
+from opbuild.sim.machine.numbers.conversion import Array, NumpyDType
+from opbuild.sim.machine.numbers.fractals import require_room
+from opbuild.sim.machine.operations.lanes import (
     NARROW_STRIDE,
     REPEATS,
     WIDE_STRIDE,
@@ -22,17 +32,8 @@ from opbuild.sim.machine.lanes import (
     elements_at,
     lanes_per_repeat,
 )
-from opbuild.sim.machine.memory import Operand
-from opbuild.sim.machine.operation import Operation, Procedure
-from opbuild.sim.machine.patterns import (
-    BLOCK_BYTES,
-    BLOCKS_PER_REPEAT,
-    BYTE,
-    Pattern,
-    contiguous,
-    indexed,
-)
-from opbuild.sim.machine.table import (
+from opbuild.sim.machine.operations.operation import Operation, Procedure
+from opbuild.sim.machine.operations.table import (
     Instruction,
     OperandTypes,
     common_dtype,
@@ -40,7 +41,6 @@ from opbuild.sim.machine.table import (
     require_intrinsic,
     require_space,
 )
-from opbuild.sim.machine.taint import combined, per_element
 
 if TYPE_CHECKING:
     from opbuild.sim.machine.machine import Machine

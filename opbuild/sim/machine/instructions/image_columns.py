@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from opbuild.model.soc import Chip
-from opbuild.sim.machine.computation import Computation
-from opbuild.sim.machine.conversion import Array
 from opbuild.sim.machine.faults import require
-from opbuild.sim.machine.fractals import (
+from opbuild.sim.machine.instructions.moves import as_move
+from opbuild.sim.machine.memory.patterns import BLOCK_BYTES, contiguous, indexed, strided
+from opbuild.sim.machine.numbers.conversion import Array
+from opbuild.sim.machine.numbers.fractals import (
     FRACTAL_BYTES,
     SIDE,
     WINDOW_PARAMETERS,
@@ -24,11 +25,10 @@ from opbuild.sim.machine.fractals import (
     require_spaces,
     whole,
 )
-from opbuild.sim.machine.instructions.moves import as_move
-from opbuild.sim.machine.lanes import REPEATS, dtypes_of
-from opbuild.sim.machine.operation import Operation
-from opbuild.sim.machine.patterns import BLOCK_BYTES, contiguous, indexed, strided
-from opbuild.sim.machine.table import (
+from opbuild.sim.machine.operations.computation import Computation
+from opbuild.sim.machine.operations.lanes import REPEATS, dtypes_of
+from opbuild.sim.machine.operations.operation import Operation
+from opbuild.sim.machine.operations.table import (
     Instruction,
     OperandTypes,
     common_dtype,

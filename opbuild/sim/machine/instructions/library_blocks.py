@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from opbuild.model.soc import Chip
-from opbuild.sim.machine.computation import Computation
-from opbuild.sim.machine.conversion import Array, convert, is_float
 from opbuild.sim.machine.instructions.matrix_products import multiply
-from opbuild.sim.machine.lanes import dtypes_of
-from opbuild.sim.machine.memory import Operand
-from opbuild.sim.machine.operation import Operation, Pipe, Port, Procedure
-from opbuild.sim.machine.patterns import BLOCK_BYTES, BYTE, contiguous, strided
-from opbuild.sim.machine.table import (
+from opbuild.sim.machine.memory.buffers import Operand
+from opbuild.sim.machine.memory.patterns import BLOCK_BYTES, BYTE, contiguous, strided
+from opbuild.sim.machine.memory.taint import per_element
+from opbuild.sim.machine.numbers.conversion import Array, convert, is_float
+from opbuild.sim.machine.operations.computation import Computation
+from opbuild.sim.machine.operations.lanes import dtypes_of
+from opbuild.sim.machine.operations.operation import Operation, Pipe, Port, Procedure
+from opbuild.sim.machine.operations.table import (
     Instruction,
     OperandTypes,
     declare,
@@ -21,7 +22,6 @@ from opbuild.sim.machine.table import (
     instructions,
     require_listed,
 )
-from opbuild.sim.machine.taint import per_element
 
 if TYPE_CHECKING:
     from opbuild.sim.machine.machine import Machine

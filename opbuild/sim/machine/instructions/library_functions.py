@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from opbuild.model.soc import Chip
-from opbuild.sim.machine.conversion import Array, convert, round_to_integral
-from opbuild.sim.machine.functions import relu, rounded_once
 from opbuild.sim.machine.instructions.arithmetic import declare_elementwise, one_of
-from opbuild.sim.machine.table import OperandTypes, common_dtype, require_listed
+from opbuild.sim.machine.numbers.conversion import Array, convert, round_to_integral
+from opbuild.sim.machine.numbers.functions import relu, rounded_once
+from opbuild.sim.machine.operations.table import OperandTypes, common_dtype, require_listed
 
 FLOATS = ("float16", "float32")
 

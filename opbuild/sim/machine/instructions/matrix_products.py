@@ -12,10 +12,11 @@ from typing import Any
 import numpy as np
 
 from opbuild.model.soc import Chip
-from opbuild.sim.machine.computation import Computation
-from opbuild.sim.machine.conversion import Array, NumpyDType, convert, is_float
 from opbuild.sim.machine.faults import require
-from opbuild.sim.machine.fractals import (
+from opbuild.sim.machine.memory.patterns import BLOCK_BYTES, Pattern, contiguous, strided
+from opbuild.sim.machine.memory.taint import per_element
+from opbuild.sim.machine.numbers.conversion import Array, NumpyDType, convert, is_float
+from opbuild.sim.machine.numbers.fractals import (
     FRACTAL_BYTES,
     SIDE,
     WINDOW_PARAMETERS,
@@ -27,10 +28,10 @@ from opbuild.sim.machine.fractals import (
     require_spaces,
     whole,
 )
-from opbuild.sim.machine.lanes import dtypes_of
-from opbuild.sim.machine.operation import Operation, Port
-from opbuild.sim.machine.patterns import BLOCK_BYTES, Pattern, contiguous, strided
-from opbuild.sim.machine.table import (
+from opbuild.sim.machine.operations.computation import Computation
+from opbuild.sim.machine.operations.lanes import dtypes_of
+from opbuild.sim.machine.operations.operation import Operation, Port
+from opbuild.sim.machine.operations.table import (
     Instruction,
     OperandTypes,
     declare,
@@ -38,7 +39,6 @@ from opbuild.sim.machine.table import (
     require_listed,
     short_dtype,
 )
-from opbuild.sim.machine.taint import per_element
 
 # Takes the left operand as it was read, and any scalars. Gives (rows, K/K0, K0).
 Arrange = Callable[..., Array]

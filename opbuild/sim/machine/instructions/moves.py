@@ -6,21 +6,28 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from opbuild.model.soc import Chip
-from opbuild.sim.machine.batch import as_array
-from opbuild.sim.machine.computation import Computation
-from opbuild.sim.machine.conversion import numpy_dtype
+from opbuild.sim.machine.batches.iterations import as_array
 from opbuild.sim.machine.faults import Fault, require
-from opbuild.sim.machine.memory import Operand, Space
-from opbuild.sim.machine.operation import AnyOperand, Atomic, Operation, Pipe, Port, Steps
-from opbuild.sim.machine.patterns import BLOCK_BYTES, BYTE, Pattern, strided, whole_blocks
-from opbuild.sim.machine.table import (
+from opbuild.sim.machine.memory.buffers import Operand, Space
+from opbuild.sim.machine.memory.patterns import BLOCK_BYTES, BYTE, Pattern, strided, whole_blocks
+from opbuild.sim.machine.memory.taint import UNWRITTEN, Tainted, as_bytes
+from opbuild.sim.machine.numbers.conversion import numpy_dtype
+from opbuild.sim.machine.operations.computation import Computation
+from opbuild.sim.machine.operations.operation import (
+    AnyOperand,
+    Atomic,
+    Operation,
+    Pipe,
+    Port,
+    Steps,
+)
+from opbuild.sim.machine.operations.table import (
     Instruction,
     OperandTypes,
     declare,
     generation,
     require_listed,
 )
-from opbuild.sim.machine.taint import UNWRITTEN, Tainted, as_bytes
 
 if TYPE_CHECKING:
     from opbuild.sim.machine.machine import Machine

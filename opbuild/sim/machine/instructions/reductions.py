@@ -7,11 +7,13 @@ from typing import Any, Literal
 import numpy as np
 
 from opbuild.model.soc import Chip
-from opbuild.sim.machine.computation import Computation
-from opbuild.sim.machine.conversion import Array, NumpyDType
 from opbuild.sim.machine.faults import require
 from opbuild.sim.machine.instructions.scratch import Scratch
-from opbuild.sim.machine.lanes import (
+from opbuild.sim.machine.memory.patterns import BLOCK_BYTES, contiguous, indexed, strided
+from opbuild.sim.machine.memory.taint import per_element
+from opbuild.sim.machine.numbers.conversion import Array, NumpyDType
+from opbuild.sim.machine.operations.computation import Computation
+from opbuild.sim.machine.operations.lanes import (
     REPEATS,
     WIDE_STRIDE,
     Mask,
@@ -24,9 +26,8 @@ from opbuild.sim.machine.lanes import (
     over_repeats,
     padded,
 )
-from opbuild.sim.machine.operation import AnyOperand, Operation, Pipe, Port
-from opbuild.sim.machine.patterns import BLOCK_BYTES, contiguous, indexed, strided
-from opbuild.sim.machine.table import (
+from opbuild.sim.machine.operations.operation import AnyOperand, Operation, Pipe, Port
+from opbuild.sim.machine.operations.table import (
     Accepts,
     Instruction,
     OperandTypes,
@@ -34,7 +35,6 @@ from opbuild.sim.machine.table import (
     generation,
     listed_as,
 )
-from opbuild.sim.machine.taint import per_element
 
 Kind = Literal["add", "max", "min"]
 Group = Literal["repeat", "block", "pair"]

@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 
 from opbuild.model.soc import Chip
-from opbuild.sim.machine.conversion import NumpyDType
 from opbuild.sim.machine.faults import Fault
-from opbuild.sim.machine.lanes import (
+from opbuild.sim.machine.memory.patterns import BLOCK_BYTES, Pattern, contiguous, whole_blocks
+from opbuild.sim.machine.memory.taint import UNWRITTEN
+from opbuild.sim.machine.numbers.conversion import NumpyDType
+from opbuild.sim.machine.operations.lanes import (
     NARROW_STRIDE,
     REPEATS,
     Mask,
@@ -18,10 +20,8 @@ from opbuild.sim.machine.lanes import (
     lane_pattern,
     lanes_per_repeat,
 )
-from opbuild.sim.machine.operation import AnyOperand, Operation, Port
-from opbuild.sim.machine.patterns import BLOCK_BYTES, Pattern, contiguous, whole_blocks
-from opbuild.sim.machine.table import Instruction, OperandTypes, declare, require_space
-from opbuild.sim.machine.taint import UNWRITTEN
+from opbuild.sim.machine.operations.operation import AnyOperand, Operation, Port
+from opbuild.sim.machine.operations.table import Instruction, OperandTypes, declare, require_space
 
 
 class Scratch(Operation):

@@ -12,14 +12,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from opbuild.model.soc import Chip
-from opbuild.sim.machine.computation import Computation
-from opbuild.sim.machine.conversion import Array, NumpyDType
 from opbuild.sim.machine.faults import require
-from opbuild.sim.machine.lanes import REPEATS, dtypes_of
-from opbuild.sim.machine.memory import Operand
-from opbuild.sim.machine.operation import Operation, Port, Procedure, Steps
-from opbuild.sim.machine.patterns import BLOCK_BYTES, BYTE, Pattern, contiguous, strided
-from opbuild.sim.machine.table import (
+from opbuild.sim.machine.memory.buffers import Operand
+from opbuild.sim.machine.memory.patterns import BLOCK_BYTES, BYTE, Pattern, contiguous, strided
+from opbuild.sim.machine.memory.taint import Tainted, as_bytes, per_byte, per_element
+from opbuild.sim.machine.numbers.conversion import Array, NumpyDType
+from opbuild.sim.machine.operations.computation import Computation
+from opbuild.sim.machine.operations.lanes import REPEATS, dtypes_of
+from opbuild.sim.machine.operations.operation import Operation, Port, Procedure, Steps
+from opbuild.sim.machine.operations.table import (
     Instruction,
     OperandTypes,
     common_dtype,
@@ -28,7 +29,6 @@ from opbuild.sim.machine.table import (
     require_intrinsic,
     require_space,
 )
-from opbuild.sim.machine.taint import Tainted, as_bytes, per_byte, per_element
 
 if TYPE_CHECKING:
     from opbuild.sim.machine.machine import Machine

@@ -4,9 +4,16 @@ from collections.abc import Mapping
 from typing import Any
 
 from opbuild.model.soc import Chip
-from opbuild.sim.machine.computation import Computation
 from opbuild.sim.machine.faults import require
-from opbuild.sim.machine.lanes import (
+from opbuild.sim.machine.memory.patterns import (
+    BLOCK_BYTES,
+    BLOCKS_PER_REPEAT,
+    REPEAT_BYTES,
+    contiguous,
+    strided,
+)
+from opbuild.sim.machine.operations.computation import Computation
+from opbuild.sim.machine.operations.lanes import (
     NARROW_STRIDE,
     REPEATS,
     WIDE_STRIDE,
@@ -18,15 +25,8 @@ from opbuild.sim.machine.lanes import (
     elements_at,
     lanes_per_repeat,
 )
-from opbuild.sim.machine.operation import Operation
-from opbuild.sim.machine.patterns import (
-    BLOCK_BYTES,
-    BLOCKS_PER_REPEAT,
-    REPEAT_BYTES,
-    contiguous,
-    strided,
-)
-from opbuild.sim.machine.table import (
+from opbuild.sim.machine.operations.operation import Operation
+from opbuild.sim.machine.operations.table import (
     Instruction,
     OperandTypes,
     declare,

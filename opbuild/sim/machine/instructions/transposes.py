@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from opbuild.model.soc import Chip
-from opbuild.sim.machine.computation import Computation
-from opbuild.sim.machine.conversion import Array, numpy_dtype
 from opbuild.sim.machine.faults import require
-from opbuild.sim.machine.lanes import REPEATS, WIDE_STRIDE, dtypes_of
-from opbuild.sim.machine.operation import AnyOperand, Operation, Port, Steps
-from opbuild.sim.machine.patterns import BLOCK_BYTES, indexed, strided
-from opbuild.sim.machine.table import (
+from opbuild.sim.machine.memory.patterns import BLOCK_BYTES, indexed, strided
+from opbuild.sim.machine.numbers.conversion import Array, numpy_dtype
+from opbuild.sim.machine.operations.computation import Computation
+from opbuild.sim.machine.operations.lanes import REPEATS, WIDE_STRIDE, dtypes_of
+from opbuild.sim.machine.operations.operation import AnyOperand, Operation, Port, Steps
+from opbuild.sim.machine.operations.table import (
     Instruction,
     OperandTypes,
     common_dtype,

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from opbuild.model.soc import Chip
-from opbuild.sim.machine.computation import Computation
-from opbuild.sim.machine.conversion import numpy_dtype
 from opbuild.sim.machine.instructions.moves import Move, bursts
-from opbuild.sim.machine.operation import Operation
-from opbuild.sim.machine.patterns import BLOCK_BYTES, whole_blocks
-from opbuild.sim.machine.table import Instruction, OperandTypes, declare, instructions
+from opbuild.sim.machine.memory.patterns import BLOCK_BYTES, whole_blocks
+from opbuild.sim.machine.numbers.conversion import numpy_dtype
+from opbuild.sim.machine.operations.computation import Computation
+from opbuild.sim.machine.operations.operation import Operation
+from opbuild.sim.machine.operations.table import Instruction, OperandTypes, declare, instructions
 
 
 def _accepts(chip: Chip, types: OperandTypes, parameters: Mapping[str, Any]) -> None:

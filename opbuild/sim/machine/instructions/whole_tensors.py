@@ -12,10 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from opbuild.model.soc import Chip
-from opbuild.sim.machine.computation import Computation, TaintRule, lane_by_lane
-from opbuild.sim.machine.conversion import Array, convert, numpy_dtype
 from opbuild.sim.machine.faults import require
-from opbuild.sim.machine.functions import relu, rounded_once, rsqrt
 from opbuild.sim.machine.instructions.arithmetic import zero_absorbs
 from opbuild.sim.machine.instructions.comparisons import COMPARISONS
 from opbuild.sim.machine.instructions.conversions import (
@@ -25,11 +22,15 @@ from opbuild.sim.machine.instructions.conversions import (
 )
 from opbuild.sim.machine.instructions.moves import as_move
 from opbuild.sim.machine.instructions.reductions import tree_sum
-from opbuild.sim.machine.lanes import dtypes_of
-from opbuild.sim.machine.memory import Operand
-from opbuild.sim.machine.operation import Operation, Pipe, Port, Procedure
-from opbuild.sim.machine.patterns import Pattern, strided
-from opbuild.sim.machine.table import (
+from opbuild.sim.machine.memory.buffers import Operand
+from opbuild.sim.machine.memory.patterns import Pattern, strided
+from opbuild.sim.machine.memory.taint import Tainted, per_element
+from opbuild.sim.machine.numbers.conversion import Array, convert, numpy_dtype
+from opbuild.sim.machine.numbers.functions import relu, rounded_once, rsqrt
+from opbuild.sim.machine.operations.computation import Computation, TaintRule, lane_by_lane
+from opbuild.sim.machine.operations.lanes import dtypes_of
+from opbuild.sim.machine.operations.operation import Operation, Pipe, Port, Procedure
+from opbuild.sim.machine.operations.table import (
     Accepts,
     Instruction,
     OperandTypes,
@@ -40,7 +41,6 @@ from opbuild.sim.machine.table import (
     require_listed,
     require_space,
 )
-from opbuild.sim.machine.taint import Tainted, per_element
 
 if TYPE_CHECKING:
     from opbuild.sim.machine.machine import Machine

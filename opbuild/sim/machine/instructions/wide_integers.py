@@ -8,11 +8,11 @@ from collections.abc import Callable
 import numpy as np
 
 from opbuild.model.soc import Chip
-from opbuild.sim.machine.conversion import Array
 from opbuild.sim.machine.faults import require
-from opbuild.sim.machine.functions import relu
 from opbuild.sim.machine.instructions.arithmetic import declare_elementwise
-from opbuild.sim.machine.table import OperandTypes, common_dtype, generation
+from opbuild.sim.machine.numbers.conversion import Array
+from opbuild.sim.machine.numbers.functions import relu
+from opbuild.sim.machine.operations.table import OperandTypes, common_dtype, generation
 
 
 def _declare(name: str, compute: Callable[..., Array], sources: int, scalar: bool = False) -> None:

@@ -1,0 +1,1 @@
+"""Runs one instruction for many cores or loop iterations at once."""

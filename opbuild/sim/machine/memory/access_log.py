@@ -1,0 +1,102 @@
+"""Who touched which bytes of a global tensor: the evidence for races and unwritten outputs."""
+
+from array import array
+from typing import NamedTuple
+
+import numpy as np
+
+from opbuild.sim.machine.faults import Site
+from opbuild.sim.machine.memory.patterns import Pattern
+from opbuild.sim.machine.numbers.conversion import Array
+
+_FIRST_TIDY_ENTRIES = 1 << 19
+
+
+class Author(NamedTuple):
+    core: int
+    # How many barriers the core had passed.
+    epoch: int
+    site: Site
+    atomic: bool
+
+
+class Authors:
+    """Numbers each author, and knows who is running now."""
+
+    def __init__(self) -> None:
+        self.all: list[Author] = []
+        self.begin_turn(0, 0)
+
+    def begin_turn(self, core: int, epoch: int) -> None:
+        self._turn = core, epoch
+        self._numbers: dict[Site, int] = {}
+        self._atomic_numbers: dict[Site, int] = {}
+
+    def current(self, site: Site, atomic: bool = False) -> int:
+        numbers = self._atomic_numbers if atomic else self._numbers
+        number = numbers.get(site)
+        if number is None:
+            number = numbers[site] = len(self.all)
+            self.all.append(Author(*self._turn, site, atomic))
+        return number
+
+
+class AccessLog:
+    """Rows of start, end and author number, oldest first."""
+
+    def __init__(self) -> None:
+        self._entries = array("q")
+        self._tidy_at = _FIRST_TIDY_ENTRIES
+        # No access has gone further.
+        self.end_bytes = 0
+
+    def __bool__(self) -> bool:
+        return bool(self._entries)
+
+    def add(self, start: int, pattern: Pattern, author: int) -> None:
+        entries, end = self._entries, start + pattern.extent_bytes
+        if end > self.end_bytes:
+            self.end_bytes = end
+        if not pattern.dense:
+            self.add_many(np.array([start]), pattern, author)
+        elif entries and entries[-2] == start and entries[-1] == author:
+            entries[-2] = end
+        else:
+            entries.extend((start, end, author))
+            if len(entries) > self._tidy_at:
+                self._tidy()
+
+    def add_many(self, starts: Array, pattern: Pattern, author: int) -> None:
+        offsets, length = pattern.runs
+        self.end_bytes = max(self.end_bytes, int(starts.max()) + pattern.extent_bytes)
+        starts = (starts[:, None] + offsets).ravel()
+        rows = np.empty((len(starts), 3), np.int64)
+        rows[:, 0], rows[:, 1], rows[:, 2] = starts, starts + length, author
+        self._entries.frombytes(_coalesced(rows).tobytes())
+        if len(self._entries) > self._tidy_at:
+            self._tidy()
+
+    def rows(self) -> Array:
+        return np.array(self._entries, np.int64).reshape(-1, 3)
+
+    def last_author(self, byte: int) -> int | None:
+        starts, ends, authors = self.rows().T
+        holding = authors[(starts <= byte) & (byte < ends)]
+        return int(holding[-1]) if len(holding) else None
+
+    def _tidy(self) -> None:
+        """Drops rows that a later one repeats, so that going over the same bytes costs nothing."""
+        rows = self.rows()
+        order = np.lexsort(rows.T)
+        ordered = rows[order]
+        is_last = np.append((ordered[1:] != ordered[:-1]).any(axis=1), True)
+        self._entries = array("q", rows[np.sort(order[is_last])].tobytes())
+        self._tidy_at = max(self._tidy_at, 4 * len(self._entries))
+
+
+def _coalesced(rows: Array) -> Array:
+    """Joins each row to the one before it, where it carries straight on."""
+    breaks = np.flatnonzero(rows[1:, 0] != rows[:-1, 1])
+    result = rows[np.append(0, breaks + 1)]
+    result[:, 1] = rows[np.append(breaks, -1), 1]
+    return np.asarray(result)

@@ -1,0 +1,1 @@
+"""The chip's arithmetic, as functions of arrays."""

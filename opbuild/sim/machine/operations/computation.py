@@ -1,0 +1,225 @@
+"""The usual kind of operation: one destination, computed from fixed patterns of its sources."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from opbuild.sim.machine.faults import Replay
+from opbuild.sim.machine.memory.buffers import Operand, all_zero
+from opbuild.sim.machine.memory.patterns import Pattern, in_write_order
+from opbuild.sim.machine.memory.taint import Tainted, combined
+from opbuild.sim.machine.numbers.conversion import Array, NumpyDType
+from opbuild.sim.machine.numbers.halves import LONG_ELEMENTS, for_long_halves
+from opbuild.sim.machine.numbers.saturation import Saturating, overflow
+from opbuild.sim.machine.operations.operation import AnyOperand, Operation, Port
+from opbuild.sim.machine.operations.overlap import Hazard, OverlapRule, assess
+
+if TYPE_CHECKING:
+    from opbuild.sim.machine.machine import Machine
+
+# Takes the port, the result (which it may change), and the inputs' values and taints.
+TaintRule = Callable[[Port, Array, Sequence[Array], Sequence[Array]], Array]
+
+
+def lane_by_lane(
+    port: Port, result: Array, values: Sequence[Array], taints: Sequence[Array]
+) -> Array:
+    return combined(taints)
+
+
+def _any_infinite(operands: Sequence[Array]) -> bool:
+    return any(np.isinf(values).any() for values in operands)
+
+
+def _has_long_halves(pattern: Pattern) -> bool:
+    return pattern.size_bytes >= 2 * LONG_ELEMENTS and pattern.dtype == np.float16
+
+
+class Computation(Operation):
+    """`patterns` has the destination first. The first axis of each counts repeats.
+
+    `compute` takes the old destination if `accumulates`, then each source, then each scalar. It
+    must leave leading axes alone, or else the operation needs `batchable=False`. A `taint` of None
+    says that it only rearranges bytes, so that it can rearrange their shadow too.
+    """
+
+    def __init__(
+        self,
+        patterns: Sequence[Pattern],
+        compute: Callable[..., Array],
+        taint: TaintRule | None = lane_by_lane,
+        *,
+        scalar_dtype: NumpyDType | None = None,
+        accumulates: bool = False,
+        overlap: OverlapRule = "free",
+        batchable: bool = True,
+    ) -> None:
+        self.target = in_write_order(patterns[0])
+        self.sources = tuple(patterns[1:])
+        self.compute = compute
+        self.taint = taint
+        self.scalar_dtype = scalar_dtype
+        self.accumulates = accumulates
+        self.overlap = overlap
+        self.batchable = batchable
+        # Gives the same work as one step for each repeat, for when a repeat feeds a later one.
+        self.by_repeat: Callable[[], Operation] | None = None
+        self._in_turn: Operation | None = None
+        self._hazards: dict[tuple[int, int], Hazard] = {}
+        # Each pattern that is read, with the number of its operand.
+        self._inputs = tuple(enumerate((self.target, *self.sources)))[0 if accumulates else 1 :]
+        self._viewable = all(pattern.index is None for pattern in (self.target, *self.sources))
+        # A source with this pattern may be the destination itself.
+        harmless = overlap != "disjoint" and not self.target.self_overlapping
+        self._in_place = self.target if harmless else None
+        self._saturates = isinstance(compute, Saturating)
+        plain = compute.compute if isinstance(compute, Saturating) else compute
+        self.ufunc = plain if isinstance(plain, np.ufunc) else None
+        self._is_ufunc = self.ufunc is not None
+        if self._is_ufunc and all(map(_has_long_halves, patterns)):
+            quicker = for_long_halves(plain)
+            self.compute = Saturating(quicker) if self._saturates else quicker
+
+    def run(self, machine: "Machine", operands: Sequence[Operand], scalars: Sequence[Any]) -> None:
+        machine.core.executed[self] += 1
+        if not self.shortcut(machine, operands, scalars):
+            machine.pipe = self.pipe
+            self.apply(machine, operands, scalars)
+
+    def shortcut(
+        self, machine: "Machine", operands: Sequence[Operand], scalars: Sequence[Any]
+    ) -> bool:
+        """Works straight on views of memory when there is nothing to report or to follow."""
+        target, target_offset = operands[0]
+        written = self.target
+        inputs = self._clean_inputs(operands, scalars) if self._viewable else None
+        out = None if inputs is None else target.claim(target_offset, written)
+        if inputs is None or out is None:
+            return False
+        if self._is_ufunc:
+            self.compute(*inputs, out=out)
+        else:
+            out[...] = self.compute(*inputs)
+        if (observer := machine.observer) is not None:
+            for number, pattern in self._inputs:
+                buffer, offset = operands[number]
+                observer(self.pipe, buffer.memory, buffer.start_bytes + offset, pattern, False)
+            observer(self.pipe, target.memory, target.start_bytes + target_offset, written, True)
+        return True
+
+    def replay(self, operands: Sequence[Operand]) -> Callable[[Sequence[Any]], bool]:
+        """`shortcut` for on-chip operands that it has accepted before, when nobody observes.
+
+        Of all that it checks, only garbage can come and go. The result takes the scalars.
+        """
+        views, shadows = [], []
+        for number, pattern in ((0, self.target), *self._inputs):
+            buffer, offset = operands[number]
+            memory, start = buffer.memory, buffer.start_bytes + offset
+            assert memory.shadow_bytes is not None
+            views.append(memory.windows[pattern][start, ...])
+            shadows.append(memory.shadow_bytes[start : start + pattern.extent_bytes])
+        out, *sources = views
+        compute, is_ufunc, typed = self.compute, self._is_ufunc, self._typed
+
+        def run(scalars: Sequence[Any]) -> bool:
+            for shadow in shadows:
+                if not all_zero(shadow):
+                    return False
+            inputs = [*sources, *map(typed, scalars)] if scalars else sources
+            if is_ufunc:
+                compute(*inputs, out=out)
+            else:
+                out[...] = compute(*inputs)
+            return True
+
+        return run
+
+    def _clean_inputs(
+        self, operands: Sequence[Operand], scalars: Sequence[Any]
+    ) -> list[Any] | None:
+        target, target_offset = operands[0]
+        memory, target_start = target.memory, target.start_bytes + target_offset
+        target_extent = self.target.extent_bytes
+        inputs: list[Any] = []
+        for number, pattern in self._inputs:
+            buffer, offset = operands[number]
+            view = buffer.peek(offset, pattern)
+            if view is None:
+                return None
+            distance = buffer.start_bytes + offset - target_start
+            if (
+                -pattern.extent_bytes < distance < target_extent
+                and (distance or pattern is not self._in_place)
+                and buffer.memory is memory
+                and self._hazard(number, pattern, distance)
+            ):
+                return None
+            inputs.append(view)
+        for scalar in scalars:
+            if type(scalar) is Tainted:
+                return None
+            inputs.append(self._typed(scalar))
+        return inputs
+
+    def _typed(self, scalar: Any) -> Any:
+        assert self.scalar_dtype is not None
+        if type(scalar) is self.scalar_dtype.type:
+            return scalar
+        return np.asarray(scalar).astype(self.scalar_dtype)
+
+    def _hazard(self, number: int, pattern: Pattern, distance: int) -> Hazard:
+        hazard = self._hazards.get((number, distance))
+        if hazard is None:
+            rule = self.overlap if number else "free"
+            is_last = number == len(self.sources) > 1
+            hazard = assess(self.target, pattern, distance, rule, is_last)
+            self._hazards[number, distance] = hazard
+        return hazard
+
+    def apply(self, port: Port, operands: Sequence[AnyOperand], scalars: Sequence[Any]) -> None:
+        if self._feeds_itself(port, operands) and self.by_repeat is not None:
+            if self._in_turn is None:
+                self._in_turn = self.by_repeat()
+                self._in_turn.identify(self.name, self.pipe)
+            self._in_turn.apply(port, operands, scalars)
+            return
+        loaded = [port.load(operands[number], pattern) for number, pattern in self._inputs]
+        loaded += [self._load_scalar(port, scalar) for scalar in scalars]
+        values = [value for value, _ in loaded]
+        result = self.compute(*values)
+        if port.origins.frozen and overflow.seen and self._saturates and _any_infinite(values):
+            raise Replay  # One iteration's overflow would also clamp the infinities of the others.
+        taint = None
+        if any(marks is not None for _, marks in loaded):
+            taints = [
+                np.zeros(np.shape(value), f"u{value.itemsize}") if marks is None else marks
+                for value, marks in loaded
+            ]
+            if self.taint is None:
+                taint = self.compute(*taints)
+            else:
+                result = np.asarray(result)
+                taint = self.taint(port, result, values, taints)
+        port.store(operands[0], self.target, result, taint)
+
+    def _load_scalar(self, port: Port, scalar: Any) -> tuple[Array, Array | None]:
+        if isinstance(scalar, Tainted):
+            mark = np.asarray(port.origins.mark(scalar.origin), np.uint8)
+            return np.asarray(self._typed(scalar.value)), mark
+        value = np.asarray(self._typed(scalar))
+        # One value for each iteration of a batch.
+        return value.reshape(value.shape + (1,) * len(self.target.shape) * value.ndim), None
+
+    def _feeds_itself(self, port: Port, operands: Sequence[AnyOperand]) -> bool:
+        feeds = False
+        for number, pattern in self._inputs:
+            distance = port.distance(operands[0], self.target, operands[number], pattern)
+            if distance is not None and (hazard := self._hazard(number, pattern, distance)):
+                feeds |= hazard.feeds_later_repeat
+                if hazard.problem:
+                    name = operands[0][0].name
+                    message = f"{self.name}: {hazard.problem}, in {name}"
+                    port.report("overlap", hazard.severity, name, message)
+        return feeds

@@ -1,0 +1,72 @@
+"""What it means when an instruction's destination shares bytes with one of its sources."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from opbuild.model.diagnostic import Severity
+from opbuild.sim.machine.memory.patterns import Pattern
+from opbuild.sim.machine.numbers.conversion import Array
+
+# "vector": a lone repeat needs its operands identical or disjoint, and no repeat may read what the
+# one before it wrote, except to accumulate through the second source.
+OverlapRule = Literal["free", "vector", "disjoint"]
+
+
+@dataclass(frozen=True)
+class Hazard:
+    feeds_later_repeat: bool = False
+    problem: str = ""
+    severity: Severity = "error"
+
+    def __bool__(self) -> bool:
+        return self.feeds_later_repeat or bool(self.problem)
+
+
+def assess(
+    written: Pattern, read: Pattern, distance: int, rule: OverlapRule, is_second_source: bool
+) -> Hazard:
+    """`distance` is how many bytes the source starts after the destination."""
+    in_place = distance == 0 and written is read and not written.self_overlapping
+    if not written.shape or (in_place and rule != "disjoint"):
+        return Hazard()
+    unit = int(np.gcd.reduce([written.dtype.itemsize, read.dtype.itemsize, distance]))
+    writes, reads = _units(written, 0, unit), _units(read, distance, unit)
+    if rule == "disjoint" and np.isin(reads, writes).any():
+        return Hazard(problem="the destination overlaps a source")
+    if len(writes) != len(reads):
+        return Hazard()
+    if len(writes) == 1:
+        same_start = distance == 0 and (writes.shape != reads.shape or (writes == reads).all())
+        if rule == "vector" and not same_start and np.isin(reads, writes).any():
+            return Hazard(problem="the destination partly overlaps a source")
+        return Hazard()
+    return _across_repeats(writes, reads, rule, is_second_source)
+
+
+def _across_repeats(
+    writes: Array, reads: Array, rule: OverlapRule, is_second_source: bool
+) -> Hazard:
+    lowest = min(writes.min(), reads.min())
+    span = max(writes.max(), reads.max()) - lowest + 1
+    repeats = np.arange(len(writes))[:, None]
+    first_writer = np.full(span, len(writes))
+    first_writer[writes[::-1] - lowest] = repeats[::-1]
+    if not (first_writer[reads - lowest] < repeats).any():
+        return Hazard()
+    shift = repeats[1:] * span
+    if rule != "vector" or not np.isin(reads[1:] + shift, writes[:-1] + shift).any():
+        return Hazard(feeds_later_repeat=True)
+    if writes.shape != reads.shape or not (reads == writes[0]).all():
+        return Hazard(True, "a repeat reads what the one before it wrote")
+    if is_second_source:
+        return Hazard(feeds_later_repeat=True)
+    return Hazard(True, "repeats accumulate through a source other than the second")
+
+
+def _units(pattern: Pattern, start: int, unit: int) -> Array:
+    """A row for each repeat, of the addresses that it touches, in `unit` bytes."""
+    first = (pattern.element_offsets() + start) // unit
+    units = first[..., None] + np.arange(pattern.dtype.itemsize // unit)
+    return np.asarray(units.reshape(pattern.shape[0] if pattern.shape else 1, -1))

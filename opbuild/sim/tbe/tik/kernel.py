@@ -1,0 +1,173 @@
+"""A built TIK kernel, and the order in which its cores take turns."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from opbuild.model.tiling import TilingData
+from opbuild.sim.kernel import Array, Flowtable, Kernel, Result
+from opbuild.sim.machine.faults import Fault, require
+from opbuild.sim.machine.launch import launch
+from opbuild.sim.machine.machine import Machine
+from opbuild.sim.machine.memory.taint import Origin, Tainted
+from opbuild.sim.machine.operations.table import check_range
+from opbuild.sim.source import SourceLine
+from opbuild.sim.tbe.tik.arguments import Given, Signature, bind
+from opbuild.sim.tbe.tik.compiler import Compiler, Return
+from opbuild.sim.tbe.tik.program import MACHINE, RUN, Barrier, Frame, Statement, bodies
+from opbuild.sim.tbe.tik.run_state import MOST_BLOCKS, RunState
+from opbuild.sim.tbe.tik.tracer import Tracer
+from opbuild.sim.tbe.tik.unreached import Unreached
+
+_NO_VALUE = "an InputScalar that BuildCCE does not list, or a global Scalar that was never set"
+_UNSET = Tainted(0, Origin(None, "", _NO_VALUE))
+
+
+class TikKernel(Kernel):
+    def __init__(self, tracer: Tracer, signature: Signature) -> None:
+        super().__init__()
+        self.signature = signature
+        # Turning it off changes nothing but the speed.
+        self.batching = True
+        self._build = tracer.build
+        self._slots = tracer.slots
+        self._has_barrier = tracer.has_barrier
+        self._body = list(tracer.root.body)
+        self._compiler = Compiler(tracer.chip, signature.tiling_tensor, tracer.has_aliases)
+        self._unreached = Unreached(self._compiler.prepared)
+        self._run_body = self._compiler.block(self._body)
+
+    def run(
+        self,
+        inputs: Sequence[Array],
+        outputs: Sequence[Array],
+        flowtable: Flowtable | None = None,
+        *,
+        block_dim: int | None = None,
+        tiling_key: int = 0,
+        workspace_bytes: Sequence[int] = (),
+        padding: Sequence[NDArray[np.bool_] | None] = (),
+        prefilled: Collection[int] = (),
+        in_place: Sequence[Array] = (),
+    ) -> Result:
+        given = Given(inputs, [*outputs, *in_place], flowtable, workspace_bytes, padding, prefilled)
+        return self.launch(given, block_dim)
+
+    def launch(self, given: Given, block_dim: int | None, debugging: bool = False) -> Result:
+        tiling = given.flowtable if isinstance(given.flowtable, TilingData) else None
+
+        def program(machine: Machine) -> None:
+            state = RunState(block_dim, tiling, self.batching, debugging)
+            self._run_cores(machine, state, given)
+            if not machine.halted:
+                machine.findings.extend(self._unreached.findings(self._body, state.entered))
+
+        return launch(self._build.chip, program, _line_of, self._build.findings)
+
+    def _run_cores(self, machine: Machine, state: RunState, given: Given) -> None:
+        frame: Frame = [_UNSET] * self._slots
+        frame[MACHINE], frame[RUN] = machine, state
+        machine.lines_not_run = partial(_lines, self._body, state.entered, were_run=False)
+        machine.lines_run = partial(_lines, self._body, state.entered, were_run=True)
+        bind(frame, self.signature, given)
+        machine.site = self.signature.site
+        check_range("block_dim", state.blocks, range(1, MOST_BLOCKS + 1))
+        if self._has_barrier:
+            self._run_in_rounds(frame)
+            return
+        for index in _blocks(state):
+            own = frame.copy()
+            with _turn(own, index):
+                self._run_body(own)
+            _end_core(own, index)
+
+    def _run_in_rounds(self, template: Frame) -> None:
+        """Each round takes every core to its next barrier."""
+        machine, state = template[MACHINE], template[RUN]
+        cores: dict[int, tuple[Frame, Iterator[Barrier]]] = {}
+        while not machine.halted:
+            waiting: dict[int, Barrier] = {}
+            for index in _blocks(state):
+                if index not in cores:
+                    own = template.copy()
+                    cores[index] = own, self._compiler.until_barriers(self._body, own)
+                frame, steps = cores[index]
+                with _turn(frame, index):
+                    if (barrier := next(steps, None)) is not None:
+                        waiting[index] = barrier
+                        _check_all_resident(machine, state.blocks or 1)
+                if index not in waiting:
+                    _end_core(frame, index)
+                if machine.halted:
+                    return
+            if not waiting:
+                return
+            if ended := [index for index in cores if index not in waiting]:
+                index, barrier = next(iter(waiting.items()))
+                with _turn(cores[index][0], index):
+                    machine.site = barrier.site
+                    raise Fault("deadlock", f"waits at a barrier, but core {ended[0]} has ended")
+            machine.pass_barrier()
+
+
+def _check_all_resident(machine: Machine, blocks: int) -> None:
+    chip = machine.chip
+    message = f"a barrier waits for {blocks} blocks, but {chip.name} runs {chip.cores} at a time"
+    require(blocks <= chip.cores, message, "deadlock")
+
+
+def _blocks(state: RunState) -> Iterator[int]:
+    """The count may become known only while the first block runs."""
+    yield 0
+    yield from range(1, state.blocks or 1)
+
+
+@contextmanager
+def _turn(frame: Frame, index: int) -> Iterator[None]:
+    machine: Machine = frame[MACHINE]
+    machine.switch_to(index)
+    machine.observer = None
+    machine.loop_indices = partial(_loop_indices, frame)
+    try:
+        yield
+    except Return:
+        pass
+    except Fault as fault:
+        machine.halt(fault)
+
+
+def _end_core(frame: Frame, index: int) -> None:
+    machine, state = frame[MACHINE], frame[RUN]
+    for key, site in state.last_waits.items():
+        if key[0] == index and state.flags[key] < 0 and not machine.halted:
+            machine.site = site
+            pipe, waiting, event = key[1]
+            machine.halt(
+                Fault("deadlock", f"{waiting} waits for event {event}, which {pipe} never sets")
+            )
+    machine.retire_core()
+
+
+def _line_of(site: Any) -> SourceLine:
+    line: SourceLine = site.line
+    return line
+
+
+def _loop_indices(frame: Frame) -> str:
+    loops = (loop for loop in frame[MACHINE].site.loops if not loop.over_blocks)
+    return ", ".join(f"{loop.name}={frame[loop.slot]}" for loop in loops)
+
+
+def _lines(body: list[Statement], entered: set[int], *, were_run: bool) -> list[SourceLine]:
+    lines: dict[bool, set[SourceLine]] = {True: set(), False: set()}
+    pending = [body]
+    while pending:
+        block = pending.pop()
+        for statement in block:
+            lines[id(block) in entered].add(statement.site.line)
+            pending.extend(bodies(statement))
+    return sorted(lines[True] if were_run else lines[False] - lines[True])
