@@ -22,7 +22,7 @@ import numpy as np
 import onnxruntime
 from cpu_time import children_seconds
 
-from opbuild.testing.networks.results import report_path
+from opbuild.reports.networks.results import report_path
 
 LEAST_COSINE = 0.9999
 REQUIRED_TYPES = ("Softmax", "Erf", "Add")

@@ -16,7 +16,7 @@ from pathlib import Path
 import yaml
 from suite_runs import NoReport, run_doit
 
-from opbuild.testing.results import CaseResult, errors_in
+from opbuild.reports.results import CaseResult, errors_in
 
 REPOSITORY = Path(__file__).parents[1]
 

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 from opbuild.cli import commands
 from opbuild.model.diagnostic import UserError
-from opbuild.testing.ci_log import guard_output
+from opbuild.reports.ci_log import guard_output
 
 EXIT_USER_ERROR = 1
 EXIT_INTERNAL_ERROR = 3

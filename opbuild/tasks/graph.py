@@ -14,6 +14,8 @@ from typing import Any
 
 from doit.exceptions import InvalidCommand, TaskError, TaskFailed
 
+from opbuild.reports.ci_log import guard_output
+from opbuild.reports.results import STAGES, Stage
 from opbuild.store import places
 from opbuild.store.records import (
     PARTIAL,
@@ -36,8 +38,6 @@ from opbuild.tasks.session import DOIT_STATE, Session
 from opbuild.tasks.spec_steps import Validate, WriteOverlays, WriteRegistry
 from opbuild.tasks.step import Step
 from opbuild.tasks.test_steps import RunTests, step_name
-from opbuild.testing.ci_log import guard_output
-from opbuild.testing.results import STAGES, Stage
 
 Task = dict[str, Any]
 

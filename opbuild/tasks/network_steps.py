@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from functools import cached_property, partial
 
+from opbuild.reports.annotations import annotate, network_annotations
+from opbuild.reports.networks.results import report_path, why_it_fails, write_result
 from opbuild.store import places
 from opbuild.store.probes import release_of
 from opbuild.store.records import read_record
@@ -11,8 +13,6 @@ from opbuild.tasks.progress import progress
 from opbuild.tasks.session import Session
 from opbuild.tasks.step import Done, Step
 from opbuild.tasks.tools import simulation_facts
-from opbuild.testing.annotations import annotate, network_annotations
-from opbuild.testing.networks.results import report_path, why_it_fails, write_result
 
 _VARIABLES = ("soc", "seed", "strict", "timeout")
 
@@ -79,7 +79,7 @@ class _VerifyNetwork(Step):
         return [report_path(self._network)]
 
     def run(self) -> Done:
-        from opbuild.testing.networks.terminal import describe
+        from opbuild.reports.networks.terminal import describe
         from opbuild.testing.networks.verification import verify_network
         from opbuild.testing.plan import Selection
         from opbuild.testing.runner import Runner

@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from opbuild.reports.results import STAGES, Stage
 from opbuild.store import places
 from opbuild.store.records import recorded_outputs
-from opbuild.testing.results import STAGES, Stage
 
 
 def stage_report_name(stage: Stage) -> str:

@@ -3,15 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
-from opbuild.store import places
-from opbuild.store.digests import digest_of
-from opbuild.store.trees import remove_files
-from opbuild.tasks.old_reports import stage_report_name
-from opbuild.tasks.session import Session
-from opbuild.tasks.step import Done, Step
-from opbuild.tasks.waiver_steps import unused_waivers
-from opbuild.testing.annotations import Annotation, annotate, case_annotations
-from opbuild.testing.results import (
+from opbuild.reports.annotations import Annotation, annotate, case_annotations
+from opbuild.reports.results import (
     STAGES,
     WARNINGS_FAIL,
     CaseResult,
@@ -20,7 +13,14 @@ from opbuild.testing.results import (
     Stage,
     fails_build,
 )
-from opbuild.testing.summary import summary
+from opbuild.reports.summary import summary
+from opbuild.store import places
+from opbuild.store.digests import digest_of
+from opbuild.store.trees import remove_files
+from opbuild.tasks.old_reports import stage_report_name
+from opbuild.tasks.session import Session
+from opbuild.tasks.step import Done, Step
+from opbuild.tasks.waiver_steps import unused_waivers
 
 _PAGE = f"{places.REPORTS}/index.html"
 
@@ -50,13 +50,13 @@ class WriteStageReport(Step):
 
     @cached_property
     def report(self) -> Report:
-        from opbuild.testing.reports import merged
+        from opbuild.reports.stages import merged
 
         own = Report(cases=[], kernels=[], sources={}, warnings=self._warnings)
         return merged([own, *(part["report"] for part in self.parts)])
 
     def run(self) -> Done:
-        from opbuild.testing.reports import write_report
+        from opbuild.reports.stages import write_report
 
         strict = self.session.options.strict
         write_report(self.root / places.REPORTS, self.stage, self.report, strict=strict)
@@ -84,7 +84,7 @@ class WritePage(Step):
         return facts | {"the variable strict": repr(self.session.options.strict)}
 
     def run(self) -> Done:
-        from opbuild.testing.page import write_page
+        from opbuild.reports.page import write_page
 
         reports = {stage.stage: stage.report for stage in self._stages}
         write_page(

@@ -7,12 +7,12 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from opbuild.reports.annotations import Annotation, annotate, diagnostic_annotation
+from opbuild.reports.results import WARNINGS_FAIL
 from opbuild.store import places
 from opbuild.store.atomic import write_atomically
 from opbuild.store.digests import digest_of
 from opbuild.tasks.step import Done, Step
-from opbuild.testing.annotations import Annotation, annotate, diagnostic_annotation
-from opbuild.testing.results import WARNINGS_FAIL
 
 
 class Validate(Step):

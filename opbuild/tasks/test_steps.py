@@ -10,6 +10,8 @@ from collections.abc import Iterable, Iterator
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
+from opbuild.reports.results import Report, Stage
+from opbuild.reports.terminal import describe_failure, describe_problems
 from opbuild.store import places
 from opbuild.store.digests import digest_of
 from opbuild.store.probes import UNSEEN
@@ -18,8 +20,6 @@ from opbuild.tasks.progress import progress
 from opbuild.tasks.session import Session
 from opbuild.tasks.step import OWN_CODE, Done, Step
 from opbuild.tasks.tools import simulation_facts
-from opbuild.testing.results import Report, Stage
-from opbuild.testing.terminal import describe_failure, describe_problems
 
 if TYPE_CHECKING:
     from opbuild.testing.bench import Bench
@@ -85,7 +85,7 @@ class RunTests(Step):
         return (index - 1 + self.session.position_of(self.folder)) % count, count
 
     def _run_here(self) -> tuple[Report, list[str]]:
-        from opbuild.testing.reports import report_of
+        from opbuild.reports.stages import report_of
         from opbuild.testing.suite import run_suite
 
         runner = self._runner()
@@ -105,7 +105,7 @@ class RunTests(Step):
         return Runner(options.jobs, options.timeout, partial(progress, self.name))
 
     def _run_on_cluster(self) -> tuple[Report, list[str]]:
-        from opbuild.testing.reports import merged
+        from opbuild.reports.stages import merged
 
         session, cluster = self.session, self.session.cluster
         variables = session.invocation.spelt(_VARIABLES)

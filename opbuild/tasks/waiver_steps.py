@@ -6,11 +6,11 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
+from opbuild.reports.annotations import Annotation, annotate, diagnostic_annotation
+from opbuild.reports.results import STAGES, CaseResult, FindingResult, fails_build
 from opbuild.store.digests import digest_of
 from opbuild.tasks.session import Session
 from opbuild.tasks.step import Done, Step
-from opbuild.testing.annotations import Annotation, annotate, diagnostic_annotation
-from opbuild.testing.results import STAGES, CaseResult, FindingResult, fails_build
 
 if TYPE_CHECKING:
     from opbuild.model.diagnostic import Waiver
@@ -84,8 +84,8 @@ class FindUnusedWaivers(Step):
         return list(dict.fromkeys(waiver for _, waiver in declared if waiver not in used))
 
     def _network_findings(self) -> Iterator[tuple[str, FindingResult]]:
-        from opbuild.testing.networks.results import NetworkResult, nodes_of
-        from opbuild.testing.reports import read_json
+        from opbuild.reports.networks.results import NetworkResult, nodes_of
+        from opbuild.reports.stages import read_json
 
         for file in (self.root / name for name in self.files()):
             for node in nodes_of(read_json(file, NetworkResult)) if file.is_file() else ():

@@ -1,1 +1,1 @@
-"""Runs test cases in the simulator, and reports on them."""
+"""Runs test cases in the simulator, and judges their results."""

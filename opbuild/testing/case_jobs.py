@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from typing import Protocol, runtime_checkable
 
 from opbuild.model.diagnostic import Finding, Location
+from opbuild.reports.results import CaseResult
 from opbuild.testing.bench import Bench
-from opbuild.testing.results import CaseResult
 from opbuild.testing.runner import Runner, blame
 from opbuild.workers.outcome import Outcome
 

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from opbuild.model.soc import Chip
+from opbuild.reports.results import CaseResult, KernelWork, case_title
 from opbuild.sim import Result
 from opbuild.sim.aicpu import AicpuResult
 from opbuild.sim.work import Work
 from opbuild.testing import evidence
 from opbuild.testing.bench import Bench
 from opbuild.testing.instruction_lines import instruction_spans
-from opbuild.testing.results import CaseResult, KernelWork, case_title
 
 
 @dataclass(frozen=True)

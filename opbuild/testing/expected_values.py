@@ -10,17 +10,17 @@ from opbuild.model.diagnostic import Finding
 from opbuild.model.prototype import Tensor
 from opbuild.model.tolerance import Tolerance, is_inexact, tolerance_for
 from opbuild.registry import Instance
+from opbuild.runtime.execution import Execution
+from opbuild.runtime.ports import compared_tensors
 from opbuild.sim.kernel import Array
 from opbuild.testing import evidence
+from opbuild.testing.cases.expectations import admits
+from opbuild.testing.cases.golden import Arrays
 from opbuild.testing.comparison import compare
 from opbuild.testing.comparison.rounding import Rerun, Rounding, RoundingOf
 from opbuild.testing.comparison.values import as_floats, rounded
-from opbuild.testing.execution import Execution
-from opbuild.testing.expectations import admits
 from opbuild.testing.failure import error_at
-from opbuild.testing.golden import Arrays
 from opbuild.testing.mismatch import BY_STANDARD, ill_conditioned, mismatches
-from opbuild.testing.ports import compared_tensors
 
 # Fewer expected values than this may all be small by chance.
 _ENOUGH_VALUES = 8

@@ -4,8 +4,8 @@ import traceback
 
 from opbuild.model.diagnostic import Finding, Location
 from opbuild.model.soc import Chip
+from opbuild.reports.results import ErrorMap
 from opbuild.testing import evidence
-from opbuild.testing.results import ErrorMap
 from opbuild.workers.user_modules import is_installed
 
 

@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from opbuild.model.diagnostic import Finding, Location
+from opbuild.reports.results import ErrorMap
 from opbuild.sim.kernel import Array
 from opbuild.sim.work import Work, Writer
 from opbuild.testing import evidence
 from opbuild.testing.clusters import describe_cluster, map_rows
 from opbuild.testing.comparison.values import distances
 from opbuild.testing.failure import MappedFinding
-from opbuild.testing.results import ErrorMap
 
 BY_STANDARD = "that is beyond the vendor's acceptance standard"
 

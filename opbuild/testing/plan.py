@@ -11,7 +11,7 @@ from opbuild.model.prototype import Prototype
 from opbuild.model.record import Record
 from opbuild.model.soc import ChipTable
 from opbuild.model.variants import Variant, canonical_variant, variant_of
-from opbuild.testing.results import ALL_CASES, CaseResult, Status, case_result
+from opbuild.reports.results import ALL_CASES, CaseResult, Status, case_result
 
 Item = TypeVar("Item")
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
+from opbuild.reports.results import CaseResult
 from opbuild.testing.bench import Bench
+from opbuild.testing.cases.named_cases import run_named_cases
+from opbuild.testing.cases.node_cases import run_node_cases
 from opbuild.testing.generated.jobs import run_generated_cases
 from opbuild.testing.msopst.jobs import run_msopst_files
-from opbuild.testing.named_cases import run_named_cases
-from opbuild.testing.node_cases import run_node_cases
 from opbuild.testing.oput.jobs import run_oput_files
-from opbuild.testing.results import CaseResult
 from opbuild.testing.runner import Runner
 
 # Each kind of test picks its own stages, and applies the bench's selection.

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable
 from functools import cache, partial
 
 from opbuild.model.diagnostic import Finding
+from opbuild.reports.results import CaseResult, FindingResult, place_of
+from opbuild.runtime.locations import site_of
 from opbuild.testing import evidence
 from opbuild.testing.bench import Bench
 from opbuild.testing.failure import MappedFinding
 from opbuild.testing.missing_files import missing_files
-from opbuild.testing.results import CaseResult, FindingResult, place_of
-from opbuild.testing.site import site_of
 
 
 def judged(

@@ -12,7 +12,7 @@ from opbuild.model.dtypes import DTYPES
 from opbuild.native.compiler import find_compiler
 from opbuild.registry import OperatorError
 from opbuild.registry.plugins import PluginTable
-from opbuild.testing.golden import as_lists
+from opbuild.testing.cases.golden import as_lists
 from tests.plugins.specs import CONSTANTS, blend, concat, other, swapped
 from tests.projects import write_files
 

@@ -6,8 +6,8 @@ import os
 import numpy as np
 import pytest
 
-from opbuild.testing.annotations import Annotation, annotate
-from opbuild.testing.summary import summary
+from opbuild.reports.annotations import Annotation, annotate
+from opbuild.reports.summary import summary
 from tests.projects import error_codes, finding_codes
 from tests.reports.rows import KERNEL, STORE_LINE, rows_project
 

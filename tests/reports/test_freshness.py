@@ -3,7 +3,7 @@
 from tests.projects import Workspace
 
 PAGE = "build/reports/index.html"
-HEAVY = {"numpy", "jinja2", "msgspec", "yaml", "xml", "opbuild.testing.reports"}
+HEAVY = {"numpy", "jinja2", "msgspec", "yaml", "xml", "opbuild.reports.stages"}
 
 
 def test_reports_are_written_only_when_they_would_differ(tmp_path):

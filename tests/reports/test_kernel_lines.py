@@ -3,9 +3,9 @@
 import numpy as np
 
 from opbuild.model.diagnostic import Location
+from opbuild.reports.kernel_work import lines_never_run
 from opbuild.sim.work import Writer
 from opbuild.testing.instruction_lines import instruction_spans
-from opbuild.testing.kernel_work import lines_never_run
 from opbuild.testing.mismatch import Writers, mismatches
 
 

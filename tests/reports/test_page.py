@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from opbuild.cli.main import main
-from opbuild.testing.page import write_page
+from opbuild.reports.page import write_page
 from tests.projects import Workspace
 from tests.reports import browser as chromium
 from tests.reports.rows import GOLDEN, KERNEL, STORE_LINE, line_of, rows_project

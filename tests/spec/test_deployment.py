@@ -7,8 +7,8 @@ import pytest
 from opbuild.emit.cpp import host_sources
 from opbuild.emit.ops_info import entry_text
 from opbuild.registry import Registry
+from opbuild.runtime.tbe_kernels import entry_arguments
 from opbuild.spec import load_project, read_project
-from opbuild.testing.tbe_kernels import entry_arguments
 from tests.expr.specs import write_project
 
 SPEC = """

@@ -1,6 +1,6 @@
 from xml.etree import ElementTree
 
-from opbuild.testing.junit import junit_xml
+from opbuild.reports.junit import junit_xml
 
 
 def case(status, **more):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from opbuild.registry import TensorDesc
-from opbuild.testing.layouts import from_storage, padding_mask, to_storage
+from opbuild.runtime.layouts import from_storage, padding_mask, to_storage
 
 # Each format's definition: where an element of the origin layout lies in storage.
 POSITIONS = {

@@ -9,9 +9,9 @@ from opbuild.spec.context import ProjectContext
 from opbuild.spec.folder import read_folder
 from opbuild.spec.project import load_project
 from opbuild.testing.bench import Bench
+from opbuild.testing.cases.named_cases import run_named_cases
+from opbuild.testing.cases.node_cases import run_node_cases
 from opbuild.testing.msopst.jobs import run_msopst_files
-from opbuild.testing.named_cases import run_named_cases
-from opbuild.testing.node_cases import run_node_cases
 from opbuild.testing.oput.jobs import run_oput_files
 from opbuild.testing.runner import Runner
 from tests.projects import Workspace

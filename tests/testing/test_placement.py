@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from opbuild.registry import OperatorError, Registry, TensorDesc
+from opbuild.runtime.execution import execute
+from opbuild.runtime.locations import SourceSite
 from opbuild.spec import load_project
-from opbuild.testing.execution import execute
-from opbuild.testing.site import SourceSite
 from tests.projects import Workspace
 
 SPEC = "operators/scale/op.yaml"

@@ -5,7 +5,7 @@ import pytest
 
 from opbuild.model.cases import TensorData
 from opbuild.model.diagnostic import Location
-from opbuild.testing.data import make_array
+from opbuild.testing.cases.data import make_array
 from opbuild.testing.failure import CaseFailure
 from tests.projects import Workspace, error_codes, write_files
 

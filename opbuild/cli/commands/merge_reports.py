@@ -13,8 +13,7 @@ from typing import TYPE_CHECKING
 from opbuild.cli.project_option import add_project_option, open_project, project_root
 from opbuild.model.diagnostic import UserError
 from opbuild.parallel import core_count
-from opbuild.store import places
-from opbuild.testing.results import (
+from opbuild.reports.results import (
     STAGES,
     WARNINGS_FAIL,
     Report,
@@ -22,6 +21,7 @@ from opbuild.testing.results import (
     finding_text,
     project_warnings,
 )
+from opbuild.store import places
 
 if TYPE_CHECKING:
     from opbuild.model.project import Project
@@ -35,10 +35,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from opbuild.reports.page import PAGE, write_page
+    from opbuild.reports.stages import merged, read_json, write_report
+    from opbuild.reports.summary import summary
     from opbuild.store.atomic import write_atomically
-    from opbuild.testing.page import PAGE, write_page
-    from opbuild.testing.reports import merged, read_json, write_report
-    from opbuild.testing.summary import summary
 
     parts: dict[Stage, list[Report]] = {}
     for folder in arguments.folders:
@@ -73,9 +73,9 @@ def run(arguments: argparse.Namespace) -> int:
 def _failures(
     reports: Mapping[Stage, Report], networks: Iterable[Path], *, strict: bool
 ) -> Iterator[str]:
-    from opbuild.testing.networks.results import NetworkResult, why_it_fails
-    from opbuild.testing.reports import read_json
-    from opbuild.testing.terminal import describe_failure
+    from opbuild.reports.networks.results import NetworkResult, why_it_fails
+    from opbuild.reports.stages import read_json
+    from opbuild.reports.terminal import describe_failure
 
     for stage, report in reports.items():
         if failure := describe_failure(report["cases"], strict=strict):

@@ -38,10 +38,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from opbuild.package.scratch import installed_for_now
+    from opbuild.reports.networks import results
+    from opbuild.reports.networks.terminal import describe
     from opbuild.store.atomic import write_atomically
-    from opbuild.testing.networks import results
     from opbuild.testing.networks.page import network_page
-    from opbuild.testing.networks.terminal import describe
     from opbuild.testing.networks.verification import require_onnx, verify_network
     from opbuild.testing.runner import Runner
 

@@ -9,11 +9,11 @@ from pathlib import Path
 from types import TracebackType
 from typing import NoReturn
 
+from opbuild.reports.results import CaseResult, FindingResult, errors_in, finding_text
 from opbuild.sim.kernel import Array
 from opbuild.testing import evidence
 from opbuild.testing.debugging.jobs import Watched
 from opbuild.testing.failure import is_authors
-from opbuild.testing.results import CaseResult, FindingResult, errors_in, finding_text
 
 
 def main(debugger: str, job_file: str, result_file: str) -> int:

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 from urllib.parse import quote
 
+from opbuild.reports.results import CaseResult, case_title
 from opbuild.store.digests import digest_of
 from opbuild.testing import evidence
 from opbuild.testing.case_jobs import AnyCaseJob
-from opbuild.testing.results import CaseResult, case_title
 from opbuild.testing.runner import Job
 
 if TYPE_CHECKING:

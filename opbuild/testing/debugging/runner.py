@@ -11,11 +11,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from opbuild.model.diagnostic import UserError
+from opbuild.reports.results import CaseResult, Stage, case_title
 from opbuild.testing.case_jobs import AnyCaseJob
 from opbuild.testing.debugging.gdb import gdb_command
 from opbuild.testing.debugging.jobs import Watched, WithoutBreakpoints, identity_of
 from opbuild.testing.generated.plans import ShrinkJob
-from opbuild.testing.results import CaseResult, Stage, case_title
 from opbuild.testing.runner import Job, Runner
 from opbuild.workers.outcome import Outcome
 

@@ -12,13 +12,13 @@ from opbuild.model.formats import default_origin
 from opbuild.registry import Instance, OperatorError, Registry, TensorDesc
 from opbuild.registry.descriptions import UNKNOWN_RANK, tensors_of
 from opbuild.registry.verification import verify
+from opbuild.runtime.host_code import registry_for
+from opbuild.runtime.ports import as_port
 from opbuild.testing.bench import Bench
 from opbuild.testing.generated.domains import Range
 from opbuild.testing.generated.sketch import Sketch
 from opbuild.testing.generated.space import Space
-from opbuild.testing.host_code import registry_for
 from opbuild.testing.plan import Run
-from opbuild.testing.ports import as_port
 
 
 class Drafter:

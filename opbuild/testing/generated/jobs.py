@@ -7,7 +7,9 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from opbuild.reports.results import CaseResult, first_error_code
 from opbuild.testing.bench import Bench
+from opbuild.testing.cases.named_cases import run_cases
 from opbuild.testing.generated.budgets import PREFIX, case_name, plan_jobs
 from opbuild.testing.generated.plans import AimJob, Observation, Plan, PlanJob, ShrinkJob
 from opbuild.testing.generated.refusals import (
@@ -16,9 +18,7 @@ from opbuild.testing.generated.refusals import (
     skipped_if_refused,
     without_cases,
 )
-from opbuild.testing.named_cases import run_cases
 from opbuild.testing.plan import Selection
-from opbuild.testing.results import CaseResult, first_error_code
 from opbuild.testing.runner import Runner, blame
 
 Planned = list[tuple[PlanJob, Plan]]

@@ -3,12 +3,12 @@
 from opbuild.model.cases import Case
 from opbuild.model.diagnostic import Finding
 from opbuild.model.record import Record
+from opbuild.reports.results import Shrunk
 from opbuild.testing.bench import Bench
+from opbuild.testing.cases.named_cases import CaseJob
 from opbuild.testing.generated.domains import Domains
 from opbuild.testing.generated.sketch import Sketch
-from opbuild.testing.named_cases import CaseJob
 from opbuild.testing.plan import Run
-from opbuild.testing.results import Shrunk
 
 
 class Budget(Record, frozen=True):
@@ -60,8 +60,8 @@ class PlanJob(Record, frozen=True):
     budget: Budget
 
     def perform(self) -> Plan:
+        from opbuild.testing.cases.trial import findings_of
         from opbuild.testing.generated.planner import Planner
-        from opbuild.testing.trial import findings_of
 
         plan, findings = findings_of(CaseJob(self.bench, self.run), lambda: Planner(self).plan())
         return plan or Plan(objection=findings[0])
@@ -73,8 +73,8 @@ class AimJob(Record, frozen=True):
     seen: tuple[Observation, ...]
 
     def perform(self) -> Plan:
+        from opbuild.testing.cases.trial import findings_of
         from opbuild.testing.generated.planner import Planner
-        from opbuild.testing.trial import findings_of
 
         def aim() -> Plan:
             return Planner(self.origin, self.plan.domains).aim(self.plan, self.seen)

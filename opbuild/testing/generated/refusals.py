@@ -5,12 +5,12 @@ from msgspec.structs import replace
 from opbuild.model.cases import Case
 from opbuild.model.diagnostic import Location
 from opbuild.model.dtypes import DTYPES
+from opbuild.reports.results import CaseResult, errors_in, first_error_code
+from opbuild.testing.cases.format_selection import may_select, plan_selected_runs
+from opbuild.testing.cases.named_cases import CaseJob
 from opbuild.testing.failure import error_at
-from opbuild.testing.format_selection import may_select, plan_selected_runs
 from opbuild.testing.generated.plans import Plan, PlanJob
-from opbuild.testing.named_cases import CaseJob
 from opbuild.testing.plan import Selection, plan_runs
-from opbuild.testing.results import CaseResult, errors_in, first_error_code
 from opbuild.testing.runner import Runner
 from opbuild.testing.vendor.files import files_matching
 

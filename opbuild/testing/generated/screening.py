@@ -8,6 +8,8 @@ from opbuild.model.cases import Case, TensorData
 from opbuild.model.diagnostic import Finding
 from opbuild.model.dtypes import DTYPES
 from opbuild.testing.bench import Bench
+from opbuild.testing.cases.named_cases import CaseJob
+from opbuild.testing.cases.trial import Trial
 from opbuild.testing.failure import CaseFailure
 from opbuild.testing.generated.domains import INDEX, LEVELS, Domain, Domains, domain_at, wider_than
 from opbuild.testing.generated.drafting import Drafter
@@ -18,9 +20,7 @@ from opbuild.testing.generated.slots import SlotMaker, Slots
 from opbuild.testing.generated.space import Space
 from opbuild.testing.generated.usable import check_usable
 from opbuild.testing.generated.values import FLAVOURS
-from opbuild.testing.named_cases import CaseJob
 from opbuild.testing.plan import Run
-from opbuild.testing.trial import Trial
 
 Inputs = dict[str, tuple[TensorData, ...]]
 

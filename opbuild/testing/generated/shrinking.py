@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from opbuild.model.cases import SPECIAL_KINDS, Case
+from opbuild.reports.results import CaseResult, Shrunk, first_error_code
+from opbuild.testing.cases.named_cases import CaseJob
 from opbuild.testing.generated.entry import tests_yaml_entry
 from opbuild.testing.generated.planner import Planner
 from opbuild.testing.generated.plans import ShrinkJob
 from opbuild.testing.generated.sketch import Sketch
 from opbuild.testing.generated.values import FLAVOURS
-from opbuild.testing.named_cases import CaseJob
-from opbuild.testing.results import CaseResult, Shrunk, first_error_code
 
 # The budget never counts seconds, so that the result is repeatable.
 _MAX_TRIALS = 80

@@ -7,13 +7,13 @@ import numpy as np
 
 from opbuild.model.cases import Case
 from opbuild.model.dtypes import DTYPES
+from opbuild.runtime.ports import compared_tensors
 from opbuild.sim.kernel import Array
+from opbuild.testing.cases.data import limits_of
+from opbuild.testing.cases.golden import Arrays
+from opbuild.testing.cases.trial import Trial
 from opbuild.testing.comparison.values import as_floats, rounded
-from opbuild.testing.data import limits_of
 from opbuild.testing.failure import CaseFailure
-from opbuild.testing.golden import Arrays
-from opbuild.testing.ports import compared_tensors
-from opbuild.testing.trial import Trial
 
 _EXACT_IN_FLOAT64 = 2**53
 _LESS_THAN_A_WRAP = 2**30

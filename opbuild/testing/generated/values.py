@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from opbuild.model.cases import TensorData
 from opbuild.model.dtypes import DTYPES
 from opbuild.sim.machine.numbers.conversion import numpy_dtype
-from opbuild.testing.data import limits_of
+from opbuild.testing.cases.data import limits_of
 from opbuild.testing.generated.domains import Range
 
 # Where kernels compare and round. The first are left out where golden cannot take a zero.

@@ -9,11 +9,11 @@ from opbuild.model.info import Column, InfoEntry
 from opbuild.model.operator import Operator, SocConfig
 from opbuild.registry import Instance, OperatorError
 from opbuild.registry.declaration import Declaration
+from opbuild.runtime.locations import InstalledSite
+from opbuild.runtime.tbe_kernels import offered_columns
 from opbuild.testing.bench import Bench
-from opbuild.testing.format_selection import may_select, with_columns
+from opbuild.testing.cases.format_selection import may_select, with_columns
 from opbuild.testing.msopst.ports import Ports
-from opbuild.testing.site import InstalledSite
-from opbuild.testing.tbe_kernels import offered_columns
 
 
 @dataclasses.dataclass(frozen=True)

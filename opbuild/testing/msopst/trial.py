@@ -13,23 +13,23 @@ from opbuild.model.prototype import Output, Prototype
 from opbuild.model.tolerance import tolerance_for
 from opbuild.registry import Instance, OperatorError, TensorDesc
 from opbuild.registry.descriptions import tensors_of
+from opbuild.reports.results import CaseResult
+from opbuild.runtime.execution import Execution, execute
+from opbuild.runtime.host_code import registry_for
+from opbuild.runtime.layouts import from_storage, padding_mask, to_storage
+from opbuild.runtime.ports import as_port, compared_tensors
 from opbuild.sim import KernelError, Unsupported
 from opbuild.sim.kernel import Array
 from opbuild.testing import evidence
+from opbuild.testing.cases.data import random_source
+from opbuild.testing.cases.golden import Arrays, Prepare, run_golden
 from opbuild.testing.comparison.values import widened
-from opbuild.testing.data import random_source
-from opbuild.testing.execution import Execution, execute
 from opbuild.testing.failure import CaseFailure, error_at
-from opbuild.testing.golden import Arrays, Prepare, run_golden
-from opbuild.testing.host_code import registry_for
-from opbuild.testing.layouts import from_storage, padding_mask, to_storage
 from opbuild.testing.msopst.functions import loaded_function
 from opbuild.testing.msopst.jobs import CaseJob
 from opbuild.testing.msopst.model import CaseTensor
 from opbuild.testing.msopst.selected import site_for, with_kernels_table
 from opbuild.testing.msopst.tensors import contents, described, stored_shape
-from opbuild.testing.ports import as_port, compared_tensors
-from opbuild.testing.results import CaseResult
 from opbuild.testing.vendor.precision import ErrorThreshold, check_output
 from opbuild.testing.vendor.scripts import expected_arrays
 

@@ -13,7 +13,7 @@ from opbuild.model.networks import Network
 from opbuild.model.plugins import ONNX_DTYPES
 from opbuild.sim.kernel import Array
 from opbuild.spec.tensor_data import MAX_ELEMENTS
-from opbuild.testing.data import make_array, random_source
+from opbuild.testing.cases.data import make_array, random_source
 from opbuild.testing.failure import CaseFailure
 
 # Integer inputs are mostly indices and masks, for which these are always valid.

@@ -14,14 +14,14 @@ from opbuild.registry import Instance, OperatorError, TensorDesc
 from opbuild.registry.descriptions import StatedOutput, tensors_of
 from opbuild.registry.plugins import MappedNode
 from opbuild.registry.verification import port_name
+from opbuild.runtime.execution import execute
+from opbuild.runtime.host_code import registry_for
+from opbuild.runtime.locations import site_of
+from opbuild.testing.cases.golden import Arrays, run_golden
+from opbuild.testing.cases.named_cases import CaseJob
+from opbuild.testing.cases.trial import ACCIDENTS, findings_of
 from opbuild.testing.comparison.values import rounded
-from opbuild.testing.execution import execute
-from opbuild.testing.golden import Arrays, run_golden
-from opbuild.testing.host_code import registry_for
-from opbuild.testing.named_cases import CaseJob
 from opbuild.testing.networks.flow import Inferred, Values
-from opbuild.testing.site import site_of
-from opbuild.testing.trial import ACCIDENTS, findings_of
 
 # How an operator that has passed verification says that this SoC does not take a node.
 _REFUSALS = ("unsupported-", "no-kernel", "check-failed")

@@ -13,7 +13,7 @@ from opbuild.registry.resolution import find_chip, find_config
 from opbuild.spec.context import ProjectContext
 from opbuild.spec.folder import read_folder
 from opbuild.testing.bench import Bench
-from opbuild.testing.named_cases import CaseJob
+from opbuild.testing.cases.named_cases import CaseJob
 from opbuild.testing.networks.flow import Inferred, Node, Values
 from opbuild.testing.networks.node_jobs import Answer, NodeJob
 from opbuild.testing.plan import Run

@@ -9,7 +9,7 @@ from opbuild.model.networks import Network
 from opbuild.model.project import Project
 from opbuild.registry.plugins import PluginTable
 from opbuild.registry.resolution import find_chip
-from opbuild.testing.networks.results import NetworkResult, TensorResult, worst
+from opbuild.reports.networks.results import NetworkResult, TensorResult, worst
 from opbuild.testing.networks.simulation import Simulation
 from opbuild.testing.networks.walk import NO_MATCH, Run, walk
 from opbuild.testing.runner import Runner

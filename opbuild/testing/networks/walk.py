@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from opbuild.reports.networks.results import Divergence, NodeResult, OutputResult, RunResult
+from opbuild.reports.results import Status
 from opbuild.testing.networks.distance import cosine, largest_error
 from opbuild.testing.networks.flow import Flow
-from opbuild.testing.networks.results import Divergence, NodeResult, OutputResult, RunResult
 from opbuild.testing.networks.simulation import Simulation
 from opbuild.testing.networks.visit import Tensors, Visit
-from opbuild.testing.results import Status
 
 NO_MATCH = "no operator takes any node"
 

@@ -8,12 +8,12 @@ from typing import Any
 
 from opbuild.model.prototype import Prototype
 from opbuild.registry import Launch, TensorDesc
+from opbuild.runtime.host_code import registry_for
+from opbuild.runtime.ports import as_port
 from opbuild.sim.kernel import Array
 from opbuild.testing.bench import Bench
 from opbuild.testing.failure import CaseFailure
-from opbuild.testing.host_code import registry_for
 from opbuild.testing.oput.tensors import CaseTensor
-from opbuild.testing.ports import as_port
 
 
 def declared_aliases(

@@ -9,20 +9,20 @@ from typing import Any
 
 from opbuild.model.diagnostic import Finding
 from opbuild.registry import Launch
+from opbuild.reports.results import CaseResult
 from opbuild.sim import Kernel, Result
 from opbuild.sim.kernel import Array
 from opbuild.testing import evidence
+from opbuild.testing.cases.data import random_source
+from opbuild.testing.cases.golden import Prepare
 from opbuild.testing.comparison.values import widened
 from opbuild.testing.counting import note_launch
-from opbuild.testing.data import random_source
 from opbuild.testing.failure import CaseFailure, unsupported_at
-from opbuild.testing.golden import Prepare
 from opbuild.testing.mismatch import Writers
 from opbuild.testing.oput.declared import declared_aliases, declared_launch, declared_writes
 from opbuild.testing.oput.frame import RecordedCase
 from opbuild.testing.oput.jobs import CaseJob
 from opbuild.testing.oput.tensors import CaseTensor, tensors_in
-from opbuild.testing.results import CaseResult
 from opbuild.testing.vendor.precision import RelativeStandard, check_output
 from opbuild.testing.vendor.scripts import blaming_script, expected_arrays, seed_generators
 

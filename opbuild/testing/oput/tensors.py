@@ -12,10 +12,10 @@ from opbuild.model.diagnostic import Location
 from opbuild.model.dtypes import canonical_dtype
 from opbuild.model.formats import PLAIN_FORMATS, LayoutError
 from opbuild.registry import OperatorError, TensorDesc
+from opbuild.runtime.layouts import padding_mask
 from opbuild.sim.kernel import Array
-from opbuild.testing.data import element_type
+from opbuild.testing.cases.data import element_type
 from opbuild.testing.failure import CaseFailure
-from opbuild.testing.layouts import padding_mask
 from opbuild.testing.vendor import data
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from opbuild.model.diagnostic import Finding, Location, UserError, suggest
 from opbuild.registry import OperatorError
+from opbuild.reports.results import CaseResult
 from opbuild.sim import BuildContext, Kernel, KernelError, OpMode, Unsupported
 from opbuild.sim.tbe.build import call_entry
 from opbuild.sim.tbe.build_context import current_build
@@ -20,7 +21,6 @@ from opbuild.testing.oput import frame
 from opbuild.testing.oput.jobs import CaseJob, ListedCase, Listing, ListJob
 from opbuild.testing.oput.loading import KeptFile, kernel_environment, loaded_cases
 from opbuild.testing.oput.precision_run import PrecisionRun
-from opbuild.testing.results import CaseResult
 from opbuild.testing.vendor.scripts import blaming_script, script_failure, seed_generators
 
 _MODES: dict[str, OpMode] = {"pre_static": "pre-static", "static": "static", "dynamic": "dynamic"}

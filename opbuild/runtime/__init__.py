@@ -1,0 +1,1 @@
+"""The one way to run an operator: choose a kernel, tile, convert and launch."""

@@ -1,0 +1,118 @@
+"""Lets a kernel's `op_select_format` decide the columns in which each named case runs."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from opbuild.model.cases import Case
+from opbuild.model.diagnostic import Finding
+from opbuild.model.dtypes import info_library_dtype
+from opbuild.model.info import Column, InfoEntry, flag
+from opbuild.model.operator import SocConfig
+from opbuild.model.record import Record
+from opbuild.reports.results import CaseResult
+from opbuild.testing.bench import Bench
+from opbuild.testing.plan import Run, plan_runs
+from opbuild.testing.runner import Runner, blame
+from opbuild.testing.verdict import judged
+
+
+class Offer(Record, frozen=True):
+    """What a kernel answers for one case on one chip."""
+
+    columns: tuple[Column, ...] = ()
+    # The declared columns whose dtypes the answer lacks.
+    declined: tuple[Column, ...] = ()
+    # Why there is no answer.
+    findings: tuple[Finding, ...] = ()
+
+
+class TableJob(Record, frozen=True):
+    bench: Bench
+    # One case on one chip, in each declared column.
+    runs: tuple[Run, ...]
+
+    def perform(self) -> Offer | None:
+        """None if the kernel has no such function."""
+        from opbuild.testing.cases.format_table import ask_kernel
+
+        return ask_kernel(self.bench, self.runs)
+
+
+def plan_selected_runs(
+    bench: Bench, runner: Runner
+) -> tuple[list[tuple[Bench, Run]], list[CaseResult]]:
+    """Each run with the bench that has its column, and the results that are known already."""
+    planned = [(bench, run) for run in _plan(bench) if not _selects_formats(bench, run)]
+    settled: list[CaseResult] = []
+    jobs = list(_table_jobs(bench))
+    for job, outcome in zip(jobs, runner.run(jobs) if jobs else [], strict=True):
+        config, offer = _config_of(bench, job.runs[0]), outcome.value
+        wanted = [run for run in job.runs if bench.selection.has_variant(run.variant)]
+        if outcome.failure is not None:
+            offer = Offer(findings=(blame(outcome, bench.root, config.kernels[0].location),))
+        if offer is None:
+            planned += [(bench, run) for run in wanted]
+        elif offer.findings:
+            results = (run.result("passed") for run in wanted or job.runs)
+            settled += [judged(bench, each, offer.findings, completed=False) for each in results]
+        else:
+            reason = "op_select_format does not offer these dtypes for the case's shapes"
+            settled += [r.result("skipped", reason) for r in wanted if r.column in offer.declined]
+            if offer.columns:
+                entry = with_columns(config.entry, offer.columns)
+                config = replace(config, entry=entry, chips=(job.runs[0].soc,))
+                narrowed = _narrowed(bench, config, job.runs[0].case)
+                planned += [(narrowed, run) for run in _plan(narrowed)]
+    return planned, settled
+
+
+def _plan(bench: Bench) -> list[Run]:
+    return plan_runs(bench.operator, bench.suite, bench.chips, bench.selection)
+
+
+def _table_jobs(bench: Bench) -> Iterator[TableJob]:
+    if not any(map(may_select, bench.operator.socs)):
+        return
+    # The filter may name a dtype or format that only the table has.
+    unfiltered = replace(bench, selection=replace(bench.selection, variants=()))
+    groups: dict[tuple[str, str], list[Run]] = {}
+    for run in _plan(unfiltered):
+        if _selects_formats(bench, run):
+            groups.setdefault((run.soc, run.case.name), []).append(run)
+    for runs in groups.values():
+        yield TableJob(bench.without_cases(), tuple(runs))
+
+
+def _selects_formats(bench: Bench, run: Run) -> bool:
+    return not run.skipped and may_select(_config_of(bench, run))
+
+
+def may_select(config: SocConfig) -> bool:
+    is_tbe = any(kernel.mode in ("dsl", "tik") for kernel in config.kernels)
+    return is_tbe and flag(config.entry, "dynamicFormat")
+
+
+def _config_of(bench: Bench, run: Run) -> SocConfig:
+    config = bench.operator.config_for(run.family)
+    assert config is not None
+    return config
+
+
+def with_columns(entry: InfoEntry, columns: Sequence[Column]) -> InfoEntry:
+    entry = dict(entry)
+    for side, rows in (
+        ("input", [column.inputs for column in columns]),
+        ("output", [column.outputs for column in columns]),
+    ):
+        for index, cells in enumerate(zip(*rows, strict=True)):
+            entry[f"{side}{index}"] = entry[f"{side}{index}"] | {
+                "dtype": ",".join(info_library_dtype(cell.dtype) for cell in cells),
+                "format": ",".join(cell.format for cell in cells),
+            }
+    return entry
+
+
+def _narrowed(bench: Bench, config: SocConfig, case: Case) -> Bench:
+    project = replace(bench.project, operators=(replace(bench.operator, socs=(config,)),))
+    return replace(bench, project=project, suite=replace(bench.suite, cases=(case,)))

@@ -1,0 +1,62 @@
+"""The cases of tests.yaml, as jobs for workers."""
+
+from collections.abc import Iterable, Sequence
+
+from opbuild.model.diagnostic import Finding, Location
+from opbuild.model.record import Record
+from opbuild.reports.results import CaseResult
+from opbuild.testing.bench import Bench
+from opbuild.testing.case_jobs import result_of
+from opbuild.testing.cases.format_selection import plan_selected_runs
+from opbuild.testing.plan import Run, Selection
+from opbuild.testing.runner import Runner
+from opbuild.testing.verdict import judged
+
+
+class CaseJob(Record, frozen=True):
+    bench: Bench
+    run: Run
+
+    def perform(self) -> CaseResult:
+        # Imported here, so that only workers load NumPy and the simulator.
+        from opbuild.testing.cases.trial import run_trial
+
+        return run_trial(self)
+
+    def verdict(self, findings: Iterable[Finding], *, completed: bool) -> CaseResult:
+        clean = self.run.result("passed")
+        if self.bench.suite.golden is None and self.run.case.error is None:
+            clean = self.run.result("unchecked", "there is no golden.py")
+        return judged(self.bench, clean, findings, completed=completed)
+
+    @property
+    def location(self) -> Location:
+        config = self.bench.operator.config_for(self.run.family)
+        assert config is not None
+        return config.kernels[0].location
+
+
+def run_named_cases(bench: Bench, runner: Runner) -> list[CaseResult]:
+    return run_cases([bench], runner)
+
+
+def run_cases(
+    benches: Sequence[Bench], runner: Runner, max_timeouts: int | None = None
+) -> list[CaseResult]:
+    """The benches are of one operator and share their selection."""
+    planned, settled = [], []
+    for bench in benches:
+        its_runs, its_results = plan_selected_runs(bench, runner)
+        planned += its_runs
+        settled += its_results
+    selection = benches[0].selection if benches else Selection()
+    runs, results = selection.share(planned), list(selection.share(settled))
+    jobs = [CaseJob(bench.without_cases(), run) for bench, run in runs if not run.skipped]
+    results += [run.result("skipped", run.skipped) for _, run in runs if run.skipped]
+    outcomes = runner.run_until_stuck(jobs, max_timeouts)
+    for index, job in enumerate(jobs):
+        if index in outcomes:
+            results.append(result_of(job, outcomes[index]))
+        else:
+            results.append(job.run.result("skipped", "the cases before it timed out"))
+    return results

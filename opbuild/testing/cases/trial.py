@@ -1,0 +1,256 @@
+"""Runs one case from its data to its verdict. This happens inside a worker."""
+
+from collections.abc import Callable
+from contextlib import redirect_stdout, suppress
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+from msgspec.structs import replace
+
+from opbuild.model.cases import Shape
+from opbuild.model.diagnostic import Finding, UserError
+from opbuild.model.formats import default_origin
+from opbuild.model.info import Cell
+from opbuild.model.prototype import Output, Tensor
+from opbuild.registry import Instance, OperatorError, TensorDesc
+from opbuild.reports.results import CaseResult
+from opbuild.runtime.execution import Execution, execute
+from opbuild.runtime.host_code import registry_for
+from opbuild.runtime.locations import site_of
+from opbuild.runtime.ports import as_port, descs_of
+from opbuild.sim import KernelError, Unsupported
+from opbuild.sim.kernel import Array
+from opbuild.sim.machine.instructions.arithmetic import CLEARS_BY_ZERO
+from opbuild.testing import evidence
+from opbuild.testing.cases.data import make_array, random_source
+from opbuild.testing.cases.expectations import check_shapes, check_tiling
+from opbuild.testing.cases.golden import Arrays, Prepare, run_golden
+from opbuild.testing.cases.named_cases import CaseJob
+from opbuild.testing.cases.unknown_dims import check_unknown_dims
+from opbuild.testing.expected_values import ExpectedValues
+from opbuild.testing.failure import CaseFailure, error_at, unsupported_at
+
+Value = TypeVar("Value")
+Shapes = tuple[Shape, ...]
+
+# These end a build too, but no author means them as a refusal.
+ACCIDENTS = ("crash", "timeout", "compile-error", "hook-failed", "unsupported")
+
+
+def run_trial(job: CaseJob) -> CaseResult:
+    result, obstacles = findings_of(job, lambda: Trial(job).verdict())
+    return result or job.verdict(obstacles, completed=False)
+
+
+def findings_of(job: CaseJob, work: Callable[[], Value]) -> tuple[Value | None, list[Finding]]:
+    """The value of `work`, or else the findings that say why it ended early."""
+    case = job.run.case
+    try:
+        with evidence.noting_errors():
+            return work(), []
+    except Unsupported as error:
+        return None, [error.finding]
+    except CaseFailure as failure:
+        return None, [failure.finding]
+    except MemoryError:
+        return None, [error_at("crash", case.location, "the case ran out of memory")]
+    except OperatorError as error:
+        refusal = error_at(error.code, error.location or case.location, error.message)
+        return None, _judge_refusal(job, [refusal])
+    except KernelError as error:
+        return None, _judge_refusal(job, list(error.findings))
+    except UserError as error:
+        # Such as a missing compiler, which says what to install.
+        return None, [error_at("unsupported", job.location, str(error))]
+
+
+def inferred_operator(job: CaseJob) -> Instance:
+    return Trial(job).inferred()
+
+
+def _judge_refusal(job: CaseJob, findings: list[Finding]) -> list[Finding]:
+    case = job.run.case
+    if case.error is None:
+        return findings
+    refusals = (finding for finding in findings if finding.code not in ACCIDENTS)
+    if any(case.error in f"{finding.code}: {finding.message}" for finding in refusals):
+        return []
+    message = f"the case expects a refusal that says '{case.error}', but got another"
+    return [error_at("not-refused", case.location, message), *findings]
+
+
+class Trial:
+    def __init__(self, job: CaseJob) -> None:
+        self._job = job
+        self._bench = job.bench
+        self._run = job.run
+        self._case = job.run.case
+        self.op = registry_for(job.bench.project, job.bench.root).create("test", job.run.op_type)
+        self._prototype = self.op.declaration.prototype
+        # Also the prefilled outputs for which the case has data. No kernel or golden changes them.
+        self.inputs: Arrays = {}
+
+    def inferred(self) -> Instance:
+        self._set_attrs()
+        self._set_inputs()
+        self.op.verify()
+        self._set_outputs()
+        shapes = self._open_shapes()
+        self.op.infer()
+        self._shape_lists(shapes)
+        self._check_prefilled()
+        return self.op
+
+    def verdict(self) -> CaseResult:
+        op, case = self.inferred(), self._case
+        decided_by_kernel = [output for output in self._prototype.outputs if output.max_shape]
+        sizes = {o.name: [a.size for a in self.golden.get(o.name, [])] for o in decided_by_kernel}
+        execution = execute(op, self._run.soc, site_of(self._bench), self.inputs, sizes)
+        findings = list(execution.result.findings)
+        if case.error is not None:
+            if any(finding.code == "refused" for finding in execution.result.errors):
+                raise KernelError(*findings)
+            message = f"the case expects a refusal that says '{case.error}', but the operator ran"
+            findings.insert(0, error_at("not-refused", case.location, message))
+            return self._job.verdict(findings, completed=False)
+
+        has_zero = "0" in case.mixed_in or any(
+            isinstance(v, float) and not v for v in case.attrs.values()
+        )
+        if case.seed is not None and has_zero:
+            # A zero in the data is no attempt to clear memory. Other cases show any such attempt.
+            findings = [each for each in findings if not each.message.startswith(CLEARS_BY_ZERO)]
+        findings += check_shapes(case, op)
+        if case.seed is not None:
+            findings += check_unknown_dims(op, case.seed)
+        findings += check_tiling(case, execution.launch)
+        try:
+            findings += self._check_values(execution)
+        except CaseFailure as failure:
+            findings.append(failure.finding)
+        result = self._job.verdict(findings, completed=not execution.result.halted)
+        if result["status"] == "passed" and self._prototype.results and not self.golden:
+            result["status"], result["reason"] = "unchecked", "golden gives none of the outputs"
+        return result
+
+    @cached_property
+    def golden(self) -> Arrays:
+        return self.run_golden()
+
+    def run_golden(
+        self,
+        prepare: Prepare | None = None,
+        on_float_error: Callable[[str], None] | None = None,
+    ) -> Arrays:
+        root, file = self._bench.root, self._bench.suite.golden
+        if file is None or self._case.error is not None:
+            return {}
+        return run_golden(root, file, self.op, self.inputs, prepare, on_float_error)
+
+    def rerun_golden(self, prepare: Prepare) -> Arrays:
+        """Empty if golden cannot take the data as `prepare` leaves it. That is no fault of its."""
+        with evidence.collecting(), redirect_stdout(None), suppress(CaseFailure):
+            return self.run_golden(prepare)
+        return {}
+
+    def _check_values(self, execution: Execution) -> list[Finding]:
+        if execution.result.halted:
+            # The outputs are unfinished, and the error that stopped the kernel says why.
+            evidence.note_ports("golden", self.golden)
+            return []
+        tolerances = (*self._case.tolerance, *self._bench.suite.tolerance)
+        values = ExpectedValues(self._case, tolerances, self.inputs, self.golden, self.rerun_golden)
+        return list(values.check(self.op, execution))
+
+    def _set_attrs(self) -> None:
+        for attr in self._prototype.attrs:
+            from_variant = self._run.variant.get(attr.name) if attr.type == "type" else None
+            value = self._case.attrs.get(attr.name, from_variant)
+            if value is not None:
+                self.op.set_attr(attr.name, value)
+
+    def _set_inputs(self) -> None:
+        cells = self._run.column.inputs
+        for position, tensor in enumerate(self._prototype.inputs):
+            if tensor.name not in self._case.inputs:
+                continue
+            if position >= len(cells):
+                message = f"on {self._run.family}, {self.op.type} has no input {tensor.name}"
+                raise OperatorError("unsupported-tensor", message, self._case.location)
+            dtype, stored = _dtype_of(tensor, cells[position]), cells[position].format or "ND"
+            arrays = self._make_arrays(tensor, dtype)
+            origin = tensor.origin_format or default_origin(stored)
+            descs = [TensorDesc(array.shape, dtype, stored, origin, array) for array in arrays]
+            self.op.set_input(tensor.name, as_port(tensor, descs))
+
+    def _make_arrays(self, tensor: Tensor, dtype: str) -> list[Array]:
+        random, sources = self._random_source(tensor.name), self._case.inputs[tensor.name]
+        arrays = [make_array(self._bench.root, data, dtype, random) for data in sources]
+        self.inputs[tensor.name] = arrays
+        return arrays
+
+    def _random_source(self, tensor: str) -> np.random.Generator:
+        if self._case.seed is not None:
+            return random_source(self._case.seed, tensor)
+        return random_source(self._bench.seed, self.op.type, self._case.name, tensor)
+
+    def _set_outputs(self) -> None:
+        for output, cell in zip(self._prototype.outputs, self._run.column.outputs, strict=False):
+            self.op.set_output(output.name, dtype=cell.dtype, format=cell.format)
+            if output.prefilled and output.name in self._case.inputs:
+                self._make_arrays(output, _dtype_of(output, cell))
+
+    def _open_shapes(self) -> dict[str, Shapes]:
+        """States what op.yaml leaves open: from the case, or else from golden's results."""
+        stated: dict[str, Shapes] = {}
+        open_outputs = [o for o in self._prototype.outputs if _lacks_shape(o) or _lacks_count(o)]
+        # The case comes first, since golden may take an output that only the case gives a shape.
+        for source in (self._shapes_in_case, self._shapes_in_golden):
+            for output in open_outputs:
+                if output.name not in stated and (shapes := source(output)):
+                    stated[output.name] = shapes
+                    count = len(shapes) if _lacks_count(output) else None
+                    self.op.set_output(output.name, shape=shapes[0], count=count)
+        return stated
+
+    def _shapes_in_case(self, output: Output) -> Shapes:
+        content = self.inputs.get(output.name, []) if output.prefilled else []
+        return self._case.output_shapes.get(output.name) or tuple(x.shape for x in content)
+
+    def _shapes_in_golden(self, output: Output) -> Shapes:
+        return tuple(array.shape for array in self.golden.get(output.name, []))
+
+    def _shape_lists(self, stated: dict[str, Shapes]) -> None:
+        """An instance takes one shape for a dynamic output, but its tensors may differ."""
+        if "infer" in self.op.operator.host.provides or self.op.operator.hooks:
+            return
+        for output in self._prototype.outputs:
+            descs, shapes = descs_of(self.op, output), stated.get(output.name, ())
+            if output.kind == "dynamic" and _lacks_shape(output) and len(descs) == len(shapes):
+                pairs = zip(descs, shapes, strict=True)
+                self.op.outputs[output.name] = [replace(d, shape=shape) for d, shape in pairs]
+
+    def _check_prefilled(self) -> None:
+        for output in self._prototype.prefilled:
+            given = [list(array.shape) for array in self.inputs.get(output.name, [])]
+            needed = [list(desc.max_shape) for desc in descs_of(self.op, output)]
+            if output.name in self.inputs and given != needed:
+                have, need = (" and ".join(map(str, shapes)) for shapes in (given, needed))
+                message = f"the data for {output.name} is {have or 'empty'}, but it must be {need}"
+                raise CaseFailure("bad-data", self._case.location, message)
+
+
+def _lacks_shape(output: Output) -> bool:
+    return not (output.shape or output.max_shape or output.alias)
+
+
+def _lacks_count(output: Output) -> bool:
+    return output.kind == "dynamic" and output.count is None
+
+
+def _dtype_of(tensor: Tensor, cell: Cell) -> str:
+    if cell.dtype is None:
+        at = tensor.location
+        raise unsupported_at(at, f"{tensor.name} has no dtype to test; declare its variants")
+    return cell.dtype
