@@ -10,6 +10,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from opbuild.model.abilities import ABILITIES, Abilities
 from opbuild.model.record import Record
 from opbuild.model.releases import DEFAULT_RELEASE, Number, Release, release_of
 
@@ -45,6 +46,15 @@ class Chip(Record, frozen=True):
         return self.vector_cores if self.split else self.ai_cores
 
     @property
+    def is_simulated(self) -> bool:
+        return self.instruction_set is not None and self.architecture in ABILITIES
+
+    @property
+    def abilities(self) -> Abilities:
+        """Only a chip that is simulated has them."""
+        return ABILITIES[self.architecture]
+
+    @property
     def intrinsics(self) -> dict[str, tuple[str, ...]]:
         """Each instruction of the chip, such as `vadd`, with the vendor's list of dtypes."""
         return _instruction_sets()[self.instruction_set] if self.instruction_set else {}
@@ -63,7 +73,7 @@ class ChipTable:
         built_in = _built_in_chips(release.number)
         self._by_name = {chip.name.lower(): chip for chip in (*built_in, *own)}
         # A project that describes a family which is not simulated means its own chips.
-        simulated = (chip for chip in built_in if chip.instruction_set)
+        simulated = (chip for chip in built_in if chip.is_simulated)
         self._by_family: dict[str, Chip] = {}
         for chip in (*simulated, *own, *built_in):
             self._by_family.setdefault(chip.family, self._by_name[chip.name.lower()])

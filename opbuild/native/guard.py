@@ -52,7 +52,7 @@ class _Report(ctypes.Structure):
 
 
 @dataclass(frozen=True)
-class Fault:
+class Crash:
     """Why a call did not return."""
 
     code: str  # crash or timeout
@@ -69,7 +69,7 @@ class Fault:
 @dataclass(frozen=True)
 class Outcome:
     printed: str
-    fault: Fault | None
+    fault: Crash | None
 
 
 class LoadError(Exception):
@@ -83,7 +83,7 @@ class LoadError(Exception):
 # Compilers may differ in their C++ library, whose streams and exceptions the guard handles.
 _guard_libraries: dict[Compiler, ctypes.CDLL] = {}
 # The loader would hand out such a library again, half initialized.
-_failed_loads: dict[Path, Fault] = {}
+_failed_loads: dict[Path, Crash] = {}
 
 
 class Guard:
@@ -138,28 +138,28 @@ class Guard:
         return Outcome(printed.text, _fault(report, cpu_seconds) if report.signal else None)
 
 
-def crash_in(stderr: str) -> Fault | None:
+def crash_in(stderr: str) -> Crash | None:
     """The fault that killed a process inside `Guard.call`, from what the process printed."""
     trails = _TRAIL.findall(stderr)
     if not trails:
         return None
     number, stack = trails[-1]
     frames = [Frame(library, int(offset, 16)) for library, offset in _TRAIL_FRAME.findall(stack)]
-    return Fault("crash", _describe(int(number)), first_author_line(frames))
+    return Crash("crash", _describe(int(number)), first_author_line(frames))
 
 
-def _fault(report: _Report, cpu_seconds: float) -> Fault:
+def _fault(report: _Report, cpu_seconds: float) -> Crash:
     addresses: Sequence[int] = report.frames[: report.frame_count]
     line = first_author_line(filter(None, map(frame_at, addresses)))
     if report.signal == signal.SIGPROF:
-        return Fault("timeout", f"still running after {cpu_seconds:g} s of CPU time", line)
+        return Crash("timeout", f"still running after {cpu_seconds:g} s of CPU time", line)
     if report.reason:
-        return Fault("crash", report.reason.decode(errors="replace"), line)
+        return Crash("crash", report.reason.decode(errors="replace"), line)
     is_access = report.signal in (signal.SIGSEGV, signal.SIGBUS)
     message = _describe(report.signal)
     if is_access and report.address < 4096:
         message += " through a null pointer"
-    return Fault("crash", message, line, report.address if is_access else None)
+    return Crash("crash", message, line, report.address if is_access else None)
 
 
 def _describe(number: int) -> str:

@@ -12,7 +12,7 @@ import msgspec
 from opbuild.model.diagnostic import Finding, Severity
 from opbuild.native.cache import IN_PROCESS_FLAGS, IN_PROCESS_LINK_FLAGS, Built, CompileCache
 from opbuild.native.compile_errors import CompileError
-from opbuild.native.guard import EXIT_LINK_FLAGS, RUNTIME, Fault, Guard
+from opbuild.native.guard import EXIT_LINK_FLAGS, RUNTIME, Crash, Guard
 from opbuild.native.places import author_path
 from opbuild.native.source_lines import first_author_line, frame_at
 from opbuild.native.vendor_headers import missing_vendor_header
@@ -93,7 +93,7 @@ class Reply:
     # Text in it arrives as bytes, except for keys. It is empty after a fault.
     data: dict[str, Any]
     printed: str
-    fault: Fault | None
+    fault: Crash | None
     # What was logged: `unsupported` errors, `logged-error` and `logged-warning` warnings.
     log: tuple[Finding, ...] = ()
 

@@ -31,7 +31,7 @@ def unsupported_at(at: Location, message: str) -> CaseFailure:
 
 
 def require_simulated(chip: Chip, at: Location) -> None:
-    if chip.instruction_set is None:
+    if not chip.is_simulated:
         raise unsupported_at(at, f"the core of {chip.name} is not modelled")
 
 

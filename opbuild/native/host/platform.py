@@ -1,46 +1,28 @@
 """What PlatformAscendC and PlatFormInfos answer for a chip."""
 
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from opbuild.model.soc import Chip
 
-_MIB = 1 << 20
-
-
-class _Generation(NamedTuple):
-    soc_version: int  # the enumerator of platform_ascendc::SocVersion
-    npu_arch: int
-    library_workspace_bytes: int = 2 * _MIB
-    # PlatformAscendC keeps this much of the UB and of L1 back, for cube and vector cores to talk.
-    reserved_local_bytes: int = 0
-    has_extra_vector_cores: bool = False
-    group_workspace_bytes: int | None = None
-
-
-# The chips that Ascend C supports in CANN 8.1.
-_GENERATIONS = {
-    "Ascend910": _Generation(0, 1001),
-    "Ascend910B": _Generation(1, 2201, 16 * _MIB, 256, group_workspace_bytes=_MIB),
-    "Ascend910_93": _Generation(1, 2201, 16 * _MIB, 256, group_workspace_bytes=_MIB),
-    "Ascend310P": _Generation(2, 2002, has_extra_vector_cores=True),
-    "Ascend310B": _Generation(3, 3002),
+# The enumerators of platform_ascendc::SocVersion in CANN 8.1, which goes by the short name.
+_SOC_VERSIONS = {
+    "Ascend910": 0,
+    "Ascend910B": 1,
+    "Ascend910_93": 1,
+    "Ascend310P": 2,
+    "Ascend310B": 3,
 }
-
-
-def library_workspace_bytes(chip: Chip) -> int | None:
-    """What GetLibApiWorkSpaceSize answers, or None for a chip without Ascend C."""
-    generation = _GENERATIONS.get(chip.short_name)
-    return generation.library_workspace_bytes if generation else None
 
 
 @cache
 def platform_of(chip: Chip) -> dict[str, Any]:
     """Host code that asks for anything else is `unsupported`."""
-    generation = _GENERATIONS.get(chip.short_name)
-    has_extra_cores = generation is not None and generation.has_extra_vector_cores
+    is_known = chip.is_simulated and chip.short_name in _SOC_VERSIONS
+    core = chip.abilities.ascendc if is_known else None
+    has_extra_cores = core is not None and core.extra_vector_cores
     # A later release has its own enumerator for each chip that is not simulated.
-    other_version = 99999 if chip.instruction_set else None
+    other_version = 99999 if chip.is_simulated else None
     figures = {
         "core count": chip.cores,
         "AiCore count": chip.ai_cores,
@@ -52,11 +34,11 @@ def platform_of(chip: Chip) -> dict[str, Any]:
         "L0B size": chip.l0b_bytes,
         "L0C size": chip.l0c_bytes,
         "L2 size": chip.l2_bytes,
-        "reserved local size": generation.reserved_local_bytes if generation else 0,
-        "SocVersion": generation.soc_version if generation else other_version,
-        "NpuArch": generation.npu_arch if generation else None,
-        "library workspace size": library_workspace_bytes(chip),
-        "group workspace size": generation.group_workspace_bytes if generation else None,
+        "reserved local size": core.reserved_local_bytes if core else 0,
+        "SocVersion": _SOC_VERSIONS.get(chip.short_name, other_version),
+        "NpuArch": core.npu_arch if core else None,
+        "library workspace size": core.library_workspace_bytes if core else None,
+        "group workspace size": core.group_workspace_bytes if core else None,
     }
     sections = {
         label: {key: str(value) for key, value in section.items()}

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from opbuild.native.source_lines import Line
 from opbuild.sim.aicpu.buffers import bit_patterns, differing_spans
-from opbuild.sim.aicpu.launch import NO_BLOCK, Conditions, Conflict, Launch, Pass
+from opbuild.sim.aicpu.launch import NO_BLOCK, Conditions, Conflict, KernelRun, Pass
 from opbuild.sim.kernel import Array
 
 _FIRST = Conditions(fill=0xA5, reverse=False, guarded_end=True)
@@ -31,7 +31,7 @@ class Written(NamedTuple):
 
 
 def checked_run(
-    launch: Launch, padding: Sequence[Mask | None]
+    launch: KernelRun, padding: Sequence[Mask | None]
 ) -> tuple[list[Array], Pass, Written]:
     """The outputs of the first pass. What is wrong goes to the launch's findings."""
     first = launch.run(_FIRST)
@@ -61,7 +61,9 @@ def checked_run(
     return results, first, written
 
 
-def _count_written(launch: Launch, results: Sequence[Array], first: Pass, second: Pass) -> Written:
+def _count_written(
+    launch: KernelRun, results: Sequence[Array], first: Pass, second: Pass
+) -> Written:
     """A write that happens to match one pass's fill shows in the other."""
     by_output, by_block = [], np.zeros(launch.block_count or 1, np.int64)
     for index, (buffer, result) in enumerate(zip(launch.outputs, results, strict=True)):
@@ -82,7 +84,7 @@ def _count_written(launch: Launch, results: Sequence[Array], first: Pass, second
     return Written(tuple(by_output), tuple(by_block.tolist()))
 
 
-def _check_shapes(launch: Launch, finished: Pass) -> None:
+def _check_shapes(launch: KernelRun, finished: Pass) -> None:
     for index, buffer in enumerate(launch.outputs):
         shape, allocated = finished.shapes[index], buffer.like.shape
         if index not in launch.target.computed_outputs:
@@ -108,7 +110,7 @@ def _holds_fill(array: Array, conditions: Conditions) -> Mask:
     return holds
 
 
-def _check_written(launch: Launch, index: int, unwritten: Mask) -> Mask:
+def _check_written(launch: KernelRun, index: int, unwritten: Mask) -> Mask:
     """Narrows the suspects down to those that keep any fill: random bytes match two by chance."""
     buffer = launch.outputs[index]
     for fill in _MORE_FILLS:
@@ -124,7 +126,7 @@ def _check_written(launch: Launch, index: int, unwritten: Mask) -> Mask:
     return unwritten
 
 
-def _check_conflicts(launch: Launch, first: Pass, second: Pass) -> set[int]:
+def _check_conflicts(launch: KernelRun, first: Pass, second: Pass) -> set[int]:
     """The outputs in which two blocks write different values to one element."""
     by_line: dict[tuple[int, Line | None], Conflict] = {}
     for conflict in (*first.conflicts.values(), *second.conflicts.values()):
@@ -151,7 +153,7 @@ def _check_conflicts(launch: Launch, first: Pass, second: Pass) -> set[int]:
     return conflicting
 
 
-def _explain_difference(launch: Launch, index: int, result: Array, differs: Mask) -> None:
+def _explain_difference(launch: KernelRun, index: int, result: Array, differs: Mask) -> None:
     """Changes one condition at a time, to find the one that the output depends on."""
 
     def first_change(conditions: Conditions) -> int | None:

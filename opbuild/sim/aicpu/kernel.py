@@ -19,7 +19,7 @@ from opbuild.native.places import author_path
 from opbuild.native.source_lines import Line
 from opbuild.native.stand_in import Loaded, StandIn, text
 from opbuild.sim.aicpu.checks import Written, checked_run
-from opbuild.sim.aicpu.launch import Launch, Stopped, Target
+from opbuild.sim.aicpu.launch import KernelRun, Stopped, Target
 from opbuild.sim.kernel import Array, Flowtable, Kernel, KernelError, Result, Unsupported
 
 # The AI CPU cores of an Ascend910B1.
@@ -84,7 +84,9 @@ class AicpuKernel(Kernel):
         if block_dim is None and self._splits_blocks:
             block_dim = min([self._target.cpu_count, *(max(x.size, 1) for x in inputs[:1])])
 
-        launch = Launch(self._target, inputs, outputs, self._attrs, block_dim, prefilled, in_place)
+        launch = KernelRun(
+            self._target, inputs, outputs, self._attrs, block_dim, prefilled, in_place
+        )
         outputs = [*outputs, *in_place]
         try:
             results, finished, written = checked_run(launch, padding)

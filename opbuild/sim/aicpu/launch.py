@@ -9,7 +9,7 @@ import numpy as np
 from opbuild.model.diagnostic import Finding, Severity
 from opbuild.model.dtypes import DTYPES
 from opbuild.native.enums import format_number
-from opbuild.native.guard import Fault
+from opbuild.native.guard import Crash
 from opbuild.native.source_lines import Line
 from opbuild.native.stand_in import Loaded, Reply, refusal
 from opbuild.sim.aicpu.buffers import GuardedBuffer, bit_patterns, differing_spans
@@ -64,7 +64,7 @@ class Target:
     output_formats: Sequence[str]
 
 
-class Launch:
+class KernelRun:
     def __init__(
         self,
         target: Target,
@@ -189,14 +189,14 @@ class Launch:
         self.printed = finished.printed
         raise Stopped
 
-    def _touched(self, fault: Fault) -> tuple[GuardedBuffer, int] | None:
+    def _touched(self, fault: Crash) -> tuple[GuardedBuffer, int] | None:
         """The tensor in or near which a fault lies, and the offset from its start."""
         for buffer in self._buffers:
             if fault.address is not None and fault.address in buffer.pages.addresses:
                 return buffer, fault.address - buffer.address
         return None
 
-    def _lift_guard(self, fault: Fault) -> bool:
+    def _lift_guard(self, fault: Crash) -> bool:
         """Lets the kernel go on after an access that would not stop it on a device either."""
         if (touched := self._touched(fault)) is None:
             return False
@@ -215,7 +215,7 @@ class Launch:
             return True
         return False
 
-    def _explained(self, fault: Fault) -> Finding:
+    def _explained(self, fault: Crash) -> Finding:
         line = fault.line or self.target.line
         if touched := self._touched(fault):
             return Finding("out-of-bounds", "error", *line, _outside(*touched))

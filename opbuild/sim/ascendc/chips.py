@@ -4,12 +4,10 @@ from functools import cache
 
 from msgspec.structs import asdict
 
+from opbuild.model.abilities import AscendcAbilities
 from opbuild.model.soc import Chip
 from opbuild.sim.machine.instructions.comparisons import COMPARISONS
-from opbuild.sim.machine.operations.table import generation
 
-# The generations that are modelled, with the compiler's name and number for each.
-_CORES = {100: ("C100", 1001), 200: ("M200", 2002), 220: ("C220_VEC", 2201), 300: ("M300", 3002)}
 _INTEGERS = ("int16", "uint16", "int32", "uint32")
 _FLOATS = ("float16", "float32")
 # On these cores Ascend C uses register instructions, which the chip's table lists apart.
@@ -31,20 +29,27 @@ class _RegisterChip(Chip, frozen=True):
 
 
 def is_modelled(chip: Chip) -> bool:
-    return generation(chip) in _CORES
+    return chip.is_simulated and chip.abilities.ascendc is not None
+
+
+def ascendc_abilities(chip: Chip) -> AscendcAbilities:
+    assert chip.abilities.ascendc is not None, "a kernel is built only for a chip that is modelled"
+    return chip.abilities.ascendc
 
 
 @cache
 def with_library(chip: Chip) -> Chip:
-    return _RegisterChip(**asdict(chip)) if generation(chip) >= 300 else chip
+    return _RegisterChip(**asdict(chip)) if ascendc_abilities(chip).register_instructions else chip
 
 
 def reserved_workspace_bytes(chip: Chip) -> int:
-    """The start of the workspace belongs to the vendor's library."""
-    return (16 if generation(chip) >= 220 else 2) << 20
+    return ascendc_abilities(chip).reserved_workspace_bytes
 
 
 def chip_macros(chip: Chip) -> dict[str, object]:
-    version = generation(chip)
-    core, architecture = _CORES[version]
-    return {"__CCE_AICORE__": version, "__NPU_ARCH__": architecture, f"__DAV_{core}__": 1}
+    core = ascendc_abilities(chip)
+    return {
+        "__CCE_AICORE__": core.version,
+        "__NPU_ARCH__": core.npu_arch,
+        f"__DAV_{core.name}__": 1,
+    }

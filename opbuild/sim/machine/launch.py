@@ -10,7 +10,7 @@ from opbuild.model.diagnostic import Finding
 from opbuild.model.soc import Chip
 from opbuild.sim.kernel import Result
 from opbuild.sim.machine.checks.outputs import check_input, check_output
-from opbuild.sim.machine.checks.races import contests, sites_of
+from opbuild.sim.machine.checks.races import find_shared_bytes, sites_of
 from opbuild.sim.machine.faults import Fault, Site
 from opbuild.sim.machine.machine import Machine
 from opbuild.sim.machine.numbers.saturation import watching_overflow
@@ -37,20 +37,20 @@ def launch(
         findings = _run(machine, program)
         # For each tensor, the lines that have a race already. Another run could add nothing there.
         racing: defaultdict[int, set[tuple[str, int]]] = defaultdict(set)
-        for contest in contests(machine):
-            known = racing[contest.buffer_number]
-            if known and known.issuperset(map(resolve, sites_of(machine, contest))):
+        for shared in find_shared_bytes(machine):
+            known = racing[shared.buffer_number]
+            if known and known.issuperset(map(resolve, sites_of(machine, shared))):
                 continue
             for buffer in machine.outputs:
                 buffer.restore()
-            rerun = Machine(chip, resolve, contest)
-            refereed = _run(rerun, program)
+            rerun = Machine(chip, resolve, shared)
+            checked = _run(rerun, program)
             _release(rerun)
-            races = [finding for finding in refereed if finding.code == "race"]
+            races = [finding for finding in checked if finding.code == "race"]
             new = [race for race in races if (race.file, race.line) not in known]
             if lines := {(race.file, race.line) for race in races if race.severity == "error"}:
                 known |= lines
-                findings = _without_early_reads(findings, refereed)
+                findings = _without_early_reads(findings, checked)
             findings += [race for race in new if race not in findings]
     _release(machine)
     ordered = sorted([*earlier_findings, *findings], key=lambda f: _SEVERITY_ORDER[f.severity])
@@ -68,8 +68,8 @@ def _run(machine: Machine, program: Callable[[Machine], None]) -> list[Finding]:
         elif buffer.role != "workspace":
             check_output(buffer)
     for buffer in machine.globals:
-        if buffer.referee is not None:
-            buffer.referee.judge()
+        if buffer.race_checker is not None:
+            buffer.race_checker.judge()
         buffer.write_back()
     for origin in machine.origins.by_key.values():
         if origin.noteworthy and origin.effect is None and not machine.halted:
@@ -82,12 +82,12 @@ def _release(machine: Machine) -> None:
     """A machine is full of cycles, so its large arrays would wait for the garbage collector."""
     for buffer in machine.globals:
         buffer.memory.replace(np.zeros(0, np.uint8), None)
-        buffer.referee = buffer.original = None
+        buffer.race_checker = buffer.original = None
 
 
-def _without_early_reads(findings: list[Finding], refereed: list[Finding]) -> list[Finding]:
+def _without_early_reads(findings: list[Finding], checked: list[Finding]) -> list[Finding]:
     """Bytes that another core had yet to write are reported as a race, not as unwritten."""
-    lasting = {(f.file, f.line) for f in refereed if f.code == "uninitialized"}
+    lasting = {(f.file, f.line) for f in checked if f.code == "uninitialized"}
     return [f for f in findings if f.code != "uninitialized" or (f.file, f.line) in lasting]
 
 

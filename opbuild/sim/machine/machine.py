@@ -9,8 +9,8 @@ import numpy as np
 from opbuild.model.diagnostic import Severity
 from opbuild.model.soc import Chip
 from opbuild.sim.kernel import Unsupported
-from opbuild.sim.machine.checks.races import Contest
-from opbuild.sim.machine.checks.referee import Referee
+from opbuild.sim.machine.checks.race_checker import RaceChecker
+from opbuild.sim.machine.checks.races import SharedBytes
 from opbuild.sim.machine.faults import Fault, Findings, Replay, Site
 from opbuild.sim.machine.memory.access_log import Authors
 from opbuild.sim.machine.memory.buffers import Buffer, Memory, Operand, Space, capacity_bytes
@@ -51,7 +51,7 @@ class Core:
 
 class Machine:
     def __init__(
-        self, chip: Chip, resolve: Callable[[Site], SourceLine], contest: Contest | None = None
+        self, chip: Chip, resolve: Callable[[Site], SourceLine], shared: SharedBytes | None = None
     ) -> None:
         self.chip = chip
         # The front end sets these three. `loop_indices` gives text such as "i=3, j=0".
@@ -74,7 +74,7 @@ class Machine:
         self.batched_iterations = 0
         self.halted = False
         self._printed_characters = 0
-        self._contest = contest
+        self._shared = shared
         self._prepared = prepared_for(chip)
         self._prepared.users.add(self)
         self._tallies: dict[tuple[object, ...], Operation] = {}
@@ -111,8 +111,8 @@ class Machine:
 
     def _bind(self, name: str, role: Role, array: Array | None, size_bytes: int) -> GlobalBuffer:
         buffer = GlobalBuffer(self, name, role, array, size_bytes)
-        if self._contest is not None and self._contest.buffer_number == len(self.globals):
-            buffer.referee = Referee(buffer, self._contest)
+        if self._shared is not None and self._shared.buffer_number == len(self.globals):
+            buffer.race_checker = RaceChecker(buffer, self._shared)
             buffer.open_fast_paths()
         self.globals.append(buffer)
         return buffer
@@ -198,8 +198,8 @@ class Machine:
         values, taint = self._read(buffer, start, pattern)
         if isinstance(buffer, GlobalBuffer) and buffer.logs_reads:
             buffer.reads.add(start, pattern, self.authors.current(self.site))
-            if buffer.referee is not None:
-                taint = buffer.referee.read(start, pattern, taint)
+            if buffer.race_checker is not None:
+                taint = buffer.race_checker.read(start, pattern, taint)
         return values, None if taint is None else self.attributed(taint, operand, pattern)
 
     def store(
@@ -249,12 +249,12 @@ class Machine:
         taint: Array | None,
         atomic: bool,
     ) -> None:
-        referee = None
+        race_checker = None
         if isinstance(buffer, GlobalBuffer):
             if taint is not None and start + pattern.extent_bytes <= len(buffer.memory.data):
                 buffer.track()
-            if (referee := buffer.referee) is not None:
-                referee.before_write(start, pattern)
+            if (race_checker := buffer.race_checker) is not None:
+                race_checker.before_write(start, pattern)
             buffer.writes.add(start, pattern, self.authors.current(self.site, atomic))
         memory, at = _reach(buffer, start, pattern)
         memory.windows[pattern][pattern.subscript(at)] = values
@@ -264,8 +264,8 @@ class Machine:
             pattern.write(memory.shadow, at, pattern.shadow_dtype, marks)
         if memory is not buffer.memory and isinstance(buffer, GlobalBuffer):
             buffer.keep_edge(memory, start)
-        if referee is not None:
-            referee.after_write(start, pattern, atomic)
+        if race_checker is not None:
+            race_checker.after_write(start, pattern, atomic)
 
     def distance(
         self, target: Operand, written: Pattern, source: Operand, read: Pattern

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from opbuild.model.diagnostic import Finding
 from opbuild.model.soc import Chip
 from opbuild.sim.kernel import Kernel
+from opbuild.sim.source import unsupported
 
 # "static" is a dynamic source compiled for fixed shapes; "pre-static" is the older static path.
 OpMode = Literal["pre-static", "static", "dynamic"]
@@ -42,6 +43,12 @@ class BuildContext:
     @property
     def core_count(self) -> int:
         return self.chosen_core_count or self.chip.cores
+
+
+def simulated_chip(context: BuildContext) -> Chip:
+    if not context.chip.is_simulated:
+        raise unsupported(f"the core of {context.chip.name}")
+    return context.chip
 
 
 class Refusal(RuntimeError):

@@ -11,7 +11,6 @@ from msgspec.structs import replace
 from opbuild.model.cases import Case
 from opbuild.model.dtypes import DTYPES
 from opbuild.registry import OperatorError
-from opbuild.sim.machine.numbers.saturation import saturates
 from opbuild.testing.generated.aiming import Aimer
 from opbuild.testing.generated.budgets import case_name
 from opbuild.testing.generated.domains import Domains
@@ -153,7 +152,8 @@ class Planner:
     def _hazards(self, base: Sketch, boundaries: list[Sketch]) -> Iterator[Sketch]:
         bounds, budget = self._bounds, self._job.budget
         hazards = Hazards(self.space, self._sizes, bounds, self.drafter.route, self._strategies)
-        has_infinity = self._chip is None or not saturates(self._chip)
+        chip = self._chip
+        has_infinity = not (chip and chip.is_simulated and chip.abilities.saturates)
         flavours = flavours_for(bounds, has_infinity=has_infinity)
         empty = hazards.empty(base)
         if self._may_rely_on_skipping:

@@ -5,7 +5,7 @@ import linecache
 import numpy as np
 import pytest
 
-from opbuild.sim.tbe.dsl.expr import Fault, Scope, Select, Var
+from opbuild.sim.tbe.dsl.expr import EvaluationError, Scope, Select, Var
 from tests.sim.dsl.graphs import build, codes, evaluate
 
 X = np.array([7, -7, 0, 9, 1, 2, 3, 4], "int64")
@@ -64,5 +64,5 @@ def test_a_size():
     scope = Scope({}, {count: 0})
     with np.errstate(all="ignore"):
         assert scope.size(Select(count > 0, 8 // count, 1)) == 1
-        with pytest.raises(Fault, match="a size is divided by zero"):
+        with pytest.raises(EvaluationError, match="a size is divided by zero"):
             scope.size(8 // count)

@@ -2,10 +2,10 @@ import random
 
 import numpy as np
 
-from opbuild.sim.machine.memory.intervals import Owned, contested, points_of
+from opbuild.sim.machine.memory.intervals import Owned, conflicting, points_of
 
 
-def test_contested_ranges_agree_with_checking_each_byte():
+def test_conflicting_ranges_agree_with_checking_each_byte():
     dice = random.Random(0)
 
     def ranges():
@@ -22,4 +22,4 @@ def test_contested_ranges_agree_with_checking_each_byte():
             writers, readers, adders = (owners(kind, byte) for kind in kinds)
             if len(writers | readers | adders) > 1 and (writers or (readers and adders)):
                 expected.append(byte)
-        assert points_of(*contested(*kinds)).tolist() == expected
+        assert points_of(*conflicting(*kinds)).tolist() == expected

@@ -13,13 +13,13 @@ from opbuild.sim.ascendc.api.lanes import (
     width_of,
 )
 from opbuild.sim.ascendc.arguments import Local, MaskRegister, Value
+from opbuild.sim.ascendc.chips import ascendc_abilities
 from opbuild.sim.ascendc.session import Session
 from opbuild.sim.ascendc.steps import nothing, step
 from opbuild.sim.ascendc.table import Action, enumeration, planned
 from opbuild.sim.machine.faults import Fault, require
 from opbuild.sim.machine.memory.patterns import BYTE, contiguous
 from opbuild.sim.machine.operations.lanes import COUNTER, counted
-from opbuild.sim.machine.operations.table import generation
 
 FAMILY = "Comparison"
 _SELECT_SCRATCH_BYTES = 8 * 1024
@@ -42,7 +42,7 @@ def _with_bits(lanes: Lanes, bits: Local) -> Lanes:
 def _whole_repeats(session: Session, lanes: Lanes, source: Local) -> Lanes | None:
     """Before the register cores, a comparison takes whole repeats only."""
     width = width_of([source])
-    if generation(session.machine.chip) >= 300:
+    if ascendc_abilities(session.machine.chip).register_instructions:
         return lanes
     if (count := counted(lanes.mask)) is None:
         return lanes._replace(mask=width)
@@ -131,7 +131,7 @@ def _select(
     else:
         require(mode != "VSEL_TENSOR_SCALAR_MODE", f"Select with two tensors cannot take {mode}")
         select = step(session, "vsel", (dst, bits, src0, src1), (*lanes, fresh_bits))
-    if fresh_bits and generation(session.machine.chip) in (200, 220):
+    if fresh_bits and ascendc_abilities(session.machine.chip).select_uses_scratch:
         _check_scratch(session)
     return select
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from opbuild.sim.ascendc.arguments import Global, Local, Tensor, Value
+from opbuild.sim.ascendc.chips import ascendc_abilities
 from opbuild.sim.ascendc.session import Session
 from opbuild.sim.ascendc.steps import constant, nothing, step
 from opbuild.sim.ascendc.table import Action, declare, immediate, planned, struct
@@ -13,7 +14,7 @@ from opbuild.sim.machine.faults import Fault
 from opbuild.sim.machine.memory.patterns import BLOCK_BYTES
 from opbuild.sim.machine.numbers.conversion import numpy_dtype
 from opbuild.sim.machine.operations.operation import Atomic
-from opbuild.sim.machine.operations.table import generation, require_listed
+from opbuild.sim.machine.operations.table import require_listed
 
 FAMILY = "Copies"
 _DIRECTIONS = (
@@ -110,16 +111,10 @@ def _set_pad_value(session: Session, position: str, value: Value) -> None:
 
 def _set_atomic(combine: np.ufunc, session: Session, element: str) -> Action:
     chip = session.machine.chip
-    offered = {
-        100: ["float32"],
-        200: ["float16", "float32", "int16"],
-        220: ["float16", "bfloat16", "float32", "int8", "int16", "int32"],
-        300: ["float16", "float32", "int8", "int16", "int32"],
-    }[generation(chip)]
+    abilities = ascendc_abilities(chip)
+    is_offered = combine is np.add or abilities.atomic_max_and_min
     try:
-        require_listed(
-            chip, offered if combine is np.add or generation(chip) >= 220 else (), element
-        )
+        require_listed(chip, abilities.atomic_dtypes if is_offered else (), element)
     except Fault as fault:
         raise Fault(fault.code, f"atomic {combine.__name__}: {fault.message}") from None
 

@@ -9,13 +9,13 @@ from typing import Any
 from opbuild.sim.ascendc.api.copies import move
 from opbuild.sim.ascendc.api.lanes import SINGLE, Lanes, lanewise, mask_of, width_of
 from opbuild.sim.ascendc.arguments import Local, MaskRegister, Tensor, Value
+from opbuild.sim.ascendc.chips import ascendc_abilities
 from opbuild.sim.ascendc.session import Session
 from opbuild.sim.ascendc.steps import in_turn, nothing, step
 from opbuild.sim.ascendc.table import Action, enumeration, immediate, planned, struct
 from opbuild.sim.machine.faults import Fault, require
 from opbuild.sim.machine.memory.patterns import BLOCK_BYTES
 from opbuild.sim.machine.operations.lanes import COUNTER
-from opbuild.sim.machine.operations.table import generation
 
 FAMILY = "Rearrangement"
 
@@ -116,7 +116,7 @@ def _gather_mask(
     strides: Any,
     found: Value,
 ) -> Action:
-    name = "vreducev2" if generation(session.machine.chip) >= 220 else "vreduce"
+    name = ascendc_abilities(session.machine.chip).gather_mask_instruction
     bits = (pattern,) if isinstance(pattern, Local) else ()
     parameters = (
         (COUNTER, count) if counts else width_of([src]),

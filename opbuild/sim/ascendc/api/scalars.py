@@ -62,7 +62,7 @@ def _is_plain(view: NativeView, offset: int, size: int, writes: bool) -> bool:
     buffer = view.buffer
     if not 0 <= offset <= view.region.reach - size:
         return False
-    if isinstance(buffer, GlobalBuffer) and buffer.referee is not None:
+    if isinstance(buffer, GlobalBuffer) and buffer.race_checker is not None:
         return False
     start = buffer.start_bytes + offset
     return writes or buffer.memory.is_clean(start, start + size)

@@ -6,11 +6,11 @@ from typing import Any
 
 from opbuild.sim.ascendc.api.rearrangement import copy_view
 from opbuild.sim.ascendc.arguments import Local, Value
+from opbuild.sim.ascendc.chips import ascendc_abilities
 from opbuild.sim.ascendc.session import Session
 from opbuild.sim.ascendc.steps import in_turn, nothing, step
 from opbuild.sim.ascendc.table import Action, immediate, planned, struct
 from opbuild.sim.machine.faults import Fault
-from opbuild.sim.machine.operations.table import generation
 
 FAMILY = "Sorting"
 _PAIR_BYTES = 8
@@ -106,7 +106,7 @@ def _merged_counts(session: Session, **results: Value) -> None:
 
 @immediate(FAMILY, "opbuild::RequirePairs()")
 def _require_pairs(session: Session) -> None:
-    if generation(session.machine.chip) < 220:
+    if not ascendc_abilities(session.machine.chip).sorts_pairs:
         message = f"the library's sorting on {session.machine.chip.name} is not modelled"
         raise Fault("unsupported", message)
 

@@ -2,12 +2,13 @@
 
 from typing import Any
 
+from opbuild.sim.ascendc.chips import ascendc_abilities
 from opbuild.sim.ascendc.session import Session
 from opbuild.sim.ascendc.steps import nothing
 from opbuild.sim.ascendc.table import Action, immediate, planned
 from opbuild.sim.machine.checks.order import PIPES
 from opbuild.sim.machine.faults import Fault, require
-from opbuild.sim.machine.operations.table import check_range, generation
+from opbuild.sim.machine.operations.table import check_range
 
 FAMILY = "Synchronization"
 _PIPE_PAIR = "pipe_t source, pipe_t target, int32_t number"
@@ -21,7 +22,7 @@ def _pipe(name: str) -> int:
 
 
 def _event_numbers(session: Session) -> range:
-    return range(4 if generation(session.machine.chip) == 100 else 8)
+    return range(ascendc_abilities(session.machine.chip).event_ids)
 
 
 def _flag(session: Session, number: int, event: str = "", **pair: str) -> tuple[int, int, int]:

@@ -18,7 +18,7 @@ from opbuild.sim.machine.faults import Replay, Site
 from opbuild.sim.machine.machine import Machine
 from opbuild.sim.machine.memory.buffers import Buffer
 from opbuild.sim.machine.memory.global_memory import GlobalBuffer, bytes_of
-from opbuild.sim.machine.memory.intervals import Owned, contested, joined
+from opbuild.sim.machine.memory.intervals import Owned, conflicting, joined
 from opbuild.sim.machine.memory.patterns import BYTE, Pattern, Starts, contiguous
 from opbuild.sim.machine.memory.taint import CLEAN, per_byte
 from opbuild.sim.machine.numbers.conversion import Array
@@ -199,7 +199,7 @@ class Batch:
             stale = buffer.memory.shadow is not shadow and buffer in self._accesses
             if stale or end > len(buffer.memory.data):
                 raise Replay
-            if buffer.referee is not None and buffer.referee.watches(low, end):
+            if buffer.race_checker is not None and buffer.race_checker.watches(low, end):
                 raise Replay
         self._largest_operand_bytes = max(self._largest_operand_bytes, pattern.size_bytes)
         return low, end
@@ -277,7 +277,7 @@ class Batch:
                 return True
         writes = joined(*(self._ranges(access) for access in accesses if access.writes))
         reads = [self._ranges(access) for access in accesses if not access.writes]
-        return not len(contested(writes, joined(writes.where(writes.starts < 0), *reads))[0])
+        return not len(conflicting(writes, joined(writes.where(writes.starts < 0), *reads))[0])
 
     def _ranges(self, access: _Access) -> Owned:
         rows = np.arange(self.count) if access.rows is None else access.rows

@@ -1,8 +1,8 @@
 """Finds races between cores, whatever order the cores were run in.
 
 The first run only logs ranges. If two cores touched the same bytes between two barriers, the
-kernel runs again under a `Referee`, who compares the values there and taints the doubtful reads.
-Bytes are keyed by epoch as well as address, so that those of different epochs never meet.
+kernel runs again under a `RaceChecker`, which compares the values there and taints the doubtful
+reads. Bytes are keyed by epoch as well as address, so that those of different epochs never meet.
 """
 
 from collections.abc import Iterator
@@ -14,19 +14,19 @@ import numpy as np
 from opbuild.sim.machine.faults import Site
 from opbuild.sim.machine.memory.access_log import AccessLog
 from opbuild.sim.machine.memory.global_memory import GlobalBuffer
-from opbuild.sim.machine.memory.intervals import Owned, contested, depth, union_by_owner
+from opbuild.sim.machine.memory.intervals import Owned, conflicting, depth, union_by_owner
 from opbuild.sim.machine.numbers.conversion import Array
 
 if TYPE_CHECKING:
     from opbuild.sim.machine.machine import Machine
 
-# A referee keeps about 60 bytes for each one that it watches. More take further runs.
+# A race checker keeps about 60 bytes for each one that it watches. More take further runs.
 _WATCHED_BYTES = 1 << 21
 _SEVERAL = -2
 
 
 @dataclass(frozen=True)
-class Contest:
+class SharedBytes:
     buffer_number: int
     keys_per_epoch: int
     # Sorted; the other arrays run parallel to it.
@@ -35,27 +35,27 @@ class Contest:
     read_afterwards: Array
 
 
-def contests(machine: "Machine") -> Iterator[Contest]:
+def find_shared_bytes(machine: "Machine") -> Iterator[SharedBytes]:
     if len(machine.cores) < 2:
         return
     authors = np.array([(a.core, a.epoch, a.atomic) for a in machine.authors.all], np.int64)
     for number, buffer in enumerate(machine.globals):
         if buffer.writes:
-            yield from _contests_of(number, buffer, authors)
+            yield from _shared_bytes_of(number, buffer, authors)
 
 
-def sites_of(machine: "Machine", contest: Contest) -> set[Site]:
-    """Those that may have touched the contested bytes."""
+def sites_of(machine: "Machine", shared: SharedBytes) -> set[Site]:
+    """Those that may have touched the shared bytes."""
     buffer, addresses = (
-        machine.globals[contest.buffer_number],
-        contest.keys % contest.keys_per_epoch,
+        machine.globals[shared.buffer_number],
+        shared.keys % shared.keys_per_epoch,
     )
     starts, ends, numbers = np.concatenate((buffer.writes.rows(), buffer.reads.rows())).T
     touching = numbers[(starts <= addresses.max()) & (ends > addresses.min())]
     return {machine.authors.all[number].site for number in np.unique(touching)}
 
 
-def _contests_of(number: int, buffer: GlobalBuffer, authors: Array) -> Iterator[Contest]:
+def _shared_bytes_of(number: int, buffer: GlobalBuffer, authors: Array) -> Iterator[SharedBytes]:
     span = len(buffer.memory.data) + 1
 
     def ranges(log: AccessLog) -> tuple[Owned, Array]:
@@ -66,7 +66,7 @@ def _contests_of(number: int, buffer: GlobalBuffer, authors: Array) -> Iterator[
         return Owned(starts + epochs * span, ends + epochs * span, cores), atomic.astype(bool)
 
     (writes, atomic), (reads, _) = ranges(buffer.writes), ranges(buffer.reads)
-    starts, ends = contested(writes.where(~atomic), reads, writes.where(atomic))
+    starts, ends = conflicting(writes.where(~atomic), reads, writes.where(atomic))
     if not len(starts):
         return
     writers = union_by_owner(writes)
@@ -77,7 +77,7 @@ def _contests_of(number: int, buffer: GlobalBuffer, authors: Array) -> Iterator[
         keys = ends[holding] - (totals[holding] - ranks)
         later = reads.where(reads.starts // span >= keys[0] // span)
         is_read = depth(later.starts % span, later.ends % span, keys % span) > 0
-        yield Contest(number, span, keys, _sole_owner(writers, keys), is_read)
+        yield SharedBytes(number, span, keys, _sole_owner(writers, keys), is_read)
 
 
 def _sole_owner(ranges: Owned, keys: Array) -> Array:

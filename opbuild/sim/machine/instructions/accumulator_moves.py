@@ -31,7 +31,6 @@ from opbuild.sim.machine.operations.table import (
     OperandTypes,
     common_dtype,
     declare,
-    generation,
     require_intrinsic,
 )
 
@@ -93,7 +92,7 @@ def _accepts_move(chip: Chip, types: OperandTypes, parameters: Mapping[str, Any]
     target, source = types[0][0], types[1][0]
     route = f"from {source} to {target}"
     require({source, target} == {"L0C", "UB"}, f"a move {route} is not modelled", "unsupported")
-    require(generation(chip) < 220, f"{chip.name} has no path {route}", "unsupported-on-soc")
+    require(chip.abilities.l0c_to_ub, f"{chip.name} has no path {route}", "unsupported-on-soc")
     require_spaces(types[2:], deqscale=["UB"])
     _require_conversion(types, parameters["scale"], ["float16"])
 
@@ -118,8 +117,8 @@ def _plan_move(
 
 
 def _accepts_fixpipe(chip: Chip, types: OperandTypes, parameters: Mapping[str, Any]) -> None:
-    require_spaces(types, dst=["GM", "UB"] if generation(chip) >= 300 else ["GM"], src=["L0C"])
-    narrow = ["float16", "bfloat16"] if generation(chip) >= 220 else ["float16"]
+    require_spaces(types, dst=["GM", "UB"] if chip.abilities.fixpipe_to_ub else ["GM"], src=["L0C"])
+    narrow = ["float16", "bfloat16"] if chip.abilities.cube_float32_and_bfloat16 else ["float16"]
     _require_conversion(types, parameters["scale"], narrow)
     if parameters["addend"]:
         require_spaces(types[2:], addend=["L1"])

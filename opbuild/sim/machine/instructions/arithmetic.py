@@ -9,7 +9,7 @@ from opbuild.model.soc import Chip
 from opbuild.sim.machine.memory.taint import as_bytes, combined, per_byte
 from opbuild.sim.machine.numbers.conversion import Array, convert, is_float, numpy_dtype
 from opbuild.sim.machine.numbers.functions import relu, rsqrt
-from opbuild.sim.machine.numbers.saturation import Saturating, saturates
+from opbuild.sim.machine.numbers.saturation import Saturating
 from opbuild.sim.machine.operations.computation import TaintRule, lane_by_lane
 from opbuild.sim.machine.operations.lanes import (
     NARROW_STRIDE,
@@ -27,7 +27,6 @@ from opbuild.sim.machine.operations.table import (
     OperandTypes,
     common_dtype,
     declare,
-    generation,
     require_intrinsic,
     require_listed,
     require_space,
@@ -74,7 +73,7 @@ def declare_elementwise(
             repeats,
             strides[0],
             strides[1],
-            Saturating(compute) if can_overflow and saturates(chip) else compute,
+            Saturating(compute) if can_overflow and chip.abilities.saturates else compute,
             taint=taint,
             accumulates=accumulates,
             scalar_dtype=numpy_dtype(types[-1][1]),
@@ -164,7 +163,7 @@ def _fillable(chip: Chip, types: OperandTypes) -> None:
     offered = ["int16", "uint16", "float16", "int32", "uint32", "float32"]
     if "bf162f32" in chip.intrinsics.get("vconv", ()):
         offered.append("bfloat16")
-    if generation(chip) >= 300:
+    if chip.abilities.vector_dup_8_bit:
         offered += ["int8", "uint8"]
     require_listed(chip, offered, types[0][1])
 

@@ -31,7 +31,6 @@ from opbuild.sim.machine.operations.table import (
     OperandTypes,
     common_dtype,
     declare,
-    generation,
     require_intrinsic,
     require_space,
 )
@@ -110,7 +109,7 @@ def _accepts_selection(chip: Chip, types: OperandTypes, parameters: Mapping[str,
     require(types[1][0] in ("UB", "REG"), f"sel must be in UB, not {types[1][0]}")
     require_intrinsic(chip, "vsel", common_dtype(values))
     check_mask(parameters["mask"], lanes_per_repeat(dtypes_of(values)))
-    if parameters["fresh_bits"] and generation(chip) == 100:
+    if parameters["fresh_bits"] and not chip.abilities.select_modes_1_and_2:
         raise Fault("unsupported-on-soc", f"{chip.name} has only mode 0")
 
 

@@ -27,7 +27,6 @@ from opbuild.sim.machine.operations.table import (
     OperandTypes,
     common_dtype,
     declare,
-    generation,
     require_intrinsic,
 )
 
@@ -40,10 +39,10 @@ def _accepts_load(chip: Chip, types: OperandTypes, parameters: Mapping[str, Any]
     require_spaces(types, dst=["L0A", "L0B", "L1"], src=["L1", "GM"])
     require(types[0][0] != types[1][0], "there is no path from L1 to L1")
     dtype, itemsize = common_dtype(types), dtypes_of(types)[0].itemsize
-    widest = 4 if generation(chip) >= 220 else 2
+    widest = 4 if chip.abilities.cube_float32_and_bfloat16 else 2
     require(itemsize <= widest, f"{chip.name} does not have it for {dtype}", "unsupported-on-soc")
     if parameters["dst_gap"]:
-        require(generation(chip) > 100, f"{chip.name} has no dst_gap", "unsupported-on-soc")
+        require(chip.abilities.load2d_dst_gap, f"{chip.name} has no dst_gap", "unsupported-on-soc")
     if parameters["transpose"]:
         require(types[1][0] == "L1", "only a load from L1 can transpose")
         require(itemsize == 2, f"transposing {dtype} is not modelled", "unsupported")
@@ -110,7 +109,7 @@ def _plan_rows(
 
 def _accepts_fill(chip: Chip, types: OperandTypes, parameters: Mapping[str, Any]) -> None:
     require_spaces(types, dst=["L0A", "L0B", "L1"])
-    widths = (2, 4) if generation(chip) >= 220 else (2,)
+    widths = (2, 4) if chip.abilities.cube_float32_and_bfloat16 else (2,)
     message = f"{chip.name} does not have it for {types[0][1]}"
     require(dtypes_of(types)[0].itemsize in widths, message, "unsupported-on-soc")
 

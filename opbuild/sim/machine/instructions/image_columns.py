@@ -33,7 +33,6 @@ from opbuild.sim.machine.operations.table import (
     OperandTypes,
     common_dtype,
     declare,
-    generation,
     require_listed,
     require_space,
 )
@@ -67,7 +66,7 @@ def _load(types: OperandTypes, pixels: Array, step_fractals: int = 1) -> Operati
 def _accepts_stepping(chip: Chip, types: OperandTypes, parameters: Mapping[str, Any]) -> None:
     require_spaces(types, dst=["L0A", "L0B", "UB"], src=["L1"])
     dtype = common_dtype(types)
-    require_listed(chip, _CUBE_INPUTS if generation(chip) < 220 else (), dtype)
+    require_listed(chip, _CUBE_INPUTS if chip.abilities.load3d_v1 else (), dtype)
     transposable = types[0][0] != "L0B" or dtype == "float16"
     require(transposable, f"loading {dtype} to L0B is not modelled", "unsupported")
 
@@ -94,8 +93,8 @@ def _plan_stepping(
 
 def _accepts_area(chip: Chip, types: OperandTypes, parameters: Mapping[str, Any]) -> None:
     require_spaces(types, dst=["L0A", "L0B", "UB"], src=["L1"])
-    offered = _CUBE_INPUTS + ("bfloat16", "float32") * (generation(chip) >= 220)
-    require_listed(chip, offered if generation(chip) > 100 else (), common_dtype(types))
+    offered = _CUBE_INPUTS + ("bfloat16", "float32") * chip.abilities.cube_float32_and_bfloat16
+    require_listed(chip, offered if chip.abilities.load3d_v2 else (), common_dtype(types))
     require(types[0][0] == "L0A", f"loading to {types[0][0]} is not modelled", "unsupported")
     width = per_block(dtypes_of(types)[0])
     message = f"a channel_size that is no multiple of {width} is not modelled"
@@ -117,8 +116,7 @@ def _plan_area(chip: Chip, types: OperandTypes, channels: int, *rest: Any) -> Op
 
 def _accepts_adding(chip: Chip, types: OperandTypes, parameters: Mapping[str, Any]) -> None:
     require_space(types)
-    present = chip.architecture in ("AIC-C-100", "AIC-M-200")
-    require_listed(chip, ("float16", "float32") * present, common_dtype(types))
+    require_listed(chip, ("float16", "float32") * chip.abilities.col2img, common_dtype(types))
 
 
 def _plan_adding(

@@ -18,7 +18,6 @@ from opbuild.sim.machine.operations.table import (
     Instruction,
     OperandTypes,
     declare,
-    generation,
     instructions,
     require_listed,
 )
@@ -118,7 +117,10 @@ def _plan_product(
     chip: Chip, types: OperandTypes, sizes: Sequence[int], strides: Sequence[Sequence[int]]
 ) -> Operation:
     """The operands are C, A, B and perhaps a bias. Each has a stride for rows and for columns."""
-    inputs = ["float16", "int8", *(("float32", "bfloat16") if generation(chip) >= 220 else ())]
+    inputs = ["float16", "int8"] + [
+        "float32",
+        "bfloat16",
+    ] * chip.abilities.cube_float32_and_bfloat16
     require_listed(chip, inputs, types[1][1])
     rows, depth, columns = sizes
     shapes = ((rows, columns), (rows, depth), (depth, columns), (1, columns))

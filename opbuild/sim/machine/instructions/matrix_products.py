@@ -35,7 +35,6 @@ from opbuild.sim.machine.operations.table import (
     Instruction,
     OperandTypes,
     declare,
-    generation,
     require_listed,
     short_dtype,
 )
@@ -107,12 +106,12 @@ def _product(
 def _require_dtypes(chip: Chip, types: OperandTypes) -> None:
     total, left, right, *bias = (dtype for _, dtype in types)
     offered = list(chip.intrinsics.get("mmad", ()))
-    if generation(chip) >= 220:
+    if chip.abilities.cube_float32_and_bfloat16:
         offered += ["f32f32f32", "f32bf16bf16"]
     signature = "".join(map(short_dtype, (total, left, right)))
     require_listed(chip, offered, signature, f"{left} times {right} into {total}")
     if bias:
-        require(generation(chip) >= 220, f"{chip.name} cannot add a bias", "unsupported-on-soc")
+        require(chip.abilities.mmad_bias, f"{chip.name} cannot add a bias", "unsupported-on-soc")
         require(bias[0] == total, f"the bias must be {total}, not {bias[0]}")
 
 

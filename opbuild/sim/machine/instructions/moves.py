@@ -25,7 +25,6 @@ from opbuild.sim.machine.operations.table import (
     Instruction,
     OperandTypes,
     declare,
-    generation,
     require_listed,
 )
 
@@ -112,7 +111,7 @@ def _accepts_move(chip: Chip, types: OperandTypes, parameters: Mapping[str, Any]
     if "L0C" in route:
         raise Fault("unsupported", f"a plain move from {source} to {target} is not modelled")
     require(route in _PIPES, f"there is no path from {source} to {target}")
-    if route == ("L1", "GM") and generation(chip) < 220:
+    if route == ("L1", "GM") and not chip.abilities.l1_to_gm:
         raise Fault("unsupported-on-soc", f"{chip.name} has no path from {source} to {target}")
 
 

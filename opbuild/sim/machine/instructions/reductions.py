@@ -32,7 +32,6 @@ from opbuild.sim.machine.operations.table import (
     Instruction,
     OperandTypes,
     declare,
-    generation,
     listed_as,
 )
 
@@ -187,7 +186,7 @@ class _WithScratch(Operation):
 
 
 def _sum_of_repeats(chip: Chip, sums: Array) -> Array:
-    if generation(chip) == 220:
+    if chip.abilities.sums_repeats_in_order:
         size = min(sums.shape[-1], _SUMS_IN_ORDER)
         length = -(-sums.shape[-1] // size) * size
         sums = _grouped(padded(sums, length, 0), size).cumsum(axis=-1)[..., -1]
@@ -231,7 +230,8 @@ def _plan_whole(
     operation.lanes_used, operation.lanes_offered = len(numbers), repeats * width
     if repeats == 1:
         return operation
-    partial_sums = -(-repeats // _SUMS_IN_ORDER) if generation(chip) == 220 else repeats
+    is_in_order = chip.abilities.sums_repeats_in_order
+    partial_sums = -(-repeats // _SUMS_IN_ORDER) if is_in_order else repeats
     return _WithScratch(operation, dtype, partial_sums if kind == "add" else 2 * repeats)
 
 

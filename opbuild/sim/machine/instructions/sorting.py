@@ -77,7 +77,7 @@ def _plan_field(
 
 def _accepts_extract(chip: Chip, types: OperandTypes, parameters: Mapping[str, Any]) -> None:
     listed_as("vextract")(chip, types, parameters)
-    reachable = chip.architecture != "AIC-M-100" or (parameters["mode_number"] or 0) < _SCORE
+    reachable = chip.abilities.extracts_scores or (parameters["mode_number"] or 0) < _SCORE
     require(reachable, f"{chip.name} can extract only coordinates", "unsupported-on-soc")
 
 

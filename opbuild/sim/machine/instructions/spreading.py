@@ -30,7 +30,6 @@ from opbuild.sim.machine.operations.table import (
     Instruction,
     OperandTypes,
     declare,
-    generation,
     listed_as,
     require_listed,
     require_space,
@@ -41,8 +40,7 @@ _KEPT_CHANNELS = 4
 
 def _accepts_indices(chip: Chip, types: OperandTypes, parameters: Mapping[str, Any]) -> None:
     require_space(types)
-    present = generation(chip) > 100 and not chip.split
-    require_listed(chip, ("float16", "float32", "int16", "int32") * present, types[0][1])
+    require_listed(chip, ("float16", "float32", "int16", "int32") * chip.abilities.vci, types[0][1])
     check_mask(parameters["mask"], lanes_per_repeat(dtypes_of(types)))
 
 

@@ -168,7 +168,7 @@ def _accepts_quant(chip: Chip, types: OperandTypes, parameters: Mapping[str, Any
 def _with_mask(mask: int, data: slice) -> Accepts:
     def rule(chip: Chip, types: OperandTypes, parameters: Mapping[str, Any]) -> None:
         require(types[mask][1] == "bool", f"mask_tensor must be bool, not {types[mask][1]}")
-        offered = ["float16"] if chip.architecture == "AIC-M-100" else ["float16", "float32"]
+        offered = ["float16", "float32"] if chip.abilities.masked_float32 else ["float16"]
         require_listed(chip, offered, common_dtype(types[data]))
 
     return rule

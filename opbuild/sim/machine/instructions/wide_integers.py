@@ -12,13 +12,15 @@ from opbuild.sim.machine.faults import require
 from opbuild.sim.machine.instructions.arithmetic import declare_elementwise
 from opbuild.sim.machine.numbers.conversion import Array
 from opbuild.sim.machine.numbers.functions import relu
-from opbuild.sim.machine.operations.table import OperandTypes, common_dtype, generation
+from opbuild.sim.machine.operations.table import OperandTypes, common_dtype
 
 
 def _declare(name: str, compute: Callable[..., Array], sources: int, scalar: bool = False) -> None:
     def rule(chip: Chip, types: OperandTypes) -> None:
         common_dtype(types)
-        offered = name == "vector_dup" or (name in chip.intrinsics and generation(chip) < 300)
+        offered = name == "vector_dup" or (
+            name in chip.intrinsics and chip.abilities.int64_arithmetic
+        )
         require(offered, f"{chip.name} does not have it", "unsupported-on-soc")
 
     declare_elementwise(f"{name} on int64", compute, sources, scalar=scalar, dtypes=rule)

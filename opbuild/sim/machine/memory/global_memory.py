@@ -18,7 +18,7 @@ from opbuild.sim.machine.memory.taint import CLEAN, UNWRITTEN
 from opbuild.sim.machine.numbers.conversion import Array
 
 if TYPE_CHECKING:
-    from opbuild.sim.machine.checks.referee import Referee
+    from opbuild.sim.machine.checks.race_checker import RaceChecker
     from opbuild.sim.machine.machine import Machine
 
 # "updated" is an output that starts with a value: in place, prefilled, or set by the runtime.
@@ -63,7 +63,7 @@ class GlobalBuffer(Buffer):
         self.writes = AccessLog()
         # For an input: the core and loop indices at which each site first wrote to it.
         self.first_writes: dict[Site, str] = {}
-        self.referee: Referee | None = None
+        self.race_checker: RaceChecker | None = None
         self.is_copy = False
         # What an array that is updated in place held at first, in case the kernel must run again.
         self.original: Array | None = None
@@ -72,7 +72,7 @@ class GlobalBuffer(Buffer):
         self.open_fast_paths()
 
     def open_fast_paths(self) -> None:
-        mapped = 0 if self.referee else min(self.size_bytes, len(self.memory.data))
+        mapped = 0 if self.race_checker else min(self.size_bytes, len(self.memory.data))
         untracked = self.memory.shadow is None and self.role in ("output", "workspace")
         self.readable_bytes = 0 if untracked else mapped
         self.writable_bytes = mapped if self.role != "input" else 0
@@ -174,7 +174,7 @@ class GlobalBuffer(Buffer):
 
     @property
     def _copies_cheaply(self) -> bool:
-        return self.size_bytes <= _CHEAP_COPY_BYTES or self.referee is not None
+        return self.size_bytes <= _CHEAP_COPY_BYTES or self.race_checker is not None
 
     def edge(self, start: int) -> Memory:
         """A copy of the tensor from `start` on, followed by all of its padding."""
@@ -205,7 +205,7 @@ class GlobalBuffer(Buffer):
     @property
     def logs_reads(self) -> bool:
         """Reads of an input cannot race until something writes it."""
-        return self.role != "input" or bool(self.writes) or self.referee is not None
+        return self.role != "input" or bool(self.writes) or self.race_checker is not None
 
     def write_back(self) -> None:
         if self.array is None or self.role == "input":

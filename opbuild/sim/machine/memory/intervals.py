@@ -44,10 +44,10 @@ def depth(starts: Array, ends: Array, points: Array) -> Array:
     return np.asarray(opened - np.sort(ends).searchsorted(points, "right"))
 
 
-def contested(writes: Owned, reads: Owned, commuting: Owned | None = None) -> tuple[Array, Array]:
+def conflicting(writes: Owned, reads: Owned, commuting: Owned | None = None) -> tuple[Array, Array]:
     """The ranges that one owner writes and another touches.
 
-    `commuting` writes do not contest each other.
+    `commuting` writes do not conflict with each other.
     """
     kinds = (writes, reads) if commuting is None else (writes, reads, commuting)
     touched = union_by_owner(joined(*kinds))

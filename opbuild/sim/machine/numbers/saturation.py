@@ -10,9 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from opbuild.model.soc import Chip
 from opbuild.sim.machine.numbers.conversion import Array, float_limits, is_float
-from opbuild.sim.machine.operations.table import generation
 
 
 class _Overflow(threading.local):
@@ -23,11 +21,6 @@ class _Overflow(threading.local):
 
 
 overflow = _Overflow()
-
-
-def saturates(chip: Chip) -> bool:
-    """The first training chips and the inference chips up to Ascend310B have no other mode."""
-    return generation(chip) < 220 or generation(chip) == 300
 
 
 def watching_overflow() -> AbstractContextManager[Any]:

@@ -13,7 +13,7 @@ from opbuild.sim.machine.numbers.conversion import Array, NumpyDType
 from opbuild.sim.machine.numbers.halves import LONG_ELEMENTS, for_long_halves
 from opbuild.sim.machine.numbers.saturation import Saturating, overflow
 from opbuild.sim.machine.operations.operation import AnyOperand, Operation, Port
-from opbuild.sim.machine.operations.overlap import Hazard, OverlapRule, assess
+from opbuild.sim.machine.operations.overlap import Overlap, OverlapRule, assess
 
 if TYPE_CHECKING:
     from opbuild.sim.machine.machine import Machine
@@ -66,7 +66,7 @@ class Computation(Operation):
         # Gives the same work as one step for each repeat, for when a repeat feeds a later one.
         self.by_repeat: Callable[[], Operation] | None = None
         self._in_turn: Operation | None = None
-        self._hazards: dict[tuple[int, int], Hazard] = {}
+        self._overlaps: dict[tuple[int, int], Overlap] = {}
         # Each pattern that is read, with the number of its operand.
         self._inputs = tuple(enumerate((self.target, *self.sources)))[0 if accumulates else 1 :]
         self._viewable = all(pattern.index is None for pattern in (self.target, *self.sources))
@@ -153,7 +153,7 @@ class Computation(Operation):
                 -pattern.extent_bytes < distance < target_extent
                 and (distance or pattern is not self._in_place)
                 and buffer.memory is memory
-                and self._hazard(number, pattern, distance)
+                and self._overlap(number, pattern, distance)
             ):
                 return None
             inputs.append(view)
@@ -169,14 +169,14 @@ class Computation(Operation):
             return scalar
         return np.asarray(scalar).astype(self.scalar_dtype)
 
-    def _hazard(self, number: int, pattern: Pattern, distance: int) -> Hazard:
-        hazard = self._hazards.get((number, distance))
-        if hazard is None:
+    def _overlap(self, number: int, pattern: Pattern, distance: int) -> Overlap:
+        overlap = self._overlaps.get((number, distance))
+        if overlap is None:
             rule = self.overlap if number else "free"
             is_last = number == len(self.sources) > 1
-            hazard = assess(self.target, pattern, distance, rule, is_last)
-            self._hazards[number, distance] = hazard
-        return hazard
+            overlap = assess(self.target, pattern, distance, rule, is_last)
+            self._overlaps[number, distance] = overlap
+        return overlap
 
     def apply(self, port: Port, operands: Sequence[AnyOperand], scalars: Sequence[Any]) -> None:
         if self._feeds_itself(port, operands) and self.by_repeat is not None:
@@ -216,10 +216,10 @@ class Computation(Operation):
         feeds = False
         for number, pattern in self._inputs:
             distance = port.distance(operands[0], self.target, operands[number], pattern)
-            if distance is not None and (hazard := self._hazard(number, pattern, distance)):
-                feeds |= hazard.feeds_later_repeat
-                if hazard.problem:
+            if distance is not None and (overlap := self._overlap(number, pattern, distance)):
+                feeds |= overlap.feeds_later_repeat
+                if overlap.problem:
                     name = operands[0][0].name
-                    message = f"{self.name}: {hazard.problem}, in {name}"
-                    port.report("overlap", hazard.severity, name, message)
+                    message = f"{self.name}: {overlap.problem}, in {name}"
+                    port.report("overlap", overlap.severity, name, message)
         return feeds

@@ -15,7 +15,7 @@ OverlapRule = Literal["free", "vector", "disjoint"]
 
 
 @dataclass(frozen=True)
-class Hazard:
+class Overlap:
     feeds_later_repeat: bool = False
     problem: str = ""
     severity: Severity = "error"
@@ -26,43 +26,43 @@ class Hazard:
 
 def assess(
     written: Pattern, read: Pattern, distance: int, rule: OverlapRule, is_second_source: bool
-) -> Hazard:
+) -> Overlap:
     """`distance` is how many bytes the source starts after the destination."""
     in_place = distance == 0 and written is read and not written.self_overlapping
     if not written.shape or (in_place and rule != "disjoint"):
-        return Hazard()
+        return Overlap()
     unit = int(np.gcd.reduce([written.dtype.itemsize, read.dtype.itemsize, distance]))
     writes, reads = _units(written, 0, unit), _units(read, distance, unit)
     if rule == "disjoint" and np.isin(reads, writes).any():
-        return Hazard(problem="the destination overlaps a source")
+        return Overlap(problem="the destination overlaps a source")
     if len(writes) != len(reads):
-        return Hazard()
+        return Overlap()
     if len(writes) == 1:
         same_start = distance == 0 and (writes.shape != reads.shape or (writes == reads).all())
         if rule == "vector" and not same_start and np.isin(reads, writes).any():
-            return Hazard(problem="the destination partly overlaps a source")
-        return Hazard()
+            return Overlap(problem="the destination partly overlaps a source")
+        return Overlap()
     return _across_repeats(writes, reads, rule, is_second_source)
 
 
 def _across_repeats(
     writes: Array, reads: Array, rule: OverlapRule, is_second_source: bool
-) -> Hazard:
+) -> Overlap:
     lowest = min(writes.min(), reads.min())
     span = max(writes.max(), reads.max()) - lowest + 1
     repeats = np.arange(len(writes))[:, None]
     first_writer = np.full(span, len(writes))
     first_writer[writes[::-1] - lowest] = repeats[::-1]
     if not (first_writer[reads - lowest] < repeats).any():
-        return Hazard()
+        return Overlap()
     shift = repeats[1:] * span
     if rule != "vector" or not np.isin(reads[1:] + shift, writes[:-1] + shift).any():
-        return Hazard(feeds_later_repeat=True)
+        return Overlap(feeds_later_repeat=True)
     if writes.shape != reads.shape or not (reads == writes[0]).all():
-        return Hazard(True, "a repeat reads what the one before it wrote")
+        return Overlap(True, "a repeat reads what the one before it wrote")
     if is_second_source:
-        return Hazard(feeds_later_repeat=True)
-    return Hazard(True, "repeats accumulate through a source other than the second")
+        return Overlap(feeds_later_repeat=True)
+    return Overlap(True, "repeats accumulate through a source other than the second")
 
 
 def _units(pattern: Pattern, start: int, unit: int) -> Array:

@@ -151,8 +151,3 @@ def listed_as(intrinsic: str) -> Accepts:
         require_intrinsic(chip, intrinsic, common_dtype(types))
 
     return accepts
-
-
-def generation(chip: Chip) -> int:
-    """The core's version: 100 for Ascend310 and 910A, 200 for 310P, 220 for 910B, 300 for 310B."""
-    return int(chip.architecture.rpartition("-")[2])

@@ -11,8 +11,8 @@ from opbuild.model.diagnostic import Finding
 from opbuild.model.tiling import TilingData
 from opbuild.sim.kernel import Array, Flowtable
 from opbuild.sim.tbe.dsl import numerics, shapes
-from opbuild.sim.tbe.dsl.dynamic import InputValue, Origin, Size, fold
-from opbuild.sim.tbe.dsl.expr import Expr, Fault, Var
+from opbuild.sim.tbe.dsl.dynamic import InputValue, Size, SizeSource, fold
+from opbuild.sim.tbe.dsl.expr import EvaluationError, Expr, Var
 from opbuild.sim.tbe.dsl.patterns import merge
 from opbuild.sim.tbe.dsl.tensor import Tensor
 
@@ -36,28 +36,32 @@ def bind_sizes(arguments: Sequence[tuple[Tensor, Array]]) -> dict[Var, Any]:
         for size, value in zip(origin.shape, _fit(origin, array, axes), strict=True):
             if isinstance(size, Var) and values.setdefault(size, value) != value:
                 message = f"the size {size} is {values[size]} in one input and {value} in another"
-                raise Fault("out-of-bounds", message)
+                raise EvaluationError("out-of-bounds", message)
     return values
 
 
-def _origin(tensor: Tensor) -> Origin:
-    return _described(tensor) or Origin(tensor.sizes, "plain")
+def _origin(tensor: Tensor) -> SizeSource:
+    return _described(tensor) or SizeSource(tensor.sizes, "plain")
 
 
-def _described(tensor: Tensor) -> Origin | None:
+def _described(tensor: Tensor) -> SizeSource | None:
     """The one description from which all the tensor's unknown sizes come."""
     parts = (part for size in tensor.sizes if isinstance(size, Expr) for part in size.walk())
     origins = {part.origin for part in parts if isinstance(part, Size)}
     return origins.pop() if len(origins) == 1 else None
 
 
-def _fit(origin: Origin, array: Array, axes: Sequence[int] | None) -> Sequence[int]:
+def _fit(origin: SizeSource, array: Array, axes: Sequence[int] | None) -> Sequence[int]:
     rank = len(origin.shape)
     if origin.role == "folded":
         if axes is None:
-            raise Fault("unsupported", "the axes to reduce are neither constant nor an input")
+            raise EvaluationError(
+                "unsupported", "the axes to reduce are neither constant nor an input"
+            )
         if not all(-array.ndim <= axis < array.ndim for axis in axes) or array.ndim >= rank:
-            raise Fault("bad-argument", f"{axes} are not axes of the shape {list(array.shape)}")
+            raise EvaluationError(
+                "bad-argument", f"{axes} are not axes of the shape {list(array.shape)}"
+            )
         return fold(array.shape, axes, rank)
     fixed = [size for size in origin.shape if not isinstance(size, Expr)]
     if len(fixed) == rank:
@@ -73,7 +77,9 @@ def _fit(origin: Origin, array: Array, axes: Sequence[int] | None) -> Sequence[i
         sizes = iter(array.shape)
         return [next(sizes) if isinstance(size, Expr) else 1 for size in origin.shape]
     code = "bad-argument" if array.ndim == rank else "unsupported"
-    raise Fault(code, f"the sizes {origin.shape} do not follow from the shape {list(array.shape)}")
+    raise EvaluationError(
+        code, f"the sizes {origin.shape} do not follow from the shape {list(array.shape)}"
+    )
 
 
 def bind_scalars(
@@ -123,7 +129,7 @@ def read(
     elements = math.prod(shape)
     needed = byte_count(tensor, elements)
     if needed > array.nbytes:
-        raise Fault("out-of-bounds", _describe(tensor, shape, array, argument))
+        raise EvaluationError("out-of-bounds", _describe(tensor, shape, array, argument))
     if needed < array.nbytes:
         message = _describe(tensor, shape, array, argument)
         findings.append(tensor.source.finding("unread-input", message, "warning"))

@@ -14,7 +14,7 @@ from opbuild.sim.tbe.dsl.patterns import CUTS, PATTERNS, ROLE, SHARED, Descripti
 
 
 @dataclass(eq=False)
-class Origin:
+class SizeSource:
     """The input whose array gives a group of sizes their values."""
 
     shape: list[Any]
@@ -24,7 +24,7 @@ class Origin:
 
 
 class Size(Var):
-    def __init__(self, name: str, origin: Origin) -> None:
+    def __init__(self, name: str, origin: SizeSource) -> None:
         super().__init__(name)
         self.origin = origin
 
@@ -69,7 +69,7 @@ def variable_shape(inputs: Sequence[Any], op_mode: str = "elewise") -> list[Any]
 
 
 def _variables(position: int, description: Description) -> list[Any]:
-    origin = Origin([], description.get(ROLE, "plain"), description.get(CUTS, ()))
+    origin = SizeSource([], description.get(ROLE, "plain"), description.get(CUTS, ()))
     for axis, size in enumerate(shape_of(description)):
         origin.shape.append(Size(f"dim_{position}_{axis}", origin) if size == -1 else size)
     return list(origin.shape)

@@ -16,7 +16,7 @@ from opbuild.sim.tbe.build_context import BadArgument
 from opbuild.sim.tbe.dsl import numerics, zero_division
 
 
-class Fault(Exception):
+class EvaluationError(Exception):
     """Stops a run. The kernel reports it at the line of the node that was being computed."""
 
     def __init__(self, code: str, message: str) -> None:
@@ -43,7 +43,7 @@ class Scope:
         if division.happened:
             with zero_division.watching("max"):
                 if size != int(value.evaluate(self)):
-                    raise Fault("bad-argument", "a size is divided by zero")
+                    raise EvaluationError("bad-argument", "a size is divided by zero")
         return size
 
     def shape(self, sizes: Sequence[Any]) -> tuple[int, ...]:
@@ -239,7 +239,9 @@ class Var(Expr):
 
     def evaluate(self, scope: Scope) -> Array:
         if self not in scope.variables:
-            raise Fault("unsupported", f"no input's shape or tiling field gives '{self.name}'")
+            raise EvaluationError(
+                "unsupported", f"no input's shape or tiling field gives '{self.name}'"
+            )
         return numerics.stored(scope.variables[self], self.dtype)
 
     def __repr__(self) -> str:
@@ -259,7 +261,9 @@ class IterVar(Expr):
     def evaluate(self, scope: Scope) -> Array:
         steps = scope.loops.get(self)
         if steps is None:
-            raise Fault("bad-argument", f"the axis '{self.name}' is used outside its reduction")
+            raise EvaluationError(
+                "bad-argument", f"the axis '{self.name}' is used outside its reduction"
+            )
         shape = [len(steps) if loop is self else 1 for loop in scope.loops]
         return np.arange(steps.start, steps.stop, dtype=np.int32).reshape(shape)
 

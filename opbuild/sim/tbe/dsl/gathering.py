@@ -9,7 +9,7 @@ from opbuild.sim.kernel import Array
 from opbuild.sim.source import unsupported
 from opbuild.sim.tbe.build_context import BadArgument
 from opbuild.sim.tbe.dsl import shapes
-from opbuild.sim.tbe.dsl.expr import Expr, Fault
+from opbuild.sim.tbe.dsl.expr import EvaluationError, Expr
 from opbuild.sim.tbe.dsl.loops import compute
 from opbuild.sim.tbe.dsl.operands import require, require_tensors
 from opbuild.sim.tbe.dsl.tensor import Tensor, node
@@ -28,7 +28,7 @@ def _pick(values: Array, points: Array, batch_dims: int, wraps: bool, zero_outsi
     points = points % np.maximum(sizes, 1) if wraps else points
     outside = ((points < 0) | (points >= sizes)).any(axis=-1)
     if outside.any() and not zero_outside:
-        raise Fault(
+        raise EvaluationError(
             "out-of-bounds", f"the index {points[outside][0]} lies outside the sizes {sizes}"
         )
     batches = np.indices(points.shape[:-1], sparse=True)[:batch_dims]

@@ -11,10 +11,10 @@ from opbuild.model.diagnostic import Finding
 from opbuild.sim.kernel import Array, Flowtable, Kernel, Result, Unsupported
 from opbuild.sim.machine.numbers import saturation
 from opbuild.sim.source import caller
-from opbuild.sim.tbe.build_context import BadArgument, BuildContext
+from opbuild.sim.tbe.build_context import BadArgument, BuildContext, simulated_chip
 from opbuild.sim.tbe.dsl import binding, numerics, zero_division
 from opbuild.sim.tbe.dsl.counting import graph_work
-from opbuild.sim.tbe.dsl.expr import Fault, Scope, Var, is_scalar
+from opbuild.sim.tbe.dsl.expr import EvaluationError, Scope, Var, is_scalar
 from opbuild.sim.tbe.dsl.tensor import Tensor
 
 _DIVIDED_BY_ZERO = (
@@ -50,7 +50,7 @@ class DslKernel(Kernel):
                     f"the placeholder {tensor.name} is read, but is not in tensor_list"
                 )
         self.readers = Counter(x for tensor in self.order for x in tensor.op.input_tensors)
-        self.saturates = saturation.saturates(context.chip)
+        self.saturates = simulated_chip(context).abilities.saturates
         self._variables = variables
         self._attributes = {
             variable: context.arguments[variable.name]
@@ -76,7 +76,7 @@ class DslKernel(Kernel):
         run = _Run(self, inputs, outputs, padding, prefilled, in_place)
         try:
             run.execute(scalars)
-        except Fault as fault:
+        except EvaluationError as fault:
             finding = run.source.finding(fault.code, str(fault))
             if fault.code == "unsupported":
                 raise Unsupported(finding) from None
@@ -111,7 +111,7 @@ class _Run:
     def execute(self, scalars: Mapping[Var, Any]) -> None:
         tensors = self._kernel.arguments
         if len(tensors) != len(self._arrays):
-            raise Fault(
+            raise EvaluationError(
                 "bad-argument",
                 f"tensor_list has {len(tensors)} tensors, but the operator has "
                 f"{len(self._inputs)} inputs and {len(self._outputs)} outputs",
@@ -150,7 +150,7 @@ class _Run:
                 # Sizes that were unknown while the kernel was built first meet in NumPy.
                 actual = [list(scope.tensors[x].shape) for x in tensor.op.input_tensors]
                 message = f"the shapes {actual} do not give {tensor.name} the shape {list(shape)}"
-                raise Fault("out-of-bounds", message) from error
+                raise EvaluationError("out-of-bounds", message) from error
             if division.happened:
                 self._divided_by_zero.append(tensor)
             if position is not None and target is not None:
@@ -178,7 +178,7 @@ class _Run:
             try:
                 with zero_division.watching(gives if tensor is suspect else None):
                     other.tensors[tensor] = self._compute(tensor, self.shapes[tensor], other, None)
-            except Fault:
+            except EvaluationError:
                 return "an index"
         for position, tensor in enumerate(self._kernel.arguments):
             if tensor.evaluate is not None:

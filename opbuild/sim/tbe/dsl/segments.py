@@ -11,7 +11,7 @@ from opbuild.sim.kernel import Array
 from opbuild.sim.source import unsupported
 from opbuild.sim.tbe.build_context import BadArgument
 from opbuild.sim.tbe.dsl import numerics, shapes
-from opbuild.sim.tbe.dsl.expr import Fault
+from opbuild.sim.tbe.dsl.expr import EvaluationError
 from opbuild.sim.tbe.dsl.operands import require, require_tensors
 from opbuild.sim.tbe.dsl.tensor import Tensor, node, scalar
 
@@ -91,7 +91,7 @@ def _segment(
 ) -> Tensor:
     def compute(rows: Array, numbers: Array, length: Array, empty: Array) -> Array:
         if not skips_outside and ((numbers < 0) | (numbers >= length)).any():
-            raise Fault("out-of-bounds", f"a segment id lies outside [0, {length})")
+            raise EvaluationError("out-of-bounds", f"a segment id lies outside [0, {length})")
         return _combined(kind, rows, numbers, int(length), empty)
 
     operands = (tensor, ids, scalar(count, "int64"), scalar(init_value, tensor.dtype))
@@ -112,10 +112,12 @@ def _scatter(
         depth = points.shape[1]
         if updates.size != len(points) * math.prod(values.shape[depth:]):
             message = f"updates of shape {list(updates.shape)} do not fit {len(points)} indices"
-            raise Fault("out-of-bounds", message)
+            raise EvaluationError("out-of-bounds", message)
         inside = ((points >= 0) & (points < values.shape[:depth])).all(axis=1)
         if not (skips_outside or inside.all()):
-            raise Fault("out-of-bounds", f"the index {points[~inside][0]} lies outside {var.name}")
+            raise EvaluationError(
+                "out-of-bounds", f"the index {points[~inside][0]} lies outside {var.name}"
+            )
         result = values.copy()
         rows = updates.reshape(len(points), *values.shape[depth:])[inside]
         _UPDATERS[reduction](result, tuple(points[inside].T), rows)

@@ -14,8 +14,8 @@ from opbuild.sim.tbe.build_context import BadArgument
 from opbuild.sim.tbe.dsl import numerics, shapes
 from opbuild.sim.tbe.dsl.expr import (
     BINARY,
+    EvaluationError,
     Expr,
-    Fault,
     IntImm,
     IterVar,
     Operators,
@@ -159,7 +159,7 @@ class TensorSlice(Expr):
     def evaluate(self, scope: Scope) -> Array:
         values = scope.tensors[self.tensor]
         if len(self.operands) != values.ndim:
-            raise Fault("bad-argument", f"{self.tensor.name} needs {values.ndim} indices")
+            raise EvaluationError("bad-argument", f"{self.tensor.name} needs {values.ndim} indices")
         view = self._view(values, scope)
         return self._gather(values, scope) if view is None else view
 
@@ -195,7 +195,7 @@ class TensorSlice(Expr):
                 message = (
                     f"element {offset} of {self.tensor.name} is read, but it has {values.size}"
                 )
-                raise Fault("out-of-bounds", message)
+                raise EvaluationError("out-of-bounds", message)
         if not values.size:
             return np.zeros(offsets.shape, values.dtype)
         return np.asarray(values.reshape(-1).take(offsets, mode="clip"))
@@ -245,7 +245,7 @@ def elementwise(
     def values(scope: Scope) -> list[Array]:
         actual = [scope.tensors[tensor].shape for tensor in tensors]
         if len(set(actual)) > 1:
-            raise Fault("out-of-bounds", _shapes_differ(actual))
+            raise EvaluationError("out-of-bounds", _shapes_differ(actual))
         return _values(operands, scope)
 
     result = node(tag, function, operands, first.sizes, dtype or first.dtype)

@@ -58,8 +58,7 @@ def set_current_compile_soc_info(
 ) -> str:
     context = current_build.get()
     chip = context.chip
-    # Ascend910B spelt so is a first-generation chip, and not the short name of the second.
-    is_family = soc_version.lower() == chip.family and soc_version != "Ascend910B"
+    is_family = soc_version.lower() == chip.family and not ChipTable().is_ambiguous(soc_version)
     if context.state.get("switches_chips"):
         # An OpUT test function, unlike a kernel, may pose as one chip after another.
         found = ChipTable([chip]).find(soc_version)

@@ -17,7 +17,7 @@ from opbuild.sim.machine.memory.taint import Tainted
 from opbuild.sim.machine.numbers.conversion import numpy_dtype
 from opbuild.sim.tbe.tik import flowtable, nodes, scalar_math
 from opbuild.sim.tbe.tik.evaluation import evaluator
-from opbuild.sim.tbe.tik.program import MACHINE, Allocation, Frame, Site
+from opbuild.sim.tbe.tik.program import MACHINE, Allocation, Frame, TracedLine
 from opbuild.sim.tbe.tik.scalars import InputScalar
 
 Argument = Allocation | InputScalar
@@ -29,7 +29,7 @@ _MOST_TILING_BYTES = 1 << 20
 
 @dataclass(frozen=True)
 class Signature:
-    site: Site
+    site: TracedLine
     inputs: Sequence[Argument]
     outputs: Sequence[Allocation]
     flowtable: Sequence[Argument]

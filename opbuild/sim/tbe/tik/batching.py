@@ -11,7 +11,7 @@ from opbuild.sim.machine.faults import Fault, Replay, Split
 from opbuild.sim.machine.memory.taint import Tainted
 from opbuild.sim.tbe.tik import nodes
 from opbuild.sim.tbe.tik.evaluation import evaluator
-from opbuild.sim.tbe.tik.lockstep import Lockstep, Shared, progression
+from opbuild.sim.tbe.tik.lockstep import BatchedBody, Lockstep, progression
 from opbuild.sim.tbe.tik.nodes import Node
 from opbuild.sim.tbe.tik.program import (
     MACHINE,
@@ -168,7 +168,7 @@ class BatchedLoop:
                 if counted is not None:
                     values[slot] = counted
         may_split = _history(frame, self._loop).splits_left > 0
-        shared = Shared(batch, frame, self._assigned, prefers_inner, run_sweep, may_split)
+        shared = BatchedBody(batch, frame, self._assigned, prefers_inner, run_sweep, may_split)
         body = Lockstep(shared, values, None)
         body.run(self._loop.body)
         batch.commit()

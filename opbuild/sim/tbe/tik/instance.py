@@ -6,6 +6,7 @@ from importlib.resources import files
 from typing import NoReturn
 
 from opbuild.sim.source import unsupported
+from opbuild.sim.tbe.build_context import simulated_chip
 from opbuild.sim.tbe.tik.api.accumulator import Accumulator
 from opbuild.sim.tbe.tik.api.arithmetic import Arithmetic
 from opbuild.sim.tbe.tik.api.building import Building
@@ -54,7 +55,7 @@ class Tik(
         block_size: int = 32,
     ) -> None:
         self._tracer = Tracer(active_build())
-        if block_size != 32 or self._tracer.chip.block_bytes != 32:
+        if block_size != 32 or simulated_chip(self._tracer.build).block_bytes != 32:
             raise unsupported("a block that is not 32 bytes")
         self.d_profiling = profiling or Dprofile()
         self.tikdb = Debugger(self._tracer)

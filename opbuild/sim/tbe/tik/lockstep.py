@@ -44,7 +44,7 @@ class _Partial(NamedTuple):
 
 
 @dataclass
-class Shared:
+class BatchedBody:
     """What all the arms of a batched body have in common."""
 
     batch: Batch
@@ -79,7 +79,7 @@ def progression(first: int, step: int, count: int, dtype: str) -> Any:
 
 
 class Lockstep:
-    def __init__(self, shared: Shared, values: dict[int, Any], rows: Array | None) -> None:
+    def __init__(self, shared: BatchedBody, values: dict[int, Any], rows: Array | None) -> None:
         self._shared = shared
         self._batch = shared.batch
         self._values = values

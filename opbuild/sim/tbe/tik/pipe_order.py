@@ -26,9 +26,9 @@ from opbuild.sim.tbe.tik.program import (
     Frame,
     Jump,
     Loop,
-    Site,
     Statement,
     Store,
+    TracedLine,
     bodies,
     formulas,
     walk,
@@ -107,7 +107,7 @@ def _report(machine: Machine, hazard: Hazard) -> None:
     machine.report("missing-sync", "error", name, message)
 
 
-def watched(body: list[Statement], site: Site) -> list[Statement]:
+def watched(body: list[Statement], site: TracedLine) -> list[Statement]:
     """The statements of the scope, with what it takes to check their order."""
     for statement in walk(body):
         name = statement.instruction if isinstance(statement, Call) else ""

@@ -19,7 +19,7 @@ RESERVED_SLOTS = 2
 
 
 @dataclass(eq=False, slots=True)
-class Site:
+class TracedLine:
     line: SourceLine
     loops: tuple["Loop", ...]
 
@@ -34,7 +34,7 @@ class Allocation:
     shape: tuple[Node, ...]
     size_bytes: Node
     slot: int
-    site: Site
+    site: TracedLine
     # False once its scope has closed.
     live: bool = True
 
@@ -74,7 +74,7 @@ def field_of(node: Node) -> Field | None:
 
 @dataclass(eq=False)
 class Statement:
-    site: Site
+    site: TracedLine
 
 
 @dataclass(eq=False)

@@ -6,7 +6,6 @@ from math import prod
 from typing import TYPE_CHECKING, Any
 
 from opbuild.sim.machine.numbers.conversion import numpy_dtype
-from opbuild.sim.machine.operations.table import generation
 from opbuild.sim.source import refusal, unsupported
 from opbuild.sim.tbe.tik import nodes
 from opbuild.sim.tbe.tik.expressions import (
@@ -222,7 +221,7 @@ class Tensor:
 
     def element(self, further_elements: object = None, dtype: str | None = None) -> Node:
         """A load by the scalar unit. With a `dtype`, the bytes there are taken as one of those."""
-        self._check_scalar_access(reaches_global=generation(self.tracer.chip) > 100)
+        self._check_scalar_access(reaches_global=self.tracer.chip.abilities.scalar_reads_gm)
         return Node("load", dtype or self.dtype, self.address(_or_zero(further_elements)))
 
     def fetched(self) -> Expr:
@@ -233,7 +232,7 @@ class Tensor:
         return Expr(Node("register", self.dtype, (slot,)))
 
     def set_as(self, value: object, dst_offset: object = 0, src_offset: object = None) -> None:
-        self._check_scalar_access(reaches_global=generation(self.tracer.chip) >= 220)
+        self._check_scalar_access(reaches_global=self.tracer.chip.abilities.scalar_writes_gm)
         source = Expr(value.element(src_offset)) if isinstance(value, Tensor) else value
         allocation, offset = self.address(dst_offset)
         node, field = to_node(source, self.dtype), field_of(to_node(source))

@@ -26,8 +26,8 @@ from opbuild.sim.tbe.tik.program import (
     Effect,
     Frame,
     Loop,
-    Site,
     Statement,
+    TracedLine,
     formulas,
 )
 from opbuild.sim.tbe.tik.tensor import Tensor
@@ -54,7 +54,7 @@ class Scope:
     registers: dict[int, str] = field(default_factory=dict)
     # The branch that an `else_scope` would belong to, and whether an earlier arm is sure to run.
     open_branch: tuple[Branch, bool] | None = None
-    sites: dict[SourceLine, Site] = field(default_factory=dict)
+    sites: dict[SourceLine, TracedLine] = field(default_factory=dict)
 
 
 class Tracer:
@@ -77,10 +77,10 @@ class Tracer:
         self.slots += count
         return self.slots - count
 
-    def site(self) -> Site:
+    def site(self) -> TracedLine:
         line, sites = caller(), self.scope.sites
         if line not in sites:
-            sites[line] = Site(line, self.scope.loops)
+            sites[line] = TracedLine(line, self.scope.loops)
         return sites[line]
 
     def emit(self, statement: Statement) -> None:

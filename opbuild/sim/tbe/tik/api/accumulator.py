@@ -5,7 +5,7 @@ from typing import Any
 
 from opbuild.sim.machine.memory.patterns import BLOCK_BYTES
 from opbuild.sim.machine.numbers.fractals import SIDE, whole
-from opbuild.sim.machine.operations.table import check_range, generation
+from opbuild.sim.machine.operations.table import check_range
 from opbuild.sim.source import refusal, unsupported
 from opbuild.sim.tbe.tik import nodes
 from opbuild.sim.tbe.tik.expressions import to_node
@@ -82,15 +82,16 @@ class Accumulator(Family):
         """A burst is 16 columns. `src_stride` counts fractals, and the other sizes blocks."""
         dst, src, options = as_tensor(dst, "dst"), as_tensor(src, "src"), extend_params or {}
         self._check_fixpipe_sizes(cburst_num, burst_len, dst_stride, src_stride)
-        newer = generation(self._tracer.chip) >= 220
-        adding = {} if newer else {"bias": "columns", "element-wise-add": "elements"}
+        can_add = self._tracer.chip.abilities.fixpipe_adds
+        adding = {"bias": "columns", "element-wise-add": "elements"} if can_add else {}
         if unknown := options.keys() - {"quantize_params", "relu", *adding}:
             raise refusal("bad-argument", f"extend_params cannot have {min(unknown)} on this chip")
         added = {kind: options[key] for key, kind in adding.items() if options.get(key) is not None}
-        kind = ("float32", "columns") if newer else ("float16", "lanes")
+        by_column = self._tracer.chip.abilities.fixpipe_scales_columns
+        kind = ("float32", "columns") if by_column else ("float16", "lanes")
         scale, scales, scalars = _scale(_quantizing_scale(dst, src, options), *kind)
         relu = bool(options.get("relu"))
-        if len(added) + (relu or bool(scales)) > 1 or (relu and scalars and not newer):
+        if len(added) + (relu or bool(scales)) > 1 or (relu and scalars and not by_column):
             message = "bias and element-wise-add exclude each other, relu and a tensor of scales"
             raise refusal("bad-argument", f"{message}; relu also excludes a lone scale")
         rows = burst_len * BLOCK_BYTES // src.itemsize // SIDE

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from opbuild.model.soc import Chip
-from opbuild.sim.machine.operations.table import generation
 from opbuild.sim.tbe.tik.api.vector import call_lanes, scalar_operand, traced_mask
 from opbuild.sim.tbe.tik.tensor import Tensor
 from opbuild.sim.tbe.tik.tracer import Family, as_tensor
@@ -106,12 +105,13 @@ def _short_unary(instruction: str) -> Callable[..., None]:
 
 def _work_copies(instruction: str, chip: Chip, dtype: str) -> int:
     """How many times the source's span the vendor's sequence uses of `work_tensor`."""
-    if generation(chip) >= 300 or generation(chip) == 202:
+    if not chip.abilities.high_precision_uses_work_tensor:
         return 0
     widening = 2 if dtype == "float16" else 0
+    vrec_uses_it = widening or chip.abilities.float32_vrec_uses_work_tensor
     has_exact_forms = "vsqrt" in chip.intrinsics
     return {
-        "vrec_high_preci": 0 if generation(chip) == 200 and not widening else 2 + widening,
+        "vrec_high_preci": 2 + widening if vrec_uses_it else 0,
         "vrsqrt_high_preci": (3 if has_exact_forms else 4) + widening,
         "vln_high_preci": 0 if has_exact_forms else 10,
         "vexpm1_high_preci": 11,

@@ -5,7 +5,6 @@ from typing import Any
 
 from opbuild.sim.machine.memory.patterns import BLOCK_BYTES
 from opbuild.sim.machine.numbers.fractals import SIDE
-from opbuild.sim.machine.operations.table import generation
 from opbuild.sim.source import refusal, unsupported
 from opbuild.sim.tbe.tik.api.vector import check_repeats
 from opbuild.sim.tbe.tik.expressions import to_node
@@ -250,7 +249,7 @@ class Cube(Family):
         self, dst: Tensor, repeat_times: object, value: object = None
     ) -> None:
         """Fills so many fractals: with `value`, or else with the value that was set last."""
-        if generation(self._tracer.chip) >= 220:
+        if not self._tracer.chip.abilities.padding_with_matrix:
             raise unsupported(f"tensor_padding_with_matrix on {self._tracer.chip.name}")
         check_repeats(self._tracer, repeat_times)
         register = self._fill_value(as_tensor(dst, "dst").dtype)

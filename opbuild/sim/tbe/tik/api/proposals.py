@@ -117,7 +117,7 @@ class Proposals(Family):
 
     def set_rpn_offset(self, offset: object, offset_dtype: str = "float16") -> None:
         chip = self._tracer.chip
-        if chip.architecture in ("AIC-M-100", "AIC-M-300"):
+        if not chip.abilities.rpn_offset:
             raise refusal("unsupported-on-soc", f"{chip.name} does not have set_rpn_offset")
         if offset_dtype not in ("float16", "float32"):
             raise refusal("bad-argument", f"the offset cannot be {offset_dtype}")

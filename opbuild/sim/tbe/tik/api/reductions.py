@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 
 from opbuild.sim.machine.faults import Fault
-from opbuild.sim.machine.operations.table import generation
 from opbuild.sim.source import unsupported
 from opbuild.sim.tbe.tik.api.vector import check_repeats, traced_mask
 from opbuild.sim.tbe.tik.expressions import is_static, known
@@ -140,7 +139,8 @@ class Reductions(Family):
         operands = dst, src, work_tensor
         _call_groups(self._tracer, "reduce_add", operands, mask, repeat_times, src_rep_stride)
         # The sum of each repeat goes to `work_tensor` first, except on the register cores.
-        if dst.allocation is work_tensor.allocation and generation(self._tracer.chip) < 300:
+        is_used = self._tracer.chip.abilities.reduce_add_uses_work_tensor
+        if is_used and dst.allocation is work_tensor.allocation:
             distance, sums = known(dst.offset - work_tensor.offset), known(repeat_times)
             if is_static(distance, sums) and 0 <= distance < sums:
                 with self._tracer.refusing():

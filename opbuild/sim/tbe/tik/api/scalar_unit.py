@@ -2,7 +2,7 @@
 
 from opbuild.sim.machine.faults import require
 from opbuild.sim.machine.instructions.conversions import conversion_signature
-from opbuild.sim.machine.operations.table import generation, require_intrinsic
+from opbuild.sim.machine.operations.table import require_intrinsic
 from opbuild.sim.source import refusal
 from opbuild.sim.tbe.api_dtypes import tik_supports
 from opbuild.sim.tbe.tik import nodes
@@ -51,7 +51,7 @@ class ScalarUnit(Family):
             offered = tik_supports("scalar_conv", signature)
             wording = f"scalar_conv from {src.dtype} to {dst.dtype} with rounding {mode}"
             require(offered, f"{chip.name} has no {wording}", "unsupported-on-soc")
-            if mode == "away-zero" and generation(chip) in (100, 220):
+            if mode == "away-zero" and chip.abilities.scalar_rounds_outward:
                 # Here the training chips move every fraction outward, not only ties.
                 up, down = _converted(src, dst.dtype, "ceil"), _converted(src, dst.dtype, "floor")
                 dst.set_as(up * (src > 0) + down * (src < 0))

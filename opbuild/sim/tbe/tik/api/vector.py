@@ -6,7 +6,6 @@ from typing import Any
 from opbuild.sim.machine.machine import Machine
 from opbuild.sim.machine.memory.taint import Tainted
 from opbuild.sim.machine.operations.lanes import COUNTER
-from opbuild.sim.machine.operations.table import generation
 from opbuild.sim.source import refusal, unsupported
 from opbuild.sim.tbe.tik.expressions import BasicExpr, to_node
 from opbuild.sim.tbe.tik.nodes import Node
@@ -77,7 +76,7 @@ def call_lanes(
     mask_mode: str = "normal",
 ) -> None:
     """Records an instruction with the usual addressing. The `vec_*` forms have no block strides."""
-    if mask_mode == "counter" and generation(tracer.chip) == 100 and not tracer.scope.dead:
+    if mask_mode == "counter" and not tracer.chip.abilities.counter_mask and not tracer.scope.dead:
         raise refusal("unsupported-on-soc", f"{tracer.chip.name} has no counter mode")
     check_repeats(tracer, 1 if mask_mode == "counter" else repeat_times, stride_unit)
     blocks = (1,) * len(repeat_strides) if block_strides is None else block_strides

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from opbuild.model.diagnostic import Severity
-from opbuild.sim.machine.checks.races import Contest
+from opbuild.sim.machine.checks.races import SharedBytes
 from opbuild.sim.machine.faults import Site
 from opbuild.sim.machine.memory.global_memory import GlobalBuffer
 from opbuild.sim.machine.memory.patterns import Pattern
@@ -44,15 +44,15 @@ class _Witnesses:
         return np.where(theirs == _NOBODY, _NOBODY, ours), theirs
 
 
-class Referee:
-    """Watches the contested bytes of one tensor during a run. A "place" numbers such a byte."""
+class RaceChecker:
+    """Watches the shared bytes of one tensor during a run. A "place" numbers such a byte."""
 
-    def __init__(self, buffer: GlobalBuffer, contest: Contest) -> None:
+    def __init__(self, buffer: GlobalBuffer, shared: SharedBytes) -> None:
         self._buffer = buffer
         self._machine = buffer.machine
-        self._contest = contest
+        self._shared = shared
         self._accesses: list[_Access] = []
-        length = len(contest.keys)
+        length = len(shared.keys)
         # All writes; those that replace the value; and the atomic ones that change it.
         self._writes, self._stores, self._additions = (_Witnesses(length) for _ in range(3))
         self._initial, self._current = np.full((2, length), _NOBODY, np.int16)
@@ -63,21 +63,21 @@ class Referee:
         self._reads: dict[Origin, tuple[_Witnesses, Array]] = {}
 
     def watches(self, start: int, end: int) -> bool:
-        base = self._machine.core.barriers_passed * self._contest.keys_per_epoch
-        first, last = self._contest.keys.searchsorted((base + start, base + end))
+        base = self._machine.core.barriers_passed * self._shared.keys_per_epoch
+        first, last = self._shared.keys.searchsorted((base + start, base + end))
         return bool(first < last)
 
     def _watched(self, start: int, pattern: Pattern) -> tuple[Array, Array]:
         """Which bytes of the access are watched, and their places in the columns."""
-        keys = self._contest.keys
-        base = self._machine.core.barriers_passed * self._contest.keys_per_epoch + start
+        keys = self._shared.keys
+        base = self._machine.core.barriers_passed * self._shared.keys_per_epoch + start
         touched = base + pattern.element_offsets()[..., None] + np.arange(pattern.dtype.itemsize)
         places = keys.searchsorted(touched).clip(max=len(keys) - 1)
         watched = keys[places] == touched
         return watched, places[watched]
 
     def _addresses(self, places: Array) -> Array:
-        return np.asarray(self._contest.keys[places] % self._contest.keys_per_epoch)
+        return np.asarray(self._shared.keys[places] % self._shared.keys_per_epoch)
 
     def _values(self, places: Array) -> Array:
         addresses = self._addresses(places)
@@ -125,7 +125,7 @@ class Referee:
             return taint
         watched, places = self._watched(start, pattern)
         core = self._machine.core.index
-        foreign = self._contest.sole_writer[places] != core
+        foreign = self._shared.sole_writer[places] != core
         if not foreign.any():
             return taint
         watched[watched], places = foreign, places[foreign]
@@ -174,7 +174,7 @@ class Referee:
 
     def _is_used(self, places: Array) -> Array:
         buffer = self._buffer
-        is_read = self._contest.read_afterwards[places]
+        is_read = self._shared.read_afterwards[places]
         if buffer.array is None:
             return np.asarray(is_read)
         if buffer.padding is None:

@@ -1,0 +1,245 @@
+"""What each kind of AI Core can do, beyond its list of instructions.
+
+Code asks for an ability by its name, and never compares an architecture. A kind of core that has
+no row here is not simulated.
+"""
+
+from msgspec.structs import replace
+
+from opbuild.model.record import Record
+
+_MIB = 1 << 20
+
+
+class AscendcAbilities(Record, frozen=True):
+    """A core as Ascend C's compiler, kernel headers and PlatformAscendC see it."""
+
+    # The values of __CCE_AICORE__ and __NPU_ARCH__, and the name in __DAV_<name>__.
+    version: int
+    npu_arch: int
+    name: str
+    atomic_dtypes: tuple[str, ...]
+    atomic_max_and_min: bool = False
+    event_ids: int = 8
+    gather_mask_instruction: str = "vreduce"
+    # Whether Sort works on pairs of a score and an index, rather than on proposals.
+    sorts_pairs: bool = False
+    # Whether modes 1 and 2 of Select use the end of the UB.
+    select_uses_scratch: bool = False
+    # Calls are made of register instructions, which take more dtypes and any count.
+    register_instructions: bool = False
+    extra_vector_cores: bool = False
+    # The start of the workspace belongs to the vendor's library. The kernel headers skip the
+    # first figure, and GetLibApiWorkSpaceSize answers the second.
+    reserved_workspace_bytes: int = 2 * _MIB
+    library_workspace_bytes: int = 2 * _MIB
+    group_workspace_bytes: int | None = None
+    # PlatformAscendC keeps this much of the UB and of L1 back, for cube and vector cores to talk.
+    reserved_local_bytes: int = 0
+
+
+class Abilities(Record, frozen=True):
+    # What the row follows. Files are those of CANN 8.1.RC1.
+    source: str
+    # None where Ascend C is not modelled.
+    ascendc: AscendcAbilities | None
+
+    # The scalar unit.
+    scalar_reads_gm: bool
+    scalar_writes_gm: bool
+    # Whether the rounding away-zero moves every fraction outward, and not only ties.
+    scalar_rounds_outward: bool
+
+    # The vector unit.
+    # Whether float16 always stops at its largest value, with no mode that gives infinity.
+    saturates: bool
+    counter_mask: bool
+    select_modes_1_and_2: bool
+    vci: bool
+    vector_dup_8_bit: bool
+    int64_arithmetic: bool
+    masked_float32: bool
+    col2img: bool
+    extracts_scores: bool
+    rpn_offset: bool
+    # Whether a whole reduction adds the sums of its repeats one by one, rather than as a tree.
+    sums_repeats_in_order: bool
+    reduce_add_uses_work_tensor: bool
+    high_precision_uses_work_tensor: bool
+    float32_vrec_uses_work_tensor: bool
+
+    # The cube unit, and the paths around it.
+    cube_float32_and_bfloat16: bool
+    mmad_bias: bool
+    load2d_dst_gap: bool
+    load3d_v1: bool
+    load3d_v2: bool
+    padding_with_matrix: bool
+    l0c_to_ub: bool
+    l1_to_gm: bool
+    fixpipe_to_ub: bool
+    fixpipe_adds: bool
+    # Whether it takes a float32 scale for each column, rather than a float16 one for each lane.
+    fixpipe_scales_columns: bool
+
+
+_ASCEND_910 = Abilities(
+    source="TIK's checks for Ascend910, and the Ascend C headers in dav_c100",
+    ascendc=AscendcAbilities(100, 1001, "C100", ("float32",), event_ids=4),
+    scalar_reads_gm=False,
+    scalar_writes_gm=False,
+    scalar_rounds_outward=True,
+    saturates=True,
+    counter_mask=False,
+    select_modes_1_and_2=False,
+    vci=False,
+    vector_dup_8_bit=False,
+    int64_arithmetic=True,
+    masked_float32=True,
+    col2img=True,
+    extracts_scores=True,
+    rpn_offset=True,
+    sums_repeats_in_order=False,
+    reduce_add_uses_work_tensor=True,
+    high_precision_uses_work_tensor=True,
+    float32_vrec_uses_work_tensor=True,
+    cube_float32_and_bfloat16=False,
+    mmad_bias=False,
+    load2d_dst_gap=False,
+    load3d_v1=True,
+    load3d_v2=False,
+    padding_with_matrix=True,
+    l0c_to_ub=True,
+    l1_to_gm=False,
+    fixpipe_to_ub=False,
+    fixpipe_adds=True,
+    fixpipe_scales_columns=False,
+)
+_ASCEND_310 = replace(
+    _ASCEND_910,
+    source="TIK's checks for Ascend310; Ascend C as on Ascend910",
+    masked_float32=False,
+    col2img=False,
+    extracts_scores=False,
+    rpn_offset=False,
+)
+_ASCEND_310P = replace(
+    _ASCEND_910,
+    source="TIK's checks for Ascend310P, and the Ascend C headers in dav_m200",
+    ascendc=AscendcAbilities(
+        200,
+        2002,
+        "M200",
+        ("float16", "float32", "int16"),
+        select_uses_scratch=True,
+        extra_vector_cores=True,
+    ),
+    scalar_reads_gm=True,
+    scalar_rounds_outward=False,
+    counter_mask=True,
+    select_modes_1_and_2=True,
+    vci=True,
+    float32_vrec_uses_work_tensor=False,
+    load2d_dst_gap=True,
+    load3d_v2=True,
+)
+_HI3796_ES = replace(
+    _ASCEND_310P,
+    source="taken from Ascend310P, whose core has the same version",
+    col2img=False,
+)
+_HI3796_CS = replace(
+    _HI3796_ES,
+    source="TIK's checks for Hi3796CV300CS; the rest as on Ascend310P",
+    ascendc=None,
+    high_precision_uses_work_tensor=False,
+)
+_BS9SX1A = replace(
+    _ASCEND_310P,
+    source="taken from Ascend310P, the nearest core that TIK documents",
+    ascendc=None,
+    col2img=False,
+    float32_vrec_uses_work_tensor=True,
+)
+_ASCEND_910B = replace(
+    _ASCEND_310P,
+    source="TIK's checks for Ascend910B, and the Ascend C headers in dav_c220",
+    ascendc=AscendcAbilities(
+        220,
+        2201,
+        "C220_VEC",
+        ("float16", "bfloat16", "float32", "int8", "int16", "int32"),
+        atomic_max_and_min=True,
+        gather_mask_instruction="vreducev2",
+        sorts_pairs=True,
+        select_uses_scratch=True,
+        reserved_workspace_bytes=16 * _MIB,
+        library_workspace_bytes=16 * _MIB,
+        group_workspace_bytes=_MIB,
+        reserved_local_bytes=256,
+    ),
+    scalar_writes_gm=True,
+    scalar_rounds_outward=True,
+    saturates=False,
+    vci=False,
+    col2img=False,
+    sums_repeats_in_order=True,
+    float32_vrec_uses_work_tensor=True,
+    cube_float32_and_bfloat16=True,
+    mmad_bias=True,
+    load3d_v1=False,
+    padding_with_matrix=False,
+    l0c_to_ub=False,
+    l1_to_gm=True,
+    fixpipe_adds=False,
+    fixpipe_scales_columns=True,
+)
+_ASCEND_310B = replace(
+    _ASCEND_910B,
+    source="TIK's checks for Ascend310B, and the Ascend C headers in dav_m300",
+    ascendc=AscendcAbilities(
+        300,
+        3002,
+        "M300",
+        ("float16", "float32", "int8", "int16", "int32"),
+        atomic_max_and_min=True,
+        gather_mask_instruction="vreducev2",
+        sorts_pairs=True,
+        register_instructions=True,
+        reserved_workspace_bytes=16 * _MIB,
+    ),
+    scalar_rounds_outward=False,
+    saturates=True,
+    vci=True,
+    vector_dup_8_bit=True,
+    int64_arithmetic=False,
+    rpn_offset=False,
+    sums_repeats_in_order=False,
+    reduce_add_uses_work_tensor=False,
+    high_precision_uses_work_tensor=False,
+    fixpipe_to_ub=True,
+)
+_ASCEND_031 = replace(
+    _ASCEND_310B, source="taken from Ascend310B, whose core has the same version", rpn_offset=True
+)
+_AFTER_310B = replace(
+    _ASCEND_031,
+    source="taken from Ascend310B, the nearest core that TIK documents",
+    ascendc=None,
+    saturates=False,
+)
+
+# By `AIC_version` in the vendor's platform_config files.
+ABILITIES = {
+    "AIC-M-100": _ASCEND_310,
+    "AIC-C-100": _ASCEND_910,
+    "AIC-M-200": _ASCEND_310P,
+    "AIC-L-200": _HI3796_ES,
+    "AIC-L-202": _HI3796_CS,
+    "AIC-M-210": _BS9SX1A,
+    "AIC-C-220": _ASCEND_910B,
+    "AIC-M-300": _ASCEND_310B,
+    "AIC-T-300": _ASCEND_031,
+    "AIC-M-310": _AFTER_310B,
+    "AIC-N-350": _AFTER_310B,
+}
