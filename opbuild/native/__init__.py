@@ -1,1 +1,1 @@
-"""Compiles, caches and loads authors' C++, and stands in for the toolkit's host headers."""
+"""The toolchain: compiles, caches and loads authors' C++, and guards calls into it."""

@@ -8,7 +8,7 @@ from opbuild.native.host.callers import Caller, as_called_by
 from opbuild.native.host.records import HostError, Inferred, Node
 from opbuild.native.host.registered import HostOperator
 from opbuild.native.host.requests import NodeError, completed, node_request
-from opbuild.native.stand_in import Loaded, Reply, refusal, text
+from opbuild.native.host.stand_in import Loaded, Reply, refusal, text
 
 _FUNCTION_NAMES = {
     "verify": "the verifier",

@@ -12,9 +12,9 @@ from opbuild.model.info import InfoEntry, op_build_group
 from opbuild.model.names import snake_case
 from opbuild.model.prototype import Attr, TensorKind
 from opbuild.model.record import Record
-from opbuild.native.attributes import decode_attr
-from opbuild.native.enums import dtype_name, format_name, format_number
-from opbuild.native.stand_in import text
+from opbuild.native.host.attributes import decode_attr
+from opbuild.native.host.enums import dtype_name, format_name, format_number
+from opbuild.native.host.stand_in import text
 
 MAX_COLUMNS = 100_000
 

@@ -5,9 +5,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from opbuild.native.enums import dtype_name
 from opbuild.native.host.calls import Calls
 from opbuild.native.host.definition import CoreConfig
+from opbuild.native.host.enums import dtype_name
 from opbuild.native.host.records import (
     HandleSpec,
     Node,
@@ -18,7 +18,7 @@ from opbuild.native.host.records import (
     tensors_of,
 )
 from opbuild.native.host.requests import from_graph_tensor, refilled, slots
-from opbuild.native.stand_in import text
+from opbuild.native.host.stand_in import text
 
 _UNKNOWN_RANK = (-2,)
 _DEPEND_SHAPE_RANGE = 3

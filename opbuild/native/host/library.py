@@ -14,7 +14,7 @@ from opbuild.model.soc import Chip
 from opbuild.model.tiling import TilingData
 from opbuild.native.cache import Built, CompileCache
 from opbuild.native.compile_errors import CompileError
-from opbuild.native.guard import RUNTIME, LoadError
+from opbuild.native.guard import LoadError
 from opbuild.native.host import inference
 from opbuild.native.host.callers import Caller
 from opbuild.native.host.calls import Calls
@@ -23,8 +23,8 @@ from opbuild.native.host.records import HostError, Inferred, Launch, Node, all_t
 from opbuild.native.host.registered import HostOperator, read_operator
 from opbuild.native.host.release_names import release_flags, with_release_hint
 from opbuild.native.host.requests import refilled
+from opbuild.native.host.stand_in import HOST_RUNTIME, INCLUDE, Loaded, StandIn, text
 from opbuild.native.host.tiling_structs import read_struct
-from opbuild.native.stand_in import INCLUDE, Loaded, StandIn, text
 
 DEFAULT_CPU_SECONDS = 20.0
 
@@ -41,7 +41,7 @@ _RUNTIME_PARTS = (
 _OPS = INCLUDE / "ops"
 HOST = StandIn(
     include_dirs=(INCLUDE / "cann",),
-    sources=tuple(RUNTIME / "host" / f"{part}.cpp" for part in _RUNTIME_PARTS),
+    sources=tuple(HOST_RUNTIME / f"{part}.cpp" for part in _RUNTIME_PARTS),
     fallback_dirs=(_OPS, _OPS / "op_common", _OPS / "op_common" / "op_host"),
 )
 

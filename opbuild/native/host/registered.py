@@ -9,11 +9,11 @@ from opbuild.model.names import snake_case
 from opbuild.model.prototype import Attr, TensorKind
 from opbuild.model.record import Record
 from opbuild.model.tiling import DEFAULT_MAX_TILING_BYTES
-from opbuild.native.attributes import decode_attr
+from opbuild.native.host.attributes import decode_attr
 from opbuild.native.host.definition import OpDefinition, Param, read_definition
+from opbuild.native.host.stand_in import text
 from opbuild.native.host.tiling_structs import TilingStruct
 from opbuild.native.places import author_path
-from opbuild.native.stand_in import text
 
 _KINDS: dict[bytes, TensorKind] = {
     b"required": "required",

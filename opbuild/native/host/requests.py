@@ -6,8 +6,8 @@ from typing import Any
 import msgspec
 
 from opbuild.model.diagnostic import suggest
-from opbuild.native.attributes import encode_attr, guess_type
-from opbuild.native.enums import dtype_name, dtype_number, format_name, format_number
+from opbuild.native.host.attributes import encode_attr, guess_type
+from opbuild.native.host.enums import dtype_name, dtype_number, format_name, format_number
 from opbuild.native.host.records import Node, Port, TensorSpec, tensors_of
 from opbuild.native.host.registered import HostOperator, PortDeclaration
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from opbuild.model.record import Record
 from opbuild.model.tiling import FieldLayout
-from opbuild.native.stand_in import text
+from opbuild.native.host.stand_in import text
 
 
 class StructField(Record, frozen=True):

@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 
 from opbuild.model.diagnostic import Finding, suggest
 from opbuild.model.dtypes import DTYPES
-from opbuild.native.attributes import encode_attr, guess_type
 from opbuild.native.cache import Built, CompileCache
 from opbuild.native.compile_errors import CompileError
 from opbuild.native.guard import DIVISION_FLAGS, LoadError
+from opbuild.native.host.attributes import encode_attr, guess_type
+from opbuild.native.host.stand_in import Loaded, StandIn, text
 from opbuild.native.places import author_path
 from opbuild.native.source_lines import Line
-from opbuild.native.stand_in import Loaded, StandIn, text
 from opbuild.sim.aicpu.checks import Written, checked_run
 from opbuild.sim.aicpu.launch import KernelRun, Stopped, Target
 from opbuild.sim.kernel import Array, Flowtable, Kernel, KernelError, Result, Unsupported

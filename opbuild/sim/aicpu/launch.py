@@ -8,10 +8,10 @@ import numpy as np
 
 from opbuild.model.diagnostic import Finding, Severity
 from opbuild.model.dtypes import DTYPES
-from opbuild.native.enums import format_number
 from opbuild.native.guard import Crash
+from opbuild.native.host.enums import format_number
+from opbuild.native.host.stand_in import Loaded, Reply, refusal
 from opbuild.native.source_lines import Line
-from opbuild.native.stand_in import Loaded, Reply, refusal
 from opbuild.sim.aicpu.buffers import GuardedBuffer, bit_patterns, differing_spans
 from opbuild.sim.kernel import Array, Unsupported
 

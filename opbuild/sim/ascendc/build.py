@@ -13,7 +13,7 @@ from opbuild.model.soc import Chip
 from opbuild.native.cache import IN_PROCESS_FLAGS, IN_PROCESS_LINK_FLAGS, Built, CompileCache
 from opbuild.native.compile_errors import CompileError
 from opbuild.native.guard import DIVISION_FLAGS, EXIT_LINK_FLAGS, RUNTIME, Guard, LoadError
-from opbuild.native.stand_in import INCLUDE
+from opbuild.native.host.stand_in import INCLUDE
 from opbuild.sim.ascendc import vendor
 from opbuild.sim.ascendc.chips import chip_macros, is_modelled, with_library
 from opbuild.sim.ascendc.header import api_header, c_type

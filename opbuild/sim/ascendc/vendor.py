@@ -10,7 +10,7 @@ from functools import cache
 from importlib.resources import files
 
 from opbuild.model.diagnostic import Finding
-from opbuild.native.vendor_headers import missing_vendor_header
+from opbuild.native.host.vendor_headers import missing_vendor_header
 from opbuild.sim.ascendc.header import api_header
 
 _INCLUDE = re.compile(r'#\s*include\s*["<]([\w/]+\.h)[">]')

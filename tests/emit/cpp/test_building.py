@@ -13,7 +13,7 @@ from opbuild.emit.cpp.building import build_libraries, package_path
 from opbuild.native.cache import CompileCache
 from opbuild.native.compile_errors import CompileError
 from opbuild.native.compiler import find_compiler
-from opbuild.native.stand_in import INCLUDE
+from opbuild.native.host.stand_in import INCLUDE
 from opbuild.registry import Registry, TensorDesc
 from opbuild.spec import load_project
 from tests.emit.cpp.specs import CHOOSER, CHOOSER_FILES

@@ -5,8 +5,8 @@ import struct
 from typing import Any
 
 from opbuild.model.dtypes import canonical_dtype
-from opbuild.native.enums import dtype_name, dtype_number
-from opbuild.native.stand_in import text
+from opbuild.native.host.enums import dtype_name, dtype_number
+from opbuild.native.host.stand_in import text
 
 _INT64_VALUES = range(-(2**63), 2**63)
 

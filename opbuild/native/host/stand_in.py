@@ -13,13 +13,17 @@ from opbuild.model.diagnostic import Finding, Severity
 from opbuild.native.cache import IN_PROCESS_FLAGS, IN_PROCESS_LINK_FLAGS, Built, CompileCache
 from opbuild.native.compile_errors import CompileError
 from opbuild.native.guard import EXIT_LINK_FLAGS, RUNTIME, Crash, Guard
+from opbuild.native.host.vendor_headers import missing_vendor_header
 from opbuild.native.places import author_path
 from opbuild.native.source_lines import first_author_line, frame_at
-from opbuild.native.vendor_headers import missing_vendor_header
 
 INCLUDE = Path(__file__).resolve().parent / "include"
+HOST_RUNTIME = INCLUDE.with_name("runtime")
 
-_COMMON_SOURCES = tuple(RUNTIME / f"{name}.cpp" for name in ("value", "log", "securec", "exits"))
+_COMMON_SOURCES = (
+    *(HOST_RUNTIME / f"{name}.cpp" for name in ("value", "log", "securec")),
+    RUNTIME / "exits.cpp",
+)
 # Levels of opbuild/log.h.
 _UNSUPPORTED = 5
 _LOGGED: dict[int, tuple[str, Severity]] = {
