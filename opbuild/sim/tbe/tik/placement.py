@@ -6,7 +6,7 @@ from opbuild.sim.machine.memory.buffers import Buffer, Memory, all_zero, capacit
 from opbuild.sim.machine.memory.patterns import BLOCK_BYTES, Pattern, whole_blocks
 from opbuild.sim.machine.numbers.conversion import Array
 from opbuild.sim.tbe.tik.program import MACHINE, Allocation, Frame
-from opbuild.sim.tbe.tik.tracer import overflow_message
+from opbuild.sim.tbe.tik.recorder import overflow_message
 
 # The budget, not the room, is the limit. The first share of a memory is for tensors that give
 # their own address. The rest holds the stack, with its alignment and its buffers that are free.

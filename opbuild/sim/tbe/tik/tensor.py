@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable, Sequence
 from math import prod
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from opbuild.sim.machine.numbers.conversion import numpy_dtype
 from opbuild.sim.source import refusal, unsupported
@@ -19,10 +19,8 @@ from opbuild.sim.tbe.tik.expressions import (
 )
 from opbuild.sim.tbe.tik.nodes import Node
 from opbuild.sim.tbe.tik.program import Allocation, Assign, Store, field_of
+from opbuild.sim.tbe.tik.recorder import Recorder
 from opbuild.sim.tbe.tik.scopes import SCOPES
-
-if TYPE_CHECKING:
-    from opbuild.sim.tbe.tik.tracer import Tracer
 
 # An int, or an integer expression.
 Index = Any
@@ -58,7 +56,7 @@ def _comparison(compare: Callable[[Any, Any], Any]) -> Callable[["Tensor", Any],
 class Tensor:
     def __init__(
         self,
-        tracer: "Tracer",
+        tracer: Recorder,
         allocation: Allocation,
         dtype: str,
         shape: Sequence[Index],
