@@ -7,6 +7,7 @@ import numpy as np
 
 from opbuild.model.cases import Case
 from opbuild.model.diagnostic import Finding
+from opbuild.model.dtypes import DTYPES
 from opbuild.model.prototype import Tensor
 from opbuild.model.tolerance import Tolerance, is_inexact, tolerance_for
 from opbuild.registry import Instance
@@ -17,7 +18,10 @@ from opbuild.testing import evidence
 from opbuild.testing.cases.expectations import admits
 from opbuild.testing.cases.golden import Arrays
 from opbuild.testing.comparison import compare
+from opbuild.testing.comparison.floats import TOLERANCES
+from opbuild.testing.comparison.formulas import by_nearest_formula
 from opbuild.testing.comparison.rounding import Rerun, Rounding, RoundingOf
+from opbuild.testing.comparison.traced import Prepare
 from opbuild.testing.comparison.values import as_floats, rounded
 from opbuild.testing.failure import error_at
 from opbuild.testing.mismatch import BY_STANDARD, ill_conditioned, mismatches
@@ -68,6 +72,12 @@ class ExpectedValues:
         name, expected = _name_of(output, index), self.golden[output.name][index]
         actual = execution.outputs[output.name][index]
         actual = actual.reshape(-1)[: expected.size].reshape(expected.shape)
+        if np.iscomplexobj(expected) and DTYPES[dtype].kind != "complex":
+            if _has_imaginary_part(expected):
+                message = f"golden gives {name} an imaginary part, but {name} is {dtype}"
+                yield error_at("golden", output.location, message)
+                return
+            expected = expected.real
         stated = tolerance_for(self.tolerances, output.name, dtype)
         if stated and self._accepts_anything(stated, expected, actual):
             message = (
@@ -76,16 +86,28 @@ class ExpectedValues:
             )
             yield error_at("bad-tolerance", stated.location, message)
             return
-        if self._has_infinities_alone() and expected.dtype.kind == "f":
-            # Whether an infinity becomes NaN depends on the formula, and golden's is one of many.
-            expected = np.where(np.isnan(expected), as_floats(actual), expected)
 
-        result = compare(actual, expected, dtype, stated, reference, execution.narrowed_to)
+        fair = self._fair_to_formula(actual, expected, reference)
+        result = compare(actual, fair, dtype, stated, reference, execution.narrowed_to)
         writers, remark = execution.writers[output.name][index], BY_STANDARD * result.by_standard
         nearest = rounded(expected, dtype)
         yield from mismatches(name, actual, nearest, result.wrong, at, writers, remark)
         if result.cancelled:
             yield ill_conditioned(name, result.cancelled, actual.size, dtype, at)
+
+    def _fair_to_formula(self, actual: Array, expected: Array, of: RoundingOf) -> Array:
+        """Golden's formula is one of many. An author who writes NaN into a case means that one."""
+
+        def recompute(prepare: Prepare) -> Array | None:
+            arrays = self.rerun(prepare).get(of.name, [])
+            return arrays[of.index].real if of.index < len(arrays) else None
+
+        is_real = expected.dtype.kind == "f" and DTYPES[actual.dtype.name].kind == "float"
+        if self.case.seed is None or not is_real or np.isfinite(expected).all():
+            return expected
+        if self._has_infinities_alone():
+            expected = np.where(np.isnan(expected), as_floats(actual), expected)
+        return by_nearest_formula(actual, expected, recompute)
 
     def _unit(self) -> float:
         """An author who tests tiny inputs asks for precision at that size."""
@@ -108,9 +130,9 @@ class ExpectedValues:
         return "float32" if has_float_attr or any(map(is_inexact, dtypes)) else None
 
     def _has_infinities_alone(self) -> bool:
-        """Whether the data was generated with infinities in it, and without NaN."""
+        """Then any NaN of golden's comes from its own arithmetic."""
         mixed = self.case.mixed_in
-        return self.case.seed is not None and bool(mixed & {"inf", "-inf"}) and "nan" not in mixed
+        return bool(mixed & {"inf", "-inf"}) and "nan" not in mixed
 
     def _accepts_anything(self, stated: Tolerance, expected: Array, actual: Array) -> bool:
         sizes = np.abs(as_floats(expected))
@@ -134,6 +156,12 @@ class ExpectedValues:
         ranges = [data.range for items in self.case.inputs.values() for data in items if data.range]
         is_ordinary = all(low <= 1 and high >= -1 and high - low >= 0.5 for low, high in ranges)
         return is_ordinary and not self.case.mixed_in
+
+
+def _has_imaginary_part(values: Array) -> bool:
+    """More of one than golden's own rounding leaves, as after an inverse FFT."""
+    largest = np.abs(values[np.isfinite(values)]).max(initial=0)
+    return bool((np.abs(values.imag) > TOLERANCES["complex64"] * largest).any())
 
 
 def _name_of(tensor: Tensor, index: int) -> str:

@@ -343,6 +343,33 @@ def test_a_subnormal_may_round_to_either_neighbour_but_not_to_zero():
     assert compare(actual, expected, "float16", stated(number=0)).wrong.all()
 
 
+@pytest.mark.parametrize(
+    ("dtype", "ufunc", "count", "low"),
+    [("float16", np.multiply, 60, -2), ("float32", np.divide, 6000, 0.5)],
+)
+def test_a_running_product_may_pass_through_the_subnormals(dtype, ufunc, count, low):
+    def scatter(start, factors):
+        ufunc.at(result := start.copy(), np.arange(len(factors)) % 2, factors)
+        return result
+
+    start = drawn(dtype, 3, 400)
+    factors = np.random.default_rng(1).uniform(low, 2, (count, 400)).astype(dtype)
+    actual = scatter(start, factors)
+    assert passes(scatter, [start, factors], actual)
+    assert not passes(scatter, [start, factors[:8]], scatter(start, factors[:7]))
+    assert not passes(scatter, [start, factors], actual + np.dtype(dtype).type(1e-5))
+
+
+def test_a_real_output_takes_no_imaginary_part(tmp_path):
+    tests = "cases: {one: {inputs: {a: {shape: [24]}}}}"
+    twice = "dsl.vmuls(a, 2.0)"
+    project = OneLine(tmp_path, "2 * a + 1j", tests=tests)
+    assert project.errors(twice, "ut") == {"float32": {"golden"}}
+    assert "golden gives y an imaginary part, but y is float32" in project.last.output
+    project.replace("operators/one/golden.py", "2 * a + 1j", "2 * np.fft.ifft(np.fft.fft(a))")
+    assert project.errors(twice, "ut") == {}
+
+
 def test_atol_and_rtol_are_the_whole_allowance():
     x = np.float32([0, 0, 100, 100])
     actual = np.float32([0.09, 0.11, 101.09, 101.11])

@@ -86,3 +86,48 @@ def test_a_range_with_too_few_integers_is_refused(dtype):
     with pytest.raises(CaseFailure) as caught:
         distinct(200, 0, 1000, dtype)
     assert caught.value.finding.code == "bad-data"
+
+
+DIVIDE_BY_ROWS = {
+    "op.yaml": """
+        op: DivideByRows
+        inputs:
+          x: {dtype: float16, shape: [1, 128]}
+          at: {dtype: int32, shape: [40]}
+          by: {dtype: float16, shape: [40, 128]}
+        outputs: {y: {dtype: float16, shape: x.shape}}
+        kernel: {mode: tik, file: divide_by_rows.py}
+    """,
+    "golden.py": """
+        import numpy as np
+
+        def golden(x, at, by):
+            np.divide.at(x, at, by)
+            return x
+    """,
+    "tests.yaml": "generate: {ranges: {at: [0, 0], by: [0.5, 4]}}",
+    "divide_by_rows.py": """
+        from tbe import tik
+
+        def divide_by_rows(x, at, by, y, kernel_name):
+            t = tik.Tik()
+            x, at, by, y = (
+                t.Tensor(each["dtype"], each["shape"], name=name, scope=tik.scope_gm)
+                for each, name in ((x, "x"), (at, "at"), (by, "by"), (y, "y"))
+            )
+            row, divisor = (t.Tensor("float16", (128,), tik.scope_ubuf, name) for name in "ab")
+            t.data_move(row, x, 0, 1, 8, 0, 0)
+            with t.for_range(0, 40) as i:
+                t.data_move(divisor, by[i, 0], 0, 1, 8, 0, 0)
+                t.vdiv(128, row, row, divisor, 1, 1, 1, 1, 8, 8, 8)
+            t.data_move(y, row, 0, 1, 8, 0, 0)
+            t.BuildCCE(kernel_name, inputs=[x, at, by], outputs=[y])
+    """,
+}
+
+
+def test_no_running_product_overflows_midway(tmp_path):
+    project = Workspace(tmp_path)
+    write_files(project.root / "operators/divide_by_rows", DIVIDE_BY_ROWS)
+    build = project.doit("st")
+    assert build.status == 0, build.output

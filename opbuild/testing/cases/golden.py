@@ -18,15 +18,13 @@ from opbuild.registry.descriptions import UNKNOWN_RANK, StatedOutput
 from opbuild.runtime.ports import as_port, descs_of
 from opbuild.sim.kernel import Array, KernelError
 from opbuild.sim.machine.numbers.conversion import numpy_dtype
-from opbuild.testing.comparison.traced import Traced
+from opbuild.testing.comparison.traced import Prepare, Traced
 from opbuild.testing.comparison.values import widened
 from opbuild.testing.failure import CaseFailure, authors_line
 from opbuild.workers.user_modules import loaded_file, user_modules
 
 # The arrays of each tensor by its name: none if it is absent, and several if it is dynamic.
 Arrays = dict[str, list[Array]]
-# Takes each array, and each float attribute, on its way to golden.
-Prepare = Callable[[Any], Any]
 
 
 def run_golden(

@@ -25,9 +25,10 @@ from opbuild.sim.machine.instructions.arithmetic import CLEARS_BY_ZERO
 from opbuild.testing import evidence
 from opbuild.testing.cases.data import make_array, random_source
 from opbuild.testing.cases.expectations import check_shapes, check_tiling
-from opbuild.testing.cases.golden import Arrays, Prepare, run_golden
+from opbuild.testing.cases.golden import Arrays, run_golden
 from opbuild.testing.cases.named_cases import CaseJob
 from opbuild.testing.cases.unknown_dims import check_unknown_dims
+from opbuild.testing.comparison.traced import Prepare
 from opbuild.testing.expected_values import ExpectedValues
 from opbuild.testing.failure import CaseFailure, error_at, unsupported_at
 

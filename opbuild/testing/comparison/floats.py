@@ -26,7 +26,8 @@ TOLERANCES = {
 # Where nothing shows the terms, no element is allowed more for them, however large the others are.
 _MOST_FOR_UNSEEN_TERMS = 2.0**-10
 
-_NEARLY_ZERO = 2.0**-80
+# Any result below this may have passed through the ends of float32, as in x / exp(100).
+NEGLIGIBLE = 2.0**-64
 
 # A low estimate of the terms leaves few elements unexplained, and each trial explains most of them.
 _TRIALS_BEFORE_GIVING_UP = 3
@@ -116,12 +117,11 @@ class FloatErrors:
     def _too_far(self, among: Array) -> Array:
         errors, got, wanted = self._errors[among], self._got[among], self._wanted[among]
         terms = np.maximum(self._terms[among], self._unseen_terms)
+        terms = np.maximum(terms, NEGLIGIBLE * (abs(wanted) <= self._step))
         allowed = self._rtol * self._sizes[among] + self._atol + self._per_term * terms
         # Subnormals lie further apart than the tolerance, and either neighbour is a fair rounding.
         is_neighbour = (errors <= self._step * (self._rtol > 0)) & (got != 0) & (wanted != 0)
-        # A quotient is not quite zero where a kernel keeps its divisor finite in float32.
-        is_nothing = (abs(wanted) <= self._step) & (errors < _NEARLY_ZERO) & (self._per_term > 0)
-        return np.asarray(among[(errors > allowed) & ~(is_neighbour | is_nothing)])
+        return np.asarray(among[(errors > allowed) & ~is_neighbour])
 
     def _refinements(self) -> Iterator[bool]:
         if self._reference is None:

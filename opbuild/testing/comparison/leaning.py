@@ -9,19 +9,19 @@ import numpy as np
 from opbuild.sim.kernel import Array
 from opbuild.sim.machine.numbers.conversion import numpy_dtype
 from opbuild.testing.comparison.floats import TOLERANCES
-from opbuild.testing.comparison.traced import has_floats, traced
+from opbuild.testing.comparison.traced import Arithmetic, has_floats
 
-_COMPARISONS = {"greater", "greater_equal", "less", "less_equal", "equal", "not_equal"}
+COMPARISONS = {"greater", "greater_equal", "less", "less_equal", "equal", "not_equal"}
 _ROUNDINGS = {"floor", "ceil", "rint", "trunc"}
 _DIVISIONS = {"floor_divide", "remainder", "fmod"}
-STEPS = _COMPARISONS | _ROUNDINGS | _DIVISIONS
+STEPS = COMPARISONS | _ROUNDINGS | _DIVISIONS
 
 _ARITHMETIC = {"add", "subtract", "multiply", "divide", "clip"}
 # A step usually follows closely on the arithmetic that it acts on.
 _REMEMBERED_RESULTS = 4
 
 
-class Leaning:
+class Leaning(Arithmetic):
     """Moves what `dtype` cannot hold exactly to one side, just before a step acts on it."""
 
     def __init__(self, dtype: str, side: int) -> None:
@@ -30,14 +30,11 @@ class Leaning:
         # Each with the size of what was rounded on the way to it, which its value does not show.
         self._results: deque[tuple[Array, Array]] = deque(maxlen=_REMEMBERED_RESULTS)
 
-    def prepared(self, values: Array | float) -> Any:
-        return traced(values, self)
-
     def apply(self, ufunc: np.ufunc, method: str, operands: Sequence[Any], **options: Any) -> Any:
         name = ufunc.__name__ if method == "__call__" else None
         if name in _ROUNDINGS:
             operands = [self.before_rounding(operands[0])]
-        elif name in _COMPARISONS:
+        elif name in COMPARISONS:
             operands = self._before_comparing(*operands)
         elif name == "sign":
             operands = self._before_comparing(operands[0], 0)[:1]
@@ -56,9 +53,6 @@ class Leaning:
             return self.before_rounding(values).astype(dtype)
         is_narrower = dtype.kind != "b" and dtype.itemsize < self._dtype.itemsize
         return (self._leaned(values, 1) if is_narrower else values).astype(dtype)
-
-    def note_untraced(self, values: Array | float) -> None:
-        pass
 
     def before_rounding(self, values: Array) -> Array:
         if not has_floats(values):

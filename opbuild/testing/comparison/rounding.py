@@ -16,13 +16,14 @@ import numpy as np
 from opbuild.model.tolerance import is_inexact
 from opbuild.sim.kernel import Array
 from opbuild.sim.machine.numbers.conversion import float_limits, numpy_dtype
-from opbuild.testing.comparison.floats import TOLERANCES
+from opbuild.testing.comparison.floats import NEGLIGIBLE, TOLERANCES
 from opbuild.testing.comparison.leaning import STEPS, Leaning
-from opbuild.testing.comparison.traced import Traced, has_floats, traced
+from opbuild.testing.comparison.products import RunningProduct, is_running_product, zero_factors
+from opbuild.testing.comparison.traced import Arithmetic, Prepare, Traced, has_floats, traced
 from opbuild.testing.comparison.values import as_floats
 
 # Runs golden on inputs that the given function has prepared. Empty if golden cannot take them.
-Rerun = Callable[[Callable[[Any], Any]], dict[str, list[Array]]]
+Rerun = Callable[[Prepare], dict[str, list[Array]]]
 
 _TRIALS = 16
 # Too small to reach a step, and large enough for float64 to show.
@@ -31,8 +32,6 @@ _NUDGE = 2.0**-30
 _SUSPECT = 2.0**20
 # A few roundings in float32. A sum that adds its terms one by one drifts by its root as often.
 _DRIFT = 2.0**-22
-# Any result below this may have passed through the ends of float32, as in x / exp(100).
-_NEGLIGIBLE = 2.0**-64
 
 _EXACT = {"absolute", "fabs", "negative", "positive", "sign", "copysign", "conjugate", "heaviside"}
 _EXACT |= {"maximum", "minimum", "fmax", "fmin", "clip"} | STEPS
@@ -154,14 +153,14 @@ class _Estimate:
         )
 
 
-class _Noise:
+class _Noise(Arithmetic):
     """Moves the inputs and each rounded result at random, by up to `amount` times their size."""
 
     def __init__(self, dtype: str, unit: float, seed: int, amount: float) -> None:
         self._tolerance = TOLERANCES[dtype]
         # Below this, rounding errors no longer shrink.
         normal = float(float_limits(numpy_dtype(dtype)).smallest_normal)
-        self._smallest = max(normal, _NEGLIGIBLE * unit)
+        self._smallest = max(normal, NEGLIGIBLE * unit)
         self._unit = unit
         self._random = np.random.default_rng(seed)
         self._amount = amount
@@ -215,9 +214,17 @@ class _Noise:
             # Each term is rounded once on each level of a tree of additions.
             operands = [self._moved(operands[0], math.sqrt(math.log2(terms)))]
             growth = max(1.0, math.sqrt(terms) * _DRIFT / self._tolerance)
+        is_zero = zero_factors(ufunc, method, operands)
         result = getattr(ufunc, method)(*operands, **options)
         if name in _EXACT:
             return result
+        if is_running_product(ufunc, method, operands):
+            # What it lost among the subnormals grows with it.
+            lost = self._smallest * RunningProduct(ufunc, *operands).rise()
+            operands[0][...] += lost * self._random.uniform(-1, 1, lost.shape) * self._amount
+        if np.any(is_zero):
+            # A kernel may skip a product of zero and NaN, and what it gives then has terms too.
+            result = np.where(is_zero & np.isnan(result), 0, result)
         if self._is_function(name, method, operands, result):
             return self._moved(result, least=self._unit)
         if name == "multiply" and method in ("reduce", "accumulate"):

@@ -1,21 +1,30 @@
 """An array that lets opbuild take part in each step of golden's arithmetic."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
 from opbuild.sim.kernel import Array
 
+# Takes each array, and each float attribute, on its way to golden.
+Prepare = Callable[[Any], Any]
+# Computes one expected tensor again, from widened inputs that have passed through `Prepare`.
+Recompute = Callable[[Prepare], Array | None]
 
-class Arithmetic(Protocol):
-    """Gets plain arrays and numbers."""
+
+class Arithmetic:
+    """Gets plain arrays and numbers, and by itself computes as NumPy does."""
+
+    def prepared(self, values: Array | float) -> Any:
+        """What golden gets for an input or a float attribute."""
+        return traced(values, self)
 
     def apply(self, ufunc: np.ufunc, method: str, operands: Sequence[Any], **options: Any) -> Any:
-        """Stands for `getattr(ufunc, method)(*operands, **options)`."""
+        return getattr(ufunc, method)(*operands, **options)
 
     def convert(self, values: Array, dtype: np.dtype[Any]) -> Array:
-        """Stands for `values.astype(dtype)`."""
+        return values.astype(dtype)
 
     def note_untraced(self, values: Array | float) -> None:
         """Floats that join the traced ones: constants, or results of steps that were not seen."""

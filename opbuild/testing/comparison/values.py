@@ -17,6 +17,8 @@ def widened(array: Array, dtype: str) -> Array:
 
 def rounded(values: Array, dtype: str) -> Array:
     with np.errstate(all="ignore"):
+        if DTYPES[dtype].kind != "complex":
+            values = values.real
         if DTYPES[dtype].kind in ("int", "uint") and values.dtype.kind == "f":
             values = np.asarray(np.rint(values))
         return values.astype(numpy_dtype(dtype))

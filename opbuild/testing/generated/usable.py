@@ -1,6 +1,6 @@
 """Refuses data on which golden.py gives no result that a correct kernel can be held to."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,8 @@ from opbuild.sim.kernel import Array
 from opbuild.testing.cases.data import limits_of
 from opbuild.testing.cases.golden import Arrays
 from opbuild.testing.cases.trial import Trial
+from opbuild.testing.comparison.products import RunningProduct, is_running_product
+from opbuild.testing.comparison.traced import Arithmetic
 from opbuild.testing.comparison.values import as_floats, rounded
 from opbuild.testing.failure import CaseFailure
 
@@ -33,6 +35,8 @@ def check_usable(trial: Trial, case: Case, *, is_unusual: bool) -> None:
         problem = "overflows an integer"
     if problem is None and is_unusual and is_finite and _may_overflow_midway(trial):
         problem = "has a sum that fits float16 only because its terms cancel"
+    if problem is None and is_unusual and is_finite and _has_overflowing_product(trial):
+        problem = "has a running product that overflows before its last factor"
     if problem is not None:
         raise CaseFailure("golden", case.location, f"golden {problem}")
 
@@ -74,6 +78,31 @@ def _may_overflow_midway(trial: Trial) -> bool:
         for tensor, descs in compared_tensors(trial.op)
         for array, desc in zip(unsigned.get(tensor.name, []), descs, strict=False)
     )
+
+
+class _ProductPeak(Arithmetic):
+    """Notes the largest value that a running product has after any of its steps."""
+
+    largest = 0.0
+
+    def apply(self, ufunc: np.ufunc, method: str, operands: Sequence[Any], **options: Any) -> Any:
+        result = super().apply(ufunc, method, operands, **options)
+        if is_running_product(ufunc, method, operands):
+            peaks = np.abs(operands[0]) * RunningProduct(ufunc, *operands).fall()
+            self.largest = max(self.largest, peaks.max(initial=0))
+        return result
+
+
+def _has_overflowing_product(trial: Trial) -> bool:
+    """An element that several indices name is stored in its own dtype between the updates."""
+    given = [array.dtype.name for arrays in trial.inputs.values() for array in arrays]
+    results = [desc.dtype for _, descs in compared_tensors(trial.op) for desc in descs]
+    limits = [limits_of(dtype)[1] for dtype in results if DTYPES[dtype].kind == "float"]
+    if not (limits and any(DTYPES[dtype].kind in ("int", "uint") for dtype in given)):
+        return False
+    peak = _ProductPeak()
+    trial.rerun_golden(peak.prepared)
+    return peak.largest > max(limits)
 
 
 def _wraps_round(trial: Trial, expected: Arrays) -> bool:

@@ -22,7 +22,8 @@ from opbuild.sim import KernelError, Unsupported
 from opbuild.sim.kernel import Array
 from opbuild.testing import evidence
 from opbuild.testing.cases.data import random_source
-from opbuild.testing.cases.golden import Arrays, Prepare, run_golden
+from opbuild.testing.cases.golden import Arrays, run_golden
+from opbuild.testing.comparison.traced import Prepare
 from opbuild.testing.comparison.values import widened
 from opbuild.testing.failure import CaseFailure, error_at
 from opbuild.testing.msopst.functions import loaded_function

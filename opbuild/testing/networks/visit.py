@@ -23,9 +23,8 @@ from opbuild.runtime.placement import cast
 from opbuild.sim.kernel import Array
 from opbuild.testing.bench import Bench
 from opbuild.testing.cases.expectations import admits
-from opbuild.testing.cases.golden import Prepare
 from opbuild.testing.comparison import Comparison
-from opbuild.testing.comparison.traced import has_floats
+from opbuild.testing.comparison.traced import Prepare, has_floats
 from opbuild.testing.comparison.values import as_floats
 from opbuild.testing.failure import error_at
 from opbuild.testing.mismatch import describe_mismatch, ill_conditioned

@@ -14,7 +14,7 @@ from opbuild.sim import Kernel, Result
 from opbuild.sim.kernel import Array
 from opbuild.testing import evidence
 from opbuild.testing.cases.data import random_source
-from opbuild.testing.cases.golden import Prepare
+from opbuild.testing.comparison.traced import Prepare
 from opbuild.testing.comparison.values import widened
 from opbuild.testing.counting import note_launch
 from opbuild.testing.failure import CaseFailure, unsupported_at
