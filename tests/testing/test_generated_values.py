@@ -3,7 +3,9 @@
 import pytest
 import yaml
 
-from tests.projects import write_files
+from opbuild.testing.cases.named_cases import AFTER_TIMEOUTS
+from opbuild.testing.generated.refusals import is_refused
+from tests.projects import Workspace, write_files
 from tests.testing.formulas import OneLine
 
 SMALL = "generate: {elements: 100000}\n"
@@ -148,3 +150,19 @@ def test_indices_span_their_dim_and_prefilled_outputs_get_data(tmp_path, fault):
         project.replace("operators/take_at/take_at.cpp", *fault)
     build = project.doit("st:take_at")
     assert (build.status != 0, "error[mismatch]" in build.output) == (bool(fault), bool(fault))
+
+
+def test_a_golden_that_is_imported_gets_the_prefilled_output_with_data(tmp_path):
+    project = Workspace(tmp_path)
+    files = GATHER | {"maths.py": GATHER["golden.py"], "golden.py": "from maths import golden\n"}
+    write_files(project.root / "operators/take_at", files)
+    project.replace("operators/take_at/take_at.cpp", "y[i] +=", "y[i] =")
+    assert "error[mismatch]" in project.doit("st").output
+
+
+def test_a_case_left_out_after_timeouts_is_not_refused():
+    def skipped(reason):
+        return {"status": "skipped", "reason": reason, "findings": []}
+
+    assert not is_refused(skipped(AFTER_TIMEOUTS))
+    assert is_refused(skipped("the lock timed out"))

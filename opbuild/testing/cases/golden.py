@@ -40,19 +40,33 @@ def run_golden(
     Golden gets widened copies of `inputs`. `on_float_error` gets NumPy's text
     for each division by zero and invalid value.
     """
-    path = root / file
-    with _blaming(Location(file)), user_modules([path.parent, root]):  # noqa: SIM117
-        with loaded_file(path, "golden") as module, _noting_float_errors(on_float_error):
-            function = module.golden
-            at = Location(file, getattr(getattr(function, "__code__", None), "co_firstlineno", 1))
-            returned = function(**_arguments(function, op, inputs, at, prepare or _as_it_is))
+    with _loaded(root, file) as function, _noting_float_errors(on_float_error):
+        at = Location(file, getattr(getattr(function, "__code__", None), "co_firstlineno", 1))
+        returned = function(**_arguments(function, op, inputs, at, prepare or _as_it_is))
     if not isinstance(returned, Mapping):
         returned = _by_position(op.declaration.prototype, returned, at)
     return _by_name(op, returned, at)
 
 
+def parameter_names(root: Path, file: str) -> set[str]:
+    """Raises CaseFailure."""
+    with _loaded(root, file) as function:
+        return set(inspect.signature(function).parameters)
+
+
 def as_lists(value: Any) -> Any:
     return [as_lists(item) for item in value] if isinstance(value, tuple | list) else value
+
+
+@contextmanager
+def _loaded(root: Path, file: str) -> Iterator[Callable[..., Any]]:
+    path = root / file
+    with (
+        _blaming(Location(file)),
+        user_modules([path.parent, root]),
+        loaded_file(path, "golden") as module,
+    ):
+        yield module.golden
 
 
 def _arguments(

@@ -12,6 +12,9 @@ from opbuild.testing.plan import Run, Selection
 from opbuild.testing.runner import Runner
 from opbuild.testing.verdict import judged
 
+# Why a case is skipped that the kernel never got.
+AFTER_TIMEOUTS = "the cases before it timed out"
+
 
 class CaseJob(Record, frozen=True):
     bench: Bench
@@ -58,5 +61,5 @@ def run_cases(
         if index in outcomes:
             results.append(result_of(job, outcomes[index]))
         else:
-            results.append(job.run.result("skipped", "the cases before it timed out"))
+            results.append(job.run.result("skipped", AFTER_TIMEOUTS))
     return results

@@ -1,6 +1,5 @@
 """What the text of an operator's files suggests trying. A wrong guess costs only a case."""
 
-import ast
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +8,8 @@ from opbuild.model.names import python_name
 from opbuild.model.operator import SocConfig
 from opbuild.model.prototype import Prototype
 from opbuild.testing.bench import Bench
+from opbuild.testing.cases.golden import parameter_names
+from opbuild.testing.failure import CaseFailure
 
 _COMMENT = re.compile(r'//.*|/\*[\s\S]*?\*/|(?<!\S)# .*|"""[\s\S]*?"""')
 _NUMBER = re.compile(r"(?<![\w.])\d{1,9}(?:\.\d+)?(?![\w.])")
@@ -52,11 +53,11 @@ def read_hints(bench: Bench, config: SocConfig) -> Hints:
 
 
 def _parameters(bench: Bench) -> set[str]:
-    if bench.suite.golden is None:
+    try:
+        return parameter_names(bench.root, bench.suite.golden) if bench.suite.golden else set()
+    except CaseFailure:
+        # The first case reports it.
         return set()
-    module = ast.parse((bench.root / bench.suite.golden).read_bytes())
-    goldens = (n for n in module.body if isinstance(n, ast.FunctionDef) and n.name == "golden")
-    return {each.arg for node in goldens for each in (*node.args.args, *node.args.kwonlyargs)}
 
 
 def _text_of(root: Path, files: list[str]) -> str:

@@ -7,7 +7,7 @@ from opbuild.model.diagnostic import Location
 from opbuild.model.dtypes import DTYPES
 from opbuild.reports.results import CaseResult, errors_in, first_error_code
 from opbuild.testing.cases.format_selection import may_select, plan_selected_runs
-from opbuild.testing.cases.named_cases import CaseJob
+from opbuild.testing.cases.named_cases import AFTER_TIMEOUTS, CaseJob
 from opbuild.testing.failure import error_at
 from opbuild.testing.generated.plans import Plan, PlanJob
 from opbuild.testing.plan import Selection, plan_runs
@@ -21,7 +21,8 @@ _NO_SHAPE = (
 
 
 def is_refused(result: CaseResult) -> bool:
-    return first_error_code(result) == "refused" or result["status"] == "skipped"
+    is_turned_down = result["status"] == "skipped" and result.get("reason") != AFTER_TIMEOUTS
+    return is_turned_down or first_error_code(result) == "refused"
 
 
 def skipped_if_refused(result: CaseResult) -> CaseResult:
@@ -44,7 +45,7 @@ def without_cases(job: PlanJob, plan: Plan, runner: Runner) -> CaseResult:
 
 def all_refused(job: PlanJob, example: CaseResult, runner: Runner) -> CaseResult | None:
     """None where a named case tests the variant."""
-    if _has_named_case(job, runner) or "timed out" in example.get("reason", ""):
+    if _has_named_case(job, runner):
         return None
     at, reason = job.run.case.location, example.get("reason")
     for error in errors_in(example["findings"])[:1]:
