@@ -1,10 +1,10 @@
 """An entry of the information library, and the table of dtypes and formats in it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import count, zip_longest
 from typing import Any, Literal
 
-from opbuild.model.dtypes import canonical_dtype
+from opbuild.model.dtypes import canonical_dtype, info_library_dtype
 from opbuild.model.formats import canonical_format
 from opbuild.model.prototype import ATTR_TYPES, ATTR_ZEROS, Attr
 from opbuild.model.record import Record
@@ -91,3 +91,17 @@ def _spelled(value: Any) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def with_columns(entry: InfoEntry, columns: Sequence[Column]) -> InfoEntry:
+    entry = dict(entry)
+    for side, rows in (
+        ("input", [column.inputs for column in columns]),
+        ("output", [column.outputs for column in columns]),
+    ):
+        for index, cells in enumerate(zip(*rows, strict=True)):
+            entry[f"{side}{index}"] = entry[f"{side}{index}"] | {
+                "dtype": ",".join(info_library_dtype(cell.dtype) for cell in cells),
+                "format": ",".join(cell.format for cell in cells),
+            }
+    return entry

@@ -6,7 +6,7 @@ from opbuild.model.compile_options import CompileOptions
 from opbuild.model.diagnostic import Location, Waiver
 from opbuild.model.dtype_attrs import as_integers
 from opbuild.model.expression import Expression
-from opbuild.model.info import Column, InfoEntry, columns
+from opbuild.model.info import Column, InfoEntry, columns, flag
 from opbuild.model.plugins import Framework, Plugin
 from opbuild.model.prototype import Attr, Prototype
 from opbuild.model.record import Record
@@ -69,6 +69,12 @@ class SocConfig(Record, frozen=True):
             kernel.has_input_scalars and kernel.tiling and kernel.tiling.fields
             for kernel in self.kernels
         )
+
+    @property
+    def may_select_formats(self) -> bool:
+        """Whether a kernel's `op_select_format` is asked for the columns."""
+        is_tbe = any(kernel.mode in ("dsl", "tik") for kernel in self.kernels)
+        return is_tbe and flag(self.entry, "dynamicFormat")
 
     def columns(self) -> list[Column]:
         """At least one. An entry that omits trailing optional inputs has fewer cells."""

@@ -61,3 +61,7 @@ def passed_attrs(operator: Operator, values: Mapping[str, Any]) -> dict[str, Any
         attr.name: value if operator.held(attr) is attr else enumerators(value)
         for attr, value in given
     }
+
+
+def as_lists(value: Any) -> Any:
+    return [as_lists(item) for item in value] if isinstance(value, tuple | list) else value

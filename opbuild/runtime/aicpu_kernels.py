@@ -6,27 +6,26 @@ from opbuild import sim
 from opbuild.model.operator import SOURCE_SUFFIXES, Kernel, SocConfig
 from opbuild.native.cache import compile_cache
 from opbuild.registry import Instance
-from opbuild.registry.attributes import passed_attrs
+from opbuild.registry.attributes import as_lists, passed_attrs
 from opbuild.registry.descriptions import tensors_of
-from opbuild.runtime.locations import SourceSite
+from opbuild.runtime.source_tree import SourceTree
 from opbuild.sim.aicpu import build_aicpu_kernel
-from opbuild.testing.cases.golden import as_lists
 
-# A worker serves one operator, and asking the compile cache takes longer than most cases.
+# Asking the compile cache takes longer than most runs.
 _built: dict[str, sim.Kernel] = {}
 
 
 def build_for_aicpu(
-    op: Instance, config: SocConfig, kernel: Kernel, site: SourceSite
+    op: Instance, config: SocConfig, kernel: Kernel, files: SourceTree
 ) -> sim.Kernel:
     prototype = op.declaration.prototype
-    main_file = site.kernel_file(config, kernel).path
-    helpers = [site.helper_file(config, kernel, helper) for helper in kernel.helpers]
+    main_file = files.kernel_file(config, kernel).path
+    helpers = [files.helper_file(config, kernel, helper) for helper in kernel.helpers]
     inputs = [desc for each in prototype.inputs for desc in tensors_of(op.inputs.get(each.name))]
     outputs = [
         (each, d) for each in prototype.outputs for d in tensors_of(op.outputs.get(each.name))
     ]
-    function = site.entry(op.operator, config).get("opInfo", {}).get("functionName")
+    function = files.entry(op.operator, config).get("opInfo", {}).get("functionName")
     sources = [main_file, *(file for file in helpers if file.suffix in SOURCE_SUFFIXES)]
     options: dict[str, Any] = {
         "attrs": {
@@ -37,11 +36,11 @@ def build_for_aicpu(
         "computed_outputs": [at for at, (output, _) in enumerate(outputs) if output.max_shape],
         "input_formats": [desc.format for desc in inputs],
         "output_formats": [desc.format for _, desc in outputs],
-        "include_dirs": [*site.include_folders(config, kernel), main_file.parent],
+        "include_dirs": [*files.include_folders(config, kernel), main_file.parent],
     }
     key = repr((sources, op.type, options, kernel.compile))
     if key not in _built:
-        cache = compile_cache(site.root)
+        cache = compile_cache(files.root)
         flags = cache.flags_for(kernel.compile)
         _built[key] = build_aicpu_kernel(cache, sources, op.type, flags=flags, **options)
     return _built[key]

@@ -13,25 +13,25 @@ from opbuild.model.soc import Chip
 from opbuild.native.cache import compile_cache
 from opbuild.registry import Instance, Launch, OperatorError
 from opbuild.registry.descriptions import tensors_of
+from opbuild.runtime.errors import not_modelled
 from opbuild.runtime.host_code import HostLaunch
-from opbuild.runtime.locations import SourceSite
+from opbuild.runtime.source_tree import SourceTree
 from opbuild.sim.ascendc import KernelSource, Parameter, TilingHeader, build_ascendc_kernel
-from opbuild.testing.failure import unsupported_at
 
-# A worker serves one operator, and a kernel serves all its cases of the same dtypes.
+# A kernel serves all runs with the same dtypes. A worker ends before its sources change.
 _built: dict[tuple[KernelSource, str], sim.Kernel] = {}
 
 
 def build_for_ascendc(
-    op: Instance, config: SocConfig, launch: Launch, site: SourceSite, chip: Chip
+    op: Instance, config: SocConfig, launch: Launch, files: SourceTree, chip: Chip
 ) -> sim.Kernel:
-    kernel, entry = launch.kernel, site.entry(op.operator, config)
+    kernel, entry = launch.kernel, files.entry(op.operator, config)
     for output in op.declaration.prototype.outputs:
         if output.max_shape is not None:
             message = "an output whose shape an Ascend C kernel decides is not modelled"
-            raise unsupported_at(output.location, message)
-    file = site.kernel_file(config, kernel).path
-    helpers = (site.helper_file(config, kernel, helper) for helper in kernel.helpers)
+            raise not_modelled(output.location, message)
+    file = files.kernel_file(config, kernel).path
+    helpers = (files.helper_file(config, kernel, helper) for helper in kernel.helpers)
     arguments = launch.template_arguments if isinstance(launch, HostLaunch) else ()
     source = KernelSource(
         file,
@@ -43,12 +43,12 @@ def build_for_ascendc(
         launch.key,
         tuple(value for _, value in arguments),
         kernel.auto_sync,
-        tuple(site.include_folders(config, kernel)),
+        tuple(files.include_folders(config, kernel)),
         kernel.compile.macro_lines,
         kernel.compile.simulator_flags,
     )
     if (source, chip.name) not in _built:
-        _built[source, chip.name] = build_ascendc_kernel(compile_cache(site.root), source, chip)
+        _built[source, chip.name] = build_ascendc_kernel(compile_cache(files.root), source, chip)
     return _built[source, chip.name]
 
 

@@ -1,174 +1,197 @@
-"""Runs one operator on arrays, as the runtime would: select, build, tile, convert and launch."""
+"""Runs one operator on arrays, as CANN would: select, build, tile, convert and launch."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from opbuild import sim
 from opbuild.model.formats import LayoutError, UnknownLayout
-from opbuild.model.prototype import Output
+from opbuild.model.prototype import Output, Tensor
 from opbuild.registry import Instance, Launch, OperatorError, TensorDesc
-from opbuild.registry.descriptions import tensors_of
-from opbuild.runtime.front_ends import prepare_launch
-from opbuild.runtime.launch_checks import with_launch_findings
-from opbuild.runtime.layouts import from_storage, padding_mask, to_storage
-from opbuild.runtime.locations import SourceSite
+from opbuild.runtime.errors import not_modelled
+from opbuild.runtime.front_ends import build_and_tile
+from opbuild.runtime.launching import Slot, launch_kernel
+from opbuild.runtime.layouts import (
+    from_storage,
+    is_modelled,
+    is_stored_as_is,
+    padding_mask,
+    to_storage,
+)
 from opbuild.runtime.placement import cast, place
-from opbuild.runtime.ports import compared_tensors, descs_of
+from opbuild.runtime.ports import Arrays, descs_of
+from opbuild.runtime.source_tree import SourceTree
+from opbuild.runtime.writers import Writers
 from opbuild.sim.aicpu import AicpuResult
 from opbuild.sim.kernel import Array
-from opbuild.testing import evidence
-from opbuild.testing.cases.data import element_type
-from opbuild.testing.cases.golden import Arrays
-from opbuild.testing.counting import note_launch
-from opbuild.testing.failure import unsupported_at
-from opbuild.testing.mismatch import Writers
+from opbuild.sim.machine.numbers.conversion import numpy_dtype
 
 
 @dataclass(frozen=True)
 class Execution:
-    # Each of `compared_tensors`, in its origin layout.
+    # The outputs, then the inputs that the kernel changes in place, in their origin layout.
     outputs: Arrays
     launch: Launch
     result: sim.Result
     # Whether outputs whose shape the kernel decides have that shape, and not their largest.
-    knows_shapes: bool = False
+    knows_shapes: bool
     # Each Cast and TransData that the chosen column needed.
-    inserted: tuple[str, ...] = ()
+    inserted: tuple[str, ...]
     # The float type whose tolerance applies, if a Cast lost precision.
-    narrowed_to: str | None = None
+    narrowed_to: str | None
     # For each array of `outputs`.
-    writers: Mapping[str, list[Writers]] = field(default_factory=dict)
+    writers: Mapping[str, list[Writers]]
 
 
-def execute(
-    op: Instance,
-    soc: str,
-    site: SourceSite,
-    inputs: Arrays,
-    valid_sizes: dict[str, list[int]] | None = None,
-) -> Execution:
-    """`op` has its outputs inferred. Raises OperatorError, KernelError or Unsupported.
+class PreparedRun:
+    """An operator whose kernel is chosen, built and tiled. It runs any number of times."""
 
-    `inputs` stays as it is. It may hold the content of a prefilled output, which is else zeros.
-    `valid_sizes` says how many leading elements count in outputs whose shape the kernel decides.
-    """
-    _check_layouts(op)
-    evidence.note_ports("input", inputs)
-    with evidence.noting_errors():
-        placement = place(op, soc, site, inputs)
-        execution = _launch(placement.op, soc, site, placement.inputs, valid_sizes)
-    outputs = {
-        tensor.name: list(map(cast, execution.outputs[tensor.name], (d.dtype for d in descs)))
-        for tensor, descs in compared_tensors(op)
-    }
-    evidence.note_ports("output", outputs)
-    return replace(
-        execution, outputs=outputs, inserted=placement.inserted, narrowed_to=placement.narrowed_to
-    )
+    def __init__(self, op: Instance, soc: str, files: SourceTree) -> None:
+        """`op` has its outputs inferred. Raises any of `EARLY_ENDS`."""
+        self._prototype = op.declaration.prototype
+        self._inputs, self._outputs = self._prototype.inputs, self._prototype.outputs
+        for tensor in (*self._inputs, *self._outputs):
+            _check_layouts(tensor, descs_of(op, tensor))
+        self.placement = place(op, soc, files)
+        placed = self.placement.op
+        self._kernel, self.launch = build_and_tile(placed, soc, files)
+        self._stored_inputs = {t.name: _stored_tensors(op, placed, t) for t in self._inputs}
+        self._stored_outputs = {t.name: _stored_tensors(op, placed, t) for t in self._outputs}
 
+    def run(
+        self,
+        inputs: Arrays,
+        valid_sizes: Mapping[str, Sequence[int]] | None = None,
+        memory: Arrays | None = None,
+    ) -> Execution:
+        """`inputs` may hold the content of a prefilled output, which is else zeros.
 
-def _launch(
-    op: Instance,
-    soc: str,
-    site: SourceSite,
-    inputs: Arrays,
-    valid_sizes: dict[str, list[int]] | None,
-) -> Execution:
-    kernel, launch = prepare_launch(op, soc, site)
+        `valid_sizes` says how many leading elements count in outputs whose shape the kernel
+        decides. Without `memory`, `inputs` stays as it is. With it, the kernel may work in the
+        caller's arrays: it changes those of `inputs` that it updates, and writes other outputs to
+        those of `memory`. That holds where no conversion is needed, so use the returned arrays.
+        """
+        keeps_inputs = memory is None
+        aliased = {output.alias for output in self._outputs}
+        stored: Arrays = {}
+        for tensor in self._inputs:
+            copy = keeps_inputs and (tensor.in_place or tensor.name in aliased)
+            pairs = zip(self._stored_inputs[tensor.name], inputs.get(tensor.name, []), strict=True)
+            stored[tensor.name] = [each.store(array, copy=copy) for each, array in pairs]
 
-    prototype = op.declaration.prototype
-    filled = (*prototype.inputs, *(each for each in prototype.prefilled if each.name in inputs))
-    stored_inputs = {
-        tensor.name: [
-            np.atleast_1d(to_storage(array, desc))
-            for array, desc in zip(inputs.get(tensor.name, []), descs_of(op, tensor), strict=True)
+        outputs = []
+        for output in self._outputs:
+            sizes = (valid_sizes or {}).get(output.name, ())
+            for index, each in enumerate(self._stored_outputs[output.name]):
+                storage = _storage_of(output, index, each, stored, inputs, memory)
+                padding = self._padding(output, each, sizes[index:])
+                outputs.append((each, Slot(storage, padding, output.prefilled)))
+        in_place = [
+            (each, Slot(storage, padding_mask(each.desc)))
+            for tensor in self._inputs
+            if tensor.in_place
+            for each, storage in zip(
+                self._stored_inputs[tensor.name], stored[tensor.name], strict=True
+            )
         ]
-        for tensor in filled
-    }
-    output_slots = [
-        _Slot.of(output, index, desc, stored_inputs, (valid_sizes or {}).get(output.name))
-        for output in prototype.outputs
-        for index, desc in enumerate(descs_of(op, output))
-    ]
-    in_place_slots = [
-        _Slot(tensor.name, desc, storage, padding_mask(desc))
-        for tensor in prototype.inputs
-        if tensor.in_place
-        for desc, storage in zip(descs_of(op, tensor), stored_inputs[tensor.name], strict=True)
-    ]
-    slots = output_slots + in_place_slots
-    is_tiled = launch.kernel.tiling is not None or "tiling" in op.operator.host.provides
-    declared = launch.kernel.tiling
-    sets_block_dim = declared.block_dim is not None if declared else is_tiled
-    result = kernel.run(
-        [array for tensor in prototype.inputs for array in stored_inputs[tensor.name]],
-        [slot.storage for slot in output_slots],
-        launch.data if is_tiled or launch.data.data else None,
-        block_dim=launch.block_dim if sets_block_dim else None,
-        tiling_key=launch.key,
-        workspace_bytes=launch.workspace_bytes,
-        padding=[slot.padding for slot in slots],
-        prefilled=[number for number, slot in enumerate(slots) if slot.is_prefilled],
-        in_place=[slot.storage for slot in in_place_slots],
-    )
-    result = with_launch_findings(op.operator, launch, result)
-    note_launch(launch.kernel.file, launch.kernel.entry, result)
-    outputs: Arrays = {tensor.name: [] for tensor in prototype.results}
-    writers: dict[str, list[Writers]] = {name: [] for name in outputs}
-    arrays = [from_storage(slot.storage, slot.desc) for slot in slots]
-    print(result.printed, end="")
-    if isinstance(result, AicpuResult):
-        shaped = zip(slots, arrays, result.shaped([slot.storage for slot in slots]), strict=True)
-        arrays = [cut if slot.desc.ranges else whole for slot, whole, cut in shaped]
-    for number, (slot, array) in enumerate(zip(slots, arrays, strict=True)):
-        outputs[slot.name].append(array)
-        stored = Writers(result.work, number, slot.storage.shape)
-        writers[slot.name].append(stored.after(partial(from_storage, desc=slot.desc)))
-    knows_shapes = isinstance(result, AicpuResult)
-    return Execution(outputs, launch, result, knows_shapes, writers=writers)
+        result = launch_kernel(
+            self.placement.op.operator,
+            self._kernel,
+            self.launch,
+            [array for arrays in stored.values() for array in arrays],
+            [slot for _, slot in outputs],
+            [slot for _, slot in in_place],
+        )
+        return self._execution(result, outputs + in_place)
+
+    def _padding(
+        self, output: Output, tensor: "_StoredTensor", valid_sizes: Sequence[int]
+    ) -> Array | None:
+        if output.max_shape is None:
+            return padding_mask(tensor.desc)
+        # An AI CPU kernel says itself how much of the output counts.
+        if not valid_sizes and self.launch.kernel.mode == "aicpu":
+            return None
+        padding = np.ones(tensor.shape, bool)
+        padding.reshape(-1)[: next(iter(valid_sizes), 0)] = False
+        return padding
+
+    def _execution(
+        self, result: sim.Result, written: list[tuple["_StoredTensor", Slot]]
+    ) -> Execution:
+        outputs: Arrays = {tensor.name: [] for tensor in self._prototype.results}
+        writers: dict[str, list[Writers]] = {name: [] for name in outputs}
+        is_aicpu = isinstance(result, AicpuResult)
+        storages = [slot.storage for _, slot in written]
+        shaped = result.shaped(storages) if isinstance(result, AicpuResult) else storages
+        for number, (tensor, slot) in enumerate(written):
+            unpack = partial(from_storage, desc=tensor.desc)
+            array = shaped[number] if is_aicpu and tensor.desc.ranges else unpack(slot.storage)
+            outputs[tensor.name].append(tensor.for_caller(array))
+            writers[tensor.name].append(Writers(result.work, number, slot.storage.shape, (unpack,)))
+        inserted, narrowed_to = self.placement.inserted, self.placement.narrowed_to
+        return Execution(outputs, self.launch, result, is_aicpu, inserted, narrowed_to, writers)
 
 
-def _check_layouts(op: Instance) -> None:
-    prototype = op.declaration.prototype
-    for declared, ports in ((prototype.inputs, op.inputs), (prototype.outputs, op.outputs)):
-        for tensor in declared:
-            for desc in tensors_of(ports.get(tensor.name)):
-                try:
-                    _ = desc.storage_shape
-                except UnknownLayout as error:
-                    raise unsupported_at(tensor.location, str(error)) from error
-                except LayoutError as error:
-                    message = f"{tensor.name}: {error}"
-                    raise OperatorError("bad-shape", message, tensor.location) from error
+class _StoredTensor:
+    """One tensor as its kernel sees it."""
+
+    def __init__(self, declared: Tensor, desc: TensorDesc, callers_dtype: str) -> None:
+        if not is_modelled(desc.dtype):
+            raise not_modelled(declared.location, f"tensors of {desc.dtype} are not modelled")
+        self.name = declared.name
+        self.desc = desc
+        self.shape = desc.storage_shape or (1,)
+        self.dtype = numpy_dtype(desc.dtype)
+        self._callers_dtype = callers_dtype
+        self.needs_conversion = callers_dtype != desc.dtype or not is_stored_as_is(desc)
+
+    def store(self, array: Array, *, copy: bool) -> Array:
+        """The array itself where the kernel can use that, unless `copy` asks for a new one."""
+        if self.needs_conversion:
+            return np.atleast_1d(to_storage(cast(array, self.desc.dtype), self.desc))
+        return np.array(array, copy=copy or not array.flags.aligned or None, order="C", ndmin=1)
+
+    def for_caller(self, array: Array) -> Array:
+        return cast(array, self._callers_dtype) if self.needs_conversion else array
 
 
-@dataclass(frozen=True)
-class _Slot:
-    """The memory of one tensor that the kernel writes."""
+def _stored_tensors(op: Instance, placed: Instance, tensor: Tensor) -> list[_StoredTensor]:
+    pairs = zip(descs_of(placed, tensor), descs_of(op, tensor), strict=True)
+    return [_StoredTensor(tensor, desc, asked.dtype) for desc, asked in pairs]
 
-    name: str
-    desc: TensorDesc
-    storage: Array
-    padding: Array | None
-    is_prefilled: bool = False
 
-    @classmethod
-    def of(
-        cls, output: Output, index: int, desc: TensorDesc, inputs: Arrays, sizes: list[int] | None
-    ) -> "_Slot":
-        storage = np.zeros(desc.storage_shape or (1,), element_type(desc.dtype, output.location))
-        if aliased := inputs.get(output.alias or "", [])[index:]:
-            if aliased[0].nbytes != storage.nbytes or aliased[0].dtype != storage.dtype:
-                message = f"{output.name} cannot alias {output.alias}: their size or dtype differs"
-                raise OperatorError("bad-shape", message, output.location)
-            storage = aliased[0]
-        elif output.prefilled and output.name in inputs:
-            storage = inputs[output.name][index]
-        padding = padding_mask(desc)
-        if output.max_shape is not None:
-            valid = sizes[index] if sizes and index < len(sizes) else 0
-            padding = np.arange(storage.size).reshape(storage.shape) >= valid
-        return cls(output.name, desc, storage, padding, output.prefilled)
+def _storage_of(
+    output: Output,
+    index: int,
+    tensor: _StoredTensor,
+    stored_inputs: Arrays,
+    given: Arrays,
+    memory: Arrays | None,
+) -> Array:
+    if aliased := stored_inputs.get(output.alias or "", [])[index:]:
+        if aliased[0].size != math.prod(tensor.shape) or aliased[0].dtype != tensor.dtype:
+            message = f"{output.name} cannot alias {output.alias}: their size or dtype differs"
+            raise OperatorError("bad-shape", message, output.location)
+        return aliased[0]
+    if output.prefilled and output.name in given:
+        return tensor.store(given[output.name][index], copy=memory is None)
+    if memory and output.name in memory and not tensor.needs_conversion:
+        storage = memory[output.name][index].reshape(tensor.shape)
+        if output.prefilled or output.max_shape:
+            storage.fill(0)
+        return storage
+    return np.zeros(tensor.shape, tensor.dtype)
+
+
+def _check_layouts(tensor: Tensor, descs: list[TensorDesc]) -> None:
+    for desc in descs:
+        try:
+            _ = desc.storage_shape
+        except UnknownLayout as error:
+            raise not_modelled(tensor.location, str(error)) from error
+        except LayoutError as error:
+            raise OperatorError("bad-shape", f"{tensor.name}: {error}", tensor.location) from error

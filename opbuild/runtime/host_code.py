@@ -1,9 +1,8 @@
 """Makes an operator verify, infer and tile through the author's own C++, where `host:` says so."""
 
 import os.path
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -13,25 +12,29 @@ from opbuild.model.diagnostic import Location
 from opbuild.model.formats import PLAIN_FORMATS
 from opbuild.model.operator import SOURCE_SUFFIXES, Operator
 from opbuild.model.project import Project
-from opbuild.model.prototype import Output, Tensor
+from opbuild.model.prototype import Output, Prototype, Tensor
 from opbuild.native import host
 from opbuild.native.cache import CompileCache, compile_cache
 from opbuild.native.compile_errors import CompileError
 from opbuild.registry import Instance, Launch, OperatorError, Registry, TensorDesc, infer_declared
-from opbuild.registry.attributes import passed_attrs
+from opbuild.registry.attributes import as_lists, passed_attrs
 from opbuild.registry.descriptions import Port, StatedOutput, tensors_of
 from opbuild.registry.resolution import find_chip
 from opbuild.registry.tiling import CompileInfo
 from opbuild.runtime.ports import as_port
 from opbuild.sim import KernelError
 from opbuild.sim.machine.numbers.conversion import numpy_dtype
-from opbuild.testing.cases.golden import as_lists
 
 # A plugin needs the parser's headers, and has no part in running an operator.
 _PLUGIN_MARK = b"REGISTER_CUSTOM_OP"
+# These take a ge::Operator, which shows the elements of every input.
+_GRAPH_FUNCTIONS = {"verify", "infer_graph"}
 
 # A worker loads each library once.
-_loaded: dict[tuple[Path, str], "_AuthorsHost"] = {}
+_libraries: dict[tuple[Path, str], host.HostLibrary] = {}
+
+# Takes what the author's host code has printed, also when it then fails.
+Log = Callable[[str], object]
 
 
 class HostLaunch(Launch, frozen=True):
@@ -43,13 +46,13 @@ class HostLaunch(Launch, frozen=True):
     structs: tuple[host.TilingStruct, ...] = ()
 
 
-def registry_for(project: Project, root: Path) -> Registry:
+def registry_for(project: Project, root: Path, log: Log) -> Registry:
     """Nothing is compiled until an operator is used."""
     registry = Registry(project, root)
     for operator in project.operators:
-        if not {"infer", "tiling"} & set(operator.host.provides):
+        if not _has_host_functions(operator):
             continue
-        code = _loaded.setdefault((root, operator.type), _AuthorsHost(project, root, operator))
+        code = _AuthorsHost(project, root, operator, log)
         if "infer" in operator.host.provides:
             registry.register_verify(operator.type, code.verify)
             registry.register_infer_shape(operator.type, code.infer)
@@ -58,20 +61,41 @@ def registry_for(project: Project, root: Path) -> Registry:
     return registry
 
 
+def values_read_by_host(project: Project, root: Path, operator: Operator) -> set[str]:
+    """The inputs whose elements the author's C++ can see."""
+    if not _has_host_functions(operator):
+        return set()
+    return _AuthorsHost(project, root, operator, log=lambda text: None).values_read()
+
+
+def _has_host_functions(operator: Operator) -> bool:
+    return not {"infer", "tiling"}.isdisjoint(operator.host.provides)
+
+
 class _AuthorsHost:
-    def __init__(self, project: Project, root: Path, operator: Operator) -> None:
+    def __init__(self, project: Project, root: Path, operator: Operator, log: Log) -> None:
+        self._log = log
         self._project = project
         self._root = root
         self._operator = operator
 
+    def values_read(self) -> set[str]:
+        prototype = self._operator.prototype or Prototype()
+        names = [tensor.name for tensor in prototype.inputs]
+        registered = self._library.operators.get(self._operator.type)
+        if registered is None or not _GRAPH_FUNCTIONS.isdisjoint(registered.parts):
+            return set(names)
+        positions = {*registered.infer_values, *registered.tiling_values}
+        return {name for position, name in enumerate(names) if position in positions}
+
     def verify(self, op: Instance) -> None:
-        with _as_refusal():
-            _show(self._library.verify(_node(op, self._blank_outputs(op))).printed)
+        with _as_refusal(self._log):
+            self._log(self._library.verify(self._node(op, self._blank_outputs(op))).printed)
 
     def infer(self, op: Instance) -> None:
-        with _as_refusal():
-            node = self._library.infer(_node(op, self._blank_outputs(op)))
-        _show(node.printed)
+        with _as_refusal(self._log):
+            node = self._library.infer(self._node(op, self._blank_outputs(op)))
+        self._log(node.printed)
         declared = op.declaration.prototype.outputs
         inferred = [host.records.tensors_of(port) for port in node.node.outputs]
         if any(output.max_shape for output in declared):
@@ -90,9 +114,9 @@ class _AuthorsHost:
         outputs = [
             _port(output, ports.get(output.name)) for output in op.declaration.prototype.outputs
         ]
-        with _as_refusal():
-            launch = self._library.tile(_node(op, outputs), chip, compile_info)
-        _show(launch.printed)
+        with _as_refusal(self._log):
+            launch = self._library.tile(self._node(op, outputs), chip, compile_info)
+        self._log(launch.printed)
         values = {}
         for field in launch.data.layout:
             dtype = numpy_dtype(field.dtype)
@@ -111,8 +135,14 @@ class _AuthorsHost:
             tuple(self._library.tiling_classes.values()),
         )
 
-    @cached_property
+    @property
     def _library(self) -> host.HostLibrary:
+        key = self._root, self._operator.type
+        if key not in _libraries:
+            _libraries[key] = self._build()
+        return _libraries[key]
+
+    def _build(self) -> host.HostLibrary:
         files, options = self._operator.host.files, self._operator.host.compile
         sources = [
             file
@@ -142,6 +172,16 @@ class _AuthorsHost:
             if os.path.basename(path) in ("proto.h", "tiling_data.h"):
                 yield str(cache.generated(os.path.basename(path), text).parent)
 
+    def _node(self, op: Instance, outputs: list[host.Port]) -> host.Node:
+        with_values = self.values_read()
+        inputs = tuple(
+            _port(tensor, op.inputs.get(tensor.name), with_values=tensor.name in with_values)
+            for tensor in op.declaration.prototype.inputs
+        )
+        passed = passed_attrs(op.operator, op.attrs)
+        attrs = {name: as_lists(value) for name, value in passed.items()}
+        return host.Node(op.type, inputs, tuple(outputs), attrs, tuple(op.context.marks), op.name)
+
     def _blank_outputs(self, op: Instance) -> list[host.Port]:
         ports: list[host.Port] = []
         for output in op.declaration.prototype.outputs:
@@ -151,25 +191,18 @@ class _AuthorsHost:
         return ports
 
 
-def _node(op: Instance, outputs: list[host.Port]) -> host.Node:
-    prototype = op.declaration.prototype
-    inputs = tuple(_port(tensor, op.inputs.get(tensor.name)) for tensor in prototype.inputs)
-    attrs = {name: as_lists(value) for name, value in passed_attrs(op.operator, op.attrs).items()}
-    return host.Node(op.type, inputs, tuple(outputs), attrs, tuple(op.context.marks), op.name)
-
-
-def _port(tensor: Tensor, port: Port) -> host.Port:
-    specs = tuple(map(_spec, tensors_of(port)))
+def _port(tensor: Tensor, port: Port, *, with_values: bool = False) -> host.Port:
+    specs = tuple(_spec(desc, with_values) for desc in tensors_of(port))
     return specs if tensor.kind == "dynamic" else next(iter(specs), None)
 
 
-def _spec(desc: TensorDesc) -> host.TensorSpec:
+def _spec(desc: TensorDesc, with_value: bool) -> host.TensorSpec:
     spec = host.TensorSpec(desc.dtype, tuple(desc.shape), desc.format, desc.origin_format)
     if min(desc.shape, default=0) < 0:
         return replace(spec, shape_range=tuple(desc.ranges) if desc.ranges else None)
-    value = (
-        None if desc.value is None else np.asarray(desc.value, numpy_dtype(desc.dtype)).tobytes()
-    )
+    value = None
+    if with_value and desc.value is not None:
+        value = np.asarray(desc.value, numpy_dtype(desc.dtype)).tobytes()
     return replace(spec, storage_shape=desc.storage_shape, value=value)
 
 
@@ -192,11 +225,11 @@ def _desc(op: Instance, output: Output, spec: host.TensorSpec) -> TensorDesc:
 
 
 @contextmanager
-def _as_refusal() -> Iterator[None]:
+def _as_refusal(log: Log) -> Iterator[None]:
     try:
         yield
     except host.HostError as error:
-        _show(error.printed)
+        log(error.printed)
         first = error.findings[0]
         if first.code != "refused":
             raise KernelError(*error.findings) from None
@@ -205,8 +238,3 @@ def _as_refusal() -> Iterator[None]:
             [*(f.message for f in error.findings), *error.printed.splitlines()[-1:]]
         )
         raise OperatorError("refused", message, Location(first.file, first.line)) from None
-
-
-def _show(printed: str) -> None:
-    """A worker's output goes into the report."""
-    print(printed, end="")

@@ -4,15 +4,22 @@ import math
 
 import numpy as np
 
+from opbuild.model.dtypes import DTYPES
 from opbuild.model.formats import CUBE_ROWS, PLAIN_FORMATS, default_origin
 from opbuild.registry import TensorDesc
 from opbuild.sim.kernel import Array
 
 
+def is_modelled(dtype: str) -> bool:
+    """Whether a NumPy array can hold a tensor of this dtype."""
+    description = DTYPES[dtype]
+    return description.kind != "opaque" and description.bits >= 8 and dtype != "complex32"
+
+
 def to_storage(array: Array, desc: TensorDesc) -> Array:
     """A new contiguous array. Its padding is zero."""
     shape = desc.storage_shape
-    if _is_stored_as_is(desc):
+    if is_stored_as_is(desc):
         return np.array(array, order="C")
     if desc.format in PLAIN_FORMATS:
         return np.array(_reordered(array, desc.origin_format, desc.format), order="C")
@@ -32,11 +39,12 @@ def to_storage(array: Array, desc: TensorDesc) -> Array:
 
 
 def from_storage(storage: Array, desc: TensorDesc) -> Array:
-    if _is_stored_as_is(desc):
+    if is_stored_as_is(desc):
         return storage.reshape(desc.max_shape)
     # Storing each element's number shows where it went, so the layouts are written only once.
     size = math.prod(desc.max_shape)
-    numbers = to_storage(np.arange(1, size + 1).reshape(desc.max_shape), desc)
+    counting = np.arange(1, size + 1, dtype=np.min_scalar_type(size))
+    numbers = to_storage(counting.reshape(desc.max_shape), desc)
     flat = np.empty(size + 1, storage.dtype)
     flat[numbers] = storage.reshape(numbers.shape)
     return flat[1:].reshape(desc.max_shape)
@@ -49,7 +57,7 @@ def padding_mask(desc: TensorDesc) -> Array | None:
     return ~to_storage(np.ones(desc.max_shape, bool), desc)
 
 
-def _is_stored_as_is(desc: TensorDesc) -> bool:
+def is_stored_as_is(desc: TensorDesc) -> bool:
     is_unnamed = desc.origin_format == "ND" and desc.format in PLAIN_FORMATS
     return is_unnamed or desc.format in (desc.origin_format, "ND")
 

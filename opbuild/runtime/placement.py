@@ -11,18 +11,21 @@ import numpy as np
 from msgspec.structs import replace
 
 from opbuild.model.dtypes import DTYPES
-from opbuild.model.formats import PLAIN_FORMATS, LayoutError
-from opbuild.model.info import Cell, Column, InfoEntry, columns, flag
+from opbuild.model.formats import PLAIN_FORMATS, LayoutError, default_origin
+from opbuild.model.info import Cell, Column, InfoEntry, columns, flag, with_columns
+from opbuild.model.operator import AICPU, Operator
 from opbuild.model.prototype import Input, Tensor
+from opbuild.model.soc import ChipTable
 from opbuild.registry import Instance, OperatorError, TensorDesc
+from opbuild.registry.declaration import Declaration
 from opbuild.registry.descriptions import tensors_of
 from opbuild.registry.resolution import find_chip, find_config, fits
-from opbuild.runtime.locations import SourceSite
+from opbuild.runtime.failure import RunFailure
 from opbuild.runtime.ports import as_port
+from opbuild.runtime.source_tree import SourceTree
+from opbuild.runtime.tbe_kernels import offered_columns
 from opbuild.sim.kernel import Array
 from opbuild.sim.machine.numbers.conversion import convert, numpy_dtype
-from opbuild.testing.cases.golden import Arrays
-from opbuild.testing.failure import CaseFailure
 
 _HALVES = ("float16", "bfloat16")
 # A column that keeps the dtypes beats any that does not, and widening beats losing precision.
@@ -33,16 +36,72 @@ _TRANS_DATA, _WIDENING, _NARROWING = 1, 100, 10_000
 class Placement:
     # The operator as its kernel sees it.
     op: Instance
-    inputs: Arrays
     # Such as "Cast x: float32 to float16".
     inserted: tuple[str, ...] = ()
     # The least precise float type that a Cast went through.
     narrowed_to: str | None = None
 
 
-def place(op: Instance, soc: str, site: SourceSite, inputs: Arrays) -> Placement:
+def engines(operator: Operator, chips: ChipTable, soc: str) -> list[str]:
+    """Where an operator may run, in CANN's order. Raises `OperatorError` if nowhere."""
+    fallback = [AICPU] if operator.config_for(AICPU) else []
+    try:
+        find_config(operator, find_chip(chips, soc))
+    except OperatorError:
+        if not fallback and operator.socs:
+            raise
+        return fallback or [soc]
+    return list(dict.fromkeys([soc, *fallback]))
+
+
+def expected_origin(op: Instance, family: str, position: int, rank: int) -> str:
+    """A bare array has no format, so it is taken to have the one that its input expects."""
+    columns = op.declaration.columns.get(family, [])
+    stored = (cell.format or "ND" for column in columns for cell in column.inputs[position:][:1])
+    origins = (each for each in map(default_origin, stored) if each != "ND")
+    fitting = next((each for each in origins if len(each) == rank), "ND")
+    return op.declaration.prototype.inputs[position].origin_format or fitting
+
+
+def ask_for_origin_formats(op: Instance) -> None:
+    """Asks for the inferred outputs as bare arrays, which is what brings in TransData."""
+    outputs = dict(op.outputs)
+    for output in op.declaration.prototype.outputs:
+        descs = [replace(d, format=d.origin_format) for d in tensors_of(outputs.get(output.name))]
+        if descs:
+            op.set_output(output.name, format=descs[0].format)
+            outputs[output.name] = as_port(output, descs)
+    op.outputs = outputs
+
+
+def with_kernels_table(
+    op: Instance, soc: str, files: SourceTree
+) -> tuple[Instance, tuple[Column, ...]]:
+    """The inferred `op` with the columns of its kernel's `op_select_format`, and those columns.
+
+    Without such a function, it comes back unchanged, with no columns.
+    """
+    chip = op.chips.find(soc)
+    config = op.operator.config_for(chip.family) if chip else None
+    if chip is None or config is None or not config.may_select_formats:
+        return op, ()
+    # Of several kernels, CANN asks the one that the entry names.
+    table = offered_columns(op, config, config.kernels[0], files, chip)
+    if table is None:
+        return op, ()
+    if not table:
+        raise OperatorError("refused", "op_select_format offers no dtype or format for this case")
+    narrowed = copy.copy(op)
+    config = replace(config, entry=with_columns(config.entry, table))
+    others = (each for each in op.operator.socs if each.soc != config.soc)
+    narrowed.operator = replace(op.operator, socs=(config, *others))
+    narrowed.declaration = Declaration(narrowed.operator)
+    return narrowed, tuple(table)
+
+
+def place(op: Instance, soc: str, files: SourceTree) -> Placement:
     config = find_config(op.operator, find_chip(op.chips, soc))
-    entry = site.entry(op.operator, config)
+    entry = files.entry(op.operator, config)
     table = config.columns() if config.aicpu_columns else columns(entry)
     try:
         resolved = op.resolve(soc).columns
@@ -51,12 +110,12 @@ def place(op: Instance, soc: str, site: SourceSite, inputs: Arrays) -> Placement
         possible = {column: cost for column, cost in costs.items() if cost is not None}
         if not possible:
             raise
-        return _adapted(op, min(possible, key=possible.__getitem__), inputs)
+        return _adapted(op, min(possible, key=possible.__getitem__))
 
     if not flag(entry, "dynamicFormat") and not set(resolved) & set(table):
         message = "the installed information library lacks this combination of dtypes and formats"
-        raise CaseFailure("not-installed", config.location, message)
-    return Placement(op, inputs)
+        raise RunFailure("not-installed", config.location, message)
+    return Placement(op)
 
 
 def cast(array: Array, dtype: str) -> Array:
@@ -116,27 +175,22 @@ def _in_cell(desc: TensorDesc, cell: Cell) -> TensorDesc:
     return replace(desc, dtype=cell.dtype or desc.dtype, format=stored)
 
 
-def _adapted(op: Instance, column: Column, inputs: Arrays) -> Placement:
+def _adapted(op: Instance, column: Column) -> Placement:
     prototype = op.declaration.prototype
     placed = copy.copy(op)
     placed.inputs, placed.outputs, placed.stated_outputs = {}, {}, dict(op.stated_outputs)
-    arrays: Arrays = {}
     for tensor, cell in zip(prototype.inputs, column.inputs, strict=False):
         descs = [_in_cell(desc, cell) for desc in tensors_of(op.inputs.get(tensor.name))]
-        pairs = zip(inputs.get(tensor.name, []), descs, strict=True)
-        arrays[tensor.name] = [cast(array, desc.dtype) for array, desc in pairs]
         placed.inputs[tensor.name] = as_port(tensor, descs)
     outputs = {}
     for output, cell in zip(prototype.outputs, column.outputs, strict=False):
         descs = [_in_cell(desc, cell) for desc in tensors_of(op.outputs.get(output.name))]
         outputs[output.name] = as_port(output, descs)
-        if output.prefilled and output.name in inputs:
-            arrays[output.name] = list(map(cast, inputs[output.name], (d.dtype for d in descs)))
         for desc in descs[:1]:
             placed.set_output(output.name, dtype=desc.dtype, format=desc.format)
     placed.outputs = outputs
 
-    return Placement(placed, arrays, *_conversions(op, column))
+    return Placement(placed, *_conversions(op, column))
 
 
 def _conversions(op: Instance, column: Column) -> tuple[tuple[str, ...], str | None]:

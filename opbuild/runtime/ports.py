@@ -5,8 +5,11 @@ from typing import TypeVar
 from opbuild.model.prototype import Input, Tensor
 from opbuild.registry import Instance, TensorDesc
 from opbuild.registry.descriptions import tensors_of
+from opbuild.sim.kernel import Array
 
 Item = TypeVar("Item")
+# The arrays of each tensor by its name: none if it is absent, and several if it is dynamic.
+Arrays = dict[str, list[Array]]
 
 
 def as_port(tensor: Tensor, items: list[Item]) -> Item | list[Item] | None:

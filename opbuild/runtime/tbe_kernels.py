@@ -6,27 +6,26 @@ from typing import Any, get_args
 from opbuild import sim
 from opbuild.model.formats import PLAIN_FORMATS
 from opbuild.model.info import Cell, Column, Direction, InfoEntry, attr_names, flag, tensor_groups
-from opbuild.model.operator import Kernel
+from opbuild.model.operator import Kernel, SocConfig
 from opbuild.model.soc import Chip
 from opbuild.package.layout import helper_positions
 from opbuild.registry import Instance, OperatorError, TensorDesc
-from opbuild.registry.attributes import passed_attrs
+from opbuild.registry.attributes import as_lists, passed_attrs
 from opbuild.registry.descriptions import dtype_name, format_name, tensors_of
-from opbuild.runtime.locations import KernelFile
+from opbuild.runtime.failure import RunFailure
 from opbuild.runtime.ports import as_port
-from opbuild.testing.cases.golden import as_lists
-from opbuild.testing.failure import CaseFailure
-from opbuild.testing.missing_files import noting_needs
+from opbuild.runtime.source_tree import KernelFile, SourceTree
 
-# A worker serves one operator, and a kernel traced for dynamic shapes serves all its cases.
+# A kernel that is traced for dynamic shapes serves all of an operator's runs.
 _traced: dict[str, sim.Kernel] = {}
 _MAX_TRACED = 32
 
 
-def build_tbe_kernel(
-    op: Instance, entry: InfoEntry, kernel: Kernel, file: KernelFile, chip: Chip
+def build_for_tbe(
+    op: Instance, config: SocConfig, kernel: Kernel, files: SourceTree, chip: Chip
 ) -> sim.Kernel:
-    with noting_needs(file):
+    entry, file = files.entry(op.operator, config), files.kernel_file(config, kernel)
+    with files.running_python(file):
         return _build(op, entry, kernel, file, chip)
 
 
@@ -55,16 +54,17 @@ def _build(
 
 
 def offered_columns(
-    op: Instance, entry: InfoEntry, kernel: Kernel, file: KernelFile, chip: Chip
+    op: Instance, config: SocConfig, kernel: Kernel, files: SourceTree, chip: Chip
 ) -> list[Column] | None:
     """The table of the kernel's `op_select_format`, or None if it has no such function."""
+    entry, file = files.entry(op.operator, config), files.kernel_file(config, kernel)
     arguments = entry_arguments(op, entry, hides_shapes=False)
     # The function is asked before any format is chosen.
     for tensor in arguments[: len(_tensor_keys(entry, "input") + _tensor_keys(entry, "output"))]:
         for desc in tensor if isinstance(tensor, list) else filter(None, [tensor]):
             desc.update(shape=desc["ori_shape"], range=desc["ori_range"], format=desc["ori_format"])
     options: dict[str, Any] = {"op_mode": _op_mode(entry, kernel), "module": file.module}
-    with noting_needs(file):
+    with files.running_python(file):
         table = sim.op_select_format(file.path, arguments, chip, file.search_path, **options)
     if table is None:
         return None
@@ -97,8 +97,8 @@ def _offered_cells(table: dict[str, sim.TensorChoices], key: str, kernel: Kernel
         raise _bad_table(kernel, f"a bad list for {key}: {error.message}") from error
 
 
-def _bad_table(kernel: Kernel, what: str) -> CaseFailure:
-    return CaseFailure("bad-format-table", kernel.location, f"op_select_format gives {what}")
+def _bad_table(kernel: Kernel, what: str) -> RunFailure:
+    return RunFailure("bad-format-table", kernel.location, f"op_select_format gives {what}")
 
 
 def _op_mode(entry: InfoEntry, kernel: Kernel) -> sim.OpMode:

@@ -1,7 +1,9 @@
 """What every front end gives back: a kernel that can be run, or the reason why there is none."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,15 +31,37 @@ class KernelError(Exception):
         return "\n".join(map(str, self.findings))
 
 
-class Unsupported(BaseException):
-    """The kernel used something that the simulator does not model.
-
-    This is no Exception, so that a kernel's own `except Exception` cannot turn it into a pass.
-    """
+class Unsupported(Exception):
+    """The kernel used something that the simulator does not model."""
 
     def __init__(self, finding: Finding) -> None:
         super().__init__(finding)
         self.finding = finding
+        for raised in _raised_in_blocks.get():
+            raised.append(self)
+
+
+# A list for each `keeping_unsupported` block that is open.
+_raised_in_blocks: ContextVar[tuple[list[Unsupported], ...]] = ContextVar("raised", default=())
+
+
+@contextmanager
+def keeping_unsupported() -> Iterator[None]:
+    """Goes round an author's Python, whose `except` must not turn `Unsupported` into a pass.
+
+    The first one that is raised inside leaves the block, whatever that code did with it.
+    """
+    raised: list[Unsupported] = []
+    token = _raised_in_blocks.set((*_raised_in_blocks.get(), raised))
+    try:
+        yield
+    except (Exception, SystemExit):
+        if not raised:
+            raise
+    finally:
+        _raised_in_blocks.reset(token)
+    if raised:
+        raise raised[0]
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,9 @@ from typing import Protocol, runtime_checkable
 
 from opbuild.model.diagnostic import Finding, Location
 from opbuild.reports.results import CaseResult
+from opbuild.runtime.failure import blame
 from opbuild.testing.bench import Bench
-from opbuild.testing.runner import Runner, blame
+from opbuild.testing.runner import Runner
 from opbuild.workers.outcome import Outcome
 
 

@@ -12,18 +12,17 @@ from opbuild.model.prototype import Tensor
 from opbuild.model.tolerance import Tolerance, is_inexact, tolerance_for
 from opbuild.registry import Instance
 from opbuild.runtime.execution import Execution
-from opbuild.runtime.ports import compared_tensors
+from opbuild.runtime.failure import error_at
+from opbuild.runtime.ports import Arrays, compared_tensors
 from opbuild.sim.kernel import Array
 from opbuild.testing import evidence
 from opbuild.testing.cases.expectations import admits
-from opbuild.testing.cases.golden import Arrays
 from opbuild.testing.comparison import compare
 from opbuild.testing.comparison.floats import TOLERANCES
 from opbuild.testing.comparison.formulas import by_nearest_formula
 from opbuild.testing.comparison.rounding import Rerun, Rounding, RoundingOf
 from opbuild.testing.comparison.traced import Prepare
 from opbuild.testing.comparison.values import as_floats, rounded
-from opbuild.testing.failure import error_at
 from opbuild.testing.mismatch import BY_STANDARD, ill_conditioned, mismatches
 
 # Fewer expected values than this may all be small by chance.

@@ -3,8 +3,8 @@
 import traceback
 
 from opbuild.model.diagnostic import Finding, Location
-from opbuild.model.soc import Chip
 from opbuild.reports.results import ErrorMap
+from opbuild.runtime.failure import RunFailure
 from opbuild.testing import evidence
 from opbuild.workers.user_modules import is_installed
 
@@ -13,26 +13,16 @@ class MappedFinding(Finding, frozen=True):
     map: ErrorMap
 
 
-class CaseFailure(Exception):
+class CaseFailure(RunFailure):
     """The case cannot go on. Unlike a refusal, this never satisfies its `error:`."""
 
     def __init__(self, code: str, at: Location, message: str) -> None:
-        super().__init__(message)
-        self.finding = error_at(code, at, message)
+        super().__init__(code, at, message)
         evidence.note_error(self)
-
-
-def error_at(code: str, at: Location, message: str) -> Finding:
-    return Finding(code, "error", at.file, at.line, message)
 
 
 def unsupported_at(at: Location, message: str) -> CaseFailure:
     return CaseFailure("unsupported", at, message)
-
-
-def require_simulated(chip: Chip, at: Location) -> None:
-    if not chip.is_simulated:
-        raise unsupported_at(at, f"the core of {chip.name} is not modelled")
 
 
 def is_authors(file: str) -> bool:

@@ -1,15 +1,15 @@
 """Turns wrong elements into a finding: what they are, where they lie, and what wrote them."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
 
 import numpy as np
 
 from opbuild.model.diagnostic import Finding, Location
 from opbuild.reports.results import ErrorMap
+from opbuild.runtime.writers import Writers
 from opbuild.sim.kernel import Array
-from opbuild.sim.work import Work, Writer
+from opbuild.sim.work import Writer
 from opbuild.testing import evidence
 from opbuild.testing.clusters import describe_cluster, map_rows
 from opbuild.testing.comparison.values import distances
@@ -20,30 +20,6 @@ BY_STANDARD = "that is beyond the vendor's acceptance standard"
 # Finding one element's writer searches the whole log of writes.
 _MAX_TRACED = 64
 _MAX_NAMED_CORES = 4
-
-
-@dataclass(frozen=True)
-class Writers:
-    """Traces the elements of a compared tensor back to the stores of the kernel."""
-
-    work: Work | None
-    output_number: int
-    stored_shape: tuple[int, ...]
-    # What moved the elements between the kernel's memory and the comparison.
-    rearrangements: tuple[Callable[[Array], Array], ...] = ()
-
-    def after(self, rearrangement: Callable[[Array], Array]) -> "Writers":
-        return replace(self, rearrangements=(*self.rearrangements, rearrangement))
-
-    def of(self, positions: Array) -> list[Writer | None]:
-        """None stands for an element that was never written."""
-        if self.work is None:
-            return []
-        stored = np.arange(np.prod(self.stored_shape, dtype=int)).reshape(self.stored_shape)
-        for rearrange in self.rearrangements:
-            stored = rearrange(stored)
-        elements = stored.flat[positions].tolist()
-        return [self.work.last_writer(self.output_number, element) for element in elements]
 
 
 def mismatches(

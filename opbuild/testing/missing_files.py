@@ -10,7 +10,7 @@ from pathlib import Path
 
 from opbuild.model.diagnostic import Finding
 from opbuild.model.operator import HostCode
-from opbuild.runtime.locations import KernelFile
+from opbuild.runtime.source_tree import KernelFile
 from opbuild.testing.bench import Bench
 from opbuild.workers import reads
 from opbuild.workers.user_modules import hidden_modules, is_installed, is_system

@@ -3,17 +3,13 @@
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
-from pathlib import Path
 from typing import Protocol
 
-from opbuild.model.diagnostic import Finding, Location
 from opbuild.store.probes import Probe
 from opbuild.testing import evidence
-from opbuild.testing.failure import error_at
 from opbuild.testing.preload import PRELOAD, limit_threads
 from opbuild.workers.outcome import Limits, Outcome
 from opbuild.workers.pool import Pool
-from opbuild.workers.user_modules import is_installed
 
 MEMORY_LIMIT_BYTES = 8 * 2**30
 
@@ -114,18 +110,3 @@ def _perform(job: Job) -> object:
 
 def _refuse_breakpoint(*arguments: object, **keywords: object) -> None:
     raise RuntimeError("breakpoint() needs a terminal: run this case with debug=pdb")
-
-
-def blame(outcome: Outcome, root: Path, fallback: Location) -> Finding:
-    """The finding for a worker that died or timed out, at the author's innermost line."""
-    from opbuild.native.guard import crash_in
-
-    assert outcome.failure is not None
-    if fault := crash_in(outcome.output):
-        return fault.finding(fallback.file)
-    places = (
-        Location(file, line)
-        for file, line in outcome.frames()
-        if file.startswith(f"{root}/") and not is_installed(file)
-    )
-    return error_at(outcome.failure, next(places, fallback), outcome.reason)

@@ -5,10 +5,11 @@ from functools import cache, partial
 
 from opbuild.model.diagnostic import Finding
 from opbuild.reports.results import CaseResult, FindingResult, place_of
-from opbuild.runtime.locations import site_of
+from opbuild.runtime.waivers import Waivers
 from opbuild.testing import evidence
 from opbuild.testing.bench import Bench
 from opbuild.testing.failure import MappedFinding
+from opbuild.testing.installed import files_of
 from opbuild.testing.missing_files import missing_files
 
 
@@ -20,7 +21,7 @@ def judged(
     A waiver cannot pass a case that was not `completed`, since nothing was compared. Nor can it
     pass one whose results differ from the expected ones.
     """
-    source_of = cache(partial(site_of(bench).source_of, bench.operator))
+    source_of = cache(partial(files_of(bench).source_of, bench.operator))
     result = clean.copy()
     findings = (*findings, *missing_files(bench))
     result["findings"] = [_as_result(finding, source_of) for finding in findings]
@@ -38,12 +39,9 @@ def judged(
 
 def _waive(bench: Bench, findings: list[FindingResult], completed: bool) -> set[str]:
     """Makes notes of the findings that a waiver covers, and gives their codes."""
-    codes = {*bench.project.settings.allow, *bench.operator.allow}
-    places = {waiver.place for waiver in bench.operator.waivers}
-    severities = ("error", "warning") if completed else ("warning",)
+    waivers = Waivers(bench.project.settings, bench.operator)
     for finding in findings:
-        is_covered = finding["code"] in codes or place_of(finding) in places
-        if is_covered and finding["severity"] in severities:
+        if waivers.cover(place_of(finding), finding["severity"], completed=completed):
             finding["waived"], finding["severity"] = finding["severity"], "note"
     return {finding["code"] for finding in findings if "waived" in finding}
 

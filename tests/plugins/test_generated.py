@@ -11,8 +11,8 @@ from opbuild.emit.cpp.libraries import distinct_units
 from opbuild.model.dtypes import DTYPES
 from opbuild.native.compiler import find_compiler
 from opbuild.registry import OperatorError
+from opbuild.registry.attributes import as_lists
 from opbuild.registry.plugins import PluginTable
-from opbuild.testing.cases.golden import as_lists
 from tests.plugins.specs import CONSTANTS, blend, concat, other, swapped
 from tests.projects import write_files
 

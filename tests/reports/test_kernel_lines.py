@@ -4,9 +4,10 @@ import numpy as np
 
 from opbuild.model.diagnostic import Location
 from opbuild.reports.kernel_work import lines_never_run
+from opbuild.runtime.writers import Writers
 from opbuild.sim.work import Writer
 from opbuild.testing.instruction_lines import instruction_spans
-from opbuild.testing.mismatch import Writers, mismatches
+from opbuild.testing.mismatch import mismatches
 
 
 def test_a_writer_is_found_through_a_change_of_layout():

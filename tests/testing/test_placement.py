@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from opbuild.registry import OperatorError, Registry, TensorDesc
-from opbuild.runtime.execution import execute
-from opbuild.runtime.locations import SourceSite
+from opbuild.runtime.execution import PreparedRun
+from opbuild.runtime.source_tree import SourceTree
 from opbuild.spec import load_project
 from tests.projects import Workspace
 
@@ -25,7 +25,7 @@ def run(project, x, soc):
     op = Registry(load_project(project.root), project.root).create("node", "ScaleOp")
     op.set_input("x", TensorDesc(x.shape, x.dtype.name, "NCHW")).set_output("y", format="NCHW")
     op.infer()
-    return execute(op, soc, SourceSite(project.root), {"x": [x]})
+    return PreparedRun(op, soc, SourceTree(project.root)).run({"x": [x]})
 
 
 def test_both_are_inserted_and_undone(project):

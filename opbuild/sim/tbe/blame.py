@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from types import TracebackType
 
 from opbuild.model.diagnostic import Finding
-from opbuild.sim.kernel import KernelError
+from opbuild.sim.kernel import KernelError, Unsupported, keeping_unsupported
 from opbuild.sim.source import SourceLine
 from opbuild.sim.tbe.build_context import Refusal, current_build
 from opbuild.workers.user_modules import is_installed
@@ -15,9 +15,15 @@ from opbuild.workers.user_modules import is_installed
 
 @contextmanager
 def blaming_author(fallback: SourceLine) -> Iterator[None]:
-    """Raises KernelError for any exception, at `fallback` if no frame is the author's."""
+    """Raises KernelError for any other exception than Unsupported.
+
+    It is at `fallback` if no frame is the author's.
+    """
     try:
-        yield
+        with keeping_unsupported():
+            yield
+    except Unsupported:
+        raise
     except KernelError as error:
         # An earlier finding, such as the wrong chip, is often the cause of this one.
         error.args = error.findings = (*dict.fromkeys([*error.findings, *_earlier()]),)

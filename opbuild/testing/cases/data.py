@@ -10,6 +10,7 @@ from opbuild.model.cases import TensorData, number_in
 from opbuild.model.diagnostic import Location
 from opbuild.model.dtypes import DTYPES
 from opbuild.model.tolerance import is_inexact
+from opbuild.runtime.layouts import is_modelled
 from opbuild.sim.kernel import Array
 from opbuild.sim.machine.numbers.conversion import NumpyDType, float_limits, numpy_dtype
 from opbuild.testing.failure import CaseFailure, unsupported_at
@@ -19,8 +20,7 @@ DEFAULT_RANGES = {"float": (-1, 1), "complex": (-1, 1), "int": (-10, 10), "uint"
 
 
 def element_type(dtype: str, at: Location) -> NumpyDType:
-    description = DTYPES[dtype]
-    if description.kind == "opaque" or description.bits < 8 or dtype == "complex32":
+    if not is_modelled(dtype):
         raise unsupported_at(at, f"tensors of {dtype} are not modelled")
     return numpy_dtype(dtype)
 

@@ -8,9 +8,9 @@ from typing import Any
 from opbuild.model.cases import Case
 from opbuild.model.diagnostic import Finding
 from opbuild.registry import Instance, Launch, TensorDesc
+from opbuild.registry.attributes import as_lists
 from opbuild.registry.descriptions import tensors_of
-from opbuild.testing.cases.golden import as_lists
-from opbuild.testing.failure import error_at
+from opbuild.runtime.failure import error_at
 
 
 def check_shapes(case: Case, op: Instance) -> Iterator[Finding]:

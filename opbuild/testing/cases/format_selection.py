@@ -1,19 +1,19 @@
 """Lets a kernel's `op_select_format` decide the columns in which each named case runs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from msgspec.structs import replace
 
 from opbuild.model.cases import Case
 from opbuild.model.diagnostic import Finding
-from opbuild.model.dtypes import info_library_dtype
-from opbuild.model.info import Column, InfoEntry, flag
+from opbuild.model.info import Column, with_columns
 from opbuild.model.operator import SocConfig
 from opbuild.model.record import Record
 from opbuild.reports.results import CaseResult
+from opbuild.runtime.failure import blame
 from opbuild.testing.bench import Bench
 from opbuild.testing.plan import Run, plan_runs
-from opbuild.testing.runner import Runner, blame
+from opbuild.testing.runner import Runner
 from opbuild.testing.verdict import judged
 
 
@@ -72,7 +72,7 @@ def _plan(bench: Bench) -> list[Run]:
 
 
 def _table_jobs(bench: Bench) -> Iterator[TableJob]:
-    if not any(map(may_select, bench.operator.socs)):
+    if not any(config.may_select_formats for config in bench.operator.socs):
         return
     # The filter may name a dtype or format that only the table has.
     unfiltered = replace(bench, selection=replace(bench.selection, variants=()))
@@ -85,32 +85,13 @@ def _table_jobs(bench: Bench) -> Iterator[TableJob]:
 
 
 def _selects_formats(bench: Bench, run: Run) -> bool:
-    return not run.skipped and may_select(_config_of(bench, run))
-
-
-def may_select(config: SocConfig) -> bool:
-    is_tbe = any(kernel.mode in ("dsl", "tik") for kernel in config.kernels)
-    return is_tbe and flag(config.entry, "dynamicFormat")
+    return not run.skipped and _config_of(bench, run).may_select_formats
 
 
 def _config_of(bench: Bench, run: Run) -> SocConfig:
     config = bench.operator.config_for(run.family)
     assert config is not None
     return config
-
-
-def with_columns(entry: InfoEntry, columns: Sequence[Column]) -> InfoEntry:
-    entry = dict(entry)
-    for side, rows in (
-        ("input", [column.inputs for column in columns]),
-        ("output", [column.outputs for column in columns]),
-    ):
-        for index, cells in enumerate(zip(*rows, strict=True)):
-            entry[f"{side}{index}"] = entry[f"{side}{index}"] | {
-                "dtype": ",".join(info_library_dtype(cell.dtype) for cell in cells),
-                "format": ",".join(cell.format for cell in cells),
-            }
-    return entry
 
 
 def _narrowed(bench: Bench, config: SocConfig, case: Case) -> Bench:

@@ -8,7 +8,7 @@ from opbuild.model.formats import LayoutError, UnknownLayout, default_origin, st
 from opbuild.model.info import Cell, Column
 from opbuild.registry import Instance, OperatorError
 from opbuild.registry.descriptions import tensors_of
-from opbuild.runtime.locations import site_of
+from opbuild.runtime.failure import RunFailure
 from opbuild.runtime.tbe_kernels import offered_columns
 from opbuild.sim import KernelError, Unsupported
 from opbuild.testing.bench import Bench
@@ -16,6 +16,7 @@ from opbuild.testing.cases.format_selection import Offer
 from opbuild.testing.cases.named_cases import CaseJob
 from opbuild.testing.cases.trial import inferred_operator
 from opbuild.testing.failure import CaseFailure
+from opbuild.testing.installed import files_of
 from opbuild.testing.plan import Run
 
 # The function wants some dtype even of a tensor that declares none. The first that works is used.
@@ -31,7 +32,7 @@ def ask_kernel(bench: Bench, runs: Sequence[Run]) -> Offer | None:
         answers = {run.column: _columns_for(bench, run) for run in runs}
     except _NoTable:
         return None
-    except (Unsupported, CaseFailure) as error:
+    except (Unsupported, RunFailure) as error:
         return Offer(findings=(error.finding,))
     except KernelError as error:
         return Offer(findings=error.findings)
@@ -70,12 +71,11 @@ def _table(bench: Bench, run: Run, column: Column) -> list[Column] | None:
         config, kernel = op.resolve(run.soc).config, op.select_kernel(run.soc)
     except (OperatorError, CaseFailure):
         return None
-    chip, site = op.chips.find(run.soc), site_of(bench)
+    chip, files = op.chips.find(run.soc), files_of(bench)
     if chip is None or kernel.mode not in ("dsl", "tik"):
         raise _NoTable
-    entry, file = site.entry(op.operator, config), site.kernel_file(config, kernel)
     try:
-        table = offered_columns(op, entry, kernel, file, chip)
+        table = offered_columns(op, config, kernel, files, chip)
     except KernelError as error:
         if run.case.error is None or error.findings[0].code == "crash":
             raise

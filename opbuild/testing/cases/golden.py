@@ -14,17 +14,15 @@ from opbuild.model.diagnostic import Location, suggest
 from opbuild.model.names import python_name
 from opbuild.model.prototype import Input, Output, Prototype, Tensor
 from opbuild.registry import Instance, OperatorError
+from opbuild.registry.attributes import as_lists
 from opbuild.registry.descriptions import UNKNOWN_RANK, StatedOutput
-from opbuild.runtime.ports import as_port, descs_of
-from opbuild.sim.kernel import Array, KernelError
+from opbuild.runtime.ports import Arrays, as_port, descs_of
+from opbuild.sim.kernel import Array, KernelError, Unsupported, keeping_unsupported
 from opbuild.sim.machine.numbers.conversion import numpy_dtype
 from opbuild.testing.comparison.traced import Prepare, Traced
 from opbuild.testing.comparison.values import widened
 from opbuild.testing.failure import CaseFailure, authors_line
 from opbuild.workers.user_modules import loaded_file, user_modules
-
-# The arrays of each tensor by its name: none if it is absent, and several if it is dynamic.
-Arrays = dict[str, list[Array]]
 
 
 def run_golden(
@@ -52,10 +50,6 @@ def parameter_names(root: Path, file: str) -> set[str]:
     """Raises CaseFailure."""
     with _loaded(root, file) as function:
         return set(inspect.signature(function).parameters)
-
-
-def as_lists(value: Any) -> Any:
-    return [as_lists(item) for item in value] if isinstance(value, tuple | list) else value
 
 
 @contextmanager
@@ -205,8 +199,9 @@ def _check_names(prototype: Prototype, returned: Mapping[Any, Any], at: Location
 @contextmanager
 def _blaming(at: Location) -> Iterator[None]:
     try:
-        yield
-    except (CaseFailure, OperatorError, KernelError):
+        with keeping_unsupported():
+            yield
+    except (CaseFailure, OperatorError, KernelError, Unsupported):
         # These come from inference, and say themselves who is to blame.
         raise
     except (Exception, SystemExit) as error:

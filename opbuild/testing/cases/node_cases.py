@@ -14,9 +14,9 @@ from opbuild.registry import OperatorError
 from opbuild.registry.attributes import declared_value, host_default
 from opbuild.registry.plugins import MappedNode, PluginTable
 from opbuild.reports.results import ALL_CASES, CaseResult, case_result
+from opbuild.runtime.failure import error_at
 from opbuild.testing.bench import Bench
 from opbuild.testing.cases.named_cases import run_named_cases
-from opbuild.testing.failure import error_at
 from opbuild.testing.runner import Runner
 from opbuild.testing.verdict import judged
 

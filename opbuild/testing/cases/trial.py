@@ -15,22 +15,24 @@ from opbuild.model.info import Cell
 from opbuild.model.prototype import Output, Tensor
 from opbuild.registry import Instance, OperatorError, TensorDesc
 from opbuild.reports.results import CaseResult
-from opbuild.runtime.execution import Execution, execute
-from opbuild.runtime.host_code import registry_for
-from opbuild.runtime.locations import site_of
-from opbuild.runtime.ports import as_port, descs_of
-from opbuild.sim import KernelError, Unsupported
+from opbuild.runtime.errors import EARLY_ENDS, findings_in
+from opbuild.runtime.execution import Execution
+from opbuild.runtime.failure import error_at
+from opbuild.runtime.ports import Arrays, as_port, descs_of
+from opbuild.sim import KernelError
 from opbuild.sim.kernel import Array
 from opbuild.sim.machine.instructions.arithmetic import CLEARS_BY_ZERO
 from opbuild.testing import evidence
 from opbuild.testing.cases.data import make_array, random_source
 from opbuild.testing.cases.expectations import check_shapes, check_tiling
-from opbuild.testing.cases.golden import Arrays, run_golden
+from opbuild.testing.cases.golden import run_golden
 from opbuild.testing.cases.named_cases import CaseJob
 from opbuild.testing.cases.unknown_dims import check_unknown_dims
 from opbuild.testing.comparison.traced import Prepare
 from opbuild.testing.expected_values import ExpectedValues
-from opbuild.testing.failure import CaseFailure, error_at, unsupported_at
+from opbuild.testing.failure import CaseFailure, unsupported_at
+from opbuild.testing.installed import files_of
+from opbuild.testing.launches import execute, registry_of
 
 Value = TypeVar("Value")
 Shapes = tuple[Shape, ...]
@@ -50,20 +52,11 @@ def findings_of(job: CaseJob, work: Callable[[], Value]) -> tuple[Value | None, 
     try:
         with evidence.noting_errors():
             return work(), []
-    except Unsupported as error:
-        return None, [error.finding]
-    except CaseFailure as failure:
-        return None, [failure.finding]
-    except MemoryError:
-        return None, [error_at("crash", case.location, "the case ran out of memory")]
-    except OperatorError as error:
-        refusal = error_at(error.code, error.location or case.location, error.message)
-        return None, _judge_refusal(job, [refusal])
-    except KernelError as error:
-        return None, _judge_refusal(job, list(error.findings))
-    except UserError as error:
-        # Such as a missing compiler, which says what to install.
-        return None, [error_at("unsupported", job.location, str(error))]
+    except (OperatorError, KernelError) as error:
+        return None, _judge_refusal(job, list(findings_in(error, case.location)))
+    except EARLY_ENDS as error:
+        at = job.location if isinstance(error, UserError) else case.location
+        return None, list(findings_in(error, at))
 
 
 def inferred_operator(job: CaseJob) -> Instance:
@@ -87,7 +80,7 @@ class Trial:
         self._bench = job.bench
         self._run = job.run
         self._case = job.run.case
-        self.op = registry_for(job.bench.project, job.bench.root).create("test", job.run.op_type)
+        self.op = registry_of(job.bench).create("test", job.run.op_type)
         self._prototype = self.op.declaration.prototype
         # Also the prefilled outputs for which the case has data. No kernel or golden changes them.
         self.inputs: Arrays = {}
@@ -107,7 +100,7 @@ class Trial:
         op, case = self.inferred(), self._case
         decided_by_kernel = [output for output in self._prototype.outputs if output.max_shape]
         sizes = {o.name: [a.size for a in self.golden.get(o.name, [])] for o in decided_by_kernel}
-        execution = execute(op, self._run.soc, site_of(self._bench), self.inputs, sizes)
+        execution = execute(op, self._run.soc, files_of(self._bench), self.inputs, sizes)
         findings = list(execution.result.findings)
         if case.error is not None:
             if any(finding.code == "refused" for finding in execution.result.errors):

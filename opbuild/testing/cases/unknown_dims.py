@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from opbuild.model.diagnostic import Finding
 from opbuild.registry import Instance, OperatorError, TensorDesc
 from opbuild.registry.descriptions import UNBOUNDED, UNKNOWN_DIM, UNKNOWN_RANK, tensors_of
-from opbuild.testing.failure import error_at
+from opbuild.runtime.failure import error_at
 
 
 def check_unknown_dims(op: Instance, seed: int) -> Iterator[Finding]:

@@ -12,12 +12,12 @@ from opbuild.model.formats import default_origin
 from opbuild.registry import Instance, OperatorError, Registry, TensorDesc
 from opbuild.registry.descriptions import UNKNOWN_RANK, tensors_of
 from opbuild.registry.verification import verify
-from opbuild.runtime.host_code import registry_for
 from opbuild.runtime.ports import as_port
 from opbuild.testing.bench import Bench
 from opbuild.testing.generated.domains import Range
 from opbuild.testing.generated.sketch import Sketch
 from opbuild.testing.generated.space import Space
+from opbuild.testing.launches import registry_of
 from opbuild.testing.plan import Run
 
 
@@ -28,7 +28,7 @@ class Drafter:
         self._run = run
         self._space = space
         self._bounds = bench.suite.generation
-        self._registry = registry_for(bench.project, bench.root)
+        self._registry = registry_of(bench)
         # The bounds are evaluated as `let` names, and before `verify` has its say.
         bounded = with_bounds(bench.operator, self._bounds)
         assert bounded.prototype is not None

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from opbuild.reports.results import CaseResult, first_error_code
+from opbuild.runtime.failure import blame
 from opbuild.testing.bench import Bench
 from opbuild.testing.cases.named_cases import run_cases
 from opbuild.testing.generated.budgets import PREFIX, case_name, plan_jobs
@@ -19,7 +20,7 @@ from opbuild.testing.generated.refusals import (
     without_cases,
 )
 from opbuild.testing.plan import Selection
-from opbuild.testing.runner import Runner, blame
+from opbuild.testing.runner import Runner
 
 Planned = list[tuple[PlanJob, Plan]]
 

@@ -6,9 +6,9 @@ from opbuild.model.cases import Case
 from opbuild.model.diagnostic import Location
 from opbuild.model.dtypes import DTYPES
 from opbuild.reports.results import CaseResult, errors_in, first_error_code
-from opbuild.testing.cases.format_selection import may_select, plan_selected_runs
+from opbuild.runtime.failure import error_at
+from opbuild.testing.cases.format_selection import plan_selected_runs
 from opbuild.testing.cases.named_cases import AFTER_TIMEOUTS, CaseJob
-from opbuild.testing.failure import error_at
 from opbuild.testing.generated.plans import Plan, PlanJob
 from opbuild.testing.plan import Selection, plan_runs
 from opbuild.testing.runner import Runner
@@ -76,7 +76,7 @@ def _has_named_case(job: PlanJob, runner: Runner) -> bool:
         run.case.name for run in compared if run.column == own.column and _has_data(run.case)
     )
     config = bench.operator.config_for(own.family)
-    if not (names and config and may_select(config)):
+    if not (names and config and config.may_select_formats):
         return bool(names)
     # It is only skipped if op_select_format does not offer its dtypes.
     dtypes = [value for value in own.variant.values() if value in DTYPES]

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 
 from opbuild.model.cases import Case, TensorData
 from opbuild.model.prototype import Prototype
+from opbuild.runtime.ports import Arrays
 from opbuild.sim.kernel import Array
-from opbuild.testing.cases.golden import Arrays
 from opbuild.testing.cases.trial import Trial
 from opbuild.testing.comparison.values import as_floats
 from opbuild.testing.failure import CaseFailure

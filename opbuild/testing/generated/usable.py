@@ -7,10 +7,9 @@ import numpy as np
 
 from opbuild.model.cases import Case
 from opbuild.model.dtypes import DTYPES
-from opbuild.runtime.ports import compared_tensors
+from opbuild.runtime.ports import Arrays, compared_tensors
 from opbuild.sim.kernel import Array
 from opbuild.testing.cases.data import limits_of
-from opbuild.testing.cases.golden import Arrays
 from opbuild.testing.cases.trial import Trial
 from opbuild.testing.comparison.products import RunningProduct, is_running_product
 from opbuild.testing.comparison.traced import Arithmetic

@@ -11,6 +11,7 @@ from opbuild.model.diagnostic import Finding, Location, suggest
 from opbuild.model.record import Record
 from opbuild.model.variants import Variant
 from opbuild.reports.results import CaseResult, case_result
+from opbuild.runtime.failure import blame
 from opbuild.spec.vendor_tests import MSOPST_FILES
 from opbuild.testing.bench import Bench
 from opbuild.testing.case_jobs import results_of
@@ -20,7 +21,7 @@ from opbuild.testing.msopst.expansion import case_name, expand, named_function
 from opbuild.testing.msopst.model import Function, SubCase
 from opbuild.testing.msopst.ports import Ports
 from opbuild.testing.plan import why_not_run
-from opbuild.testing.runner import Runner, blame
+from opbuild.testing.runner import Runner
 from opbuild.testing.vendor.files import CaseNames, files_matching
 from opbuild.testing.verdict import judged
 

@@ -8,28 +8,30 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from opbuild.model.diagnostic import Finding, Location, UserError
+from opbuild.model.diagnostic import Finding, Location
 from opbuild.model.prototype import Output, Prototype
 from opbuild.model.tolerance import tolerance_for
 from opbuild.registry import Instance, OperatorError, TensorDesc
 from opbuild.registry.descriptions import tensors_of
 from opbuild.reports.results import CaseResult
-from opbuild.runtime.execution import Execution, execute
-from opbuild.runtime.host_code import registry_for
+from opbuild.runtime.errors import EARLY_ENDS, findings_in
+from opbuild.runtime.execution import Execution
+from opbuild.runtime.failure import error_at
 from opbuild.runtime.layouts import from_storage, padding_mask, to_storage
-from opbuild.runtime.ports import as_port, compared_tensors
-from opbuild.sim import KernelError, Unsupported
+from opbuild.runtime.ports import Arrays, as_port, compared_tensors
+from opbuild.sim import KernelError
 from opbuild.sim.kernel import Array
 from opbuild.testing import evidence
 from opbuild.testing.cases.data import random_source
-from opbuild.testing.cases.golden import Arrays, run_golden
+from opbuild.testing.cases.golden import run_golden
 from opbuild.testing.comparison.traced import Prepare
 from opbuild.testing.comparison.values import widened
-from opbuild.testing.failure import CaseFailure, error_at
+from opbuild.testing.failure import CaseFailure
+from opbuild.testing.launches import execute, registry_of
 from opbuild.testing.msopst.functions import loaded_function
 from opbuild.testing.msopst.jobs import CaseJob
 from opbuild.testing.msopst.model import CaseTensor
-from opbuild.testing.msopst.selected import site_for, with_kernels_table
+from opbuild.testing.msopst.selected import package_for, selected_for_case
 from opbuild.testing.msopst.tensors import contents, described, stored_shape
 from opbuild.testing.vendor.precision import ErrorThreshold, check_output
 from opbuild.testing.vendor.scripts import expected_arrays
@@ -47,21 +49,16 @@ def run_trial(job: CaseJob) -> CaseResult:
     try:
         findings = trial.findings()
         completed = trial.is_compared
-    except (Unsupported, CaseFailure) as error:
-        return job.verdict([error.finding], completed=False)
-    except MemoryError:
-        return job.verdict([error_at("crash", at, "the case ran out of memory")], completed=False)
     except OperatorError as error:
         if error.code in _NOT_ON_THIS_SOC and trial.fits_another_soc():
             result = job.verdict([], completed=False)
             result["status"], result["reason"] = "skipped", error.message
             return result
         findings, completed = [error_at(error.code, _place_of(error, at), error.message)], False
-    except UserError as error:
-        # Such as a missing compiler, which says what to install.
-        return job.verdict([error_at("unsupported", at, str(error))], completed=False)
     except KernelError as error:
         findings, completed = list(error.findings), False
+    except EARLY_ENDS as error:
+        return job.verdict(findings_in(error, at), completed=False)
 
     if not job.case.expects_failure:
         return job.verdict(findings, completed=completed)
@@ -89,8 +86,7 @@ class _Trial:
 
     @cached_property
     def _op(self) -> Instance:
-        bench = self._bench
-        return registry_for(bench.project, bench.root).create("test", bench.operator.type)
+        return registry_of(self._bench).create("test", self._bench.operator.type)
 
     def findings(self) -> list[Finding]:
         op, job = self._op, self._job
@@ -106,8 +102,8 @@ class _Trial:
 
         decided_by_kernel = [output.name for output in self._prototype.outputs if output.max_shape]
         sizes = {name: [a.size for a in self._expected.get(name, [])] for name in decided_by_kernel}
-        selected, site = with_kernels_table(op, job.soc, site_for(self._bench, job.ports))
-        execution = execute(selected, job.soc, site, self._inputs, sizes)
+        selected, files = selected_for_case(op, job.soc, package_for(self._bench, job.ports))
+        execution = execute(selected, job.soc, files, self._inputs, sizes)
         findings = list(execution.result.findings)
         try:
             if execution.result.halted:

@@ -5,26 +5,24 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict
 
 from opbuild.model.diagnostic import Finding
-from opbuild.model.formats import default_origin
 from opbuild.model.prototype import Input
 from opbuild.registry import Instance, OperatorError, TensorDesc
 from opbuild.registry.descriptions import StatedOutput, tensors_of
 from opbuild.registry.plugins import MappedNode
 from opbuild.registry.verification import port_name
-from opbuild.runtime.execution import execute
-from opbuild.runtime.host_code import registry_for
-from opbuild.runtime.locations import site_of
-from opbuild.testing.cases.golden import Arrays, run_golden
+from opbuild.runtime.errors import SOC_REFUSALS
+from opbuild.runtime.placement import ask_for_origin_formats, expected_origin
+from opbuild.runtime.ports import Arrays, descs_of
+from opbuild.testing.cases.golden import run_golden
 from opbuild.testing.cases.named_cases import CaseJob
 from opbuild.testing.cases.trial import ACCIDENTS, findings_of
 from opbuild.testing.comparison.values import rounded
+from opbuild.testing.installed import files_of
+from opbuild.testing.launches import execute, registry_of
 from opbuild.testing.networks.flow import Inferred, Values
-
-# How an operator that has passed verification says that this SoC does not take a node.
-_REFUSALS = ("unsupported-", "no-kernel", "check-failed")
 
 
 @dataclass
@@ -88,7 +86,7 @@ class NodeJob:
             try:
                 self._execute(op, answer)
             except OperatorError as error:
-                if not error.code.startswith(_REFUSALS):
+                if not error.code.startswith(SOC_REFUSALS):
                     raise
                 answer.declined = error.message
 
@@ -98,7 +96,7 @@ class NodeJob:
             port: [int(np.prod(shapes[name])) for name in names if name in shapes]
             for port, names in self.mapped.outputs.items()
         }
-        execution = execute(op, self.case.run.soc, site_of(self.case.bench), self._arrays(), sizes)
+        execution = execute(op, self.case.run.soc, files_of(self.case.bench), self._arrays(), sizes)
         answer.values = {n: np.asarray(a) for n, a in self._named(execution.outputs).items()}
         for name, array in answer.values.items():
             is_uncut = answer.inferred[name].desc.ranges and not execution.knows_shapes
@@ -117,9 +115,7 @@ class NodeJob:
 
     def _operator(self) -> Instance:
         bench = self.case.bench
-        op = registry_for(bench.project, bench.root).create(
-            self.case.run.case.name, bench.operator.type
-        )
+        op = registry_of(bench).create(self.case.run.case.name, bench.operator.type)
         for name, value in self.mapped.attrs.items():
             op.set_attr(name, value)
         for position, tensor in enumerate(op.declaration.prototype.inputs):
@@ -134,17 +130,12 @@ class NodeJob:
         return op
 
     def _desc(self, op: Instance, position: int, tensor: Input, name: str) -> TensorDesc:
-        """A model's tensors have no format, so each is taken to have the one that is expected."""
         if name not in self.values:
             return self.inferred[name].desc
         array = self.values[name]
         if not isinstance(array, np.ndarray):
             raise OperatorError("bad-input", f"input {tensor.name} is not a tensor")
-        columns = op.declaration.columns.get(self.case.run.family, [])
-        stored = (cell.format or "ND" for c in columns for cell in c.inputs[position:][:1])
-        origins = (each for each in map(default_origin, stored) if each != "ND")
-        fitting = next((each for each in origins if len(each) == array.ndim), "ND")
-        origin = tensor.origin_format or fitting
+        origin = expected_origin(op, self.case.run.family, position, array.ndim)
         return TensorDesc(array.shape, array.dtype.name, origin, origin, array)
 
     def _state_outputs(self, op: Instance, shapes: Mapping[str, tuple[int, ...]]) -> None:
@@ -158,15 +149,11 @@ class NodeJob:
             op.set_output(name, **asdict(stated))
 
     def _in_origin_format(self, op: Instance) -> dict[str, Inferred]:
-        """Asks for outputs as the next node wants them, which is what brings in TransData."""
-        outputs, inferred = dict(op.outputs), {}
+        """The next node wants its inputs so."""
+        ask_for_origin_formats(op)
+        inferred = {}
         for output in op.declaration.prototype.outputs:
-            descs = [
-                replace(d, format=d.origin_format) for d in tensors_of(outputs.get(output.name))
-            ]
-            if descs:
-                op.set_output(output.name, format=descs[0].format)
-                outputs[output.name] = descs if output.kind == "dynamic" else descs[0]
+            descs = descs_of(op, output)
             handles = (
                 op.context.output_handles.get(port_name(output, i), ()) for i in range(len(descs))
             )
@@ -174,7 +161,6 @@ class NodeJob:
                 Inferred(desc, tuple(its_handles), tuple(op.context.marks))
                 for desc, its_handles in zip(descs, handles, strict=True)
             ]
-        op.outputs = outputs
         return self._named(inferred)
 
     def _arrays(self) -> Arrays:

@@ -8,8 +8,10 @@ from opbuild.model.cases import Case
 from opbuild.model.info import Column
 from opbuild.model.operator import AICPU
 from opbuild.model.project import Project
-from opbuild.registry import OperatorError, Registry
-from opbuild.registry.resolution import find_chip, find_config
+from opbuild.registry import Registry
+from opbuild.registry.resolution import find_chip
+from opbuild.runtime.failure import blame
+from opbuild.runtime.placement import engines
 from opbuild.spec.context import ProjectContext
 from opbuild.spec.folder import read_folder
 from opbuild.testing.bench import Bench
@@ -17,7 +19,7 @@ from opbuild.testing.cases.named_cases import CaseJob
 from opbuild.testing.networks.flow import Inferred, Node, Values
 from opbuild.testing.networks.node_jobs import Answer, NodeJob
 from opbuild.testing.plan import Run
-from opbuild.testing.runner import Job, Runner, blame
+from opbuild.testing.runner import Job, Runner
 from opbuild.workers.outcome import Outcome
 
 
@@ -45,16 +47,7 @@ class Simulation(ExitStack):
         return self._benches[op_type]
 
     def engines(self, op_type: str, soc: str) -> list[str]:
-        """Where an operator may run, in CANN's order. Raises `OperatorError` if nowhere."""
-        operator = self._registry.operator(op_type)
-        fallback = [AICPU] if operator.config_for(AICPU) else []
-        try:
-            find_config(operator, find_chip(self._registry.chips, soc))
-        except OperatorError:
-            if not fallback and operator.socs:
-                raise
-            return fallback or [soc]
-        return list(dict.fromkeys([soc, *fallback]))
+        return engines(self._registry.operator(op_type), self._registry.chips, soc)
 
     def ask(
         self,

@@ -19,6 +19,7 @@ from opbuild.model.tolerance import Tolerance, is_inexact, tolerance_for
 from opbuild.registry import OperatorError
 from opbuild.reports.networks.results import NodeResult, NodeStatus, TensorResult
 from opbuild.reports.results import CaseResult
+from opbuild.runtime.failure import error_at
 from opbuild.runtime.placement import cast
 from opbuild.sim.kernel import Array
 from opbuild.testing.bench import Bench
@@ -26,7 +27,6 @@ from opbuild.testing.cases.expectations import admits
 from opbuild.testing.comparison import Comparison
 from opbuild.testing.comparison.traced import Prepare, has_floats
 from opbuild.testing.comparison.values import as_floats
-from opbuild.testing.failure import error_at
 from opbuild.testing.mismatch import describe_mismatch, ill_conditioned
 from opbuild.testing.networks.distance import largest_error
 from opbuild.testing.networks.flow import CannotRun, Inferred, Node, UnknownToRuntime, Values

@@ -8,11 +8,11 @@ from typing import Any
 
 from opbuild.model.prototype import Prototype
 from opbuild.registry import Launch, TensorDesc
-from opbuild.runtime.host_code import registry_for
 from opbuild.runtime.ports import as_port
 from opbuild.sim.kernel import Array
 from opbuild.testing.bench import Bench
 from opbuild.testing.failure import CaseFailure
+from opbuild.testing.launches import registry_of
 from opbuild.testing.oput.tensors import CaseTensor
 
 
@@ -59,7 +59,7 @@ def declared_launch(
     in_cpp = "tiling" in bench.operator.host.provides
     if prototype is None or config is None or not (in_cpp or any(k.tiling for k in config.kernels)):
         return None
-    op = registry_for(bench.project, bench.root).create("test", bench.operator.type)
+    op = registry_of(bench).create("test", bench.operator.type)
     for position, declared in enumerate(prototype.inputs):
         descs = [_described(t, values) for t, values in inputs if t.position == position]
         op.set_input(declared.name, as_port(declared, descs))

@@ -11,11 +11,11 @@ from opbuild.model.operator import Operator, SocConfig
 from opbuild.model.record import Record
 from opbuild.model.soc import Chip, ChipTable
 from opbuild.reports.results import CaseResult, Status, case_result
+from opbuild.runtime.failure import blame, error_at
 from opbuild.spec.vendor_tests import OPUT_FILES
 from opbuild.testing.bench import Bench
 from opbuild.testing.case_jobs import results_of
-from opbuild.testing.failure import error_at
-from opbuild.testing.runner import Runner, blame
+from opbuild.testing.runner import Runner
 from opbuild.testing.vendor.files import CaseNames, files_matching
 from opbuild.testing.verdict import judged
 

@@ -10,15 +10,16 @@ from typing import Any
 from opbuild.model.diagnostic import Finding
 from opbuild.registry import Launch
 from opbuild.reports.results import CaseResult
+from opbuild.runtime.launching import Slot, launch_kernel
+from opbuild.runtime.writers import Writers
 from opbuild.sim import Kernel, Result
 from opbuild.sim.kernel import Array
 from opbuild.testing import evidence
 from opbuild.testing.cases.data import random_source
 from opbuild.testing.comparison.traced import Prepare
 from opbuild.testing.comparison.values import widened
-from opbuild.testing.counting import note_launch
 from opbuild.testing.failure import CaseFailure, unsupported_at
-from opbuild.testing.mismatch import Writers
+from opbuild.testing.launches import report_launch
 from opbuild.testing.oput.declared import declared_aliases, declared_launch, declared_writes
 from opbuild.testing.oput.frame import RecordedCase
 from opbuild.testing.oput.jobs import CaseJob
@@ -79,8 +80,7 @@ class PrecisionRun:
             message = "the kernel takes tiling data, which only the tiling of an op.yaml can give"
             raise unsupported_at(self._at, message)
 
-        print(result.printed, end="")
-        note_launch(*self._origin, result)
+        report_launch(*self._origin, result)
         for tensor, values in zip(self._outputs, outputs, strict=True):
             evidence.note_tensor("output", tensor.argument, values)
         findings = list(result.findings)
@@ -116,23 +116,12 @@ class PrecisionRun:
                 names = f"{self._outputs[output].argument} aliases {self._inputs[source].argument}"
                 raise CaseFailure("bad-case", self._at, f"{names}, but their size or dtype differs")
             outputs[output] = inputs[source]
-        run = partial(
-            self._kernel.run,
-            inputs,
-            outputs,
-            padding=self._padding,
-            prefilled=self._prefilled,
-            in_place=[inputs[place] for place in self._in_place],
-        )
-        if launch is None:
-            return run(), outputs
-        tiling = launch.kernel.tiling
-        result = run(
-            launch.data,
-            block_dim=None if tiling and tiling.block_dim is None else launch.block_dim,
-            tiling_key=launch.key,
-            workspace_bytes=launch.workspace_bytes,
-        )
+        slots = [
+            Slot(array, padding, is_prefilled=place in self._prefilled)
+            for place, (array, padding) in enumerate(zip(outputs, self._padding, strict=True))
+        ]
+        in_place = [Slot(inputs[place]) for place in self._in_place]
+        result = launch_kernel(self._bench.operator, self._kernel, launch, inputs, slots, in_place)
         return result, outputs
 
     def _namesakes(self) -> Aliases:

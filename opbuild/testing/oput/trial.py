@@ -7,16 +7,18 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from opbuild.model.diagnostic import Finding, Location, UserError, suggest
-from opbuild.registry import OperatorError
+from opbuild.model.diagnostic import Finding, Location, suggest
 from opbuild.reports.results import CaseResult
+from opbuild.runtime.errors import EARLY_ENDS, findings_in, require_simulated
+from opbuild.runtime.failure import error_at
 from opbuild.sim import BuildContext, Kernel, KernelError, OpMode, Unsupported
+from opbuild.sim.kernel import keeping_unsupported
 from opbuild.sim.tbe.build import call_entry
 from opbuild.sim.tbe.build_context import current_build
 from opbuild.sim.tbe.standins.context import OpInfo, get_context
 from opbuild.sim.tbe.standins.platform import set_current_compile_soc_info
 from opbuild.testing import evidence
-from opbuild.testing.failure import CaseFailure, error_at, require_simulated
+from opbuild.testing.failure import CaseFailure
 from opbuild.testing.oput import frame
 from opbuild.testing.oput.jobs import CaseJob, ListedCase, Listing, ListJob
 from opbuild.testing.oput.loading import KeptFile, kernel_environment, loaded_cases
@@ -35,7 +37,7 @@ def list_cases(job: ListJob) -> Listing:
         with loaded_cases(job.bench, job.file, job.chip) as cases:
             return Listing(tuple(map(_listed, cases)))
     except (Unsupported, CaseFailure, KernelError, MemoryError) as error:
-        return Listing(findings=_findings_of(error, Location(job.file)))
+        return Listing(findings=findings_in(error, Location(job.file)))
 
 
 def run_trial(job: CaseJob) -> CaseResult:
@@ -46,9 +48,9 @@ def run_trial(job: CaseJob) -> CaseResult:
                 message = "the file adds other cases each time that it loads"
                 raise CaseFailure("bad-test-file", job.case.location, message)
             return _Trial(job, cases[job.position]).verdict()
-    except (Unsupported, CaseFailure, KernelError, OperatorError, UserError, MemoryError) as error:
+    except EARLY_ENDS as error:
         evidence.note_error(error)
-        return job.verdict(_findings_of(error, job.case.location), completed=False)
+        return job.verdict(findings_in(error, job.case.location), completed=False)
     finally:
         # A patch that was started and never stopped would reach the next case.
         if mock := sys.modules.get("unittest.mock"):
@@ -73,18 +75,6 @@ def _isolated(job: CaseJob) -> Iterator[list[frame.RecordedCase]]:
 def _listed(case: frame.RecordedCase) -> ListedCase:
     module = case.suite.op_module_name
     return ListedCase(case.name, case.kind, module, Location(*case.source), case.socs, case.cores)
-
-
-def _findings_of(error: BaseException, at: Location) -> tuple[Finding, ...]:
-    if isinstance(error, Unsupported | CaseFailure):
-        return (error.finding,)
-    if isinstance(error, KernelError):
-        return error.findings
-    if isinstance(error, OperatorError):
-        return (error_at(error.code, error.location or at, error.message),)
-    if isinstance(error, UserError):
-        return (error_at("unsupported", at, str(error)),)
-    return (error_at("crash", at, "the case ran out of memory"),)
 
 
 class _Trial:
@@ -148,7 +138,10 @@ class _Trial:
         """A kernel that does not load never counts as the error that a case expects."""
         name, function = self._case.suite.op_module_name, self._case.suite.op_func_name
         try:
-            module = importlib.import_module(name)
+            with keeping_unsupported():
+                module = importlib.import_module(name)
+        except Unsupported:
+            raise
         except (Exception, SystemExit) as error:
             if isinstance(error, ModuleNotFoundError) and f"{name}.".startswith(f"{error.name}."):
                 message = f"there is no {name}: it belongs beside this file or in an impl folder"

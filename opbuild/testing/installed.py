@@ -1,6 +1,7 @@
 """Where a test finds an operator: in the source tree for UT, in the installed package for ST."""
 
 import os.path
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -10,44 +11,16 @@ from opbuild.model.info import InfoEntry
 from opbuild.model.operator import Kernel, Operator, SocConfig
 from opbuild.package import layout
 from opbuild.package.installed import installed_entry
+from opbuild.runtime.source_tree import KernelFile, SourceTree
 from opbuild.testing.bench import Bench
 from opbuild.testing.failure import CaseFailure
+from opbuild.testing.missing_files import noting_needs
 
 _installed_entry = cache(installed_entry)
 
 
 @dataclass(frozen=True)
-class KernelFile:
-    path: Path
-    # What Python imports it as, and from where.
-    module: str | None
-    search_path: tuple[Path, ...]
-
-
-@dataclass(frozen=True)
-class SourceSite:
-    root: Path
-
-    def entry(self, operator: Operator, config: SocConfig) -> InfoEntry:
-        return config.entry
-
-    def kernel_file(self, config: SocConfig, kernel: Kernel) -> KernelFile:
-        return KernelFile(self.root / kernel.file, None, ())
-
-    def helper_file(self, config: SocConfig, kernel: Kernel, helper: str) -> Path:
-        return Path(os.path.normpath(self.root / helper))
-
-    def include_folders(self, config: SocConfig, kernel: Kernel) -> list[Path]:
-        return [self.helper_file(config, kernel, folder) for folder in kernel.compile.include]
-
-    def source_of(self, operator: Operator, file: str) -> str:
-        """The name by which a report points the author at a file."""
-        path = Path(os.path.normpath(self.root / file))
-        return str(path.relative_to(self.root)) if path.is_relative_to(self.root) else file
-
-
-@dataclass(frozen=True)
-class InstalledSite(SourceSite):
+class InstalledPackage(SourceTree):
     vendor_folder: Path
 
     def entry(self, operator: Operator, config: SocConfig) -> InfoEntry:
@@ -76,13 +49,16 @@ class InstalledSite(SourceSite):
         used = layout.used_include_folders(kernel)
         return [self.helper_file(config, kernel, folder) for folder in used]
 
+    def running_python(self, kernel: KernelFile) -> AbstractContextManager[None]:
+        return noting_needs(kernel)
+
     def source_of(self, operator: Operator, file: str) -> str:
         installed = os.path.relpath(self.root / file, self.vendor_folder)
         sources = layout.shipped_files(self.vendor_folder.name, operator)
         return sources.get(installed) or super().source_of(operator, file)
 
 
-def site_of(bench: Bench) -> SourceSite:
+def files_of(bench: Bench) -> SourceTree:
     if bench.installed is None:
-        return SourceSite(bench.root)
-    return InstalledSite(bench.root, bench.installed)
+        return SourceTree(bench.root)
+    return InstalledPackage(bench.root, bench.installed)

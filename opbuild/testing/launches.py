@@ -1,0 +1,43 @@
+"""Runs operators for tests: what they print goes into the report, and the rest is evidence."""
+
+from collections.abc import Mapping, Sequence
+
+from opbuild.registry import Instance, Registry
+from opbuild.runtime.execution import Execution, PreparedRun
+from opbuild.runtime.host_code import registry_for
+from opbuild.runtime.ports import Arrays
+from opbuild.runtime.source_tree import SourceTree
+from opbuild.sim import Result
+from opbuild.testing import evidence
+from opbuild.testing.bench import Bench
+from opbuild.testing.counting import note_launch
+
+
+def registry_of(bench: Bench) -> Registry:
+    return registry_for(bench.project, bench.root, _show)
+
+
+def execute(
+    op: Instance,
+    soc: str,
+    files: SourceTree,
+    inputs: Arrays,
+    valid_sizes: Mapping[str, Sequence[int]],
+) -> Execution:
+    evidence.note_ports("input", inputs)
+    with evidence.noting_errors():
+        execution = PreparedRun(op, soc, files).run(inputs, valid_sizes)
+    kernel = execution.launch.kernel
+    report_launch(kernel.file, kernel.entry, execution.result)
+    evidence.note_ports("output", execution.outputs)
+    return execution
+
+
+def report_launch(file: str, entry: str, result: Result) -> None:
+    _show(result.printed)
+    note_launch(file, entry, result)
+
+
+def _show(printed: str) -> None:
+    """A worker's output goes into the report."""
+    print(printed, end="")
