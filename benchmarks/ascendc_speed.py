@@ -3,6 +3,7 @@
     python benchmarks/ascendc_speed.py
 
 Ratios are of CPU time, the best of several runs in turn with NumPy, with every check on.
+load_speed.py has the figures for float32.
 """
 
 import shutil
@@ -131,7 +132,6 @@ def time_large_tensors(root: Path) -> None:
         ("float16", TILES, 16384),
         ("float16", TILES_WITH_EXP, 16384),
         ("float16", TILES, 2048),
-        ("float32", TILES, 8192),
     ):
         (label, formula), (x, y, _) = formulas[key], operands(dtype, LARGE)
         run = kernel_run(root, dtype, key, tile, LARGE // tile // CORES, CORES)

@@ -2,14 +2,18 @@
 
 TYPE_CHECKING = False  # importing `typing` would cost more than all of this module
 if TYPE_CHECKING:
+    from opbuild.calling import load
     from opbuild.registry import OperatorError, Registry, TensorDesc
+    from opbuild.sim import KernelError, Unsupported
 
-__all__ = ["OperatorError", "Registry", "TensorDesc"]
+__all__ = ["KernelError", "OperatorError", "Registry", "TensorDesc", "Unsupported", "load"]
+
+_PACKAGES = {"KernelError": "sim", "Unsupported": "sim", "load": "calling"}
 
 
 def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module 'opbuild' has no attribute '{name}'")
-    from opbuild import registry
+    from importlib import import_module
 
-    return getattr(registry, name)
+    return getattr(import_module(f"opbuild.{_PACKAGES.get(name, 'registry')}"), name)

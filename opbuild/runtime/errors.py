@@ -23,7 +23,7 @@ def findings_in(error: BaseException, fallback: Location) -> tuple[Finding, ...]
     if isinstance(error, UserError):
         # Such as a missing compiler, which says what to install.
         return (error_at("unsupported", fallback, str(error)),)
-    return (error_at("crash", fallback, "the case ran out of memory"),)
+    return (error_at("crash", fallback, "the run needs more memory than it may have"),)
 
 
 def not_modelled(at: Location, message: str) -> Unsupported:

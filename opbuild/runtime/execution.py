@@ -49,13 +49,13 @@ class Execution:
 class PreparedRun:
     """An operator whose kernel is chosen, built and tiled. It runs any number of times."""
 
-    def __init__(self, op: Instance, soc: str, files: SourceTree) -> None:
+    def __init__(self, op: Instance, soc: str, files: SourceTree, *, may_cast: bool = True) -> None:
         """`op` has its outputs inferred. Raises any of `EARLY_ENDS`."""
         self._prototype = op.declaration.prototype
         self._inputs, self._outputs = self._prototype.inputs, self._prototype.outputs
         for tensor in (*self._inputs, *self._outputs):
             _check_layouts(tensor, descs_of(op, tensor))
-        self.placement = place(op, soc, files)
+        self.placement = place(op, soc, files, may_cast=may_cast)
         placed = self.placement.op
         self._kernel, self.launch = build_and_tile(placed, soc, files)
         self._stored_inputs = {t.name: _stored_tensors(op, placed, t) for t in self._inputs}

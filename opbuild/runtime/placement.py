@@ -99,14 +99,14 @@ def with_kernels_table(
     return narrowed, tuple(table)
 
 
-def place(op: Instance, soc: str, files: SourceTree) -> Placement:
+def place(op: Instance, soc: str, files: SourceTree, *, may_cast: bool = True) -> Placement:
     config = find_config(op.operator, find_chip(op.chips, soc))
     entry = files.entry(op.operator, config)
     table = config.columns() if config.aicpu_columns else columns(entry)
     try:
         resolved = op.resolve(soc).columns
     except OperatorError:
-        costs = {column: _cost(op, column, entry) for column in table}
+        costs = {column: _cost(op, column, entry, may_cast) for column in table}
         possible = {column: cost for column, cost in costs.items() if cost is not None}
         if not possible:
             raise
@@ -133,7 +133,7 @@ def _tensors(op: Instance, column: Column) -> Iterator[tuple[Tensor, TensorDesc,
                 yield tensor, desc, cells[position] if position < len(cells) else None
 
 
-def _cost(op: Instance, column: Column, entry: InfoEntry) -> int | None:
+def _cost(op: Instance, column: Column, entry: InfoEntry, may_cast: bool) -> int | None:
     """None if no conversion leads to this column."""
     may_narrow = entry.get("precision_reduce", {}).get("flag", "").lower() != "false"
     total = 0
@@ -141,7 +141,7 @@ def _cost(op: Instance, column: Column, entry: InfoEntry) -> int | None:
         if cell is None:
             return None
         if cell.dtype not in (None, desc.dtype):
-            if tensor.dtype in op.attrs:
+            if tensor.dtype in op.attrs or not may_cast:
                 return None
             if _holds(cell.dtype, desc.dtype):
                 total += _WIDENING

@@ -38,6 +38,13 @@ def read_project(
 
     With `op_types`, only the folders that may declare one of them are read.
     """
+    return read_project_and_paths(root, op_types, jobs)[:2]
+
+
+def read_project_and_paths(
+    root: Path, op_types: Collection[str] = (), jobs: int = 1
+) -> tuple[Project, list[Diagnostic], list[str]]:
+    """Also gives the files and folders that the result depends on."""
     context, settings_diagnostics = read_context(root)
     names = operator_folders(root)
     if op_types:
@@ -51,7 +58,8 @@ def read_project(
         *check_declared_once((operator.type, operator.location) for operator in operators),
         *check_claimed_once(claim for operator in operators for claim in claims_of(operator)),
     ]
-    return Project(context.settings, operators), diagnostics
+    outside = (file for folder in folders for file in folder.outside_files)
+    return Project(context.settings, operators), diagnostics, [*context.files, *names, *outside]
 
 
 def load_project(root: str | Path, op_types: Collection[str] = (), jobs: int = 1) -> Project:

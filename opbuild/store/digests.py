@@ -17,9 +17,9 @@ MISSING = "missing"
 _PATHS_PER_CORE = 250
 
 # A file at or below a path: what follows that path in its own, its ctime, size and inode.
-_Status = tuple[str, int, int, int]
+FileStatus = tuple[str, int, int, int]
 # A path's fingerprint and digest, and whether the memo should gain them.
-_Finding = tuple[str, str, bool]
+_Hashed = tuple[str, str, bool]
 
 
 def digest_of(*parts: str | bytes) -> str:
@@ -31,7 +31,7 @@ def digest_of(*parts: str | bytes) -> str:
     return hasher.hexdigest()[:32]
 
 
-class _Survey(NamedTuple):
+class _Scan(NamedTuple):
     files: list[str]
     # Covers each file's ctime, which no edit can keep, unlike its mtime.
     fingerprint: str
@@ -67,13 +67,13 @@ class Digests:
     def hashing(self, paths: Iterable[str]) -> Iterator[None]:
         """Other cores start on these paths while the block runs."""
         new = [path for path in paths if path not in self._snapshot]
-        with forked_map(self._hash, new, core_count(), _PATHS_PER_CORE) as findings:
+        with forked_map(self._hash, new, core_count(), _PATHS_PER_CORE) as results:
             yield
-            for path, finding in zip(new, findings, strict=True):
-                self._note(path, finding)
+            for path, hashed in zip(new, results, strict=True):
+                self._note(path, hashed)
 
     def listing(self, folder: str) -> dict[str, str]:
-        return {folder + file: self.of(folder + file) for file in self._survey(folder).files}
+        return {folder + file: self.of(folder + file) for file in self._scan(folder).files}
 
     def after_writing(self, paths: Collection[str], now_ns: int) -> dict[str, str]:
         """`now_ns` is by the file system's clock too, and was read after the last write."""
@@ -84,45 +84,51 @@ class Digests:
 
     def is_steady(self, path: str) -> bool:
         """Whether whoever read `path` during this run saw the content that `of` stands for."""
-        survey = self._survey(path)
+        scan = self._scan(path)
         if path in self._snapshot:
-            return survey.fingerprint == self._snapshot[path][0]
-        return survey.newest_change_ns < self._started_ns
+            return scan.fingerprint == self._snapshot[path][0]
+        return scan.newest_change_ns < self._started_ns
 
     def save(self) -> None:
         if self._learnt:
             write_state(self._memo_file, self._memo | self._learnt)
 
-    def _hash(self, path: str) -> _Finding:
-        survey = self._survey(path)
+    def _hash(self, path: str) -> _Hashed:
+        scan = self._scan(path)
         known = self._learnt.get(path) or self._memo.get(path)
-        if known and known[0] == survey.fingerprint:
-            return survey.fingerprint, known[1], False
+        if known and known[0] == scan.fingerprint:
+            return scan.fingerprint, known[1], False
 
         start = os.path.join(self._root, path)
-        contents = (part for file in survey.files for part in (file, _hash_file(start + file)))
-        digest = digest_of(*contents) if survey.files else MISSING
+        contents = (part for file in scan.files for part in (file, _hash_file(start + file)))
+        digest = digest_of(*contents) if scan.files else MISSING
         # A file that changed in the clock's current tick could change again unnoticed.
-        is_settled = survey.newest_change_ns < self._settled_ns
-        return survey.fingerprint, digest, bool(survey.files) and is_settled
+        is_settled = scan.newest_change_ns < self._settled_ns
+        return scan.fingerprint, digest, bool(scan.files) and is_settled
 
-    def _note(self, path: str, finding: _Finding) -> None:
-        fingerprint, digest, is_for_memo = finding
+    def _note(self, path: str, hashed: _Hashed) -> None:
+        fingerprint, digest, is_for_memo = hashed
         self._snapshot[path] = (fingerprint, digest)
         if is_for_memo:
             self._learnt[path] = [fingerprint, digest]
 
-    def _survey(self, path: str) -> _Survey:
-        found: list[_Status] = []
-        _walk(os.path.join(self._root, path), "", (), found)
-        found.sort()
+    def _scan(self, path: str) -> _Scan:
+        found = statuses(os.path.join(self._root, path))
         files = [status[0] for status in found]
         newest = max([status[1] for status in found], default=0)
         # Version 2 writes equal values as equal bytes.
-        return _Survey(files, hashlib.sha256(marshal.dumps(found, 2)).hexdigest()[:32], newest)
+        return _Scan(files, hashlib.sha256(marshal.dumps(found, 2)).hexdigest()[:32], newest)
 
 
-def _walk(start: str, suffix: str, parents: tuple[int, ...], found: list[_Status]) -> None:
+def statuses(path: str) -> list[FileStatus]:
+    """Of the file, or of each file below the folder. Any edit changes the list."""
+    found: list[FileStatus] = []
+    _walk(path, "", (), found)
+    found.sort()
+    return found
+
+
+def _walk(start: str, suffix: str, parents: tuple[int, ...], found: list[FileStatus]) -> None:
     try:
         status = os.stat(start + suffix)
         if stat.S_ISREG(status.st_mode):

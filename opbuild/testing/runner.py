@@ -8,10 +8,8 @@ from typing import Protocol
 from opbuild.store.probes import Probe
 from opbuild.testing import evidence
 from opbuild.testing.preload import PRELOAD, limit_threads
-from opbuild.workers.outcome import Limits, Outcome
+from opbuild.workers.outcome import MEMORY_LIMIT_BYTES, Limits, Outcome
 from opbuild.workers.pool import Pool
-
-MEMORY_LIMIT_BYTES = 8 * 2**30
 
 # Takes the number of jobs, and gives a function to call after each.
 Progress = Callable[[int], AbstractContextManager[Callable[[], None]]]

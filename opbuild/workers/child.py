@@ -1,6 +1,7 @@
 """The inside of a worker process."""
 
 import faulthandler
+import multiprocessing
 import os
 import resource
 import signal
@@ -12,12 +13,21 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from opbuild.workers import reads
-from opbuild.workers.lifetime import end_with_parent
+from opbuild.workers.lifetime import end_after
 from opbuild.workers.outcome import Limits
 from opbuild.workers.watching import Watcher
 
 # A job that prints without end gets an error from `write`, and cannot fill the disk.
 _MAX_FILE_BYTES = 2**29
+
+
+def serve_forked(*arguments: Any) -> None:
+    """`serve`, in a child of the fork server."""
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    os.setsid()
+    end_after(parent.join)
+    serve(*arguments)
 
 
 def serve(
@@ -27,7 +37,6 @@ def serve(
     output_file: str,
     stack_file: str,
 ) -> None:
-    end_with_parent()
     _lower_limit(resource.RLIMIT_DATA, limits.memory_bytes)
     _lower_limit(resource.RLIMIT_FSIZE, _MAX_FILE_BYTES)
     _lower_limit(resource.RLIMIT_CORE, 0)

@@ -1,19 +1,16 @@
 """Keeps a child process from outliving its parent."""
 
-import multiprocessing
 import os
 import signal
 import threading
+from collections.abc import Callable
 
 
-def end_with_parent() -> None:
-    """Call this in the child. It takes with it any process that the child starts."""
-    parent = multiprocessing.parent_process()
-    assert parent is not None
+def end_after(wait_for_parent: Callable[[], object]) -> None:
+    """Call this in a child that leads a process group. The whole group ends with the parent."""
 
     def watch() -> None:
-        parent.join()
+        wait_for_parent()
         os.killpg(0, signal.SIGKILL)
 
-    os.setsid()
     threading.Thread(target=watch, daemon=True).start()

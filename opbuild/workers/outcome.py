@@ -5,6 +5,8 @@ from typing import Any, Literal, NamedTuple
 
 from opbuild.store.probes import Probe
 
+MEMORY_LIMIT_BYTES = 8 * 2**30
+
 _FRAME = re.compile(r'^\s*File "(.+)", line (\d+)', re.MULTILINE)
 
 

@@ -1,30 +1,26 @@
 """Runs jobs in child processes, so that a crash or an endless loop costs only its own job."""
 
 import multiprocessing
-import os
 import signal
 import sys
-import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from multiprocessing import forkserver, resource_tracker
-from multiprocessing.connection import wait
-from tempfile import TemporaryFile
+from multiprocessing.connection import Connection
 from types import ModuleType
 from typing import Any
 
-from opbuild.workers.child import serve
+from opbuild.workers.child import serve_forked
 from opbuild.workers.outcome import Limits, Outcome
-
-_OUTPUT_TAIL_BYTES = 16 * 1024
-# How long a child that is past its time gets to print its stack.
-_GRACE_SECONDS = 0.5
+from opbuild.workers.worker import Process, Worker, wait_for_any
 
 
 def start_server(preload: Sequence[str]) -> None:
     """Returns at once, so that the server's imports overlap with the caller's next steps."""
-    forkserver.set_forkserver_preload(["opbuild.workers.fork_server", serve.__module__, *preload])
+    forkserver.set_forkserver_preload(
+        ["opbuild.workers.fork_server", serve_forked.__module__, *preload]
+    )
     # Starting this helper unblocks the signal, so it goes first.
     resource_tracker.ensure_running()
     with _interrupts_held():
@@ -43,23 +39,23 @@ class Pool:
     ) -> None:
         self._function = function
         self._limits = limits
-        self._idle: list[_Worker] = []
+        self._idle: list[Worker] = []
         self._preload = preload
 
     def run(self, jobs: Sequence[Any], workers: int) -> Generator[tuple[int, Outcome], None, None]:
         """Yields each job's index and outcome as it ends."""
         waiting = deque(enumerate(jobs))
-        busy: list[_Worker] = []
+        busy: list[Worker] = []
         idle = self._idle
         if jobs:
             start_server(self._preload)
         try:
             while waiting or busy:
                 while waiting and len(busy) < workers:
-                    worker = idle.pop() if idle else _Worker(self._function, self._limits)
+                    worker = idle.pop() if idle else Worker(self._start, self._limits)
                     busy.append(worker)
                     worker.begin(*waiting.popleft())
-                for worker in _wait_for_any(busy):
+                for worker in wait_for_any(busy):
                     outcome = worker.finish()
                     busy.remove(worker)
                     if outcome.failure is None:
@@ -74,6 +70,14 @@ class Pool:
     def close(self) -> None:
         while self._idle:
             self._idle.pop().stop()
+
+    def _start(self, pipe: Connection, limits: Limits, output: str, stack: str) -> Process:
+        context = multiprocessing.get_context("forkserver")
+        arguments = (self._function, pipe, limits, output, stack)
+        process = context.Process(target=serve_forked, args=arguments)
+        with _without_main_script(), _interrupts_held():
+            process.start()
+        return process
 
 
 def run_jobs(
@@ -107,85 +111,3 @@ def _without_main_script() -> Iterator[None]:
         yield
     finally:
         sys.modules["__main__"] = script
-
-
-def _wait_for_any(busy: list["_Worker"]) -> list["_Worker"]:
-    soonest = min(worker.deadline for worker in busy)
-    handles = [handle for worker in busy for handle in (worker.pipe, worker.process.sentinel)]
-    ready = wait(handles, timeout=soonest - time.monotonic())
-    now = time.monotonic()
-    return [w for w in busy if w.pipe in ready or w.process.sentinel in ready or w.deadline <= now]
-
-
-class _Worker:
-    def __init__(self, function: Callable[[Any], Any], limits: Limits) -> None:
-        self._limits = limits
-        self._output = TemporaryFile()  # noqa: SIM115
-        self._stack = TemporaryFile()  # noqa: SIM115
-        context = multiprocessing.get_context("forkserver")
-        self.pipe, theirs = context.Pipe()
-        # The files have no name, so not even a killed build leaves them behind.
-        files = [f"/proc/{os.getpid()}/fd/{file.fileno()}" for file in (self._output, self._stack)]
-        self.process = context.Process(target=serve, args=(function, theirs, limits, *files))
-        with _without_main_script(), _interrupts_held():
-            self.process.start()
-        theirs.close()
-        self.index = 0
-        self.deadline = 0.0
-
-    def begin(self, index: int, job: Any) -> None:
-        self.index = index
-        self.deadline = time.monotonic() + self._limits.seconds
-        self._output.truncate(0)
-        # If the child is dead, `finish` says so.
-        with suppress(OSError):
-            self.pipe.send(job)
-
-    def finish(self) -> Outcome:
-        if self.pipe.poll():
-            try:
-                value, files_read, probes, bug = self.pipe.recv()
-            except (EOFError, OSError):
-                return self._death()
-            if isinstance(bug, OSError):
-                raise bug
-            if bug is not None:
-                raise RuntimeError(f"a worker failed:\n{bug}")
-            return Outcome(value, self._printed(), files_read, probes=probes)
-        if not self.process.is_alive():
-            return self._death()
-        self._signal(signal.SIGALRM)
-        self.process.join(_GRACE_SECONDS)
-        reason = f"no result after {self._limits.seconds:g} s"
-        return Outcome(None, self._printed(), (), "timeout", reason, self._last_stack())
-
-    def stop(self) -> None:
-        # The child leads a process group, so a compiler that it started goes with it.
-        self._signal(signal.SIGKILL)
-        self.process.kill()
-        self.process.join()
-        self.process.close()
-        for resource in (self.pipe, self._output, self._stack):
-            resource.close()
-
-    def _signal(self, number: int) -> None:
-        assert self.process.pid is not None
-        with suppress(ProcessLookupError):
-            os.killpg(self.process.pid, number)
-
-    def _death(self) -> Outcome:
-        self.process.join(_GRACE_SECONDS)
-        status = self.process.exitcode or 0
-        reason = f"the process exited with status {status}"
-        if status < 0:
-            reason = f"the process was ended by signal {-status} ({signal.strsignal(-status)})"
-        return Outcome(None, self._printed(), (), "crash", reason, self._last_stack())
-
-    def _printed(self) -> str:
-        size = os.fstat(self._output.fileno()).st_size
-        skipped = max(0, size - _OUTPUT_TAIL_BYTES)
-        tail = os.pread(self._output.fileno(), _OUTPUT_TAIL_BYTES, skipped).decode(errors="replace")
-        return f"[{skipped} earlier bytes left out]\n{tail}" if skipped else tail
-
-    def _last_stack(self) -> str:
-        return os.pread(self._stack.fileno(), 2**16, 0).decode(errors="replace")

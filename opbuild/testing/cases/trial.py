@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
-from msgspec.structs import replace
 
 from opbuild.model.cases import Shape
 from opbuild.model.diagnostic import Finding, UserError
@@ -18,6 +17,7 @@ from opbuild.reports.results import CaseResult
 from opbuild.runtime.errors import EARLY_ENDS, findings_in
 from opbuild.runtime.execution import Execution
 from opbuild.runtime.failure import error_at
+from opbuild.runtime.open_outputs import is_left_open, shape_lists, state_shapes
 from opbuild.runtime.ports import Arrays, as_port, descs_of
 from opbuild.sim import KernelError
 from opbuild.sim.kernel import Array
@@ -92,7 +92,7 @@ class Trial:
         self._set_outputs()
         shapes = self._open_shapes()
         self.op.infer()
-        self._shape_lists(shapes)
+        shape_lists(self.op, shapes)
         self._check_prefilled()
         return self.op
 
@@ -198,14 +198,13 @@ class Trial:
     def _open_shapes(self) -> dict[str, Shapes]:
         """States what op.yaml leaves open: from the case, or else from golden's results."""
         stated: dict[str, Shapes] = {}
-        open_outputs = [o for o in self._prototype.outputs if _lacks_shape(o) or _lacks_count(o)]
+        open_outputs = [o for o in self._prototype.outputs if is_left_open(o)]
         # The case comes first, since golden may take an output that only the case gives a shape.
         for source in (self._shapes_in_case, self._shapes_in_golden):
             for output in open_outputs:
                 if output.name not in stated and (shapes := source(output)):
                     stated[output.name] = shapes
-                    count = len(shapes) if _lacks_count(output) else None
-                    self.op.set_output(output.name, shape=shapes[0], count=count)
+                    state_shapes(self.op, output, shapes)
         return stated
 
     def _shapes_in_case(self, output: Output) -> Shapes:
@@ -215,16 +214,6 @@ class Trial:
     def _shapes_in_golden(self, output: Output) -> Shapes:
         return tuple(array.shape for array in self.golden.get(output.name, []))
 
-    def _shape_lists(self, stated: dict[str, Shapes]) -> None:
-        """An instance takes one shape for a dynamic output, but its tensors may differ."""
-        if "infer" in self.op.operator.host.provides or self.op.operator.hooks:
-            return
-        for output in self._prototype.outputs:
-            descs, shapes = descs_of(self.op, output), stated.get(output.name, ())
-            if output.kind == "dynamic" and _lacks_shape(output) and len(descs) == len(shapes):
-                pairs = zip(descs, shapes, strict=True)
-                self.op.outputs[output.name] = [replace(d, shape=shape) for d, shape in pairs]
-
     def _check_prefilled(self) -> None:
         for output in self._prototype.prefilled:
             given = [list(array.shape) for array in self.inputs.get(output.name, [])]
@@ -233,14 +222,6 @@ class Trial:
                 have, need = (" and ".join(map(str, shapes)) for shapes in (given, needed))
                 message = f"the data for {output.name} is {have or 'empty'}, but it must be {need}"
                 raise CaseFailure("bad-data", self._case.location, message)
-
-
-def _lacks_shape(output: Output) -> bool:
-    return not (output.shape or output.max_shape or output.alias)
-
-
-def _lacks_count(output: Output) -> bool:
-    return output.kind == "dynamic" and output.count is None
 
 
 def _dtype_of(tensor: Tensor, cell: Cell) -> str:

@@ -1,0 +1,83 @@
+"""`opbuild.load`, and the objects that it gives."""
+
+import sys
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+from opbuild.calling.runs import Run
+from opbuild.calling.session import Session
+from opbuild.sim.kernel import KernelError, Unsupported
+
+DEFAULT_TIMEOUT_SECONDS = 300
+
+
+def load(
+    path: str | PathLike[str] = ".",
+    soc: str | None = None,
+    *,
+    timeout: float = DEFAULT_TIMEOUT_SECONDS,
+) -> "Operators":
+    """The operators of the project in the folder `path`, as attributes named by their types.
+
+    Without `soc`, each runs on the first SoC of the project that has it. `timeout` is the most
+    seconds that one call may take.
+    """
+    return Operators(Session(Path(path).resolve(), soc, timeout))
+
+
+class Operators:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def __getattr__(self, op_type: str) -> "Operator":
+        if op_type.startswith("_"):
+            raise AttributeError(op_type)
+        self._session.require(op_type)
+        operator = self.__dict__[op_type] = Operator(self._session, op_type)
+        return operator
+
+    def __dir__(self) -> list[str]:
+        return [*self._session.op_types(), "close"]
+
+    def __repr__(self) -> str:
+        return f"<the operators of {self._session.root}>"
+
+    def close(self) -> None:
+        """Ends the process in which the kernels run. A later call starts another."""
+        self._session.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+
+class Operator:
+    """Takes the inputs and then the attributes, by position or by name.
+
+    An array that is passed under an output's name is filled.
+    """
+
+    def __init__(self, session: Session, op_type: str) -> None:
+        self._session = session
+        self.type = op_type
+
+    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
+        """The output, or a tuple of several. Raises KernelError or Unsupported."""
+        run = self.run(*arguments, **keywords)
+        if run.printed:
+            sys.stdout.write(run.printed)
+        if errors := run.errors:
+            if all(error.code == "unsupported" for error in errors):
+                raise Unsupported(errors[0])
+            raise KernelError(*errors, *(each for each in run.findings if each not in errors))
+        return tuple(run.outputs) if len(run.outputs) > 1 else next(iter(run.outputs), None)
+
+    def run(self, /, *arguments: Any, **keywords: Any) -> Run:
+        """Raises only for a mistake in the arguments or in the project's specs."""
+        return self._session.run(self.type, arguments, keywords)
+
+    def __repr__(self) -> str:
+        return f"<the operator {self.type}>"

@@ -1,0 +1,46 @@
+"""Notices an edit to any file on which the results of calls depend."""
+
+import os.path
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+from opbuild.store import places
+from opbuild.store.digests import FileStatus, statuses
+from opbuild.workers.user_modules import is_system
+
+
+class Sources:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._seen: set[str] = set()
+        self._statuses: dict[str, list[FileStatus]] = {}
+        self._changed_in_use = False
+
+    def add(self, paths: Iterable[str], read_since_ns: int) -> None:
+        """Files or folders, which need not exist. They were read no earlier than that time."""
+        for given in sorted(set(paths) - self._seen):
+            self._seen.add(given)
+            path = os.path.join(self._root, given)
+            if self._is_covered(path):
+                continue
+            found = self._statuses[path] = statuses(path)
+            now_ns = time.time_ns()
+            self._changed_in_use |= any(read_since_ns < ctime <= now_ns for _, ctime, _, _ in found)
+
+    def have_changed(self) -> bool:
+        return self._changed_in_use or any(
+            statuses(path) != found for path, found in self._statuses.items()
+        )
+
+    def _is_covered(self, path: str) -> bool:
+        """Each call checks every path, so none is kept that could tell nothing new."""
+        if path.startswith(f"{self._root}/{places.STATE}/"):
+            return True
+        if is_system(path) and not path.startswith(f"{self._root}/"):
+            return True
+        while path not in self._statuses:
+            path, name = os.path.split(path)
+            if not name or places.is_ignored(name):
+                return False
+        return True
