@@ -18,7 +18,7 @@ import msgspec
 from opbuild.model.compile_options import CompileOptions
 from opbuild.model.record import Record
 from opbuild.native import inputs
-from opbuild.native.compile_errors import CompileError, compile_error
+from opbuild.native.compile_errors import CompileError, blames_source, compile_error
 from opbuild.native.compiler import Compiler, find_compiler
 from opbuild.native.eviction import evict, mark_used
 from opbuild.native.places import PACKAGE, WORKING_FOLDER, Places
@@ -44,6 +44,8 @@ DEBUGGER_VARIABLE = "OPBUILD_UNDER_DEBUGGER"
 _DEBUGGER_FLAGS = ("-g2", "-O0")
 
 _KEPT_PER_COMMAND = 8
+# In place of an output, the cache keeps what the compiler said about wrong code.
+_ERRORS_SUFFIX = ".errors"
 
 
 @dataclass(frozen=True)
@@ -208,6 +210,8 @@ class CompileCache:
         absent = (path for path, exists in entry.exists.items() if not exists)
         built = Built(self.folder / entry.output, self._authors(entry.read), self._authors(absent))
         note_files(map(self._located, (*built.files, *built.absent)))
+        if built.path.suffix == _ERRORS_SUFFIX:
+            raise self._error(built.path.read_text("utf-8"), step)
         return built
 
     def _execute(self, step: _Step, key: str) -> tuple[_Entry, bool]:
@@ -218,13 +222,13 @@ class CompileCache:
             # A folder of its own, since the compiler of a killed process may still be writing.
             scratch = Path(tempfile.mkdtemp(dir=workplace))
             started_ns = time.time_ns()
-            self._spawn(step, scratch)
+            suffix = self._spawn(step, scratch)
             read, candidates = step.dependencies(scratch)
             digests = {path: inputs.file_digest(self._located(path)) or "" for path in read}
             exists = self._probed(path for path in candidates if path not in digests)
             present = [*digests, *(path for path, is_there in exists.items() if is_there)]
             is_settled = not any(self._changed_since(path, started_ns) for path in present)
-            output = self._keep(scratch / "output", step)
+            output = self._keep(scratch / "output", suffix, step)
         finally:
             shutil.rmtree(workplace, ignore_errors=True)
         entry = _Entry(
@@ -235,7 +239,8 @@ class CompileCache:
         )
         return entry, is_settled
 
-    def _spawn(self, step: _Step, scratch: Path) -> None:
+    def _spawn(self, step: _Step, scratch: Path) -> str:
+        """Returns the suffix of what it left as the output."""
         depfile = ("-MD", "-MT", "output", "-MF", str(scratch / "depfile"))
         command = [*self.compiler.command, *step.arguments, "-o", str(scratch / "output")]
         finished = subprocess.run(
@@ -246,15 +251,23 @@ class CompileCache:
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
         )
-        if finished.returncode != 0:
-            output = finished.stdout.decode(errors="replace")
-            raise compile_error(output, step.source, self.places.author_path)
+        if finished.returncode == 0:
+            return step.suffix
+        printed = finished.stdout.decode(errors="replace")
+        # Only a compiler that came to the end of the source lists all the files that it read.
+        if not (blames_source(printed) and (scratch / "depfile").is_file()):
+            raise self._error(printed, step)
+        (scratch / "output").write_text(self.places.portable(printed), "utf-8")
+        return _ERRORS_SUFFIX
 
-    def _keep(self, output: Path, step: _Step) -> Path:
-        kept = self.folder / "outputs" / f"{inputs.file_digest(str(output))}{step.suffix}"
+    def _error(self, printed: str, step: _Step) -> CompileError:
+        return compile_error(printed, step.source, self.places.author_path)
+
+    def _keep(self, output: Path, suffix: str, step: _Step) -> Path:
+        kept = self.folder / "outputs" / f"{inputs.file_digest(str(output))}{suffix}"
         kept.parent.mkdir(exist_ok=True)
         evict(kept.parent)
-        if step.suffix == ".gch":
+        if suffix == ".gch":
             # What the compiler reads instead when a compile's flags rule the precompiled form out.
             write_atomically(kept.with_suffix(""), Path(self._located(step.source)).read_bytes())
         if not (kept.is_file() and kept.stat().st_size == output.stat().st_size):

@@ -52,6 +52,12 @@ def compile_error(
     return CompileError(tuple(dict.fromkeys(findings))[:MAX_FINDINGS], output)
 
 
+def blames_source(output: str) -> bool:
+    """Whether the errors are the code's alone, rather than those of a full disk or a kill."""
+    is_fatal = re.search(r"fatal error:|internal compiler error:", output, re.IGNORECASE)
+    return not is_fatal and any(map(_ERROR.match, output.splitlines()))
+
+
 def _nearest_use(
     lines: list[str], index: int, author_path: Callable[[str], str | None]
 ) -> tuple[str, int] | None:

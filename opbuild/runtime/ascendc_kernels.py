@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from pathlib import Path
 
 from opbuild import sim
 from opbuild.emit.cpp.tiling_structs import kernel_tiling_struct, tiling_struct_name
@@ -31,7 +30,6 @@ def build_for_ascendc(
             message = "an output whose shape an Ascend C kernel decides is not modelled"
             raise not_modelled(output.location, message)
     file = files.kernel_file(config, kernel).path
-    helpers = (files.helper_file(config, kernel, helper) for helper in kernel.helpers)
     arguments = launch.template_arguments if isinstance(launch, HostLaunch) else ()
     source = KernelSource(
         file,
@@ -39,7 +37,6 @@ def build_for_ascendc(
         tuple(_parameters(op, entry, "input")),
         tuple(_parameters(op, entry, "output")),
         _tiling_header(op, launch),
-        tuple(filter(Path.is_file, helpers)),
         launch.key,
         tuple(value for _, value in arguments),
         kernel.auto_sync,

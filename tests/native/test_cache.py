@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from opbuild.native.cache import IN_PROCESS_FLAGS, IN_PROCESS_LINK_FLAGS, CompileCache
+from opbuild.native.compile_errors import CompileError
 from opbuild.native.compiler import find_compiler
 from opbuild.native.eviction import evict
 from tests.native.projects import EXPORT, Project
@@ -211,3 +212,24 @@ def test_a_build_that_was_killed_leaves_nothing_in_the_way(project):
     assert child.exitcode == -signal.SIGKILL
     assert answer(project) == 1
     assert list((project.cache.folder / "partial").iterdir()) == []
+
+
+def test_an_error_is_remembered_until_a_file_changes(project, spawned):
+    if project.cache.compiler.is_clang:
+        pytest.skip("clang++ does not list the files that a failed compile read")
+    project.write("second/value.h", "#define VALUE unknown\n")
+    errors = []
+    for _ in range(2):
+        with pytest.raises(CompileError, match="unknown") as caught:
+            build(project)
+        errors.append(caught.value.findings)
+    assert (errors[0], len(spawned)) == (errors[1], 1)
+    project.write("first/value.h", "#define VALUE 2\n")
+    assert answer(project) == 2
+
+
+def test_a_failure_of_the_assembler_is_not_remembered(project, spawned):
+    for _ in range(2):
+        with pytest.raises(CompileError):
+            build(project, "-Wa,--no-such-option")
+    assert len(spawned) == 2

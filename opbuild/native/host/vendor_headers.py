@@ -19,16 +19,22 @@ _FOLDERS = frozenset(
 _MISSPELLING_LIKENESS = 0.9
 
 
+def missing_header(message: str) -> str | None:
+    """The name that an #include did not find, from a compiler's message."""
+    missing = _MISSING.match(message)
+    return missing[1] if missing else None
+
+
 def missing_vendor_header(
     message: str, stand_ins: Sequence[Path] = (), more_folders: Sequence[str] = ()
 ) -> str | None:
     """From a compiler's message. A name that nearly is one in `stand_ins` is a misspelling."""
-    missing = _MISSING.match(message)
+    missing = missing_header(message)
     if missing is None:
         return None
-    header = PurePosixPath(missing[1])
+    header = PurePosixPath(missing)
     if len(header.parts) < 2 or header.parts[0] not in (*_FOLDERS, *more_folders):
         return None
     modelled = [path.name for folder in stand_ins for path in (folder / header.parent).glob("*.h")]
     is_misspelt = get_close_matches(header.name, modelled, cutoff=_MISSPELLING_LIKENESS)
-    return None if is_misspelt else missing[1]
+    return None if is_misspelt else missing

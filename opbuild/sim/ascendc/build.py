@@ -1,34 +1,41 @@
-"""Compiles an author's Ascend C file, unchanged, into a kernel for one chip and set of dtypes."""
+"""Compiles an author's Ascend C file, unchanged, into a kernel for one chip and set of dtypes.
 
-import re
-from collections.abc import Iterator, Sequence
+No text of the author's is searched. The first compile assumes the usual kernel, and there is
+another only if its errors, or the facts that its library states, ask for one.
+"""
+
+import ctypes
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
-from opbuild.model.diagnostic import Finding
-from opbuild.model.dtypes import DTYPES
 from opbuild.model.soc import Chip
 from opbuild.native.cache import IN_PROCESS_FLAGS, IN_PROCESS_LINK_FLAGS, Built, CompileCache
 from opbuild.native.compile_errors import CompileError
 from opbuild.native.guard import DIVISION_FLAGS, EXIT_LINK_FLAGS, RUNTIME, Guard, LoadError
 from opbuild.native.host.stand_in import INCLUDE
+from opbuild.native.source_lines import line_of_function
 from opbuild.sim.ascendc import vendor
-from opbuild.sim.ascendc.chips import chip_macros, is_modelled, with_library
-from opbuild.sim.ascendc.header import api_header, c_type
+from opbuild.sim.ascendc.build_errors import ENTRY_FILE, explained, is_in_call_of_entry
+from opbuild.sim.ascendc.chips import is_modelled, with_library
+from opbuild.sim.ascendc.facts import FactKind, Facts
+from opbuild.sim.ascendc.header import api_header
 from opbuild.sim.ascendc.kernel import AscendcKernel
-from opbuild.sim.ascendc.launching import Binary, Parameter
-from opbuild.sim.ascendc.tiling_header import TilingHeader
+from opbuild.sim.ascendc.launching import Binary
+from opbuild.sim.ascendc.source import KernelSource, prelude
+from opbuild.sim.ascendc.task_types import TaskType
+from opbuild.sim.ascendc.template_arguments import TemplateArguments
 from opbuild.sim.kernel import KernelError, Unsupported
+from opbuild.sim.machine.faults import Fault
 from opbuild.sim.source import SourceLine
 
 DEFAULT_CPU_SECONDS = 30.0
 
 _FOLDER = Path(__file__).resolve().parent
-_INCLUDE_DIRS = (_FOLDER / "include", INCLUDE / "common")
 # The host shares the library's tiling structs with the kernel.
-_LIBRARY_TILING = INCLUDE / "cann" / "kernel_tiling"
+_INCLUDE_DIRS = (_FOLDER / "include", INCLUDE / "common", INCLUDE / "cann" / "kernel_tiling")
+_PREFIX_END = "#include <opbuild/facts.h>\n#include <opbuild/matmul.h>\n"
 _FLAGS = (
     *("-std=gnu++17", *IN_PROCESS_FLAGS, *DIVISION_FLAGS),
     *("-fno-builtin", "-fwrapv", "-Wno-narrowing"),
@@ -39,78 +46,66 @@ _LINK_FLAGS = (*IN_PROCESS_LINK_FLAGS, *EXIT_LINK_FLAGS)
 _WITHOUT_CPP_LIBRARY = ("-nodefaultlibs", "-lm", "-lc", "-lgcc_s", "-lgcc")
 # Destructors name this routine, which only a throw calls, and a throw needs the C++ library.
 _NO_UNWINDING = 'asm(".weak __gxx_personality_v0");'
-
-_COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
-_KEY_AT_COMPILE_TIME = re.compile(r"TILING_KEY_VAR|(?:constexpr|#\s*(?:el)?if)[^\n]*TILING_KEY_IS")
-_UNDECLARED = re.compile(r"not declared|unknown type|undeclared|does not name")
-_NO_TILING_STRUCT = (
-    "GET_TILING_DATA has no struct to read: give the operator `tiling.data`, or register a struct "
-    "with REGISTER_TILING_DATA_CLASS or REGISTER_TILING_DEFAULT"
-)
-_BARE_LAUNCH = (
-    "a launch with <<<...>>> is not modelled; put it between #ifndef ASCENDC_CPU_DEBUG and #endif"
-)
-_MATMUL = re.compile(r"\bREGIST_MATMUL_OBJ\b")
-_MATMUL_HEADER = re.compile(r"lib/[\w/]*matmul|\bMatmulType\b|namespace matmul\b")
-_ONE_VECTOR_CORE = re.compile(r"\b(?:KERNEL_TYPE_MIX_AIC_1_1|ASCENDC_CUBE_ONLY)\b")
-
-
-@dataclass(frozen=True)
-class KernelSource:
-    """Paths are absolute, or relative to the root of the compile cache."""
-
-    file: Path
-    entry: str
-    inputs: Sequence[Parameter]
-    outputs: Sequence[Parameter]
-    tiling: TilingHeader = field(default_factory=TilingHeader)
-    # The author's headers that the file includes.
-    helpers: Sequence[Path] = ()
-    # Only a templated kernel, or one that tests the key at compile time, is built for one key.
-    tiling_key: int = 0
-    # What the host gave GET_TPL_TILING_KEY. Without them, the key is decoded.
-    template_arguments: Sequence[int] = ()
-    auto_sync: bool = True
-    include_dirs: Sequence[Path] = ()
-    # The author's #define lines.
-    macros: str = ""
-    flags: Sequence[str] = ()
+# The first overload exists only if the entry takes this call.
+_CALL_IF_POSSIBLE = """template <typename... OpbuildPointers>
+auto OpbuildCall(int, OpbuildPointers... opbuild_pointers)
+    -> decltype({entry}(opbuild_pointers...)) {{ return {entry}(opbuild_pointers...); }}
+template <typename... OpbuildPointers>
+void OpbuildCall(long, OpbuildPointers...) {{
+  static_assert(opbuild::kStatedFor<opbuild::kEntryIsNotCalled, OpbuildPointers...>);
+}}
+"""
 
 
 def build_ascendc_kernel(
     cache: CompileCache, source: KernelSource, chip: Chip, cpu_seconds: float = DEFAULT_CPU_SECONDS
 ) -> AscendcKernel:
     """Raises KernelError or Unsupported."""
-    compilation = _Compilation(cache, source, chip)
+    first_line = SourceLine(cache.places.spelled(source.file), 1)
     if not is_modelled(chip):
         message = f"Ascend C on {chip.name} is not modelled"
-        raise Unsupported(compilation.entry_line.finding("unsupported", message))
+        raise Unsupported(first_line.finding("unsupported", message))
+    if not source.entry.isidentifier():
+        raise KernelError(first_line.finding("bad-name", "the entry is no C++ name"))
+    compilation = _Compilation(cache, source, chip)
     try:
-        with ThreadPoolExecutor() as pool:
-            pending_library = pool.submit(compilation.library)
-            guard = Guard(cache)
-        built = pending_library.result()
-        library = guard.load(built)
+        library, task_ratio = compilation.finished()
     except CompileError as error:
-        findings = [compilation.located(finding) for finding in error.findings]
-        if unmodelled := vendor.first_unmodelled(findings):
-            raise Unsupported(unmodelled) from None
-        raise KernelError(*findings) from None
+        raise explained(error, source, cache.places) from None
     except LoadError as error:
         raise KernelError(error.finding) from None
+    except Fault as fault:
+        finding = (compilation.entry_line or first_line).finding(fault.code, fault.message)
+        raise (Unsupported if fault.code == "unsupported" else KernelError)(finding) from None
     binary = Binary(
-        guard,
-        library,
-        compilation.root,
-        compilation.entry_line,
+        library.guard,
+        library.loaded,
+        Path(cache.places.project),
+        compilation.entry_line or first_line,
         with_library(chip),
         source.inputs,
         source.outputs,
         source.auto_sync,
-        compilation.task_ratio,
+        task_ratio,
         cpu_seconds,
     )
     return AscendcKernel(binary)
+
+
+class _Form(NamedTuple):
+    """How the entry is called, and on which kind of core."""
+
+    template_arguments: tuple[str, ...]
+    # If the entry does not take a tentative call, the library says so, and it is no error.
+    is_tentative: bool = False
+    is_cube: bool = False
+
+
+class _Library(NamedTuple):
+    form: _Form
+    guard: Guard
+    loaded: ctypes.CDLL
+    facts: Facts
 
 
 class _Compilation:
@@ -118,13 +113,52 @@ class _Compilation:
         self._cache = cache
         self._source = source
         self._chip = chip
-        self.root = Path(cache.places.project)
         self._flags = _FLAGS if cache.compiler.is_clang else (*_FLAGS, *_GCC_FLAGS)
+        self._stand_ins = vendor.StandInHeaders(cache)
+        self._fixes_key = False
+        self.entry_line: SourceLine | None = None
 
-    def library(self) -> Built:
+    def finished(self) -> tuple[_Library, int]:
+        """The library to run, and its task ratio."""
+        key, given = self._source.tiling_key, self._source.template_arguments
+        library = self._fitted(_Form(tuple(map(str, given)), is_tentative=True))
+        arguments = TemplateArguments(library.facts, key, given)
+        is_called = FactKind.ENTRY_IS_NOT_CALLED not in library.facts
+        is_right = is_called and library.form.template_arguments == arguments.spelled()
+        if library.form.is_tentative and not is_right:
+            library = self._fitted(_Form(arguments.spelled()))
+        task_type = TaskType.of(library.facts, self._chip, key, arguments.task_type())
+        if task_type.may_be_cube_only(library.facts):
+            for_cube = self._library(library.form._replace(is_cube=True))
+            # Without a Matmul object, ASCENDC_CUBE_ONLY changes nothing.
+            if FactKind.HAS_MATMUL in for_cube.facts:
+                library = for_cube
+        return library, task_type.ratio(library.facts, library.form.is_cube)
+
+    def _fitted(self, form: _Form) -> _Library:
+        """There may be template arguments for an entry that is no template on this chip."""
+        try:
+            return self._library(form)
+        except CompileError as error:
+            if not (form.template_arguments and is_in_call_of_entry(error, self._cache.places)):
+                raise
+            as_template = error
+        try:
+            return self._library(_Form(()))
+        except CompileError as error:
+            is_in_call = is_in_call_of_entry(error, self._cache.places)
+            raise (as_template if is_in_call else error) from None
+
+    def _library(self, form: _Form) -> _Library:
+        with ThreadPoolExecutor() as pool:
+            pending = pool.submit(self._built, form)
+            guard = Guard(self._cache)
+        loaded = guard.load(pending.result())
+        return _Library(form, guard, loaded, Facts(loaded))
+
+    def _built(self, form: _Form) -> Built:
         cache = self._cache
-        api = cache.generated("ascendc_api.h", api_header())
-        own_dirs = (*_INCLUDE_DIRS, _LIBRARY_TILING)
+        api = cache.generated("ascendc_api.h", api_header() + _PREFIX_END)
         runtime_flags = ("-std=gnu++17", *IN_PROCESS_FLAGS, "-O2", "-g0")
         # On a cold cache each of these takes a second, so they run side by side.
         with ThreadPoolExecutor() as pool:
@@ -132,122 +166,56 @@ class _Compilation:
                 cache.compile,
                 _FOLDER / "runtime.cpp",
                 runtime_flags,
-                include_dirs=(*own_dirs, RUNTIME),
+                include_dirs=(*_INCLUDE_DIRS, RUNTIME),
             )
-            prefix = cache.precompile(api, self._flags, include_dirs=own_dirs)
-        objects = [self._object(prefix, own_dirs), runtime.result()]
-        try:
-            return cache.link(objects, (*_LINK_FLAGS, *_WITHOUT_CPP_LIBRARY))
-        except CompileError:
-            return cache.link(objects, _LINK_FLAGS)
+            prefix = cache.precompile(api, self._flags, include_dirs=_INCLUDE_DIRS)
+            kernel = self._object(form, prefix)
+            pending_line = pool.submit(line_of_function, kernel.path, self._source.entry)
+            library = self._linked([kernel, runtime.result()])
+        if line := pending_line.result():
+            self.entry_line = SourceLine(*line)
+        return library
 
-    def _object(self, prefix: Built, own_dirs: Sequence[Path]) -> Built:
+    def _linked(self, objects: Sequence[Built]) -> Built:
+        try:
+            return self._cache.link(objects, (*_LINK_FLAGS, *_WITHOUT_CPP_LIBRARY))
+        except CompileError:
+            return self._cache.link(objects, _LINK_FLAGS)
+
+    def _object(self, form: _Form, prefix: Built) -> Built:
+        """The cache remembers a compile that fails, so each attempt is made once for an edit."""
+        while True:
+            try:
+                return self._attempt(form, prefix)
+            except CompileError as error:
+                if self._stand_ins.supply(error.findings):
+                    continue
+                if self._fixes_key or is_in_call_of_entry(error, self._cache.places):
+                    raise
+                # Compilers have too many ways to say that the tiling key is no constant.
+                self._fixes_key = True
+
+    def _attempt(self, form: _Form, prefix: Built) -> Built:
         cache, source, file = self._cache, self._source, self._source.file
-        prelude = cache.generated("prelude.h", "\n".join(self._prelude()) + "\n")
-        forced = ("-include", str(prelude), "-include", cache.places.spelled(file))
+        text = prelude(source, self._chip, fixes_key=self._fixes_key, is_cube=form.is_cube)
+        before = cache.generated("prelude.h", text)
+        forced = ("-include", str(before), "-include", cache.places.spelled(file))
         flags = (*self._flags, *source.flags, *forced)
-        # Our header holds all that is modelled, so each of the vendor's is an empty file. Files
-        # of equal content share a folder.
-        for name in vendor.headers_in(self._text):
-            cache.generated(name, "")
-        empty_headers = cache.generated("kernel_operator.h", "").parent
-        folders = (*own_dirs, *source.include_dirs, file.parent, empty_headers)
-        entry = cache.generated("entry.cpp", self._entry())
+        folders = (*_INCLUDE_DIRS, *source.include_dirs, file.parent, *self._stand_ins.folders())
+        entry = cache.generated(ENTRY_FILE, self._entry(form))
         return cache.compile(entry, flags, include_dirs=folders, prefix=prefix)
 
-    def _prelude(self) -> Iterator[str]:
-        source, chip = self._source, self._chip
-        macros = chip_macros(chip)
-        named: dict[str, Parameter] = {}
-        for parameter in (*source.inputs, *source.outputs):
-            name = parameter.name.upper()
-            if parameter.dtype is not None and name.isidentifier():
-                named[f"{name}_REF" if name in named else name] = parameter
-        for name, parameter in named.items():
-            assert parameter.dtype is not None
-            macros[f"DTYPE_{name}"] = c_type(parameter.dtype)
-            macros[f"ORIG_DTYPE_{name}"] = DTYPES[parameter.dtype].ge_name
-            macros[f"FORMAT_{name}"] = f"FORMAT_{parameter.format}"
-        if _KEY_AT_COMPILE_TIME.search(self._text):
-            macros["TILING_KEY_VAR"] = f"{source.tiling_key}UL"
-            macros["TILING_KEY_IS(key)"] = "(TILING_KEY_VAR == (key))"
-        if chip.split and "ASCENDC_CUBE_ONLY" in self._text:
-            macros |= {"ASCEND_IS_AIC": "constexpr(true)", "ASCEND_IS_AIV": "constexpr(false)"}
-        for name, value in macros.items():
-            yield f"#undef {name.partition('(')[0]}\n#define {name} {value}"
-        yield f"namespace AscendC {{ constexpr uint32_t TOTAL_UB_SIZE = {chip.ub_bytes}; }}"
-        # It has global names, which a kernel that does not ask for them may have taken.
-        if _MATMUL_HEADER.search(self._text):
-            yield "#include <opbuild/matmul.h>"
-        yield source.tiling.declarations
-        if source.tiling.default:
-            yield f"using OpbuildTiling = {source.tiling.default};"
-        # Last, since our headers have other local names than the vendor's, which it could hit.
-        yield source.macros
-
-    def _entry(self) -> str:
+    def _entry(self, form: _Form) -> str:
         source = self._source
-        if not source.entry.isidentifier():
-            raise KernelError(self.entry_line.finding("bad-name", "the entry is no C++ name"))
-        template = ", ".join(self._template_arguments())
+        template = ", ".join(form.template_arguments)
+        entry = f"::{source.entry}{f'<{template}>' if template else ''}"
         count = len(source.inputs) + len(source.outputs) + 2
-        call = f"::{source.entry}{f'<{template}>' if template else ''}"
         arguments = ", ".join(f"opbuild_arguments[{i}]" for i in range(count))
+        call = f"OpbuildCall(0, {arguments})" if form.is_tentative else f"{entry}({arguments})"
         return (
             f"{_NO_UNWINDING}\n"
-            f"void opbuild::Enter(uint8_t **opbuild_arguments) {{ {call}({arguments}); }}\n"
+            "const opbuild::Fact *opbuild_facts;\n"
+            f"{_CALL_IF_POSSIBLE.format(entry=entry) if form.is_tentative else ''}"
+            f"void opbuild::Enter(uint8_t **opbuild_arguments) {{ {call}; }}\n"
             "int64_t opbuild::Schedule(bool has_ended) { return NextCore(nullptr, has_ended); }\n"
         )
-
-    def _template_arguments(self) -> Iterator[str]:
-        """A templated entry is built for the arguments that the tiling key encodes."""
-        source, given = self._source, self._source.template_arguments
-        declaration = rf"template\s*<([^;{{}}]*?)>[^;{{}}<>]*\bvoid\s+{source.entry}\s*\("
-        match = re.search(declaration, self._text)
-        for index, parameter in enumerate(match[1].split(",") if match else ()):
-            decoded = f"opbuild_key_argument(Latest<__COUNTER__>(), {index}, {source.tiling_key}UL)"
-            value = str(given[index]) if index < len(given) else decoded
-            is_type = parameter.split()[0] in ("typename", "class")
-            yield f"::opbuild::TypeOf<{value}>::type" if is_type else value
-
-    @property
-    def task_ratio(self) -> int:
-        """Where cube and vector cores are apart, a block that uses Matmul has two vector cores."""
-        is_mixed = self._chip.split and _MATMUL.search(self._text)
-        return 2 if is_mixed and not _ONE_VECTOR_CORE.search(self._text) else 1
-
-    @cached_property
-    def _text(self) -> str:
-        source = self._source
-        return "\n".join([*map(self._code, (source.file, *source.helpers)), source.macros])
-
-    def _code(self, file: Path) -> str:
-        """The file without its comments, each line where it was."""
-        text = (self.root / file).read_text(errors="replace")
-        return _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
-
-    @cached_property
-    def entry_line(self) -> SourceLine:
-        file = self._cache.places.spelled(self._source.file)
-        code = self._code(self._source.file)
-        match = re.search(rf"void\s+{re.escape(self._source.entry)}\s*\(", code)
-        return SourceLine(file, code.count("\n", 0, match.start()) + 1 if match else 1)
-
-    def located(self, finding: Finding) -> Finding:
-        """An error in generated code belongs to the entry function."""
-        if self._is_at_launch(finding):
-            return SourceLine(finding.file, finding.line).finding("unsupported", _BARE_LAUNCH)
-        if "OpbuildTiling" in finding.message and _UNDECLARED.search(finding.message):
-            return SourceLine(finding.file, finding.line).finding(finding.code, _NO_TILING_STRUCT)
-        if not finding.file.startswith(str(self._cache.folder)):
-            return finding
-        source = self._source
-        names = [p.name for p in (*source.inputs, *source.outputs)] + ["workspace", "tiling"]
-        hint = f"the kernel is called as {source.entry}({', '.join(names)})"
-        is_call = source.entry in finding.message or "argument" in finding.message
-        return self.entry_line.finding(finding.code, finding.message + f"; {hint}" * is_call)
-
-    def _is_at_launch(self, finding: Finding) -> bool:
-        file = self.root / finding.file
-        lines = self._code(file).split("\n") if file.is_file() else []
-        return any("<<<" in line for line in lines[finding.line - 1 : finding.line])

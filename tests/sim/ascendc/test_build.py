@@ -68,7 +68,7 @@ def test_valid_line_that_is_not_modelled(tmp_path, cache_folder, before, named):
 def test_core_that_is_not_modelled(tmp_path, cache_folder, soc):
     with pytest.raises(Unsupported, match=f"Ascend C on {soc}") as caught:
         build(tmp_path, cache_folder, kernel(""), soc)
-    assert (caught.value.finding.file, caught.value.finding.line) == ("test.cpp", 3)
+    assert (caught.value.finding.file, caught.value.finding.line) == ("test.cpp", 1)
 
 
 def test_block_variables_follow_the_core_across_a_barrier(tmp_path, cache_folder):

@@ -1,7 +1,8 @@
 // The Matmul object. It keeps its operands and sizes, and asks the simulator for each block.
+// matmul_names.h shows these names to a kernel.
 #pragma once
 
-namespace AscendC {
+namespace AscendC::opbuild_matmul {
 
 enum class LayoutMode { NONE };
 
@@ -28,6 +29,8 @@ inline constexpr MatmulConfig CFG_NORM, CFG_MDL;
 
 template <typename A, typename B, typename C, typename Bias = C, const auto &kConfig = CFG_NORM>
 class Matmul {
+  static_assert(opbuild::kStatedFor<opbuild::kHasMatmul, A>);
+
  public:
   void Init(const TCubeTiling *tiling, TPipe * = nullptr) {
     tiling_ = *tiling;
@@ -146,17 +149,7 @@ class Matmul {
   bool has_bias_ = false;
 };
 
-}  // namespace AscendC
-
-namespace matmul {
-using namespace AscendC;
-}
-using AscendC::CFG_MDL;
-using AscendC::CFG_NORM;
-using AscendC::CubeFormat;
-using AscendC::GetMDLConfig;
-using AscendC::GetNormalConfig;
-using AscendC::MatmulConfig;
+}  // namespace AscendC::opbuild_matmul
 
 namespace opbuild {
 
@@ -168,15 +161,15 @@ void RegisterMatmuls(Object &, Rest &&...rest);
 
 template <typename Object, typename Tiling, typename... Rest>
 void RegisterMatmuls(Object &object, Tiling *tiling, Rest &&...rest) {
+  static_assert(kStatedFor<kRegistersMatmul, Object>);
   if (tiling != nullptr) object.Init(tiling);
   RegisterMatmuls(rest...);
 }
 
 template <typename Object, typename... Rest>
 void RegisterMatmuls(Object &, Rest &&...rest) {
+  static_assert(kStatedFor<kRegistersMatmul, Object>);
   RegisterMatmuls(rest...);
 }
 
 }  // namespace opbuild
-
-#define REGIST_MATMUL_OBJ(pipe, workspace, ...) ::opbuild::RegisterMatmuls(__VA_ARGS__)

@@ -59,10 +59,10 @@ void PRINTF(const char *format, Values... values) {
 #define REGISTER_TILING_DEFAULT(type) using OpbuildTiling = type
 #define REGISTER_TILING_FOR_TILINGKEY(condition, type)
 #define REGISTER_NONE_TILING
-#define TILING_KEY_IS(key) (::opbuild::TilingKeyIs<(key)>())
-
-#define KERNEL_TASK_TYPE_DEFAULT(type) ::AscendC::DeclareTaskType(type)
-#define KERNEL_TASK_TYPE(key, type) (TILING_KEY_IS(key) ? KERNEL_TASK_TYPE_DEFAULT(type) : void())
+// These forms compile only as code in a function, and never as constants. A kernel that has them
+// elsewhere is compiled again, with its key as a number.
+#define TILING_KEY_VAR ({ +::opbuild::wire->tiling_key; })
+#define TILING_KEY_IS(key) ({ ::opbuild::TilingKeyIs<(key)>(); })
 
 namespace AscendC {
 

@@ -1,60 +1,53 @@
-// Templated tiling keys, as the kernel sees them: a key is decoded into the entry's arguments.
+// Templated tiling keys, as the kernel sees them. Like the vendor's tools, template_arguments.py
+// reads the two lists as text, after the preprocessor has put numbers in place of macros.
 #pragma once
 
-enum { ASCENDC_TPL_1_BW = 1, ASCENDC_TPL_2_BW = 2, ASCENDC_TPL_4_BW = 4, ASCENDC_TPL_8_BW = 8 };
-enum { ASCENDC_TPL_UI_RANGE, ASCENDC_TPL_UI_LIST, ASCENDC_TPL_UI_MIX };
-enum { ASCENDC_TPL_AIV_ONLY, ASCENDC_TPL_AIC_ONLY, ASCENDC_TPL_MIX_AIV_1_0 = 4,
-       ASCENDC_TPL_MIX_AIC_1_0, ASCENDC_TPL_MIX_AIC_1_1, ASCENDC_TPL_MIX_AIC_1_2 };
+#define ASCENDC_TPL_1_BW 1
+#define ASCENDC_TPL_2_BW 2
+#define ASCENDC_TPL_4_BW 4
+#define ASCENDC_TPL_8_BW 8
+#define ASCENDC_TPL_UI_RANGE 0
+#define ASCENDC_TPL_UI_LIST 1
+#define ASCENDC_TPL_UI_MIX 2
 
-namespace opbuild {
+#define ASCENDC_TPL_AIV_ONLY 0
+#define ASCENDC_TPL_AIC_ONLY 1
+#define ASCENDC_TPL_MIX_AIV_1_0 4
+#define ASCENDC_TPL_MIX_AIC_1_0 5
+#define ASCENDC_TPL_MIX_AIC_1_1 6
+#define ASCENDC_TPL_MIX_AIC_1_2 7
+#define ASCENDC_TPL_AICORE 8
+#define ASCENDC_TPL_VECTORCORE 9
+#define ASCENDC_TPL_MIX_AICORE 10
+#define ASCENDC_TPL_MIX_VECTOR_CORE 11
 
-struct KeyField {
-  // With no values listed, the key holds the argument itself and not its position among them.
-  constexpr KeyField(int bits, std::initializer_list<uint64_t> values = {}) : bits(bits) {
-    for (uint64_t value : values) listed[count++] = value;
-  }
+// These say which tensor an argument describes, and are none of its values.
+#define ASCENDC_TPL_INPUT(index)
+#define ASCENDC_TPL_OUTPUT(index)
 
-  constexpr uint64_t Decode(uint64_t position) const {
-    if (count == 0) return position;
-    int next = 1;
-    // A count of ranges, then the first and last value of each. Single values may follow.
-    const uint64_t ranges = listed[0] == ASCENDC_TPL_UI_LIST ? 0 : listed[next++];
-    for (uint64_t range = 0; range < ranges; ++range, next += 2) {
-      if (position <= listed[next + 1] - listed[next]) return listed[next] + position;
-      position -= listed[next + 1] - listed[next] + 1;
-    }
-    return next + position < count ? listed[next + position] : throw "no argument has this key";
-  }
+// Each becomes [kind, name, bits, values...].
+#define ASCENDC_TPL_UINT_DECL(name, bits, ...) ["uint", #name, bits, __VA_ARGS__]
+#define ASCENDC_TPL_BOOL_DECL(name, ...) ["plain", #name, 1, __VA_ARGS__]
+#define ASCENDC_TPL_DTYPE_DECL(name, ...) ["plain", #name, 8, __VA_ARGS__]
+#define ASCENDC_TPL_FORMAT_DECL(name, ...) ["plain", #name, 8, __VA_ARGS__]
+#define ASCENDC_TPL_DATATYPE_DECL(name, ...) ["typename", #name, 8, __VA_ARGS__]
+#define ASCENDC_TPL_KERNEL_TYPE_DECL(name, ...) ["task type", #name, 8, __VA_ARGS__]
 
-  int bits;
-  uint64_t count = 0;
-  uint64_t listed[260] = {};
-};
+#define ASCENDC_TPL_UINT_SEL(name, ...) ["uint", #name, 0, __VA_ARGS__]
+#define ASCENDC_TPL_BOOL_SEL(name, ...) ["plain", #name, 0, __VA_ARGS__]
+#define ASCENDC_TPL_DTYPE_SEL(name, ...) ["plain", #name, 0, __VA_ARGS__]
+#define ASCENDC_TPL_FORMAT_SEL(name, ...) ["plain", #name, 0, __VA_ARGS__]
+#define ASCENDC_TPL_DATATYPE_SEL(name, ...) ["plain", #name, 0, __VA_ARGS__]
+#define ASCENDC_TPL_SHARED_KERNEL_TYPE_SEL(name, ...) ["plain", #name, 0, __VA_ARGS__]
+#define ASCENDC_TPL_KERNEL_TYPE_SEL(...) ["task type", "", 0, __VA_ARGS__]
+#define ASCENDC_TPL_DETERMINISTIC_SEL(...)
+#define ASCENDC_TPL_TILING_STRUCT_SEL(...)
+#define ASCENDC_TPL_ARGS_SEL(...) __VA_ARGS__;
 
-// The first argument has the lowest bits.
-constexpr uint64_t KeyArgument(std::initializer_list<KeyField> fields, int index, uint64_t key) {
-  const KeyField *field = fields.begin();
-  for (; index > 0; --index) key >>= field++->bits;
-  return field->Decode(key & (UINT64_MAX >> (64 - field->bits)));
-}
+// A header without a guard may have a list twice, so each fact gets a name of its own.
+#define OPBUILD_NUMBERED_TEXT(number, kind, ...) \
+  static const ::opbuild::Fact opbuild_text_##number(::opbuild::kind, 0, 0, #__VA_ARGS__);
+#define OPBUILD_TEXT(number, kind, ...) OPBUILD_NUMBERED_TEXT(number, kind, __VA_ARGS__)
 
-// A header without a guard may declare the fields twice. The later overload is then the nearer one.
-template <int kRank>
-struct Latest : Latest<kRank - 1> {};
-template <>
-struct Latest<-1> {};
-
-}  // namespace opbuild
-
-#define ASCENDC_TPL_UINT_DECL(name, bits, ...) ::opbuild::KeyField(bits, {__VA_ARGS__})
-#define ASCENDC_TPL_BOOL_DECL(...) ::opbuild::KeyField(1)
-#define ASCENDC_TPL_DTYPE_DECL(...) ::opbuild::KeyField(8)
-#define ASCENDC_TPL_DATATYPE_DECL(...) ::opbuild::KeyField(8)
-#define ASCENDC_TPL_FORMAT_DECL(...) ::opbuild::KeyField(8)
-#define ASCENDC_TPL_KERNEL_TYPE_DECL(...) ::opbuild::KeyField(8)
-#define ASCENDC_TPL_ARGS_DECL(op, ...)                                                     \
-  constexpr uint64_t opbuild_key_argument(::opbuild::Latest<__COUNTER__>, int index,       \
-                                          uint64_t key) {                                  \
-    return ::opbuild::KeyArgument({__VA_ARGS__}, index, key);                              \
-  }
-#define ASCENDC_TPL_SEL(...)
+#define ASCENDC_TPL_ARGS_DECL(op, ...) OPBUILD_TEXT(__COUNTER__, kDeclaresArguments, __VA_ARGS__)
+#define ASCENDC_TPL_SEL(...) OPBUILD_TEXT(__COUNTER__, kSelectsArguments, __VA_ARGS__)
