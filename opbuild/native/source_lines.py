@@ -6,7 +6,6 @@ import re
 import shutil
 import subprocess
 from collections.abc import Iterable, Sequence
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -55,13 +54,13 @@ def lines_of_calls(return_addresses: Iterable[int]) -> list[Line | None]:
     return _lines_of([frame_at(address - 1) for address in return_addresses])
 
 
-@cache
 def line_of_function(compiled: Path, name: str) -> Line | None:
     """Where the author defines a global function or function template that was compiled."""
-    tool = shutil.which("nm") or shutil.which("llvm-nm")
+    tool = shutil.which("nm")
     if tool is None:
         return None
-    command = [tool, "--defined-only", "--demangle", "--line-numbers", str(compiled)]
+    # Without a target, nm spends nine tenths of its time on loading plugins.
+    command = [tool, "--target=default", "--demangle", "--line-numbers", str(compiled)]
     listing = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
     symbol = rf"^\w+ [TtW] (?:\w+ )?{re.escape(name)}(?:[<(].*)?\t(.*)$"
     return _authors_line("\n".join(re.findall(symbol, listing.stdout, flags=re.MULTILINE)))

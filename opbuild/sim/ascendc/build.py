@@ -5,7 +5,6 @@ another only if its errors, or the facts that its library states, ask for one.
 """
 
 import ctypes
-from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
@@ -61,13 +60,12 @@ def build_ascendc_kernel(
     cache: CompileCache, source: KernelSource, chip: Chip, cpu_seconds: float = DEFAULT_CPU_SECONDS
 ) -> AscendcKernel:
     """Raises KernelError or Unsupported."""
-    first_line = SourceLine(cache.places.spelled(source.file), 1)
+    compilation = _Compilation(cache, source, chip)
     if not is_modelled(chip):
         message = f"Ascend C on {chip.name} is not modelled"
-        raise Unsupported(first_line.finding("unsupported", message))
+        raise Unsupported(compilation.entry_line.finding("unsupported", message))
     if not source.entry.isidentifier():
-        raise KernelError(first_line.finding("bad-name", "the entry is no C++ name"))
-    compilation = _Compilation(cache, source, chip)
+        raise KernelError(compilation.entry_line.finding("bad-name", "the entry is no C++ name"))
     try:
         library, task_ratio = compilation.finished()
     except CompileError as error:
@@ -75,13 +73,13 @@ def build_ascendc_kernel(
     except LoadError as error:
         raise KernelError(error.finding) from None
     except Fault as fault:
-        finding = (compilation.entry_line or first_line).finding(fault.code, fault.message)
+        finding = compilation.entry_line.finding(fault.code, fault.message)
         raise (Unsupported if fault.code == "unsupported" else KernelError)(finding) from None
     binary = Binary(
         library.guard,
         library.loaded,
         Path(cache.places.project),
-        compilation.entry_line or first_line,
+        compilation.entry_line,
         with_library(chip),
         source.inputs,
         source.outputs,
@@ -116,7 +114,8 @@ class _Compilation:
         self._flags = _FLAGS if cache.compiler.is_clang else (*_FLAGS, *_GCC_FLAGS)
         self._stand_ins = vendor.StandInHeaders(cache)
         self._fixes_key = False
-        self.entry_line: SourceLine | None = None
+        # Until a library tells where the entry is.
+        self.entry_line = SourceLine(cache.places.spelled(source.file), 1)
 
     def finished(self) -> tuple[_Library, int]:
         """The library to run, and its task ratio."""
@@ -153,7 +152,10 @@ class _Compilation:
         with ThreadPoolExecutor() as pool:
             pending = pool.submit(self._built, form)
             guard = Guard(self._cache)
-        loaded = guard.load(pending.result())
+        built = pending.result()
+        if line := line_of_function(built.path, self._source.entry):
+            self.entry_line = SourceLine(*line)
+        loaded = guard.load(built)
         return _Library(form, guard, loaded, Facts(loaded))
 
     def _built(self, form: _Form) -> Built:
@@ -169,18 +171,11 @@ class _Compilation:
                 include_dirs=(*_INCLUDE_DIRS, RUNTIME),
             )
             prefix = cache.precompile(api, self._flags, include_dirs=_INCLUDE_DIRS)
-            kernel = self._object(form, prefix)
-            pending_line = pool.submit(line_of_function, kernel.path, self._source.entry)
-            library = self._linked([kernel, runtime.result()])
-        if line := pending_line.result():
-            self.entry_line = SourceLine(*line)
-        return library
-
-    def _linked(self, objects: Sequence[Built]) -> Built:
+        objects = [self._object(form, prefix), runtime.result()]
         try:
-            return self._cache.link(objects, (*_LINK_FLAGS, *_WITHOUT_CPP_LIBRARY))
+            return cache.link(objects, (*_LINK_FLAGS, *_WITHOUT_CPP_LIBRARY))
         except CompileError:
-            return self._cache.link(objects, _LINK_FLAGS)
+            return cache.link(objects, _LINK_FLAGS)
 
     def _object(self, form: _Form, prefix: Built) -> Built:
         """The cache remembers a compile that fails, so each attempt is made once for an edit."""
