@@ -28,12 +28,15 @@ class Pages:
         weakref.finalize(memory, _libc.munmap, base, size_bytes)
         self._bytes = np.frombuffer(memoryview(memory), np.uint8)
 
-    def open(self, address: int, size_bytes: int, *, read_only: bool = False) -> NDArray[np.uint8]:
+    def open(
+        self, address: int, size_bytes: int, *, read_only: bool = False, is_sparse: bool = False
+    ) -> NDArray[np.uint8]:
         """`address` is the start of a page."""
         access = mmap.PROT_READ if read_only else mmap.PROT_READ | mmap.PROT_WRITE
         _checked(_libc.mprotect(address, size_bytes, access))
         # Faulting small pages in one by one costs more than most kernels do.
-        _libc.madvise(address, size_bytes, mmap.MADV_HUGEPAGE)
+        advice = mmap.MADV_NOHUGEPAGE if is_sparse else mmap.MADV_HUGEPAGE
+        _libc.madvise(address, size_bytes, advice)
         return self.view(address, size_bytes)
 
     def view(self, address: int, size_bytes: int) -> NDArray[np.uint8]:

@@ -3,20 +3,20 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from opbuild.sim.ascendc import wire
+from opbuild.sim.ascendc.buffers import LocalBuffer
 from opbuild.sim.machine.faults import Fault
 from opbuild.sim.machine.numbers.conversion import Array, numpy_dtype
-
-if TYPE_CHECKING:
-    from opbuild.sim.ascendc.buffers import LocalBuffer
 
 _KINDS = {"f": "float", "B": "bfloat", "i": "int", "u": "uint", "p": "pointer", "V": "struct"}
 
 
 class Local(NamedTuple):
-    buffer: "LocalBuffer"
+    buffer: LocalBuffer
     offset: int
     size_bytes: int
     dtype: str
@@ -57,9 +57,16 @@ class Value(NamedTuple):
 
     values: Array | Sequence[Any]
     word: int
+    # Whether it is one of the call's data words.
+    is_word: bool = True
 
     def get(self) -> Any:
         return self.values[self.word]
+
+    def column(self, words: Array, first_word: int) -> Array:
+        """Its value in each row of data words, where the call's start at `first_word`."""
+        assert isinstance(self.values, np.ndarray)
+        return words[:, first_word + self.word, None].view(self.values.dtype)[:, 0]
 
 
 class MaskRegister(NamedTuple):
@@ -72,7 +79,7 @@ class MaskRegister(NamedTuple):
 class Reader:
     """Hands out the words of a call's key, and the numbers of its data words."""
 
-    def __init__(self, key: Sequence[int], buffer_of: Callable[[int], "LocalBuffer"]) -> None:
+    def __init__(self, key: Sequence[int], buffer_of: Callable[[int], LocalBuffer]) -> None:
         self.key: Iterator[int] = iter(key)
         self.data: Iterator[int] = iter(range(len(wire.data)))
         self.buffer_of = buffer_of

@@ -212,5 +212,4 @@ class _Compilation:
             "const opbuild::Fact *opbuild_facts;\n"
             f"{_CALL_IF_POSSIBLE.format(entry=entry) if form.is_tentative else ''}"
             f"void opbuild::Enter(uint8_t **opbuild_arguments) {{ {call}; }}\n"
-            "int64_t opbuild::Schedule(bool has_ended) { return NextCore(nullptr, has_ended); }\n"
         )

@@ -1,16 +1,18 @@
 """What one core's kernel has set up: its pools of buffers, queues, flags and mode registers."""
 
 from collections import defaultdict, deque
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Sequence
+from copy import copy as shallow_copy
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from opbuild.sim.ascendc.buffers import LocalBuffer
 from opbuild.sim.machine.checks.order import Flag
-from opbuild.sim.machine.faults import Fault, Site
-from opbuild.sim.machine.numbers.conversion import Array
+from opbuild.sim.machine.faults import Fault
 
 _Item = TypeVar("_Item")
+# A kernel that resets its pipe in a loop makes ever more pools and queues.
+_MOST_REMEMBERED = 128
 
 
 @dataclass(eq=False, slots=True)
@@ -59,19 +61,22 @@ class Numbered(dict[int, _Item]):
         self[len(self) + 1] = item
         return len(self)
 
+    def mapped(self, function: Callable[[_Item], _Item]) -> "Numbered[_Item]":
+        result: Numbered[_Item] = Numbered(self._missing)
+        result.update((number, function(item)) for number, item in self.items())
+        return result
+
     def __missing__(self, number: int) -> _Item:
         raise Fault("bad-argument", self._missing)
 
 
 class CoreState:
-    def __init__(self, index: int) -> None:
-        self.index = index
+    def __init__(self) -> None:
         self.pools: Numbered[Pool] = Numbered("the pool was not given to InitBufPool")
         self.queues: Numbered[Queue] = Numbered("the queue was not given to InitBuffer")
         self.slots: dict[int, Slot] = {}
-        # The latest TPipe: its pool, and its address in the kernel.
+        # That of the latest TPipe.
         self.pipe = Pool(0)
-        self.pipe_address = 0
         # Flags that are set and not yet awaited, by source pipe, target pipe and event.
         self.flags: defaultdict[tuple[int, int, int], deque[Flag]] = defaultdict(deque)
         self.events: defaultdict[str, set[int]] = defaultdict(set)
@@ -80,7 +85,44 @@ class CoreState:
         self.pad_value: Any = None
         self.dequantizing_scale: Any = None
         self.merged_counts: Sequence[Any] = (0, 0, 0, 0)
-        # The bytes of the last sum, and their shadow.
-        self.last_sum: tuple[Array, Array] | None = None
-        # The barrier at which it waits.
-        self.barrier: Site = None
+        # The size of the single sum that GetAccVal would give, or 0.
+        self.last_sum_bytes = 0
+
+    def queue_state(self) -> Hashable | None:
+        """All that the result of a remembered call can depend on. None if that is too much."""
+        if len(self.pools) + len(self.queues) > _MOST_REMEMBERED:
+            return None
+        pools = tuple(
+            (pool.start_bytes, pool.end_bytes, pool.used_bytes) for pool in self.pools.values()
+        )
+        queues = tuple(
+            (
+                queue.depth,
+                queue.cursor,
+                *[(slot.buffer, slot.is_free, slot.freed is None) for slot in queue.slots],
+                *[handle for handle, _, _ in queue.queued],
+            )
+            for queue in self.queues.values()
+        )
+        events = frozenset((event, n) for event, taken in self.events.items() for n in taken)
+        return pools, queues, events
+
+    def copy(self) -> "CoreState":
+        """Buffers and flags never change, so the copy shares them."""
+        copy = shallow_copy(self)
+        slots = {s: replace(s) for queue in self.queues.values() for s in queue.slots}
+        pools = {
+            pool: replace(pool, slots=[slots[slot] for slot in pool.slots])
+            for pool in (*self.pools.values(), self.pipe)
+        }
+        copy.pipe, copy.pools = pools[self.pipe], self.pools.mapped(pools.__getitem__)
+        copy.queues = self.queues.mapped(
+            lambda queue: replace(
+                queue, slots=[slots[slot] for slot in queue.slots], queued=queue.queued.copy()
+            )
+        )
+        copy.slots = {handle: slots[slot] for handle, slot in self.slots.items()}
+        copy.flags = defaultdict(deque, {flag: set_.copy() for flag, set_ in self.flags.items()})
+        copy.events = defaultdict(set, {event: ids.copy() for event, ids in self.events.items()})
+        copy.exposed = self.exposed.copy()
+        return copy

@@ -6,13 +6,14 @@ from functools import cache
 from opbuild.model.dtypes import DTYPES
 from opbuild.model.formats import FORMATS
 from opbuild.sim.ascendc import table
-from opbuild.sim.ascendc.table import Call, Enumeration, Parameter, Struct, kind_of
+from opbuild.sim.ascendc.table import Call, Enumeration, Parameter, Serving, Struct, kind_of
 
 _TENSORS = """namespace AscendC {
 template <typename T> class LocalTensor;
 template <typename T> class GlobalTensor;
 }"""
 
+_PACES = {Serving.DEFERRED: "kDeferred", Serving.REMEMBERED: "kRemembered"}
 _C_TYPES = {"float16": "half", "float32": "float", "float64": "double", "bool": "bool"}
 
 
@@ -90,14 +91,17 @@ def _function(number: int, call: Call) -> str:
     key = [str(number), "caller" if is_own else "OPBUILD_CALLER"]
     key += [word.format(name) for name, kind in call.kinds.items() for word in kind.key]
     data = [word.format(name) for name, kind in call.kinds.items() for word in kind.data]
-    forward = f"opbuild::Forward(key_, sizeof(key_), data_, {8 * len(data)})"
+    if call.serving is Serving.REMEMBERED:
+        key.append("opbuild::wire->core.queue_state")
+    pace = _PACES.get(call.serving, "kAwaited")
+    record = f"opbuild::Record(opbuild::{pace}, key_, {len(key)}, data_, {len(data)})"
     lines = (
         f"template <{template}>" if template else "inline",
         f"{call.result or 'void'} {call.name}({', '.join(parameters)}) {{",
         f"  const opbuild::Mask mask_ = {call.mask};" if call.mask else "",
         f"  const uint64_t key_[] = {{{_words(key)}}};",
         f"  const uint64_t data_[] = {{{_words(data) or 0}}};",
-        f"  return opbuild::BitCast<{call.result}>({forward});" if call.result else f"  {forward};",
+        f"  return opbuild::BitCast<{call.result}>({record});" if call.result else f"  {record};",
         "}",
     )
     return _within(call.namespace, "\n".join(filter(None, lines)))

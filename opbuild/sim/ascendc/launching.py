@@ -1,8 +1,9 @@
-"""Runs a compiled kernel once: binds its tensors, lets its cores run, and collects the findings."""
+"""Launches a compiled kernel: binds its tensors, lets its cores run, and collects the findings."""
 
 import ctypes
 import os
 import re
+import threading
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -17,20 +18,22 @@ from opbuild.native.cache import DEBUGGER_VARIABLE
 from opbuild.native.guard import Guard
 from opbuild.native.source_lines import line_of_call, lines_of_calls
 from opbuild.sim.ascendc import wire
-from opbuild.sim.ascendc.arena import Arena, NeedsSlots, tensor_list
+from opbuild.sim.ascendc.arena import Arena, tensor_list
 from opbuild.sim.ascendc.cache_lines import check_cache_lines
 from opbuild.sim.ascendc.chips import reserved_workspace_bytes
-from opbuild.sim.ascendc.garbage import Garbage
+from opbuild.sim.ascendc.server import Server
 from opbuild.sim.ascendc.session import Session
 from opbuild.sim.kernel import Array, Result
+from opbuild.sim.machine.attempt import Attempt
 from opbuild.sim.machine.checks.order import Order
-from opbuild.sim.machine.faults import Fault, Site
+from opbuild.sim.machine.faults import Fault, Restart, Site
 from opbuild.sim.machine.launch import launch
 from opbuild.sim.machine.machine import Machine
 from opbuild.sim.machine.memory.global_memory import GlobalBuffer
 from opbuild.sim.source import SourceLine
 from opbuild.workers.collector import without_collector
 
+_one_launch_at_a_time = threading.Lock()
 _BUFFER_VARIABLE = re.compile(r"InitBuffer\(\s*(?:this->)?([\w.\[\]]+)")
 
 
@@ -89,57 +92,40 @@ class Arguments:
     # How many of `outputs` are the kernel's parameters. The rest are inputs that it may change.
     output_count: int
 
-    def with_copies(self, fresh_outputs: bool = False) -> "Arguments":
-        """The arrays that are read and written are copied, and on request all outputs."""
-        shared = {id(array) for array in self.inputs}
-        shared |= {id(self.outputs[position]) for position in self.prefilled}
-        copies = {id(a): a.copy() for a in self.outputs if fresh_outputs or id(a) in shared}
-        return replace(
-            self,
-            inputs=[copies.get(id(array), array) for array in self.inputs],
-            outputs=[copies.get(id(array), array) for array in self.outputs],
-        )
 
-
-def run_once(binary: Binary, arguments: Arguments, garbage: Garbage) -> Result:
-    try:
-        # A debugger must be able to read every tensor, and would stop at a fault in an empty slot.
-        return _run(binary, arguments, garbage, is_lazy=DEBUGGER_VARIABLE not in os.environ)
-    except NeedsSlots:
-        return _run(binary, arguments, garbage, is_lazy=False)
-
-
-def _run(binary: Binary, arguments: Arguments, garbage: Garbage, is_lazy: bool) -> Result:
-    arenas: list[Arena] = []
-    barriers: list[SourceLine] = []
+def run(binary: Binary, arguments: Arguments, batching: bool) -> Result:
+    barriers: list[Site] = []
 
     def program(machine: Machine) -> None:
         order = Order(binary.auto_sync)
         arrays = (*arguments.inputs, *arguments.outputs)
-        largest = max(arguments.workspace_bytes, 0, *(array.nbytes for array in arrays))
+        largest = max([_own_workspace_bytes(binary, arguments), *(a.nbytes for a in arrays)])
         lists = sum(p.count is not None for p in (*binary.inputs, *binary.outputs))
-        arenas.append(arena := Arena(len(arrays) + lists + 3, largest, order, is_lazy))
-        machine.site = binary.entry
+        arena = Arena(len(arrays) + lists + 3, largest, order, machine.attempt)
+        machine.on_release, machine.site = arena.release, binary.entry
         _bind(binary, arguments, machine, arena)
         cores = arguments.block_dim * binary.task_ratio
-        session = Session(machine, order, arena, garbage, cores, binary.buffer_name)
+        session = Session(machine, order, arena, cores, binary.buffer_name)
         session.task_ratio = wire.shared.task_ratio = binary.task_ratio
         session.declared_tiling_bytes = (
             len(arguments.tiling.data) if arguments.tiling.layout else None
         )
-        machine.lines_run = partial(_lines_of, session.sites)
         _execute(binary, session)
         if session.last_barrier is not None and arguments.block_dim > 1:
-            barriers.append(binary.line_of(session.last_barrier))
+            barriers.append(session.last_barrier)
         arena.credit_raw_writes()
         check_cache_lines(machine, arena.views)
 
-    try:
-        result = launch(binary.chip, program, binary.line_of)
-        return replace(result, barrier=next(iter(barriers), None))
-    finally:
-        for arena in arenas:
-            arena.pages.release()
+    # A debugger must see each call's result in every tensor, and would stop at an empty slot.
+    is_debugged = DEBUGGER_VARIABLE in os.environ
+    attempt = Attempt(is_optimistic=batching and not is_debugged, copies_tensors=is_debugged)
+    with _one_launch_at_a_time:
+        result = launch(binary.chip, program, binary.line_of, attempt=attempt)
+    return replace(result, barrier=binary.line_of(barriers[0])) if barriers else result
+
+
+def _own_workspace_bytes(binary: Binary, arguments: Arguments) -> int:
+    return max(0, arguments.workspace_bytes - reserved_workspace_bytes(binary.chip))
 
 
 def _lines_of(sites: Iterable[int]) -> list[SourceLine]:
@@ -184,8 +170,7 @@ def _bind(binary: Binary, arguments: Arguments, machine: Machine, arena: Arena) 
 
     reserved = reserved_workspace_bytes(binary.chip)
     name = f"the workspace ({arguments.workspace_bytes} bytes, less {reserved} that are reserved)"
-    own_bytes = max(0, arguments.workspace_bytes - reserved)
-    workspace = arena.place(machine.bind_workspace(name, own_bytes))
+    workspace = arena.place(machine.bind_workspace(name, _own_workspace_bytes(binary, arguments)))
     system = arena.place(machine.bind_workspace("the system workspace", 0))
     data = np.frombuffer(arguments.tiling.data, np.uint8)
     tiling = arena.place(machine.bind_input("the tiling data", data))
@@ -201,17 +186,30 @@ def _execute(binary: Binary, session: Session) -> None:
     machine, shared = session.machine, wire.shared
     if session.block_count < 1:
         raise Fault("bad-argument", "the tiling sets no block_dim, or one below 1")
-    shared.stop, shared.forward = 0, wire.Forward(session.server())
-    start = binary.library.opbuild_launch
+    server = Server(session)
+    machine.lines_run = partial(_lines_of, server.plans.sites)
+    turns = server.turns()
+    next(turns)
+    shared.serve = wire.Serve(turns.send)
+    seconds = min(binary.cpu_seconds, machine.attempt.cpu_seconds or binary.cpu_seconds)
     # The logs of accesses are many small tuples, which a collector would visit again and again.
     with without_collector():
-        outcome = binary.guard.call(start, ctypes.addressof(shared), binary.cpu_seconds)
-    shared.forward = wire.Forward()
+        outcome = binary.guard.call(
+            binary.library.opbuild_launch, ctypes.addressof(shared), seconds
+        )
+    shared.serve = wire.Serve()
+    turns.close()
     session.order.close_all()
     machine.print(outcome.printed)
-    if session.failure is not None:
-        raise session.failure
+    if server.failure is not None:
+        raise server.failure
+    if outcome.printed and machine.attempt.is_optimistic:
+        raise Restart  # The cores' lines are mixed.
     session.arena.check_laziness(outcome.fault.address if outcome.fault else None)
     if outcome.fault is not None:
-        machine.site = SourceLine(*outcome.fault.line) if outcome.fault.line else binary.entry
+        if outcome.fault.line:
+            machine.site = SourceLine(*outcome.fault.line)
+        elif outcome.fault.code != "timeout":
+            # Time may run out between two turns, and then the last call is the best place.
+            machine.site = binary.entry
         machine.halt(Fault(outcome.fault.code, outcome.fault.message))

@@ -1,5 +1,13 @@
-// Gives each core a stack of its own, and carries its calls to the simulator.
-#include <sys/mman.h>
+// Gives each core a stack and globals of its own, and records its calls for the simulator.
+
+// Cores jump between stacks, which a fortified longjmp refuses.
+#undef _FORTIFY_SOURCE
+
+// This file is linked straight after the kernel, whose globals start in language.h.
+asm(".pushsection .data; opbuild_data_end: .popsection;"
+    ".pushsection .bss; opbuild_bss_end: .popsection");
+
+#include <setjmp.h>
 #include <ucontext.h>
 
 #include <cmath>
@@ -7,6 +15,10 @@
 
 #include "exits.cpp"
 #include "opbuild/wire.h"
+
+#pragma GCC visibility push(hidden)
+extern "C" char opbuild_data_start[], opbuild_data_end[], opbuild_bss_start[], opbuild_bss_end[];
+#pragma GCC visibility pop
 
 int64_t block_idx, block_num;
 
@@ -16,63 +28,109 @@ Wire *wire;
 
 namespace {
 
-// The simulator's Python runs on these stacks too.
-constexpr size_t kStackBytes = 4 << 20;
-constexpr size_t kGuardBytes = 1 << 16;
-// Only cores that wait at a barrier hold on to a stack, and those all fit the chip.
-constexpr int kMaxStacks = 256;
+jmp_buf scheduler;
+// The seat whose core is in `wire->core`, and whose globals are in place.
+Seat *seat;
+int64_t answer;
+char *initial_globals;
 
-struct Stack {
-  char *memory;
-  int64_t core;
-  CoreState state;
-  ucontext_t context;
-};
+size_t DataBytes() { return opbuild_data_end - opbuild_data_start; }
+size_t BssBytes() { return opbuild_bss_end - opbuild_bss_start; }
+size_t GlobalBytes() { return DataBytes() + BssBytes(); }
 
-Stack stacks[kMaxStacks];
-Stack *running;
-ucontext_t scheduler;
+void SaveGlobals(char *copy) {
+  memcpy(copy, opbuild_data_start, DataBytes());
+  memcpy(copy + DataBytes(), opbuild_bss_start, BssBytes());
+}
+
+void LoadGlobals(const char *copy) {
+  memcpy(opbuild_data_start, copy, DataBytes());
+  memcpy(opbuild_bss_start, copy + DataBytes(), BssBytes());
+}
 
 void RunCore() {
   Enter(wire->arguments);
-  running->core = -1;
+  wire->core.has_ended = true;
+  _longjmp(scheduler, 1);
 }
 
-Stack *Find(int64_t core) {
-  for (Stack &stack : stacks) {
-    if (stack.core == core) return &stack;
-  }
-  return nullptr;
+void Start() {
+  wire->core = {seat->core.index, nullptr, false, 0, 0, seat->core.queue_state, nullptr, FullMask()};
+  seat->globals = static_cast<char *>(realloc(seat->globals, GlobalBytes() + 1));
+  LoadGlobals(initial_globals);
+  ucontext_t context = {};
+  getcontext(&context);
+  context.uc_stack = {seat->stack, 0, wire->stack_bytes};
+  makecontext(&context, RunCore, 0);
+  setcontext(&context);
 }
 
-Stack *Start(int64_t core) {
-  Stack *stack = Find(-1);
-  if (stack->memory == nullptr) {
-    const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK;
-    stack->memory = static_cast<char *>(mmap(nullptr, kStackBytes, PROT_NONE, flags, -1, 0));
-    mprotect(stack->memory + kGuardBytes, kStackBytes - kGuardBytes, PROT_READ | PROT_WRITE);
+// Runs a core until it gives way.
+void Resume(Seat *next) {
+  if (next != seat) {
+    if (seat != nullptr) SaveGlobals(seat->globals);
+    if (next->core.resume != nullptr) LoadGlobals(next->globals);
+    wire->core = next->core;
+    seat = next;
   }
-  stack->core = core;
-  stack->state = {static_cast<uint64_t>(core), FullMask()};
-  getcontext(&stack->context);
-  stack->context.uc_stack = {stack->memory, 0, kStackBytes};
-  stack->context.uc_link = &scheduler;
-  makecontext(&stack->context, RunCore, 0);
-  return stack;
+  wire->core.call_count = wire->core.word_count = 0;
+  block_idx = seat->core.index / wire->task_ratio;
+  if (_setjmp(scheduler) == 0) {
+    if (seat->core.resume == nullptr) Start();
+    _longjmp(*static_cast<jmp_buf *>(seat->core.resume), 1);
+  }
+  seat->core = wire->core;
+}
+
+__attribute__((noinline)) void GiveWay() {
+  jmp_buf here;
+  wire->core.resume = &here;
+  if (_setjmp(here) == 0) _longjmp(scheduler, 1);
+}
+
+bool IsAlike(const Seat &first, const Seat &other) {
+  const Core &core = first.core;
+  return core.call_count == other.core.call_count && core.has_ended == other.core.has_ended &&
+         memcmp(first.calls, other.calls, core.call_count * sizeof(uint32_t)) == 0;
+}
+
+uint32_t NumberOf(const uint64_t *words, uint64_t count) {
+  uint64_t hash = 0;
+  for (uint64_t i = 0; i < count; ++i) hash = (hash << 7 | hash >> 57) + words[i];
+  uint64_t bucket = (hash * 0x9E3779B97F4A7C15 >> 40) % kBuckets;
+  for (; wire->buckets[bucket] != 0; bucket = (bucket + 1) % kBuckets) {
+    const Key &key = wire->keys[wire->buckets[bucket]];
+    if (key.word_count == count &&
+        memcmp(wire->key_words + key.first_word, words, count * sizeof(uint64_t)) == 0) {
+      return wire->buckets[bucket];
+    }
+  }
+  if (wire->key_count == kKeys || wire->key_word_count + count > kKeyWords) return 0;
+  memcpy(wire->key_words + wire->key_word_count, words, count * sizeof(uint64_t));
+  wire->keys[wire->key_count] = {wire->key_word_count, count};
+  wire->key_word_count += count;
+  return wire->buckets[bucket] = wire->key_count++;
 }
 
 }  // namespace
 
-int64_t Forward(const uint64_t *key, int key_bytes, const uint64_t *data, int data_bytes) {
-  memcpy(wire->key, key, key_bytes);
-  memcpy(wire->data, data, data_bytes);
-  const int64_t result = wire->forward(key_bytes);
-  if (wire->stop && running != nullptr) {
-    running->state = wire->core;
-    // A core that broke a rule is never resumed.
-    if (result < 0) running->core = -1;
-    swapcontext(&running->context, &scheduler);
+int64_t Record(Pace pace, const uint64_t *key, int key_words, const uint64_t *data, int data_words) {
+  Core &core = wire->core;
+  const uint32_t number = NumberOf(key, key_words);
+  const Key &known = wire->keys[number];
+  seat->calls[core.call_count++] = number;
+  uint64_t *words = wire->defers ? seat->words + core.word_count : wire->data;
+  for (int i = 0; i < data_words; ++i) words[i] = data[i];
+  core.word_count += data_words;
+
+  const bool is_full = core.call_count == kTraceCalls || core.word_count > kTraceWords - kCallWords;
+  const bool goes_on = pace == kDeferred || known.is_answered;
+  int64_t result = known.result;
+  if (!wire->defers || is_full || !goes_on) {
+    GiveWay();
+    result = answer;
   }
+  if (pace == kRemembered) core.queue_state = known.queue_state;
   return result;
 }
 
@@ -100,7 +158,7 @@ Region *RegionAt(const void *address) {
 }
 
 void *Reach(Region *region, uint64_t offset, uint64_t size, bool writes) {
-  if (region == nullptr) return nullptr;
+  if (region == nullptr || (wire->core.call_count != 0 && !region->is_input)) return nullptr;
   Run &run = region->runs[writes];
   if (offset > run.end || offset + size < run.start || offset + size > region->reach) {
     return nullptr;
@@ -146,17 +204,20 @@ float Widen(uint16_t bits, int fraction_bits) {
 extern "C" __attribute__((visibility("default"))) void opbuild_launch(void *shared) {
   using namespace opbuild;
   wire = static_cast<Wire *>(shared);
-  running = nullptr;
-  for (Stack &stack : stacks) stack.core = -1;
-  bool has_ended = false;
-  for (int64_t core; (core = Schedule(has_ended)) >= 0;) {
-    Stack *stack = Find(core);
-    running = stack = stack != nullptr ? stack : Start(core);
-    wire->core = stack->state;
-    block_idx = core / wire->task_ratio;
-    block_num = wire->block_count;
-    swapcontext(&scheduler, &stack->context);
-    running = nullptr;
-    has_ended = stack->core < 0;
+  seat = nullptr;
+  answer = 0;
+  block_num = wire->block_count;
+  if (initial_globals == nullptr) {
+    SaveGlobals(initial_globals = static_cast<char *>(malloc(GlobalBytes() + 1)));
   }
+  while (wire->turn_count > 0) {
+    const Seat &first = wire->seats[wire->turn[0]];
+    wire->is_alike = true;
+    for (uint64_t i = 0; i < wire->turn_count; ++i) {
+      Resume(&wire->seats[wire->turn[i]]);
+      if (i > 0 && !IsAlike(first, *seat)) wire->is_alike = false;
+    }
+    answer = wire->serve(first.core.has_ended ? -1 : int64_t(first.calls[first.core.call_count - 1]));
+  }
+  LoadGlobals(initial_globals);
 }

@@ -1,14 +1,16 @@
 """Turns an instruction of the machine, with a call's arguments, into an action."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 from opbuild.sim.ascendc import wire
 from opbuild.sim.ascendc.arguments import Global, Local, Tensor, Value
+from opbuild.sim.ascendc.buffers import LocalBuffer
 from opbuild.sim.ascendc.hazards import run_and_report
 from opbuild.sim.ascendc.session import Session
 from opbuild.sim.ascendc.table import Action
+from opbuild.sim.machine.batches.rows import Access
 from opbuild.sim.machine.checks.order import ATOMIC, MTE2, MTE3, PIPES, READ, WRITE, History, Touch
 from opbuild.sim.machine.memory.buffers import Memory
 from opbuild.sim.machine.memory.patterns import Pattern
@@ -22,7 +24,7 @@ def nothing() -> None:
 
 
 def constant(value: Any) -> Value:
-    return Value((value,), 0)
+    return Value((value,), 0, is_word=False)
 
 
 def in_turn(*actions: Action) -> Action:
@@ -48,6 +50,65 @@ def step(
     scalars: Sequence[Value] = (),
 ) -> Action:
     operation = prepared_for(session.machine.chip)[name, types_of(tensors), parameters]
+    return Step(session, operation, tensors, scalars).run
+
+
+class Step:
+    """One instruction of a call."""
+
+    def __init__(
+        self,
+        session: Session,
+        operation: Operation,
+        tensors: Sequence[Tensor],
+        scalars: Sequence[Value],
+    ) -> None:
+        self.operation = operation
+        self.scalars = tuple(scalars)
+        self.site = session.machine.site
+        self.pipe = PIPES.index(operation.pipe)
+        # None stands for the tensor in global memory.
+        self.operands: tuple[Any, ...] = tuple(
+            (tensor.buffer, tensor.offset) if isinstance(tensor, Local) else None
+            for tensor in tensors
+        )
+        remotes = [tensor for tensor in tensors if isinstance(tensor, Global)]
+        self.remote = remotes[0] if remotes else None
+        self.is_batchable = operation.batchable and len(remotes) <= 1
+        # The first batch that runs it shows these three: what it touches on the chip, and beyond.
+        self.accesses: list[Access] | None = None
+        self.touches: list[Touch] = []
+        self.remote_extent_bytes = 0
+        self._session = session
+        self._tensors = tensors
+        self._run_alone: Action | None = None
+        session.varying_words.update(tensor.word for tensor in remotes)
+        session.varying_words.update(scalar.word for scalar in scalars if scalar.is_word)
+
+    def run(self) -> Any:
+        session = self._session
+        if session.together is not None:
+            return session.together.run(self)
+        if self._run_alone is None:
+            self._run_alone = _alone(session, self.operation, self._tensors, self.scalars)
+        return self._run_alone()
+
+    def learn(self, accesses: list[Access]) -> None:
+        order = self._session.order
+        self.accesses = []
+        for access in accesses:
+            buffer, offset, pattern, writes = access
+            if isinstance(buffer, LocalBuffer):
+                self.accesses.append(access)
+                log = order.log(buffer.view, self.pipe, WRITE if writes else READ)
+                self.touches.append((log, offset, pattern))
+            else:
+                self.remote_extent_bytes = pattern.extent_bytes
+
+
+def _alone(
+    session: Session, operation: Operation, tensors: Sequence[Tensor], scalars: Sequence[Value]
+) -> Action:
     if not isinstance(operation, Computation):
         return _observed(session, operation, tensors, scalars)
     match tensors:
@@ -70,21 +131,16 @@ def _on_chip(
         for number, (tensor, pattern) in enumerate(zip(tensors, patterns, strict=False))
     )
     touch, hazards = order.touch, order.hazards
-    replay: Callable[[Sequence[Any]], bool] | None = None
+    bound = operation.bound(operands)
 
     def act() -> None:
-        nonlocal replay
-        values = [array[word] for array, word in scalars] if scalars else ()
+        values = [array[word] for array, word, _ in scalars] if scalars else ()
         touch(pipe, touches, site)
         if hazards:
             run_and_report(machine, hazards, nothing, None)
         machine.core.executed[operation] += 1
-        if replay is not None and replay(values):
-            return
-        if not operation.shortcut(machine, operands, values):
+        if bound is None or not bound(values):
             operation.apply(machine, operands, values)
-        elif replay is None:
-            replay = operation.replay(operands)
 
     return act
 

@@ -17,7 +17,9 @@ import pkgutil
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from enum import Enum, auto
 from functools import cache, cached_property, partial
+from itertools import takewhile
 from typing import Any, NamedTuple, TypeVar
 
 from opbuild.sim.ascendc import arguments
@@ -39,6 +41,19 @@ _MASKS = {
     "Bits": "opbuild::Masked({0}, {1})",
     "Register": "{1}",
 }
+
+
+class Serving(Enum):
+    """Whether a core waits for a call, and whether cores that all make it are served as one."""
+
+    # The core runs on. The action may only order pipes, set modes and run steps.
+    DEFERRED = auto()
+    # The key and the state of the core's queues decide the result, so only the first core waits.
+    REMEMBERED = auto()
+    # The cores wait, and the action serves them all.
+    TOGETHER = auto()
+    # The core waits, and the action has the machine to itself.
+    ALONE = auto()
 
 
 class Parameter(NamedTuple):
@@ -67,11 +82,12 @@ class Struct:
 
 
 class Call:
-    def __init__(self, signature: str, plan: Planner, family: str) -> None:
+    def __init__(self, signature: str, plan: Planner, family: str, serving: Serving | None) -> None:
         self.signature = " ".join(signature.split())
         self.plan = plan
         # Where the documentation lists it.
         self.family = family
+        self._serving = serving
         match = _SIGNATURE.fullmatch(self.signature)
         assert match is not None, signature
         self._template, qualified, self._parameters, self.result = match.groups()
@@ -91,6 +107,11 @@ class Call:
         """What the planner gets, in the order of the key."""
         passed = [p for p in self.template if p.type is not None and p.name != "set_mask"]
         return {parameter.name: kind_of(parameter) for parameter in (*passed, *self.parameters)}
+
+    @cached_property
+    def serving(self) -> Serving:
+        gives_back = self.result or any(p.type in ("Out", "Address") for p in self.parameters)
+        return self._serving or (Serving.ALONE if gives_back else Serving.DEFERRED)
 
     @property
     def mask(self) -> str | None:
@@ -162,33 +183,37 @@ def struct(name: str, fields: str, *arities: int) -> None:
     structs[plain] = Struct(plain, parsed, plain != name, arities or (len(parsed),))
 
 
-def declare(signature: str, plan: Planner, family: str) -> None:
-    _calls.append(Call(signature, plan, family))
+def declare(signature: str, plan: Planner, family: str, serving: Serving | None = None) -> None:
+    _calls.append(Call(signature, plan, family, serving))
 
 
-def planned(family: str, *signatures: str) -> Callable[[_Function], _Function]:
+def planned(
+    family: str, *signatures: str, serving: Serving | None = None
+) -> Callable[[_Function], _Function]:
     """For a function that plans a call once, and returns the action."""
 
     def register(plan: _Function) -> _Function:
         for signature in signatures:
-            declare(signature, plan, family)
+            declare(signature, plan, family, serving)
         return plan
 
     return register
 
 
-def immediate(family: str, *signatures: str) -> Callable[[_Function], _Function]:
+def immediate(
+    family: str, *signatures: str, serving: Serving | None = None
+) -> Callable[[_Function], _Function]:
     """For a function that does a call's work each time."""
 
     def register(function: _Function) -> _Function:
-        parameters = inspect.signature(function)
+        names = list(inspect.signature(function).parameters)[1:]
 
         def plan(session: object, **given: Any) -> Action:
             # A call by position is much quicker than one by name.
-            bound = parameters.bind(session, **given)
-            return partial(function, *bound.args, **bound.kwargs)
+            leading = [given.pop(name) for name in takewhile(given.__contains__, names)]
+            return partial(function, session, *leading, **given)
 
-        planned(family, *signatures)(plan)
+        planned(family, *signatures, serving=serving)(plan)
         return function
 
     return register

@@ -31,6 +31,14 @@ class Split(Replay):
         self.iteration = iteration
 
 
+class Restart(Exception):
+    """The run is thrown away. The launch starts again, with one core and one call at a time."""
+
+    def __init__(self, copies_tensors: bool = False) -> None:
+        super().__init__()
+        self.copies_tensors = copies_tensors
+
+
 def require(condition: object, message: str, code: str = "bad-argument") -> None:
     if not condition:
         raise Fault(code, message)

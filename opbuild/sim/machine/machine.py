@@ -9,21 +9,19 @@ import numpy as np
 from opbuild.model.diagnostic import Severity
 from opbuild.model.soc import Chip
 from opbuild.sim.kernel import Unsupported
+from opbuild.sim.machine.attempt import Attempt
 from opbuild.sim.machine.checks.race_checker import RaceChecker
-from opbuild.sim.machine.checks.races import SharedBytes
 from opbuild.sim.machine.faults import Fault, Findings, Replay, Site
 from opbuild.sim.machine.memory.access_log import Authors
 from opbuild.sim.machine.memory.buffers import Buffer, Memory, Operand, Space, capacity_bytes
 from opbuild.sim.machine.memory.global_memory import GlobalBuffer, Role
 from opbuild.sim.machine.memory.patterns import Pattern
 from opbuild.sim.machine.memory.taint import (
-    CLEAN,
     UNWRITTEN,
     Origin,
     Origins,
     Tainted,
     as_bytes,
-    per_byte,
 )
 from opbuild.sim.machine.numbers.conversion import Array
 from opbuild.sim.machine.operations.operation import Atomic, Operation, Pipe
@@ -51,9 +49,10 @@ class Core:
 
 class Machine:
     def __init__(
-        self, chip: Chip, resolve: Callable[[Site], SourceLine], shared: SharedBytes | None = None
+        self, chip: Chip, resolve: Callable[[Site], SourceLine], attempt: Attempt | None = None
     ) -> None:
         self.chip = chip
+        self.attempt = attempt or Attempt()
         # The front end sets these three. `loop_indices` gives text such as "i=3, j=0".
         self.site: Site = None
         self.loop_indices: Callable[[], str] = str
@@ -73,8 +72,11 @@ class Machine:
         self.printed: list[str] = []
         self.batched_iterations = 0
         self.halted = False
+        # The garbage that native code has read, by the line where it became garbage.
+        self.scalar_garbage: dict[SourceLine, str] = {}
+        # Frees what the front end holds for this run.
+        self.on_release: Callable[[], object] = tuple
         self._printed_characters = 0
-        self._shared = shared
         self._prepared = prepared_for(chip)
         self._prepared.users.add(self)
         self._tallies: dict[tuple[object, ...], Operation] = {}
@@ -111,8 +113,9 @@ class Machine:
 
     def _bind(self, name: str, role: Role, array: Array | None, size_bytes: int) -> GlobalBuffer:
         buffer = GlobalBuffer(self, name, role, array, size_bytes)
-        if self._shared is not None and self._shared.buffer_number == len(self.globals):
-            buffer.race_checker = RaceChecker(buffer, self._shared)
+        shared = self.attempt.shared
+        if shared is not None and shared.buffer_number == len(self.globals):
+            buffer.race_checker = RaceChecker(buffer, shared)
             buffer.open_fast_paths()
         self.globals.append(buffer)
         return buffer
@@ -126,6 +129,13 @@ class Machine:
         self.core = self.cores[index]
         self.authors.begin_turn(index, self.core.barriers_passed)
         return self.core
+
+    def copy_core(self, source: int, index: int) -> None:
+        """Starts a core as if it had done all that another has."""
+        original, copy = self.cores[source], Core(index)
+        copy.barriers_passed, copy.atomic = original.barriers_passed, original.atomic
+        copy.executed = original.executed.copy()
+        self.cores[index] = copy
 
     def pass_barrier(self) -> None:
         """Orders all that the cores have done before all that they do next."""
@@ -235,10 +245,7 @@ class Machine:
     def _read(self, buffer: Buffer, start: int, pattern: Pattern) -> tuple[Array, Array | None]:
         memory, start = _reach(buffer, start, pattern)
         values = memory.windows[pattern][pattern.subscript(start)]
-        if memory.shadow is None or memory.is_clean(start, start + pattern.extent_bytes):
-            return values, None
-        taint = pattern.read(memory.shadow, start, pattern.shadow_dtype)
-        return values, taint.copy() if np.count_nonzero(taint) else None
+        return values, memory.taint_at(start, pattern)
 
     def _write(
         self,
@@ -258,10 +265,7 @@ class Machine:
             buffer.writes.add(start, pattern, self.authors.current(self.site, atomic))
         memory, at = _reach(buffer, start, pattern)
         memory.windows[pattern][pattern.subscript(at)] = values
-        stays_clean = taint is None and memory.is_clean(at, at + pattern.extent_bytes)
-        if memory.shadow is not None and not stays_clean:
-            marks = CLEAN if taint is None else per_byte(taint, pattern.shadow_dtype)
-            pattern.write(memory.shadow, at, pattern.shadow_dtype, marks)
+        memory.mark(at, pattern, taint)
         if memory is not buffer.memory and isinstance(buffer, GlobalBuffer):
             buffer.keep_edge(memory, start)
         if race_checker is not None:
@@ -327,6 +331,13 @@ class Machine:
                 cause = f"{self.findings.mention(source, self.site)} {origin.verb} {cause}"
             raise Fault("uninitialized", f"{what} depends on garbage: {cause}")
 
+    def give_to_native_code(self, origin: Origin, value: Array, garbage_bits: Array) -> Array:
+        """The bytes that compiled code gets for a scalar with garbage in it."""
+        line = self.findings.line_of(self.site if origin.site is None else origin.site)
+        self.scalar_garbage.setdefault(line, origin.description)
+        filler = self.attempt.filler
+        return value if filler is None else filler.put_into(value, garbage_bits, line)
+
     # Findings
 
     def position(self) -> str:
@@ -353,6 +364,13 @@ class Machine:
             raise Unsupported(self.findings.line_of(self.site).finding(fault.code, fault.message))
         self.report(fault.code, "error", "", fault.message)
         self.halted = True
+
+    def release(self) -> None:
+        """A machine is full of cycles, so its large arrays would wait for the garbage collector."""
+        for buffer in self.globals:
+            buffer.memory.replace(np.zeros(0, np.uint8), None)
+            buffer.race_checker = buffer.original = None
+        self.on_release()
 
 
 def _reach(buffer: Buffer, start: int, pattern: Pattern) -> tuple[Memory, int]:

@@ -17,7 +17,7 @@ from opbuild.sim.ascendc.api.lanes import (
 )
 from opbuild.sim.ascendc.arguments import Local, Value
 from opbuild.sim.ascendc.session import Session
-from opbuild.sim.ascendc.steps import constant, nothing, step
+from opbuild.sim.ascendc.steps import nothing, step
 from opbuild.sim.ascendc.table import Action, declare, immediate, struct
 from opbuild.sim.machine.faults import require
 from opbuild.sim.machine.numbers.conversion import Rounding, convert
@@ -153,11 +153,13 @@ def _copy(session: Session, lanes: Lanes, dst: Local, src: Local) -> Action:
 def _cast(session: Session, lanes: Lanes, dst: Local, src: Local, mode: str) -> Action:
     if (src.dtype, dst.dtype) != ("int32", "float16"):
         return step(session, "vconv", (dst, src), (*lanes, ROUNDINGS[mode]))
+    scale = [None]
+    with_scale = step(session, "vconv_deq", (dst, src), tuple(lanes), [Value(scale, 0, False)])
 
     def dequantize() -> None:
-        scale = session.core.dequantizing_scale
-        require(scale is not None, "Cast from int32 to half needs a scale from SetDeqScale")
-        step(session, "vconv_deq", (dst, src), tuple(lanes), [constant(scale)])()
+        scale[0] = session.core.dequantizing_scale
+        require(scale[0] is not None, "Cast from int32 to half needs a scale from SetDeqScale")
+        with_scale()
 
     return dequantize
 

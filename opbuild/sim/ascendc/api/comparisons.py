@@ -15,7 +15,7 @@ from opbuild.sim.ascendc.api.lanes import (
 from opbuild.sim.ascendc.arguments import Local, MaskRegister, Value
 from opbuild.sim.ascendc.chips import ascendc_abilities
 from opbuild.sim.ascendc.session import Session
-from opbuild.sim.ascendc.steps import nothing, step
+from opbuild.sim.ascendc.steps import in_turn, nothing, step
 from opbuild.sim.ascendc.table import Action, enumeration, planned
 from opbuild.sim.machine.faults import Fault, require
 from opbuild.sim.machine.memory.patterns import BYTE, contiguous
@@ -84,7 +84,8 @@ def _compare_whole(session: Session, dst: Local, src0: Local, src1: Local, mode:
 
 
 def _register(session: Session) -> Local:
-    return Local(session.compare_mask, 0, session.compare_mask.size_bytes, "uint8", 1)
+    register = session.on_chip.compare_mask
+    return Local(register, 0, register.size_bytes, "uint8", 1)
 
 
 _INTO_REGISTER = "<T, bool set_mask = true> Compare(Local<T> src0, Local<T> src1, CMPMODE mode"
@@ -153,8 +154,11 @@ def _select_by_register(
         return nothing
     lanes = Lanes(selected, repeats, *strides_of(given))
     if "bits" in given:
-        scalar = Value(session.compare_mask.memory.data.view(dst.dtype), 0)
-        return _select(session, lanes, dst, given["bits"], src0, scalar, "VSEL_TENSOR_SCALAR_MODE")
+        scalar = Value(session.on_chip.compare_mask.memory.data.view(dst.dtype), 0, is_word=False)
+        select = _select(
+            session, lanes, dst, given["bits"], src0, scalar, "VSEL_TENSOR_SCALAR_MODE"
+        )
+        return in_turn(session.require_alone, select)
     if given["mode"] != "VSEL_CMPMASK_SPR":
         raise Fault("unsupported", "Select by an address in the compare mask is not modelled")
     return _select(session, lanes, dst, _register(session), src0, given["src1"], given["mode"])

@@ -8,7 +8,7 @@ import numpy as np
 from opbuild.sim.ascendc.arguments import Global, Local, Tensor, Value
 from opbuild.sim.ascendc.chips import ascendc_abilities
 from opbuild.sim.ascendc.session import Session
-from opbuild.sim.ascendc.steps import constant, nothing, step
+from opbuild.sim.ascendc.steps import nothing, step
 from opbuild.sim.ascendc.table import Action, declare, immediate, planned, struct
 from opbuild.sim.machine.faults import Fault
 from opbuild.sim.machine.memory.patterns import BLOCK_BYTES
@@ -88,14 +88,19 @@ def _load_padded(session: Session, dst: Local, src: Global, bursts: Any, padding
     if not (padding.leftPadding or padding.rightPadding):
         return step(session, "data_move_unpadded", tensors, _numbers(bursts))
     parameters = (*_numbers(bursts), padding.leftPadding, padding.rightPadding)
+    bits = [0]
+    with_garbage = step(session, "data_move_pad", tensors, parameters)
+    with_value = step(session, "data_move_pad", tensors, parameters, (Value(bits, 0, False),))
 
     def load() -> None:
         # The value stays in its register, as one from SetPadValue does.
         if padding.isPad:
             session.core.pad_value = _bits(padding.paddingValue)
-        bits = session.core.pad_value
-        scalars = () if bits is None else (constant(bits & (1 << 8 * dst.itemsize) - 1),)
-        step(session, "data_move_pad", tensors, parameters, scalars)()
+        if session.core.pad_value is None:
+            with_garbage()
+        else:
+            bits[0] = session.core.pad_value & (1 << 8 * dst.itemsize) - 1
+            with_value()
 
     return load
 

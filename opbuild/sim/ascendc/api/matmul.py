@@ -7,7 +7,7 @@ import numpy as np
 from opbuild.sim.ascendc.arguments import Global, Tensor
 from opbuild.sim.ascendc.session import Session
 from opbuild.sim.ascendc.steps import locate, types_of
-from opbuild.sim.ascendc.table import enumeration, immediate, struct
+from opbuild.sim.ascendc.table import Serving, enumeration, immediate, struct
 from opbuild.sim.machine.faults import Fault, require
 from opbuild.sim.machine.numbers.conversion import numpy_dtype
 from opbuild.sim.machine.operations.operation import Atomic
@@ -31,6 +31,7 @@ _INPUTS = "Global<A> a, Global<B> b, Global<Bias> bias, MatmulBlock block"
     FAMILY,
     f"<A, B, C, Bias> opbuild::Multiply(Global<C> c, {_INPUTS})",
     f"<A, B, C, Bias> opbuild::Multiply(Local<C> c, {_INPUTS})",
+    serving=Serving.ALONE,
 )
 def _multiply(session: Session, c: Tensor, a: Global, b: Global, bias: Global, block: Any) -> None:
     machine, sizes = session.machine, (block.rows, block.depth, block.columns)
@@ -62,6 +63,6 @@ _REFUSALS = {
 enumeration("MatmulRefusal", " ".join(_REFUSALS))
 
 
-@immediate(FAMILY, "opbuild::RefuseMatmul(MatmulRefusal reason)")
+@immediate(FAMILY, "opbuild::RefuseMatmul(MatmulRefusal reason)", serving=Serving.ALONE)
 def _refuse(session: Session, reason: str) -> None:
     raise Fault(*_REFUSALS[reason])

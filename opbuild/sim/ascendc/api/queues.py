@@ -1,16 +1,18 @@
 """TPipe, TBufPool, TBuf and TQue: where buffers lie, and the flags that a queue sets."""
 
-from opbuild.sim.ascendc.arguments import Value
+from functools import partial
+
 from opbuild.sim.ascendc.buffers import LocalBuffer
 from opbuild.sim.ascendc.core import Pool, Queue, Slot
 from opbuild.sim.ascendc.session import Session
-from opbuild.sim.ascendc.table import Action, immediate, planned
+from opbuild.sim.ascendc.table import Action, Serving, immediate, planned
 from opbuild.sim.machine.checks.order import MTE2, MTE3, V
 from opbuild.sim.machine.faults import Fault, require
 from opbuild.sim.machine.memory.patterns import whole_blocks
 
 FAMILY = "Queues"
 _VECTOR_POSITIONS = ("VECIN", "VECOUT", "VECCALC")
+remembered = partial(immediate, FAMILY, serving=Serving.REMEMBERED)
 
 
 def _check_position(*positions: str) -> None:
@@ -49,11 +51,10 @@ def _new_buffer(session: Session, pool: int, size_bytes: int) -> LocalBuffer:
     return session.buffer_at(*_reserve(session, session.core.pools[pool], size_bytes))
 
 
-@immediate(FAMILY, "opbuild::OpenPipe(Word address) -> uint64_t")
-def _open_pipe(session: Session, address: Value) -> int:
-    core = session.core
-    core.pipe, core.pipe_address = Pool(0), address.get()
-    return core.pools.add(core.pipe)
+@remembered("opbuild::OpenPipe() -> uint64_t")
+def _open_pipe(session: Session) -> int:
+    session.core.pipe = Pool(0)
+    return session.core.pools.add(session.core.pipe)
 
 
 @immediate(FAMILY, "opbuild::ClosePipe()")
@@ -61,20 +62,19 @@ def _close_pipe(session: Session) -> None:
     session.order.drain()
 
 
-@immediate(FAMILY, "opbuild::CurrentPipe() -> uint64_t")
-def _current_pipe(session: Session) -> int:
-    require(session.core.pipe_address, "GetTPipePtr needs a TPipe, and none was made")
-    return session.core.pipe_address
+@immediate(FAMILY, "opbuild::LackPipe()", serving=Serving.ALONE)
+def _lack_pipe(session: Session) -> None:
+    raise Fault("bad-argument", "GetTPipePtr needs a TPipe, and none was made")
 
 
-@immediate(FAMILY, "opbuild::MakePool(uint64_t parent, uint32_t size, uint64_t shared) -> uint64_t")
+@remembered("opbuild::MakePool(uint64_t parent, uint32_t size, uint64_t shared) -> uint64_t")
 def _make_pool(session: Session, parent: int, size: int, shared: int) -> int:
     pools = session.core.pools
     start = pools[shared].start_bytes if shared else _reserve(session, pools[parent], size)[0]
     return pools.add(Pool(start, start + whole_blocks(size)))
 
 
-@immediate(FAMILY, "opbuild::ResetPool(uint64_t number)")
+@remembered("opbuild::ResetPool(uint64_t number)")
 def _reset_pool(session: Session, number: int) -> None:
     pool = session.core.pools[number]
     _await_freed(session, pool.slots)
@@ -83,30 +83,25 @@ def _reset_pool(session: Session, number: int) -> None:
         session.core.events.clear()
 
 
-@immediate(
-    FAMILY, "opbuild::MakeBuffer(uint64_t pool, TPosition position, uint32_t size) -> int64_t"
-)
+@remembered("opbuild::MakeBuffer(uint64_t pool, TPosition position, uint32_t size) -> int64_t")
 def _make_buffer(session: Session, pool: int, position: str, size: int) -> int:
     _check_position(position)
     return _new_buffer(session, pool, size).view.handle
 
 
-@immediate(
-    FAMILY, "opbuild::PlaceBuffer(TPosition position, uint32_t start, uint32_t size) -> int64_t"
-)
+@remembered("opbuild::PlaceBuffer(TPosition position, uint32_t start, uint32_t size) -> int64_t")
 def _place_buffer(session: Session, position: str, start: int, size: int) -> int:
     _check_position(position)
     session.machine.note_usage("UB", start + size)
     return session.buffer_at(start, size).view.handle
 
 
-@immediate(FAMILY, "opbuild::RestOfBuffer() -> int64_t")
+@remembered("opbuild::RestOfBuffer() -> int64_t")
 def _rest_of_buffer(session: Session) -> int:
     return session.buffer_at(session.core.pipe.next_byte, session.free_bytes).view.handle
 
 
-@immediate(
-    FAMILY,
+@remembered(
     """opbuild::MakeQueue(uint64_t pool, TPosition source, TPosition destination, int32_t depth,
     uint8_t count, uint32_t size) -> uint64_t""",
 )
@@ -121,7 +116,7 @@ def _make_queue(
     return core.queues.add(Queue(*pipes, depth, slots))
 
 
-@immediate(FAMILY, "opbuild::Allocate(uint64_t number) -> int64_t")
+@remembered("opbuild::Allocate(uint64_t number) -> int64_t")
 def _allocate(session: Session, number: int) -> int:
     queue = session.core.queues[number]
     slots = queue.slots
@@ -141,7 +136,7 @@ def _allocate(session: Session, number: int) -> int:
     )
 
 
-@immediate(FAMILY, "opbuild::Free(uint64_t number, uint64_t handle)")
+@remembered("opbuild::Free(uint64_t number, uint64_t handle)")
 def _free(session: Session, number: int, handle: int) -> None:
     core = session.core
     queue, slot = core.queues[number], core.slots.get(handle)
@@ -155,9 +150,10 @@ def _free(session: Session, number: int, handle: int) -> None:
 @planned(
     FAMILY,
     "opbuild::Enqueue(uint64_t number, uint64_t handle, TPosition source, TPosition destination)",
+    serving=Serving.REMEMBERED,
 )
 def _enqueue(session: Session, number: int, handle: int, source: str, destination: str) -> Action:
-    buffer, (producer, consumer) = session.buffer_of(handle), _pipes(source, destination)
+    buffer, (producer, consumer) = session.on_chip.buffer_of(handle), _pipes(source, destination)
 
     def enqueue() -> None:
         queue = session.core.queues[number]
@@ -169,7 +165,7 @@ def _enqueue(session: Session, number: int, handle: int, source: str, destinatio
     return enqueue
 
 
-@immediate(FAMILY, "opbuild::Dequeue(uint64_t number, uint64_t wanted) -> int64_t")
+@remembered("opbuild::Dequeue(uint64_t number, uint64_t wanted) -> int64_t")
 def _dequeue(session: Session, number: int, wanted: int) -> int:
     queue = session.core.queues[number]
     for position, (handle, consumer, flag) in enumerate(queue.queued):
@@ -181,17 +177,17 @@ def _dequeue(session: Session, number: int, wanted: int) -> int:
     raise Fault("deadlock", f"DeQue waits for ever: no EnQue has put the tensor in {name}")
 
 
-@immediate(FAMILY, "opbuild::CountQueued(uint64_t number) -> int32_t")
+@remembered("opbuild::CountQueued(uint64_t number) -> int32_t")
 def _count_queued(session: Session, number: int) -> int:
     return len(session.core.queues[number].queued)
 
 
-@immediate(FAMILY, "opbuild::CountIdle(uint64_t number) -> int32_t")
+@remembered("opbuild::CountIdle(uint64_t number) -> int32_t")
 def _count_idle(session: Session, number: int) -> int:
     return sum(slot.is_free for slot in session.core.queues[number].slots)
 
 
-@immediate(FAMILY, "opbuild::AwaitFreed(uint64_t number)")
+@remembered("opbuild::AwaitFreed(uint64_t number)")
 def _free_all_events(session: Session, number: int) -> None:
     _await_freed(session, session.core.queues[number].slots)
 

@@ -12,7 +12,7 @@ from opbuild.sim.ascendc.arguments import Local, MaskRegister, Tensor, Value
 from opbuild.sim.ascendc.chips import ascendc_abilities
 from opbuild.sim.ascendc.session import Session
 from opbuild.sim.ascendc.steps import in_turn, nothing, step
-from opbuild.sim.ascendc.table import Action, enumeration, immediate, planned, struct
+from opbuild.sim.ascendc.table import Action, Serving, enumeration, immediate, planned, struct
 from opbuild.sim.machine.faults import Fault, require
 from opbuild.sim.machine.memory.patterns import BLOCK_BYTES
 from opbuild.sim.machine.operations.lanes import COUNTER
@@ -171,13 +171,18 @@ def _transpose_lists(
 
 
 @immediate(
-    FAMILY, "<type element> TransDataTo5HD(Word dst[16], Word src[16], TransDataTo5HDParams how)"
+    FAMILY,
+    "<type element> TransDataTo5HD(Word dst[16], Word src[16], TransDataTo5HDParams how)",
+    serving=Serving.ALONE,
 )
 def _transpose_addresses(
     session: Session, element: str, dst: Sequence[Value], src: Sequence[Value], how: Any
 ) -> None:
     targets, sources = (
-        [Local(*session.buffer_holding(item.get()), 0, "", 0).viewed(element) for item in addresses]
+        [
+            Local(*session.on_chip.buffer_holding(item.get()), 0, "", 0).viewed(element)
+            for item in addresses
+        ]
         for addresses in (dst, src)
     )
     _transpose_lists(session, targets, sources, how)()

@@ -5,6 +5,7 @@ from typing import Any
 
 from opbuild.sim.ascendc.api.lanes import mask_of, width_of
 from opbuild.sim.ascendc.arguments import Local, MaskRegister
+from opbuild.sim.ascendc.buffers import scalar_pattern
 from opbuild.sim.ascendc.session import Session
 from opbuild.sim.ascendc.steps import in_turn, nothing, step
 from opbuild.sim.ascendc.table import Action, declare, enumeration, immediate, planned
@@ -53,19 +54,20 @@ def _by_groups(
 
 
 def _keep_sum(session: Session, result: Local | None) -> None:
-    session.core.last_sum = None
+    session.core.last_sum_bytes = 0 if result is None else result.itemsize
     if result is not None:
-        memory, start = result.buffer.memory, result.buffer.start_bytes + result.offset
-        assert memory.shadow is not None
-        place = slice(start, start + result.itemsize)
-        session.core.last_sum = memory.data[place].copy(), memory.shadow[place].copy()
+        port, pattern = session.port, scalar_pattern(result.itemsize)
+        sum_and_taint = port.load((result.buffer, result.offset), pattern)
+        port.store((session.on_chip.last_sum, 0), pattern, *sum_and_taint)
 
 
 @immediate(FAMILY, "<type element> GetAccVal() -> element")
 def _last_sum(session: Session, element: str) -> int:
-    if session.core.last_sum is None:
+    if not session.core.last_sum_bytes:
         raise Fault("unsupported", "GetAccVal is modelled only after a single sum")
-    return int.from_bytes(session.scalar_from(*session.core.last_sum).tobytes(), "little")
+    pattern = scalar_pattern(session.core.last_sum_bytes)
+    loaded = session.machine.load((session.on_chip.last_sum, 0), pattern)
+    return int.from_bytes(session.scalar_from(*loaded).tobytes(), "little")
 
 
 def _whole(

@@ -4,14 +4,15 @@ import ctypes
 
 import numpy as np
 
+from opbuild.sim.ascendc import wire
 from opbuild.sim.ascendc.arguments import Value
-from opbuild.sim.ascendc.buffers import NativeView, scalar_pattern
+from opbuild.sim.ascendc.buffers import LocalBuffer, NativeView, scalar_pattern
 from opbuild.sim.ascendc.hazards import run_and_report
-from opbuild.sim.ascendc.session import Session
+from opbuild.sim.ascendc.session import Session, Together
 from opbuild.sim.ascendc.steps import nothing
-from opbuild.sim.ascendc.table import immediate
+from opbuild.sim.ascendc.table import Serving, immediate
 from opbuild.sim.machine.checks.order import READ, WRITE, S
-from opbuild.sim.machine.faults import Fault
+from opbuild.sim.machine.faults import Fault, Replay, Restart
 from opbuild.sim.machine.memory.global_memory import GlobalBuffer
 from opbuild.sim.machine.memory.taint import CLEAN, UNWRITTEN, Origin
 
@@ -21,21 +22,29 @@ FAMILY = "Scalars"
 @immediate(
     FAMILY,
     "opbuild::Access(uint64_t handle, uint32_t size, bool writes, Word place, Word spare) -> bool",
+    serving=Serving.TOGETHER,
 )
 def _access(
     session: Session, handle: int, size: int, writes: bool, place: Value, spare: Value
 ) -> int:
     """Gives 1 if the kernel may now do the access itself."""
+    if handle and session.together is not None:
+        buffer = session.on_chip.buffer_of(handle)
+        _access_together(session, session.together, buffer, size, writes, place, spare)
+        return 0
     if handle:
-        view, offset = session.buffer_of(handle).view, place.get()
+        view, offset = session.on_chip.buffer_of(handle).view, place.get()
     else:
         view, offset = session.arena.locate(place.get())
+        if writes or not view.is_input:
+            session.require_alone()
         session.arena.move_in(view)
     manner = WRITE if writes else READ
     is_ordered = _order(session, view, manner)
     if is_ordered and _is_plain(view, offset, size, writes):
         view.open(manner, offset, session.machine.site)
         return 1
+    session.require_alone()
     if not is_ordered:
         view.close()
         order = session.order
@@ -44,6 +53,35 @@ def _access(
         run_and_report(session.machine, order.hazards, nothing, None)
     (_store if writes else _load)(session, view, offset, size, spare.get())
     return 0
+
+
+def _access_together(
+    session: Session,
+    together: Together,
+    buffer: LocalBuffer,
+    size: int,
+    writes: bool,
+    place: Value,
+    spare: Value,
+) -> None:
+    """Each core has the element in a row of its own, so none may reach it natively."""
+    offset, pattern = together.same_word(place), scalar_pattern(size)
+    if not (writes or _is_plain(buffer.view, offset, size, writes)):
+        raise Replay
+    order, manner = session.order, WRITE if writes else READ
+    if order.auto_sync:
+        _order(session, buffer.view, manner)
+    else:
+        order.touch(
+            S, ((order.log(buffer.view, S, manner), offset, pattern),), session.machine.site
+        )
+        if order.hazards:
+            raise Restart
+    stacks, variables = together.on_stacks(spare, size)
+    if writes:
+        together.rows.store((buffer, offset), pattern, stacks[variables])
+    else:
+        stacks[variables] = together.rows.load((buffer, offset), pattern)[0]
 
 
 def _order(session: Session, view: NativeView, manner: int) -> bool:
@@ -83,14 +121,21 @@ def _unset_size(session: Session) -> int:
     description = "the size of a GlobalTensor that SetGlobalBuffer was given no size for"
     origin = Origin(session.machine.site, "size", description)
     zeros = np.zeros(4, np.uint8)
-    value = session.garbage.read(session.machine, origin, zeros, ~zeros)
+    value = session.machine.give_to_native_code(origin, zeros, ~zeros)
     return int.from_bytes(value.tobytes(), "little")
 
 
-@immediate(FAMILY, "opbuild::Expose(uint64_t handle)")
+@immediate(FAMILY, "opbuild::StopDeferring()", serving=Serving.ALONE)
+def _stop_deferring(session: Session) -> None:
+    """Through a pointer or a reference, the kernel must see what each earlier call has done."""
+    wire.shared.defers = False
+
+
+@immediate(FAMILY, "opbuild::Expose(uint64_t handle)", serving=Serving.ALONE)
 def _expose(session: Session, handle: int) -> None:
     """Nothing that happens through a raw pointer is seen, so the buffer counts as written."""
-    buffer = session.buffer_of(handle)
+    _stop_deferring(session)
+    buffer = session.on_chip.buffer_of(handle)
     if buffer not in session.core.exposed:
         session.core.exposed.add(buffer)
         assert buffer.memory.shadow is not None
@@ -100,6 +145,6 @@ def _expose(session: Session, handle: int) -> None:
         _order(session, buffer.view, WRITE)
 
 
-@immediate(FAMILY, "opbuild::PastList(uint32_t index, uint32_t count)")
+@immediate(FAMILY, "opbuild::PastList(uint32_t index, uint32_t count)", serving=Serving.ALONE)
 def _past_list(session: Session, index: int, count: int) -> None:
     raise Fault("out-of-bounds", f"asks for tensor {index} of a list of {count}")

@@ -5,7 +5,7 @@ from typing import Any
 from opbuild.sim.ascendc.chips import ascendc_abilities
 from opbuild.sim.ascendc.session import Session
 from opbuild.sim.ascendc.steps import nothing
-from opbuild.sim.ascendc.table import Action, immediate, planned
+from opbuild.sim.ascendc.table import Action, Serving, immediate, planned
 from opbuild.sim.machine.checks.order import PIPES
 from opbuild.sim.machine.faults import Fault, require
 from opbuild.sim.machine.operations.table import check_range
@@ -88,7 +88,9 @@ def _data_barrier(session: Session, memory: str) -> None:
     session.order.drain()
 
 
-@immediate(FAMILY, "opbuild::FindEvent(HardEvent event, bool takes) -> int8_t")
+@immediate(
+    FAMILY, "opbuild::FindEvent(HardEvent event, bool takes) -> int8_t", serving=Serving.REMEMBERED
+)
 def _find_event(session: Session, event: str, takes: bool) -> int:
     taken, numbers = session.core.events[event], _event_numbers(session)
     require(len(taken) < len(numbers), f"all {len(numbers)} event IDs of {event} are taken")
@@ -98,12 +100,14 @@ def _find_event(session: Session, event: str, takes: bool) -> int:
     return number
 
 
-@immediate(FAMILY, "opbuild::ReleaseEvent(HardEvent event, int32_t number)")
+@immediate(
+    FAMILY, "opbuild::ReleaseEvent(HardEvent event, int32_t number)", serving=Serving.REMEMBERED
+)
 def _release_event(session: Session, event: str, number: int) -> None:
     session.core.events[event].discard(number)
 
 
-@immediate(FAMILY, "<bool vector_only = true> SyncAll()")
+@immediate(FAMILY, "<bool vector_only = true> SyncAll()", serving=Serving.TOGETHER)
 def _sync_all(session: Session, vector_only: bool) -> None:
     chip = session.machine.chip
     if not chip.split:
@@ -116,13 +120,9 @@ def _sync_all(session: Session, vector_only: bool) -> None:
     FAMILY,
     """<bool vector_only = true> SyncAll(Global<int32_t> shared, Local<int32_t> scratch,
     int32_t cores = 0)""",
+    serving=Serving.TOGETHER,
 )
 def _sync_all_in_software(session: Session, cores: int, **_: object) -> None:
     if cores not in (0, session.block_count):
         raise Fault("unsupported", "SyncAll among only some of the cores is not modelled")
     session.wait_at_barrier()
-
-
-@immediate(FAMILY, "opbuild::NextCore(bool has_ended) -> int64_t")
-def _next_core(session: Session, has_ended: bool) -> int:
-    return session.next_core(has_ended)

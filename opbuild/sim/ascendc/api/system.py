@@ -11,7 +11,7 @@ from opbuild.sim.ascendc import wire
 from opbuild.sim.ascendc.arguments import Tensor, Value, dtype_of
 from opbuild.sim.ascendc.session import Session
 from opbuild.sim.ascendc.steps import locate
-from opbuild.sim.ascendc.table import enumeration, immediate
+from opbuild.sim.ascendc.table import Serving, enumeration, immediate
 from opbuild.sim.machine.faults import Fault
 from opbuild.sim.machine.memory.patterns import contiguous
 from opbuild.sim.machine.numbers.conversion import numpy_dtype
@@ -55,7 +55,9 @@ def _declare_task_type(session: Session, kind: str) -> None:
         raise Fault("unsupported", f"{kind} is not modelled for this kernel")
 
 
-@immediate("Debugging", "opbuild::Print(uint32_t count, Word text, Word words)")
+@immediate(
+    "Debugging", "opbuild::Print(uint32_t count, Word text, Word words)", serving=Serving.ALONE
+)
 def _print(session: Session, count: int, text: Value, words: Value) -> None:
     """Like the vendor's, it goes by each argument's type, whatever width the format names."""
     packed = np.frombuffer(ctypes.string_at(words.get(), 2 * count * wire.WORD_BYTES), np.uint64)
@@ -98,6 +100,7 @@ def _text(address: int) -> str:
     "<T> opbuild::Dump(Global<T> tensor, uint32_t tag, uint32_t count)",
     "<T> DumpAccChkPoint(Local<T> tensor, uint32_t tag, uint32_t first, uint32_t count)",
     "<T> DumpAccChkPoint(Global<T> tensor, uint32_t tag, uint32_t first, uint32_t count)",
+    serving=Serving.ALONE,
 )
 def _dump(session: Session, tensor: Tensor, tag: int, count: int, first: int = 0) -> None:
     if not count:
@@ -112,11 +115,11 @@ def _dump(session: Session, tensor: Tensor, tag: int, count: int, first: int = 0
     machine.print(f"{heading}: [{', '.join(shown)}]\n")
 
 
-@immediate("Debugging", "FailAssertion(Word condition)")
+@immediate("Debugging", "FailAssertion(Word condition)", serving=Serving.ALONE)
 def _fail_assertion(session: Session, condition: Value) -> None:
     raise Fault("crash", f"assertion failed: {_text(condition.get())}")
 
 
-@immediate("Debugging", "Trap()", "::trap()")
+@immediate("Debugging", "Trap()", "::trap()", serving=Serving.ALONE)
 def _trap(session: Session) -> None:
     raise Fault("crash", "the kernel called Trap")

@@ -19,12 +19,11 @@ from opbuild.sim.machine.machine import Machine
 from opbuild.sim.machine.memory.buffers import Buffer
 from opbuild.sim.machine.memory.global_memory import GlobalBuffer, bytes_of
 from opbuild.sim.machine.memory.intervals import Owned, conflicting, joined
+from opbuild.sim.machine.memory.offsets import Offsets, as_array, as_starts, bounds, difference
 from opbuild.sim.machine.memory.patterns import BYTE, Pattern, Starts, contiguous
 from opbuild.sim.machine.memory.taint import CLEAN, per_byte
 from opbuild.sim.machine.numbers.conversion import Array
 from opbuild.sim.machine.operations.operation import AnyOperand, Atomic, Operation
-
-Offsets = int | range | Array
 
 
 class _Access(NamedTuple):
@@ -42,29 +41,6 @@ class _Undo(NamedTuple):
     pattern: Pattern
     data: Array
     shadow: Array | None
-
-
-def as_array(offsets: Offsets) -> Array:
-    if isinstance(offsets, range):
-        return np.arange(offsets.start, offsets.stop, offsets.step)
-    return np.asarray(offsets)
-
-
-def _bounds(offsets: Offsets) -> tuple[int, int]:
-    if isinstance(offsets, int):
-        return offsets, offsets
-    if isinstance(offsets, range):
-        return (offsets[0], offsets[-1]) if offsets.step > 0 else (offsets[-1], offsets[0])
-    return int(offsets.min()), int(offsets.max())
-
-
-def difference(first: Offsets, second: Offsets) -> int | Array:
-    if isinstance(first, int) and isinstance(second, int):
-        return first - second
-    if isinstance(first, range) and isinstance(second, range) and first.step == second.step:
-        return first.start - second.start
-    gaps = as_array(first) - as_array(second)
-    return int(gaps[0]) if (gaps == gaps[0]).all() else gaps
 
 
 class Batch:
@@ -105,7 +81,7 @@ class Batch:
             values, taint = private.read(_plain(offsets), self.rows, pattern)
         else:
             self._accesses[buffer].append(self._access(offsets, pattern, False))
-            memory, starts = buffer.memory, _starts(buffer, offsets)
+            memory, starts = buffer.memory, as_starts(offsets, buffer.start_bytes)
             values = pattern.read(memory.data, starts, pattern.dtype)
             taint = _taint(buffer, starts, pattern, low, end)
         return values, None if taint is None else self.machine.attributed(taint, operand, pattern)
@@ -138,7 +114,7 @@ class Batch:
     ) -> None:
         buffer, offsets = operand
         low, end = self._admit(buffer, offsets, pattern, writes=True)
-        memory, starts = buffer.memory, _starts(buffer, offsets)
+        memory, starts = buffer.memory, as_starts(offsets, buffer.start_bytes)
         assert isinstance(buffer, GlobalBuffer)
         is_untracked = memory.shadow is None and buffer.role == "output"
         if is_untracked or _taint(buffer, starts, pattern, low, end) is not None:
@@ -160,7 +136,7 @@ class Batch:
         end: int,
     ) -> None:
         buffer, offsets = operand
-        memory, starts, shadow = buffer.memory, _starts(buffer, offsets), None
+        memory, starts, shadow = buffer.memory, as_starts(offsets, buffer.start_bytes), None
         if isinstance(offsets, int) and (self.rows is None or len(self.rows) > 1):
             raise Replay
         if memory.shadow is None and taint is not None:
@@ -185,7 +161,7 @@ class Batch:
         self, buffer: Buffer, offsets: Offsets, pattern: Pattern, writes: bool
     ) -> tuple[int, int]:
         """Checks every iteration's access, and gives the range that holds them all."""
-        low, high = _bounds(offsets)
+        low, high = bounds(offsets)
         shadow = buffer.memory.shadow
         buffer.admit(low, pattern, writes)
         if high != low:
@@ -299,15 +275,6 @@ class Batch:
 
 def _plain(offsets: Offsets) -> int | Array:
     return as_array(offsets) if isinstance(offsets, range) else offsets
-
-
-def _starts(buffer: Buffer, offsets: Offsets) -> Starts:
-    base = buffer.start_bytes
-    if isinstance(offsets, int):
-        return slice(base + offsets, base + offsets + 1)
-    if isinstance(offsets, range) and offsets.step > 0:
-        return slice(base + offsets.start, base + offsets[-1] + 1, offsets.step)
-    return as_array(offsets) + base
 
 
 def _present_values(buffer: Buffer, starts: Starts, pattern: Pattern, low: int, end: int) -> Array:

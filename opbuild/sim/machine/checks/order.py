@@ -64,6 +64,11 @@ class Log:
         self._hulls[observer] = time, len(entries), low, high
         return start < high and low < end
 
+    def replace(self, time: int, entries: Sequence[Entry]) -> None:
+        self.time = time
+        self.entries[:] = entries
+        self._hulls.clear()
+
     def forget(self, time: int) -> None:
         """Drops the entries up to `time`, and those that a later one repeats."""
         del self.entries[: bisect_right(self.entries, time, key=_time_of)]
@@ -99,8 +104,16 @@ class Hazard(NamedTuple):
     byte: int
 
 
+class SavedOrder(NamedTuple):
+    """The clocks and logs of a core that is not running. Several cores may start from one."""
+
+    now: list[int]
+    known: list[Flag]
+    logs: dict[Log, tuple[int, list[Entry]]]
+
+
 class Order:
-    """One serves all cores: a core gives way only where all its pipes have drained."""
+    """That of the running core. Plans hold its logs, so a switch of cores changes their content."""
 
     def __init__(self, auto_sync: bool, pipes: int = len(PIPES)) -> None:
         self.auto_sync = auto_sync
@@ -109,6 +122,22 @@ class Order:
         self.hazards: list[Hazard] = []
         self.open: set[History] = set()
         self._logs: list[Log] = []
+
+    def save(self) -> SavedOrder:
+        self.close_all()
+        self.tidy()
+        logs = {
+            log: (log.time, log.entries.copy()) for log in self._logs if log.time or log.entries
+        }
+        return SavedOrder(self.now.copy(), [known.copy() for known in self.known], logs)
+
+    def restore(self, saved: SavedOrder) -> None:
+        self.close_all()
+        self.now[:] = saved.now
+        for known, times in zip(self.known, saved.known, strict=True):
+            known[:] = times
+        for log in self._logs:
+            log.replace(*saved.logs.get(log, (0, ())))
 
     def signal(self, pipe: int) -> Flag:
         if pipe == S and not self.auto_sync:

@@ -74,7 +74,8 @@ def check_output(buffer: GlobalBuffer) -> None:
 def _report_garbage(buffer: GlobalBuffer, mark: int, chosen: Array) -> None:
     assert buffer.array is not None
     findings, origin = buffer.machine.findings, buffer.machine.origins[mark]
-    author = _last_author(buffer, int(chosen.argmax()) * buffer.array.itemsize)
+    byte = int(chosen.argmax()) * buffer.array.itemsize
+    author = buffer.writes.last_author(byte, buffer.machine.authors)
     store = buffer.site if author is None else author.site
     site = store if origin.site is None else origin.site
     where = findings.mention(store, site)
@@ -91,8 +92,3 @@ def _elements(buffer: GlobalBuffer, chosen: Array) -> str:
     if count == 1:
         return f"element {first} of output {buffer.name} is"
     return f"{count} of {len(chosen)} elements of output {buffer.name}, from element {first}, are"
-
-
-def _last_author(buffer: GlobalBuffer, byte: int) -> Author | None:
-    number = buffer.writes.last_author(byte)
-    return None if number is None else buffer.machine.authors.all[number]

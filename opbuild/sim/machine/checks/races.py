@@ -5,20 +5,16 @@ kernel runs again under a `RaceChecker`, which compares the values there and tai
 reads. Bytes are keyed by epoch as well as address, so that those of different epochs never meet.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from opbuild.sim.machine.faults import Site
-from opbuild.sim.machine.memory.access_log import AccessLog
+from opbuild.sim.machine.memory.access_log import AccessLog, Authors
 from opbuild.sim.machine.memory.global_memory import GlobalBuffer
-from opbuild.sim.machine.memory.intervals import Owned, conflicting, depth, union_by_owner
+from opbuild.sim.machine.memory.intervals import Owned, conflicting, depth, joined, union_by_owner
 from opbuild.sim.machine.numbers.conversion import Array
-
-if TYPE_CHECKING:
-    from opbuild.sim.machine.machine import Machine
 
 # A race checker keeps about 60 bytes for each one that it watches. More take further runs.
 _WATCHED_BYTES = 1 << 21
@@ -35,37 +31,72 @@ class SharedBytes:
     read_afterwards: Array
 
 
-def find_shared_bytes(machine: "Machine") -> Iterator[SharedBytes]:
-    if len(machine.cores) < 2:
+def find_shared_bytes(buffers: Sequence[GlobalBuffer], authors: Authors) -> Iterator[SharedBytes]:
+    table = _table_of(authors)
+    if len(np.unique(table[:, 0])) < 2:
         return
-    authors = np.array([(a.core, a.epoch, a.atomic) for a in machine.authors.all], np.int64)
-    for number, buffer in enumerate(machine.globals):
+    for number, buffer in enumerate(buffers):
         if buffer.writes:
-            yield from _shared_bytes_of(number, buffer, authors)
+            yield from _shared_bytes_of(number, buffer, table)
 
 
-def sites_of(machine: "Machine", shared: SharedBytes) -> set[Site]:
+def has_overlaps(buffers: Sequence[GlobalBuffer], authors: Authors) -> bool:
+    """Whether cores share bytes, or a row of a batch shares bytes with any other access."""
+    table = _table_of(authors)
+    for buffer in buffers:
+        if not buffer.writes:
+            continue
+        (writes, atomic), (reads, _) = (
+            _ranges(buffer, log, table) for log in (buffer.writes, buffer.reads)
+        )
+        stores = _with_spreads(buffer, buffer.writes, writes.where(~atomic), table[:, 0])
+        reads = _with_spreads(buffer, buffer.reads, reads, np.append(table[:, 0], stores.owners))
+        if len(conflicting(stores, reads, writes.where(atomic))[0]):
+            return True
+    return False
+
+
+def _with_spreads(buffer: GlobalBuffer, log: AccessLog, ranges: Owned, taken: Array) -> Owned:
+    """Each run of bytes that a batch touched gets an owner of its own, which is not `taken`."""
+    if not log.spreads:
+        return ranges
+    parts = [spread.ranges() for spread in log.spreads]
+    starts, ends = map(np.concatenate, zip(*parts, strict=True))
+    epochs = np.repeat([spread.epoch for spread in log.spreads], [len(part[0]) for part in parts])
+    shift = epochs * _keys_per_epoch(buffer)
+    owners = np.arange(len(starts)) + taken.max(initial=0) + 1
+    return joined(ranges, Owned(starts + shift, ends + shift, owners))
+
+
+def sites_of(buffer: GlobalBuffer, authors: Authors, shared: SharedBytes) -> set[Site]:
     """Those that may have touched the shared bytes."""
-    buffer, addresses = (
-        machine.globals[shared.buffer_number],
-        shared.keys % shared.keys_per_epoch,
-    )
+    addresses = shared.keys % shared.keys_per_epoch
     starts, ends, numbers = np.concatenate((buffer.writes.rows(), buffer.reads.rows())).T
     touching = numbers[(starts <= addresses.max()) & (ends > addresses.min())]
-    return {machine.authors.all[number].site for number in np.unique(touching)}
+    return {authors.all[number].site for number in np.unique(touching)}
+
+
+def _table_of(authors: Authors) -> Array:
+    return np.array([(a.core, a.epoch, a.atomic) for a in authors.all], np.int64).reshape(-1, 3)
+
+
+def _keys_per_epoch(buffer: GlobalBuffer) -> int:
+    return len(buffer.memory.data) + 1
+
+
+def _ranges(buffer: GlobalBuffer, log: AccessLog, authors: Array) -> tuple[Owned, Array]:
+    """The keys that each core touched, and which of these accesses were atomic."""
+    rows, span = log.rows(), _keys_per_epoch(buffer)
+    starts, ends, numbers = rows[rows[:, 0] < buffer.size_bytes].T
+    cores, epochs, atomic = authors[numbers].T
+    ends = np.minimum(ends, min(buffer.size_bytes, span))
+    return Owned(starts + epochs * span, ends + epochs * span, cores), atomic.astype(bool)
 
 
 def _shared_bytes_of(number: int, buffer: GlobalBuffer, authors: Array) -> Iterator[SharedBytes]:
-    span = len(buffer.memory.data) + 1
-
-    def ranges(log: AccessLog) -> tuple[Owned, Array]:
-        rows = log.rows()
-        starts, ends, numbers = rows[rows[:, 0] < buffer.size_bytes].T
-        cores, epochs, atomic = authors[numbers].T
-        ends = np.minimum(ends, min(buffer.size_bytes, span))
-        return Owned(starts + epochs * span, ends + epochs * span, cores), atomic.astype(bool)
-
-    (writes, atomic), (reads, _) = ranges(buffer.writes), ranges(buffer.reads)
+    span = _keys_per_epoch(buffer)
+    writes, atomic = _ranges(buffer, buffer.writes, authors)
+    reads, _ = _ranges(buffer, buffer.reads, authors)
     starts, ends = conflicting(writes.where(~atomic), reads, writes.where(atomic))
     if not len(starts):
         return

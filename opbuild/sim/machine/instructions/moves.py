@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from opbuild.model.soc import Chip
-from opbuild.sim.machine.batches.iterations import as_array
 from opbuild.sim.machine.faults import Fault, require
 from opbuild.sim.machine.memory.buffers import Operand, Space
+from opbuild.sim.machine.memory.offsets import as_array
 from opbuild.sim.machine.memory.patterns import BLOCK_BYTES, BYTE, Pattern, strided, whole_blocks
 from opbuild.sim.machine.memory.taint import UNWRITTEN, Tainted, as_bytes
 from opbuild.sim.machine.numbers.conversion import numpy_dtype
@@ -87,8 +87,10 @@ class Move(Computation):
     def apply(self, port: Port, operands: Sequence[AnyOperand], scalars: Sequence[Any]) -> None:
         if self._leaves_core and port.atomic is not None:
             self._combine(port, operands, port.atomic)
-        else:
+        elif self._same_space:
             super().apply(port, operands, scalars)
+        else:
+            port.store(operands[0], self.target, *port.load(operands[1], self.sources[0]))
 
     def _combine(self, port: Port, operands: Sequence[AnyOperand], atomic: Atomic) -> None:
         size = atomic.dtype.itemsize

@@ -1,11 +1,14 @@
 """Who touched which bytes of a global tensor: the evidence for races and unwritten outputs."""
 
 from array import array
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from opbuild.sim.machine.faults import Site
+from opbuild.sim.machine.memory.offsets import Offsets, as_array
 from opbuild.sim.machine.memory.patterns import Pattern
 from opbuild.sim.machine.numbers.conversion import Array
 
@@ -41,17 +44,38 @@ class Authors:
         return number
 
 
+@dataclass(eq=False, slots=True)
+class Spread:
+    """One access by each row of a batch."""
+
+    offsets: Offsets
+    pattern: Pattern
+    # The core of each row, or one core for them all.
+    cores: Sequence[int]
+    epoch: int
+    site: Site
+
+    def ranges(self) -> tuple[Array, Array]:
+        """The starts and ends of all runs of bytes, row by row."""
+        runs, length = self.pattern.runs
+        starts = as_array(self.offsets).reshape(-1)
+        if len(runs) > 1:
+            starts = (starts[:, None] + runs).ravel()
+        return starts, starts + length
+
+
 class AccessLog:
-    """Rows of start, end and author number, oldest first."""
+    """Rows of start, end and author number, oldest first. Those of batches are kept apart."""
 
     def __init__(self) -> None:
         self._entries = array("q")
+        self.spreads: dict[Spread, None] = {}
         self._tidy_at = _FIRST_TIDY_ENTRIES
         # No access has gone further.
         self.end_bytes = 0
 
     def __bool__(self) -> bool:
-        return bool(self._entries)
+        return bool(self._entries or self.spreads)
 
     def add(self, start: int, pattern: Pattern, author: int) -> None:
         entries, end = self._entries, start + pattern.extent_bytes
@@ -76,13 +100,33 @@ class AccessLog:
         if len(self._entries) > self._tidy_at:
             self._tidy()
 
+    def add_spread(self, spread: Spread, end_bytes: int) -> None:
+        self.spreads[spread] = None
+        if end_bytes > self.end_bytes:
+            self.end_bytes = end_bytes
+
+    def remove_spread(self, spread: Spread) -> None:
+        del self.spreads[spread]
+
     def rows(self) -> Array:
         return np.array(self._entries, np.int64).reshape(-1, 3)
 
-    def last_author(self, byte: int) -> int | None:
-        starts, ends, authors = self.rows().T
-        holding = authors[(starts <= byte) & (byte < ends)]
-        return int(holding[-1]) if len(holding) else None
+    def ranges(self) -> tuple[Array, Array]:
+        """The starts and ends of all accesses."""
+        parts = [self.rows().T[:2], *(spread.ranges() for spread in self.spreads)]
+        starts, ends = zip(*parts, strict=True)
+        return np.concatenate(starts), np.concatenate(ends)
+
+    def last_author(self, byte: int, authors: Authors) -> Author | None:
+        starts, ends, numbers = self.rows().T
+        found = [authors.all[number] for number in numbers[(starts <= byte) & (byte < ends)][-1:]]
+        for spread in self.spreads:
+            starts, ends = spread.ranges()
+            for place in np.flatnonzero((starts <= byte) & (byte < ends))[:1]:
+                core = spread.cores[place * len(spread.cores) // len(starts)]
+                found.append(Author(core, spread.epoch, spread.site, False))
+        # Within one epoch, a batch has its bytes to itself.
+        return max(found, key=lambda author: author.epoch, default=None)
 
     def _tidy(self) -> None:
         """Drops rows that a later one repeats, so that going over the same bytes costs nothing."""

@@ -7,7 +7,7 @@ import numpy as np
 from opbuild.model.soc import Chip
 from opbuild.sim.machine.faults import Fault
 from opbuild.sim.machine.memory.patterns import Pattern
-from opbuild.sim.machine.memory.taint import CLEAN, UNWRITTEN
+from opbuild.sim.machine.memory.taint import CLEAN, UNWRITTEN, per_byte
 from opbuild.sim.machine.numbers.conversion import Array
 
 # REG holds what is no tensor to the author: mask registers and arrays of scalars.
@@ -68,6 +68,22 @@ class Memory:
         """A quick test, which says no for a range of several megabytes."""
         return self.shadow_bytes is None or all_zero(self.shadow_bytes[start:end])
 
+    def mark(self, start: int, pattern: Pattern, taint: Array | None) -> None:
+        """Gives the shadow the taint of values that were just written."""
+        if self.shadow is None:
+            return
+        if taint is not None:
+            marks = per_byte(taint, pattern.shadow_dtype)
+            pattern.write(self.shadow, start, pattern.shadow_dtype, marks)
+        elif not self.is_clean(start, start + pattern.extent_bytes):
+            pattern.write(self.shadow, start, pattern.shadow_dtype, CLEAN)
+
+    def taint_at(self, start: int, pattern: Pattern) -> Array | None:
+        if self.shadow is None or self.is_clean(start, start + pattern.extent_bytes):
+            return None
+        taint = pattern.read(self.shadow, start, pattern.shadow_dtype)
+        return taint.copy() if np.count_nonzero(taint) else None
+
 
 class Buffer:
     """The part of a memory that a tensor owns. An operand is a buffer and a byte offset in it."""
@@ -96,7 +112,7 @@ class Buffer:
         if (
             shadow is None
             or all_zero(shadow[start : start + extent])
-            or not (pattern.dense or self._has_garbage(start, pattern))
+            or (not pattern.dense and memory.taint_at(start, pattern) is None)
         ):
             return memory.windows[pattern][start, ...]
         return None
@@ -116,10 +132,6 @@ class Buffer:
                 assert memory.shadow is not None
                 pattern.write(memory.shadow, start, pattern.shadow_dtype, CLEAN)
         return memory.windows[pattern][start, ...]
-
-    def _has_garbage(self, start: int, pattern: Pattern) -> bool:
-        assert self.memory.shadow is not None
-        return bool(np.count_nonzero(pattern.read(self.memory.shadow, start, pattern.shadow_dtype)))
 
     def admit(self, offset: int, pattern: Pattern, writes: bool) -> None:
         """Raises the fault of an access, if it has one."""

@@ -118,7 +118,7 @@ class GlobalBuffer(Buffer):
         return self.memory.shadow
 
     def unwritten_ranges(self) -> tuple[Array, Array]:
-        starts, ends = union(*self.writes.rows().T[:2])
+        starts, ends = union(*self.writes.ranges())
         starts, ends = (
             np.append(0, ends),
             np.append(starts, self.size_bytes).clip(0, self.size_bytes),

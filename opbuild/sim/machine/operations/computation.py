@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from opbuild.sim.machine.faults import Replay
-from opbuild.sim.machine.memory.buffers import Operand, all_zero
+from opbuild.sim.machine.memory.buffers import Buffer, Operand, all_zero
 from opbuild.sim.machine.memory.patterns import Pattern, in_write_order
 from opbuild.sim.machine.memory.taint import Tainted, combined
 from opbuild.sim.machine.numbers.conversion import Array, NumpyDType
 from opbuild.sim.machine.numbers.halves import LONG_ELEMENTS, for_long_halves
 from opbuild.sim.machine.numbers.saturation import Saturating, overflow
-from opbuild.sim.machine.operations.operation import AnyOperand, Operation, Port
+from opbuild.sim.machine.operations.operation import AnyOperand, Bound, Operation, Port, Viewer
 from opbuild.sim.machine.operations.overlap import Overlap, OverlapRule, assess
 
 if TYPE_CHECKING:
@@ -34,6 +34,16 @@ def _any_infinite(operands: Sequence[Array]) -> bool:
 
 def _has_long_halves(pattern: Pattern) -> bool:
     return pattern.size_bytes >= 2 * LONG_ELEMENTS and pattern.dtype == np.float16
+
+
+def _view(buffer: Buffer, offset: int, pattern: Pattern) -> Array:
+    return buffer.memory.windows[pattern][buffer.start_bytes + offset, ...]
+
+
+def _shadow(buffer: Buffer, offset: int, pattern: Pattern) -> memoryview:
+    assert buffer.memory.shadow_bytes is not None
+    start = buffer.start_bytes + offset
+    return buffer.memory.shadow_bytes[start : start + pattern.extent_bytes]
 
 
 class Computation(Operation):
@@ -108,52 +118,74 @@ class Computation(Operation):
             observer(self.pipe, target.memory, target.start_bytes + target_offset, written, True)
         return True
 
-    def replay(self, operands: Sequence[Operand]) -> Callable[[Sequence[Any]], bool]:
-        """`shortcut` for on-chip operands that it has accepted before, when nobody observes.
-
-        Of all that it checks, only garbage can come and go. The result takes the scalars.
-        """
-        views, shadows = [], []
-        for number, pattern in ((0, self.target), *self._inputs):
-            buffer, offset = operands[number]
-            memory, start = buffer.memory, buffer.start_bytes + offset
-            assert memory.shadow_bytes is not None
-            views.append(memory.windows[pattern][start, ...])
-            shadows.append(memory.shadow_bytes[start : start + pattern.extent_bytes])
-        out, *sources = views
-        compute, is_ufunc, typed = self.compute, self._is_ufunc, self._typed
+    def bound(self, operands: Sequence[Operand], rows: Viewer | None = None) -> Bound | None:
+        if not self._viewable or not self._is_plain(operands):
+            return None
+        places = [
+            (*operands[number], pattern) for number, pattern in ((0, self.target), *self._inputs)
+        ]
+        out, *sources = (rows(*place) if rows else _view(*place) for place in places)
+        (target_shadow, target), *read = ((_shadow(*place), place) for place in places)
+        compute, typed = self.compute, self._typed_rows if rows else self._typed
+        if rows and self._saturates:
+            compute = self._compute_unless_rows_mix
+        writes_itself = self._is_ufunc and compute is self.compute
 
         def run(scalars: Sequence[Any]) -> bool:
-            for shadow in shadows:
-                if not all_zero(shadow):
+            for shadow, (buffer, offset, pattern) in read:
+                if not all_zero(shadow) and buffer.peek(offset, pattern) is None:
                     return False
             inputs = [*sources, *map(typed, scalars)] if scalars else sources
-            if is_ufunc:
+            if writes_itself:
                 compute(*inputs, out=out)
             else:
                 out[...] = compute(*inputs)
+            if not all_zero(target_shadow):
+                target[0].claim(*target[1:])
             return True
 
         return run
+
+    def _is_plain(self, operands: Sequence[Operand]) -> bool:
+        """Whether all operands lie in their buffers, with no harmful overlap."""
+        target, target_offset = operands[0]
+        for number, pattern in ((0, self.target), *self._inputs):
+            buffer, offset = operands[number]
+            is_inside = 0 <= offset <= buffer.readable_bytes - pattern.extent_bytes
+            if not is_inside or (buffer.start_bytes + offset) % pattern.alignment_bytes:
+                return False
+        return not any(
+            self._clashes(number, pattern, *operands[number], target, target_offset)
+            for number, pattern in self._inputs
+        )
+
+    def _clashes(
+        self, number: int, pattern: Pattern, buffer: Buffer, offset: int, target: Buffer, at: int
+    ) -> bool:
+        distance = buffer.start_bytes + offset - target.start_bytes - at
+        return bool(
+            -pattern.extent_bytes < distance < self.target.extent_bytes
+            and (distance or pattern is not self._in_place)
+            and buffer.memory is target.memory
+            and self._overlap(number, pattern, distance)
+        )
+
+    def _compute_unless_rows_mix(self, *values: Array) -> Array:
+        result = self.compute(*values)
+        if overflow.seen and _any_infinite(values):
+            raise Replay  # One row's overflow would also clamp the infinities of the others.
+        return result
 
     def _clean_inputs(
         self, operands: Sequence[Operand], scalars: Sequence[Any]
     ) -> list[Any] | None:
         target, target_offset = operands[0]
-        memory, target_start = target.memory, target.start_bytes + target_offset
-        target_extent = self.target.extent_bytes
         inputs: list[Any] = []
         for number, pattern in self._inputs:
             buffer, offset = operands[number]
             view = buffer.peek(offset, pattern)
-            if view is None:
-                return None
-            distance = buffer.start_bytes + offset - target_start
-            if (
-                -pattern.extent_bytes < distance < target_extent
-                and (distance or pattern is not self._in_place)
-                and buffer.memory is memory
-                and self._overlap(number, pattern, distance)
+            if view is None or self._clashes(
+                number, pattern, buffer, offset, target, target_offset
             ):
                 return None
             inputs.append(view)
@@ -188,9 +220,8 @@ class Computation(Operation):
         loaded = [port.load(operands[number], pattern) for number, pattern in self._inputs]
         loaded += [self._load_scalar(port, scalar) for scalar in scalars]
         values = [value for value, _ in loaded]
-        result = self.compute(*values)
-        if port.origins.frozen and overflow.seen and self._saturates and _any_infinite(values):
-            raise Replay  # One iteration's overflow would also clamp the infinities of the others.
+        mixes_rows = port.origins.frozen and self._saturates
+        result = (self._compute_unless_rows_mix if mixes_rows else self.compute)(*values)
         taint = None
         if any(marks is not None for _, marks in loaded):
             taints = [
@@ -208,9 +239,12 @@ class Computation(Operation):
         if isinstance(scalar, Tainted):
             mark = np.asarray(port.origins.mark(scalar.origin), np.uint8)
             return np.asarray(self._typed(scalar.value)), mark
+        return self._typed_rows(scalar), None
+
+    def _typed_rows(self, scalar: Any) -> Array:
+        """A batch may have a value for each row."""
         value = np.asarray(self._typed(scalar))
-        # One value for each iteration of a batch.
-        return value.reshape(value.shape + (1,) * len(self.target.shape) * value.ndim), None
+        return value.reshape(value.shape + (1,) * len(self.target.shape) * value.ndim)
 
     def _feeds_itself(self, port: Port, operands: Sequence[AnyOperand]) -> bool:
         feeds = False

@@ -20,6 +20,12 @@ Pipe = Literal["S", "V", "M", "MTE1", "MTE2", "MTE3", "FIX"]
 AnyOperand = tuple[Buffer, Any]
 
 
+# Gives the elements of an on-chip operand, with a leading axis in a batch.
+Viewer = Callable[[Buffer, int, Pattern], Array]
+# Takes the scalars. It gives False, with nothing done, if it meets garbage.
+Bound = Callable[[Sequence[Any]], bool]
+
+
 class Atomic(NamedTuple):
     dtype: NumpyDType
     combine: Callable[[Array, Array], Array] = np.add
@@ -102,6 +108,13 @@ class Operation:
     ) -> bool:
         """Does what `apply` does, but faster, if it can."""
         return False
+
+    def bound(self, operands: Sequence[Operand], rows: Viewer | None = None) -> Bound | None:
+        """`shortcut` for fixed on-chip operands, or for their `rows` in a batch.
+
+        Of all that it checks, only garbage can come and go.
+        """
+        return None
 
 
 class Procedure(Operation):

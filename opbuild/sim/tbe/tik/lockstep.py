@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from opbuild.sim.machine.batches.iterations import Batch, as_array
+from opbuild.sim.machine.batches.iterations import Batch
 from opbuild.sim.machine.faults import Replay, Split
 from opbuild.sim.machine.memory.buffers import Space
+from opbuild.sim.machine.memory.offsets import as_array
 from opbuild.sim.machine.memory.taint import Tainted
 from opbuild.sim.machine.numbers.conversion import Array, numpy_dtype
 from opbuild.sim.machine.operations.elements import element_access

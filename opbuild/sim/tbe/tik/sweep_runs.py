@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from opbuild.sim.machine.batches.iterations import as_array, difference
 from opbuild.sim.machine.faults import Replay
+from opbuild.sim.machine.memory.offsets import as_array, difference
 from opbuild.sim.machine.memory.patterns import Pattern, indexed, strided
 from opbuild.sim.machine.numbers.conversion import Array, numpy_dtype
 from opbuild.sim.machine.operations.elements import element_access

@@ -3,6 +3,11 @@
 
 #include "opbuild/wire.h"
 
+// The kernel's globals start here, and end in runtime.cpp, which gives each core a copy.
+asm(".globl opbuild_data_start, opbuild_bss_start; .hidden opbuild_data_start, opbuild_bss_start;"
+    ".pushsection .data; opbuild_data_start: .popsection;"
+    ".pushsection .bss; opbuild_bss_start: .popsection");
+
 // Kernels hide their launch syntax, <<<...>>>, behind one of these.
 #define __CCE_KT_TEST__ 1
 #define ASCENDC_CPU_DEBUG 1

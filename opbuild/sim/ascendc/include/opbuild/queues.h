@@ -187,7 +187,8 @@ class TPipe : public opbuild::Pool {
  private:
   void Begin(const void *caller) {
     is_open_ = true;
-    pool_ = opbuild::OpenPipe(caller, uint64_t(this));
+    pool_ = opbuild::OpenPipe(caller);
+    opbuild::wire->core.pipe = this;
   }
   void End(const void *caller) {
     if (is_open_) opbuild::ClosePipe(caller);
@@ -213,7 +214,8 @@ struct TQueSync {
 }  // namespace AscendC
 
 inline AscendC::TPipe *GetTPipePtr() {
-  return reinterpret_cast<AscendC::TPipe *>(opbuild::CurrentPipe(OPBUILD_CALLER));
+  if (opbuild::wire->core.pipe == nullptr) opbuild::LackPipe(OPBUILD_CALLER);
+  return static_cast<AscendC::TPipe *>(opbuild::wire->core.pipe);
 }
 
 namespace AscendC {

@@ -9,10 +9,12 @@ T *Element(const void *caller, Region *region, uint64_t place, bool writes, T *s
   Region *owner = region != nullptr ? region : RegionAt(reinterpret_cast<void *>(place));
   const bool is_global = region == nullptr && owner != nullptr;
   const uint64_t offset = is_global ? place - reinterpret_cast<uint64_t>(owner->data) : place;
-  if (void *element = Reach(owner, offset, sizeof(T), writes)) return static_cast<T *>(element);
-  // The simulator either lets the access go on here, or does it itself through `spare`.
-  if (!Access(caller, uint64_t(region), sizeof(T), writes, place, uint64_t(spare))) return spare;
-  return static_cast<T *>(Reach(owner, offset, sizeof(T), writes));
+  void *element;
+  while ((element = Reach(owner, offset, sizeof(T), writes)) == nullptr) {
+    // The simulator either lets the access go on here, or does it itself through `spare`.
+    if (!Access(caller, uint64_t(region), sizeof(T), writes, place, uint64_t(spare))) return spare;
+  }
+  return static_cast<T *>(element);
 }
 
 template <typename T>
@@ -31,6 +33,7 @@ template <typename T>
 T &Refer(const void *caller, Region *region, uint64_t place) {
   T *element = reinterpret_cast<T *>(region != nullptr ? uint64_t(region->data) + place : place);
   Region *owner = region != nullptr ? region : RegionAt(element);
+  if (wire->defers && (owner == nullptr || !owner->is_input)) StopDeferring(caller);
   const uint64_t offset = owner != nullptr ? uint64_t(element) - uint64_t(owner->data) : 0;
   if (owner != nullptr && offset < owner->reach && owner->shadow[offset] != 0) {
     Store<T>(caller, region, place, *element);
@@ -47,7 +50,7 @@ struct Comparison {
 };
 
 // Stands for the region of a LocalTensor that was never given a buffer.
-inline Region unbound = {nullptr, nullptr, 0, 0, {{UINT64_MAX, 0}, {UINT64_MAX, 0}}};
+inline Region unbound = {nullptr, nullptr, 0, 0, false, {{UINT64_MAX, 0}, {UINT64_MAX, 0}}};
 
 }  // namespace opbuild
 

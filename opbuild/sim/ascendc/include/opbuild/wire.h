@@ -21,6 +21,8 @@ struct Region {
   uint64_t size;
   // Less than `size` if the buffer passes the end of its memory.
   uint64_t reach;
+  // Nothing writes an input, so its elements do not depend on calls that have yet to run.
+  uint64_t is_input;
   Run runs[2];  // of reads, and of writes
 };
 
@@ -32,19 +34,68 @@ struct Mask {
   uint64_t high;
 };
 
-struct CoreState {
+struct Core {
   uint64_t index;
+  // Where it goes on. Null if it has not started.
+  void *resume;
+  uint64_t has_ended;
+  // The length of its trace since it last gave way.
+  uint64_t call_count;
+  uint64_t word_count;
+  // The simulator's number for the state of its queues, pools and events.
+  uint64_t queue_state;
+  void *pipe;
   Mask mask;
 };
 
+// All that the simulator's plan for a call depends on. A trace lists the numbers of such keys.
+struct Key {
+  uint64_t first_word;
+  uint64_t word_count;
+  // The simulator's answer to a remembered call, once it has given one.
+  uint64_t is_answered;
+  int64_t result;
+  uint64_t queue_state;
+};
+
+// When a core goes on after a call.
+enum Pace { kDeferred, kRemembered, kAwaited };
+
+// Each core that is running has a seat: a stack, a trace and a copy of the kernel's globals.
+struct Seat {
+  Core core;
+  char *stack;
+  uint32_t *calls;
+  // The arguments that are not in keys, such as addresses in global memory and scalars.
+  uint64_t *words;
+  char *globals;
+};
+
+constexpr uint64_t kCallWords = 160, kTraceCalls = 1 << 15, kTraceWords = 1 << 15;
+constexpr uint64_t kKeys = 1 << 16, kKeyWords = 1 << 21, kBuckets = 2 * kKeys;
+
 struct Wire {
-  // What the simulator caches its plan by, and what may differ each time that the plan runs.
-  uint64_t key[160];
-  uint64_t data[160];
-  int64_t (*forward)(int key_bytes);
-  // Set by the simulator when the core must give way.
-  uint64_t stop;
-  CoreState core;
+  // The words of the call that the simulator is serving.
+  uint64_t data[kCallWords];
+  // Takes the first core's last call, or -1 if it has ended, and gives the result of that call.
+  int64_t (*serve)(int64_t call);
+  // The seats whose cores run next, each until it needs an answer. None ends the launch.
+  uint64_t *turn;
+  uint64_t turn_count;
+  // Whether they all made the same calls.
+  uint64_t is_alike;
+  // Without it, a core waits for every call.
+  uint64_t defers;
+  Seat *seats;
+  uint64_t stack_bytes;
+  Key *keys;
+  uint64_t *key_words;
+  uint32_t *buckets;
+  // Key 0 stands for any that found no room.
+  uint64_t key_count;
+  uint64_t key_word_count;
+  // The running core.
+  Core core;
   uint64_t block_count;
   // The vector cores in each block.
   uint64_t task_ratio;
@@ -61,9 +112,7 @@ struct Wire {
 
 extern Wire *wire;
 
-int64_t Forward(const uint64_t *key, int key_bytes, const uint64_t *data, int data_bytes);
-// The next core to run, or -1.
-int64_t Schedule(bool has_ended);
+int64_t Record(Pace pace, const uint64_t *key, int key_words, const uint64_t *data, int data_words);
 void Enter(uint8_t **arguments);
 
 inline Mask FullMask() { return {0, 1, UINT64_MAX, UINT64_MAX}; }

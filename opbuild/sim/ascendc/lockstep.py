@@ -1,0 +1,141 @@
+"""Serves one call for all cores of a group, with one NumPy call for each step."""
+
+from typing import Any, NamedTuple
+
+from opbuild.sim.ascendc import wire
+from opbuild.sim.ascendc.arguments import Value
+from opbuild.sim.ascendc.groups import Group
+from opbuild.sim.ascendc.plans import Plan
+from opbuild.sim.ascendc.session import Session
+from opbuild.sim.ascendc.steps import Step
+from opbuild.sim.ascendc.table import Serving
+from opbuild.sim.machine.batches.rows import Rows, first_unlike
+from opbuild.sim.machine.checks.order import MTE2, MTE3, READ, WRITE
+from opbuild.sim.machine.faults import Replay, Restart, Split
+from opbuild.sim.machine.memory.buffers import Buffer
+from opbuild.sim.machine.memory.offsets import offsets_from
+from opbuild.sim.machine.memory.patterns import BYTE, contiguous
+from opbuild.sim.machine.numbers.conversion import Array
+
+
+class Use(NamedTuple):
+    """A step, with all that one call adds to it but its data words."""
+
+    step: Step
+    # Where the call's data words start.
+    first_word: int
+    # A scalar that is the same in all rows, or else the `Value` that says where to find it.
+    scalars: tuple[Any, ...]
+    # The tensor in global memory, if there is one, and the address at which its offset is 0.
+    tensor: Buffer | None
+    origin: int
+    follows_loads: bool
+
+    def run(self, rows: Rows, words: Array) -> None:
+        """`words` has a row for each of `rows`."""
+        step, first = self.step, self.first_word
+        scalars = self.scalars and [
+            scalar.column(words, first) if type(scalar) is Value else scalar
+            for scalar in self.scalars
+        ]
+        if step.remote is None:
+            rows.perform(step.operation, step.operands, scalars)
+            return
+        assert self.tensor is not None
+        remote = self.tensor, offsets_from(words[:, first + step.remote.word], self.origin)
+        rows.follows_loads = self.follows_loads
+        step.operation.apply(rows, [operand or remote for operand in step.operands], scalars)
+
+
+class Lockstep:
+    """It may also have a single core, whose loop is being learned."""
+
+    def __init__(self, session: Session, group: Group, seats: wire.Seats) -> None:
+        self._session = session
+        self._group = group
+        self._seats = seats
+        self._rows: Rows | None = None
+        self._row_bytes = 0
+        self._words: Array
+        self._first_word = 0
+        # While they are lists, they get each step that runs and each word that all rows shared.
+        self.uses: list[Use] | None = None
+        self.same_words: list[int] = []
+
+    @property
+    def rows(self) -> Rows:
+        """They are made when first needed, since each InitBuffer makes them wider."""
+        on_chip, group = self._session.on_chip, self._group
+        if self._rows is None or self._row_bytes != on_chip.used_bytes[on_chip.ub]:
+            if len(group.cores) == 1:
+                values = on_chip.values_in_place()
+            else:
+                values = group.values = on_chip.rows(len(group.cores), group.values)
+            self._rows = Rows(self._session.machine, values, group.cores)
+            self._row_bytes = on_chip.used_bytes[on_chip.ub]
+        return self._rows
+
+    def serve(self, plan: Plan, words: Array, first_word: int) -> int | None:
+        """Raises `Replay`, with nothing done, if the cores cannot make the call together."""
+        if plan.serving is Serving.ALONE:
+            raise Replay
+        self._words, self._first_word = words, first_word
+        for word in plan.same_words:
+            self._require_same(word)
+        if self._rows is not None:
+            self._rows.has_stored = False
+        try:
+            return plan.action()
+        except Replay:
+            if self._rows is not None and self._rows.has_stored:
+                raise Restart from None
+            raise
+
+    def _require_same(self, word: int) -> None:
+        if unlike := first_unlike(self._words[:, self._first_word + word]):
+            raise Split(unlike)
+        if self.uses is not None:
+            self.same_words.append(self._first_word + word)
+
+    def same_word(self, value: Value) -> int:
+        self._require_same(value.word)
+        return int(value.get())
+
+    def on_stacks(self, address: Value, size_bytes: int) -> tuple[Array, Array]:
+        """An array, and the subscript in it of a local variable of each core."""
+        seats = self._seats
+        window = contiguous(BYTE, (size_bytes,), 1).window(seats.stacks, BYTE)
+        return window, self._words[:, self._first_word + address.word] - seats.stacks_address
+
+    def run(self, step: Step) -> None:
+        if not step.is_batchable:
+            raise Replay
+        machine, order, rows = self._session.machine, self._session.order, self.rows
+        tensor, origin, follows_loads, log = None, 0, False, None
+        if step.remote is not None:
+            address = wire.data[step.remote.word]
+            view, offset = self._session.arena.locate(address + step.remote.offset)
+            tensor, origin = view.buffer, address - offset
+            if not view.is_input:
+                log = order.log(view, step.pipe, WRITE if step.pipe == MTE3 else READ)
+                follows_loads = order.log(view, MTE2, READ).time <= order.known[MTE3][MTE2]
+        scalars = step.scalars and tuple(s if s.is_word else s.get() for s in step.scalars)
+        use = Use(step, self._first_word, scalars, tensor, origin, follows_loads)
+        rows.accesses = [] if step.accesses is None else None
+        machine.origins.frozen = True
+        try:
+            use.run(rows, self._words)
+        finally:
+            machine.origins.frozen = False
+            accesses, rows.accesses = rows.accesses, None
+        if accesses is not None:
+            step.learn(accesses)
+        order.touch(step.pipe, step.touches, step.site)
+        if order.hazards:
+            raise Restart
+        if log is not None:
+            log.time = order.now[step.pipe]
+        machine.core.executed[step.operation] += 1
+        machine.batched_iterations += rows.count
+        if self.uses is not None:
+            self.uses.append(use)

@@ -1,0 +1,179 @@
+"""Decides how often a kernel runs for one launch. Nothing else runs it again.
+
+1. An optimistic run that meets anything wrong is thrown away, and a plain one takes its place.
+2. Bytes that several cores touched get a run under a race checker.
+3. Garbage that native code read gets runs with other values in its place.
+"""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from opbuild.model.diagnostic import Finding
+from opbuild.model.soc import Chip
+from opbuild.sim.machine.attempt import Attempt
+from opbuild.sim.machine.checks.outputs import check_input, check_output
+from opbuild.sim.machine.checks.races import find_shared_bytes, has_overlaps, sites_of
+from opbuild.sim.machine.checks.scalar_garbage import Filler, lines_with_effect
+from opbuild.sim.machine.faults import Fault, Restart, Site
+from opbuild.sim.machine.machine import Machine
+from opbuild.sim.machine.memory.global_memory import bytes_of
+from opbuild.sim.machine.numbers.conversion import Array
+from opbuild.sim.source import SourceLine
+
+Program = Callable[[Machine], None]
+
+
+class Reruns:
+    def __init__(self, chip: Chip, program: Program, resolve: Callable[[Site], SourceLine]) -> None:
+        self._chip = chip
+        self._program = program
+        self._resolve = resolve
+
+    def judge(self, attempt: Attempt) -> tuple[Machine, list[Finding]]:
+        """The machine of the run that counts, and the findings of all runs."""
+        started = time.process_time()
+        machine = self._run(attempt)
+        try:
+            findings = machine.findings.all()
+            if not machine.attempt.is_optimistic:
+                findings = self._with_races(machine, findings)
+            if machine.scalar_garbage:
+                # Garbage that bounds a loop must not cost the whole time limit again and again.
+                seconds = 1 + 4 * (time.process_time() - started)
+                findings = self._with_scalar_garbage(machine, findings, seconds)
+            return machine, findings
+        finally:
+            machine.release()
+
+    def _run(self, attempt: Attempt) -> Machine:
+        while True:
+            machine = Machine(self._chip, self._resolve, attempt)
+            try:
+                self._run_once(machine)
+            except Restart as restart:
+                _restore_outputs(machine)
+                machine.release()
+                copies = attempt.copies_tensors or restart.copies_tensors
+                attempt = replace(attempt, is_optimistic=False, copies_tensors=copies)
+            else:
+                return machine
+
+    def _run_once(self, machine: Machine) -> None:
+        try:
+            self._program(machine)
+        except Fault as fault:
+            machine.halt(fault)
+        _check_tensors(machine)
+        if machine.attempt.is_optimistic and not _is_clean(machine):
+            raise Restart
+        for buffer in machine.globals:
+            buffer.write_back()
+
+    def _run_again(self, first: Machine, attempt: Attempt) -> list[Finding]:
+        _restore_outputs(first)
+        machine = self._run(attempt)
+        machine.release()
+        return machine.findings.all()
+
+    def _with_races(self, machine: Machine, findings: list[Finding]) -> list[Finding]:
+        # For each tensor, the lines that have a race already. Another run could add nothing there.
+        racing: defaultdict[int, set[tuple[str, int]]] = defaultdict(set)
+        for shared in find_shared_bytes(machine.globals, machine.authors):
+            known = racing[shared.buffer_number]
+            sites = sites_of(machine.globals[shared.buffer_number], machine.authors, shared)
+            if known and known.issuperset(map(self._resolve, sites)):
+                continue
+            checked = self._run_again(machine, replace(machine.attempt, shared=shared))
+            races = [finding for finding in checked if finding.code == "race"]
+            new = [race for race in races if (race.file, race.line) not in known]
+            if lines := {(race.file, race.line) for race in races if race.severity == "error"}:
+                known |= lines
+                findings = _without_early_reads(findings, checked)
+            findings += [race for race in new if race not in findings]
+        return findings
+
+    def _with_scalar_garbage(
+        self, machine: Machine, findings: list[Finding], seconds: float
+    ) -> list[Finding]:
+        outputs = [buffer.array for buffer in machine.outputs if buffer.array is not None]
+        results = [array.copy() for array in outputs]
+        effect_of = partial(self._effect_of, machine, results, seconds)
+        effects = lines_with_effect(list(machine.scalar_garbage), effect_of)
+        for array, result in zip(outputs, results, strict=True):
+            array[...] = result
+        errors = [
+            line.finding(
+                "uninitialized",
+                f"reads {machine.scalar_garbage[line]}; with other garbage there, {effect}",
+            )
+            for line, effect in effects.items()
+        ]
+        others = (
+            f for f in findings if f.code != "uninitialized" or (f.file, f.line) not in effects
+        )
+        return [*errors, *others]
+
+    def _effect_of(
+        self, first: Machine, results: list[Array], seconds: float, filler: Filler
+    ) -> str | None:
+        known = {_place(finding) for finding in _errors(first.findings.all())}
+        findings = self._run_again(
+            first, replace(first.attempt, filler=filler, cpu_seconds=seconds)
+        )
+        if new := [error for error in _errors(findings) if _place(error) not in known]:
+            return f"line {new[0].line} fails with {new[0].code}"
+        for buffer, before in zip(first.outputs, results, strict=True):
+            assert buffer.array is not None
+            differs = bytes_of(before) != bytes_of(buffer.array)
+            changed = differs.reshape(-1, before.itemsize).any(axis=1)
+            if buffer.padding is not None:
+                changed &= ~buffer.padding.reshape(-1)
+            if changed.any():
+                return "the output changes"
+        return None
+
+
+def _check_tensors(machine: Machine) -> None:
+    for buffer in machine.globals:
+        if buffer.role == "input":
+            check_input(buffer)
+        elif buffer.role != "workspace":
+            check_output(buffer)
+    for buffer in machine.globals:
+        if buffer.race_checker is not None:
+            buffer.race_checker.judge()
+    for origin in machine.origins.by_key.values():
+        if origin.noteworthy and origin.effect is None and not machine.halted:
+            message = f"{origin}; that has no effect"
+            machine.findings.add("uninitialized", "note", origin.site, origin.subject, message)
+
+
+def _is_clean(machine: Machine) -> bool:
+    """Whether a plain run would give the same. A timeout would only take as long again."""
+    findings = machine.findings.all()
+    if any(finding.code == "timeout" for finding in findings):
+        return True
+    is_wrong = _errors(findings) or any(finding.code == "missing-sync" for finding in findings)
+    return not (is_wrong or has_overlaps(machine.globals, machine.authors))
+
+
+def _restore_outputs(machine: Machine) -> None:
+    for buffer in machine.outputs:
+        buffer.restore()
+
+
+def _errors(findings: list[Finding]) -> list[Finding]:
+    return [finding for finding in findings if finding.severity == "error"]
+
+
+def _place(finding: Finding) -> tuple[str, str, int]:
+    return finding.code, finding.file, finding.line
+
+
+def _without_early_reads(findings: list[Finding], checked: list[Finding]) -> list[Finding]:
+    """Bytes that another core had yet to write are reported as a race, not as unwritten."""
+    lasting = {(f.file, f.line) for f in checked if f.code == "uninitialized"}
+    return [f for f in findings if f.code != "uninitialized" or (f.file, f.line) in lasting]
