@@ -105,20 +105,25 @@ class Groups:
         return parts
 
     def split_at(self, group: Group, row: int) -> list[Group]:
-        return self._split(group, [range(row), range(row, len(group.cores))])
+        parts = self._split(group, [range(row), range(row, len(group.cores))])
+        if (trace := group.trace) is not None:
+            for part in parts:
+                part.trace = replace(
+                    self.read_trace(part), position=trace.position, word=trace.word
+                )
+        return parts
 
     def _split(self, group: Group, partition: Sequence[Sequence[int]]) -> list[Group]:
         self._park()
         parts = []
         for rows in partition:
-            chosen, trace = _chosen(rows), group.trace
+            chosen = _chosen(rows)
             part = replace(
                 group,
                 cores=[group.cores[row] for row in rows],
                 seats=[group.seats[row] for row in rows],
                 state=group.state.copy() if rows[0] else group.state,
                 values={memory: values[chosen] for memory, values in group.values.items()},
-                trace=trace and replace(trace, words=trace.words[chosen]),
             )
             if rows[0]:
                 self._session.machine.copy_core(group.cores[0], part.cores[0])

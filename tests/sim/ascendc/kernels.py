@@ -50,6 +50,10 @@ extern "C" __global__ __aicore__ void test(GM_ADDR x, GM_ADDR y, GM_ADDR z, GM_A
                                            GM_ADDR tiling) {
   TPipe pipe;
   const bool repaired = *(int32_t *)tiling;
+  const int32_t *core_bytes = (int32_t *)tiling + 1;
+  x += GetBlockIdx() * core_bytes[0];
+  y += GetBlockIdx() * core_bytes[1];
+  z += GetBlockIdx() * core_bytes[2];
 """
 MARK = "// <-"
 
@@ -65,12 +69,29 @@ def build(root, cache_folder, text, soc="ascend910b", cpu_seconds=10, **options)
     return build_ascendc_kernel(cache, source, ChipTable().find(soc), cpu_seconds)
 
 
+def run_both_ways(kernel, x, y, z, tiling, updates_y=False, **launch):
+    """Gives the result in batches, which must be that of a plain run. The arrays stay as they are."""
+    outcomes = []
+    for kernel.batching in (False, True):
+        own_y, own_z = y.copy(), z.copy()
+        result = kernel.run([x, own_y], [own_z], tiling, in_place=[own_y] * updates_y, **launch)
+        writers = [result.work.last_writer(0, element) for element in (0, z.size // 2, z.size - 1)]
+        outcomes.append((result, result.work.lines_run(), writers, own_y, own_z))
+    plain, batched = outcomes
+    assert batched[:3] == plain[:3]
+    for ours, theirs in zip(batched[3:], plain[3:], strict=True):
+        np.testing.assert_array_equal(ours, theirs)
+    return batched[0]
+
+
 @dataclass
 class Suite:
     """Each snippet is the body of a kernel, and is chosen by the tiling key."""
 
     snippets: list[str] = field(default_factory=list)
     kernels: dict = field(default_factory=dict)
+    # Each snippet also runs on so many cores at once, each with data of its own.
+    cores: int = 0
 
     def add(self, body):
         self.snippets.append(textwrap.dedent(body).strip())
@@ -91,7 +112,12 @@ class Suite:
             name = repr(options)
             if name not in self.kernels:
                 self.kernels[name] = build(root, cache_folder, self.text() + "}\n", **options)
-            tiling = [np.array([repaired], np.int32)]
+            if self.cores:
+                arrays = [np.stack([np.roll(a, n) for n in range(self.cores)]) for a in (x, y, z)]
+                tiling = [np.array([repaired, x.nbytes, y.nbytes, z.nbytes], np.int32)]
+                given = launch | {"block_dim": self.cores}
+                run_both_ways(self.kernels[name], *arrays, tiling, tiling_key=key, **given)
+            tiling = [np.array([repaired, 0, 0, 0], np.int32)]
             return self.kernels[name].run([x, y], [z], tiling, tiling_key=key, **launch)
 
         return run

@@ -8,7 +8,7 @@ from ml_dtypes import bfloat16
 
 from tests.sim.ascendc.kernels import Suite
 
-SUITE = Suite()
+SUITE = Suite(cores=3)
 CASES = []
 N = 256
 RANDOM = np.random.default_rng(5)
