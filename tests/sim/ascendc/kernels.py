@@ -70,7 +70,7 @@ def build(root, cache_folder, text, soc="ascend910b", cpu_seconds=10, **options)
 
 
 def run_both_ways(kernel, x, y, z, tiling, updates_y=False, **launch):
-    """Gives the result in batches, which must be that of a plain run. The arrays stay as they are."""
+    """Gives the result in batches, which must be that of a plain run. It changes no array."""
     outcomes = []
     for kernel.batching in (False, True):
         own_y, own_z = y.copy(), z.copy()

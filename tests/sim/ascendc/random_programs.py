@@ -74,7 +74,10 @@ struct Core {
       case kAccumulate: Axpy(a, b, 0.25f, count); break;
       case kSum: ReduceSum(a, b, work, count); if (line.c) Adds(a, a, GetAccVal<float>(), 8); break;
       case kMax: WholeReduceMax(a, b, 64, 2, 1, 1, 8); break;
-      case kNormalize: ReduceMax(small, b, work, count); Adds(a, b, -small.GetValue(0), count); break;
+      case kNormalize:
+        ReduceMax(small, b, work, count);
+        Adds(a, b, -small.GetValue(0), count);
+        break;
       case kSetScalar: a.SetValue(count - 1, float(place)); break;
       case kReadInput: Adds(a, b, x.GetValue(at), count); break;
       case kBranch: if (b.GetValue(count - 1) > 0) Abs(a, c, kTile); break;
@@ -89,7 +92,12 @@ struct Core {
         break;
       case kBarrier: PipeBarrier<PIPE_ALL>(); break;
       case kSyncAll: SyncAll(); break;
-      case kAtomic: SetAtomicAdd<float>(); Give(y, line, kTile); SetAtomicNone(); PipeBarrier<PIPE_ALL>(); break;
+      case kAtomic:
+        SetAtomicAdd<float>();
+        Give(y, line, kTile);
+        SetAtomicNone();
+        PipeBarrier<PIPE_ALL>();
+        break;
       case kScalarStore: spill.SetValue(at, a.GetValue(0)); break;
       case kPointer: a.GetPhyAddr()[1] = b(2); break;
       case kPrint: printf("%d %f\n", place, a.GetValue(0)); break;
