@@ -50,10 +50,9 @@ extern "C" __global__ __aicore__ void test(GM_ADDR x, GM_ADDR y, GM_ADDR z, GM_A
                                            GM_ADDR tiling) {
   TPipe pipe;
   const bool repaired = *(int32_t *)tiling;
-  const int32_t *core_bytes = (int32_t *)tiling + 1;
-  x += GetBlockIdx() * core_bytes[0];
-  y += GetBlockIdx() * core_bytes[1];
-  z += GetBlockIdx() * core_bytes[2];
+  if (const int32_t *words = (int32_t *)tiling; words[0] < 0) {
+    x += GetBlockIdx() * words[1], y += GetBlockIdx() * words[2], z += GetBlockIdx() * words[3];
+  }
 """
 MARK = "// <-"
 
@@ -114,10 +113,10 @@ class Suite:
                 self.kernels[name] = build(root, cache_folder, self.text() + "}\n", **options)
             if self.cores:
                 arrays = [np.stack([np.roll(a, n) for n in range(self.cores)]) for a in (x, y, z)]
-                tiling = [np.array([repaired, x.nbytes, y.nbytes, z.nbytes], np.int32)]
+                tiling = [np.array([-1, x.nbytes, y.nbytes, z.nbytes], np.int32)]
                 given = launch | {"block_dim": self.cores}
                 run_both_ways(self.kernels[name], *arrays, tiling, tiling_key=key, **given)
-            tiling = [np.array([repaired, 0, 0, 0], np.int32)]
+            tiling = [np.array([repaired], np.int32)]
             return self.kernels[name].run([x, y], [z], tiling, tiling_key=key, **launch)
 
         return run

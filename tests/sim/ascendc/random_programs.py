@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 TILE = 128
-OPERATIONS = """Load LoadRagged LoadPadded LoadWeights Reload Store StoreRagged Spill Update Add Exp
-Muls MulsByPlace Clear Fill Accumulate Sum Max Normalize SetScalar ReadInput Branch Choose
-Estimate Flag Barrier SyncAll Atomic ScalarStore Pointer Print Count""".split()  # noqa: SIM905
+_USUAL = """Load LoadWeights Add Exp Muls MulsByPlace Fill Accumulate Max Choose Count
+Barrier""".split()  # noqa: SIM905
+_RARE = """LoadRagged LoadPadded Reload Store StoreRagged Spill Update Clear Sum Normalize SetScalar
+ReadInput Branch Estimate Flag SyncAll Atomic ScalarStore Pointer Print""".split()  # noqa: SIM905
+OPERATIONS = _USUAL + _RARE
 
 KERNEL = f"""#include "kernel_operator.h"
 using namespace AscendC;
@@ -132,10 +134,6 @@ extern "C" __global__ __aicore__ void test(GM_ADDR x, GM_ADDR y, GM_ADDR z, GM_A
   }
 }
 """
-
-_USUAL = (
-    "Load LoadWeights Add Exp Muls MulsByPlace Fill Accumulate Max Choose Count Barrier".split()
-)  # noqa: SIM905
 
 
 @dataclass
