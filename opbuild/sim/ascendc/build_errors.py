@@ -14,9 +14,11 @@ ENTRY_FILE = "entry.cpp"
 
 # These match what g++ and clang++ print. Each shows the line of source below its error.
 _UNDECLARED = re.compile(r"not declared|unknown type|undeclared|does not name")
-_AT_LAUNCH = re.compile(r"error: (expected (?:primary-)?expression(?: before '<' token)?)\n.*<<<")
+_NO_EXPRESSION = re.compile(r"expected (?:primary-expression before '<' token|expression)")
+_POINTED_LINE = re.compile(r"^(.*)\n([ |~]*)\^", re.MULTILINE)
 _DECLARATION = re.compile(
-    r"^(.+?):(\d+):\d+: note: +(?:candidate|initializing argument|.*declared here)", re.MULTILINE
+    r"^(.+?):(\d+):\d+: note: +(?:candidate|(?:initializing|passing) argument|.*declared here)",
+    re.MULTILINE,
 )
 
 _NO_TILING_STRUCT = (
@@ -37,12 +39,12 @@ def is_in_call_of_entry(error: CompileError, places: Places) -> bool:
 
 
 def explained(error: CompileError, source: KernelSource, places: Places) -> BaseException:
-    launch = _AT_LAUNCH.search(error.output)
+    has_launch = _points_at_launch(error.output)
     entry = _entry_line(error, source, places)
     findings = []
     for finding in error.findings:
         line = entry if _is_generated(finding, places) else SourceLine(finding.file, finding.line)
-        if launch and finding.message.startswith(launch[1]):
+        if has_launch and _NO_EXPRESSION.match(finding.message):
             findings.append(line.finding("unsupported", _BARE_LAUNCH))
         elif "OpbuildTiling" in finding.message and _UNDECLARED.search(finding.message):
             findings.append(line.finding(finding.code, _NO_TILING_STRUCT))
@@ -52,6 +54,12 @@ def explained(error: CompileError, source: KernelSource, places: Places) -> Base
             findings.append(finding)
     unmodelled = vendor.first_unmodelled(findings)
     return Unsupported(unmodelled) if unmodelled else KernelError(*findings)
+
+
+def _points_at_launch(output: str) -> bool:
+    """Compilers take the first two signs for a shift, and put their caret under the third."""
+    pointed = _POINTED_LINE.findall(output)
+    return any(line[: len(indent) + 1].endswith("<<<") for line, indent in pointed)
 
 
 def _is_generated(finding: Finding, places: Places) -> bool:

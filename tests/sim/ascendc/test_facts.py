@@ -253,7 +253,9 @@ def test_key_that_names_no_template_argument(built):
 
 def test_templated_entry_with_wrong_parameters(built):
     text = f"{HEAD}\ntemplate <int N> void test(GM_ADDR x) {{}}\n"
-    with pytest.raises(KernelError, match=r"test.cpp:3.*test<3>.* called as test\(x, y, z, work"):
+    with pytest.raises(
+        KernelError, match=r"test.cpp:3.*no matching function.* called as test\(x, y, z, work"
+    ):
         built(text, template_arguments=(3,))
 
 
