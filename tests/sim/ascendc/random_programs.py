@@ -78,6 +78,7 @@ struct Core {
       case kMax: WholeReduceMax(a, b, 64, 2, 1, 1, 8); break;
       case kNormalize:
         ReduceMax(small, b, work, count);
+        if (ORDERS_ITSELF) PipeBarrier<PIPE_ALL>();
         Adds(a, b, -small.GetValue(0), count);
         break;
       case kSetScalar: a.SetValue(count - 1, float(place)); break;
@@ -152,15 +153,15 @@ def random_program(random):
         buffers = random.integers(4, size=3)
         buffers[0] = buffers[0] if a is None else a
         count = TILE if random.random() < 0.7 else random.integers(1, TILE + 1)
-        shift = 0 if random.random() < 0.95 else random.choice([-TILE, 4, TILE])
-        chosen = -1 if random.random() < 0.93 else random.integers(1 << cores)
+        shift = 0 if random.random() < 0.98 else random.choice([-TILE, 4, TILE])
+        chosen = -1 if random.random() < 0.96 else random.integers(1 << cores)
         return [OPERATIONS.index(name), *buffers, count, shift, chosen]
 
     def some(most):
         kinds = (_USUAL if random.random() < 0.6 else OPERATIONS for _ in range(most))
         return [line(random.choice(names)) for names in kinds][: random.integers(most + 1)]
 
-    before = [line("Load", a) for a in range(4) if random.random() < 0.9] + some(2)
+    before = [line("Load", a) for a in range(4) if random.random() < 0.95] + some(2)
     body = [line("Load", 0), *some(6), line("Store", int(random.integers(2)))]
     parts = [before, body, some(2)]
     head = [rounds, extra_cores, random.integers(2), *map(len, parts)]
