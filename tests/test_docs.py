@@ -74,6 +74,15 @@ def test_the_reference_s_operator_and_cases(tmp_path):
     assert read_project(project.root)[1] == []
 
 
+def test_calling_from_python(tmp_path):
+    project = Workspace(tmp_path)
+    for name in ("leaky_relu_custom", "unique_custom", "softmax_custom"):
+        project.add_example(name)
+    [script] = blocks("docs/python.md", "python")
+    project.write("script.py", script)
+    subprocess.run([sys.executable, "script.py"], cwd=tmp_path, check=True)
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
     prose = BLOCK.sub("", page.read_text())

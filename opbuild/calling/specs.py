@@ -15,6 +15,9 @@ from opbuild.runtime.source_tree import SourceTree
 from opbuild.spec.project import SpecError, read_context, read_project, read_project_and_paths
 from opbuild.store.places import SETTINGS_FILES
 
+# A call does not use these, so their mistakes do not stop it.
+_FOR_TESTS = ("tests.yaml", "tests.yml", "golden.py")
+
 
 class Declared:
     """One operator, as the caller's process knows it."""
@@ -43,7 +46,7 @@ def check_settings(root: Path, soc: str | None) -> None:
 def read_operator(root: Path, op_type: str, soc: str | None) -> tuple[Declared, list[str]]:
     """Also gives the paths that its spec was read from."""
     project, diagnostics, paths = read_project_and_paths(root, [op_type])
-    _refuse_mistakes(root, diagnostics)
+    _refuse_mistakes(root, (d for d in diagnostics if Path(d.location.file).name not in _FOR_TESTS))
     operator = next((each for each in project.operators if each.type == op_type), None)
     if operator is None:
         known = [each.type for each in read_project(root)[0].operators]

@@ -74,7 +74,8 @@ class Worker:
             if bug is not None:
                 raise RuntimeError(f"a worker failed:\n{bug}")
             return Outcome(value, self._printed(), files_read, probes=probes)
-        if not self.process.is_alive():
+        # A process closes its files a moment before it counts as dead.
+        if time.monotonic() < self.deadline or not self.process.is_alive():
             return self._death()
         self._signal(signal.SIGALRM)
         self.process.join(_GRACE_SECONDS)
