@@ -106,7 +106,7 @@ def run(binary: Binary, arguments: Arguments, batching: bool) -> Result:
         _bind(binary, arguments, machine, arena)
         cores = arguments.block_dim * binary.task_ratio
         session = Session(machine, order, arena, cores, binary.buffer_name)
-        session.task_ratio = wire.shared.task_ratio = binary.task_ratio
+        wire.shared.task_ratio = binary.task_ratio
         session.declared_tiling_bytes = (
             len(arguments.tiling.data) if arguments.tiling.layout else None
         )

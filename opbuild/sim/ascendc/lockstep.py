@@ -1,16 +1,17 @@
 """Serves one call for all cores of a group, with one NumPy call for each step."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from opbuild.sim.ascendc import wire
-from opbuild.sim.ascendc.arguments import Value
+from opbuild.sim.ascendc.arguments import Global, Value
 from opbuild.sim.ascendc.groups import Group
 from opbuild.sim.ascendc.plans import Plan
 from opbuild.sim.ascendc.session import Session
 from opbuild.sim.ascendc.steps import Step
 from opbuild.sim.ascendc.table import Serving
 from opbuild.sim.machine.batches.rows import Rows, first_unlike
-from opbuild.sim.machine.checks.order import MTE2, MTE3, READ, WRITE
+from opbuild.sim.machine.checks.order import MTE2, MTE3, READ, WRITE, Log
 from opbuild.sim.machine.faults import Replay, Restart, Split
 from opbuild.sim.machine.memory.buffers import Buffer
 from opbuild.sim.machine.memory.offsets import offsets_from
@@ -19,32 +20,44 @@ from opbuild.sim.machine.numbers.conversion import Array
 
 
 class Use(NamedTuple):
-    """A step, with all that one call adds to it but its data words."""
+    """A step, with all that one call adds to it but its data words. See `run_step`."""
 
     step: Step
-    # Where the call's data words start.
     first_word: int
-    # A scalar that is the same in all rows, or else the `Value` that says where to find it.
     scalars: tuple[Any, ...]
-    # The tensor in global memory, if there is one, and the address at which its offset is 0.
-    tensor: Buffer | None
+    remote: "Remote | None"
+
+
+class Remote(NamedTuple):
+    """A step's tensor in global memory."""
+
+    tensor: Buffer
+    # The data word that holds the address, and its value for offset 0.
+    word: int
     origin: int
     follows_loads: bool
 
-    def run(self, rows: Rows, words: Array) -> None:
-        """`words` has a row for each of `rows`."""
-        step, first = self.step, self.first_word
-        scalars = self.scalars and [
-            scalar.column(words, first) if type(scalar) is Value else scalar
-            for scalar in self.scalars
-        ]
-        if step.remote is None:
-            rows.perform(step.operation, step.operands, scalars)
-            return
-        assert self.tensor is not None
-        remote = self.tensor, offsets_from(words[:, first + step.remote.word], self.origin)
-        rows.follows_loads = self.follows_loads
-        step.operation.apply(rows, [operand or remote for operand in step.operands], scalars)
+
+def run_step(
+    rows: Rows,
+    words: Array,
+    step: Step,
+    first_word: int,
+    scalars: Sequence[Any],
+    remote: Remote | None,
+) -> None:
+    """`words` has a row for each of `rows`, in which those of the call start at `first_word`.
+
+    A scalar is either the same in all rows, or the `Value` that says where to find it.
+    """
+    if scalars:
+        scalars = [s.column(words, first_word) if type(s) is Value else s for s in scalars]
+    if remote is None:
+        rows.perform(step.operation, step.operands, scalars)
+        return
+    tensor, word, origin, rows.follows_loads = remote
+    place = tensor, offsets_from(words[:, first_word + word], origin)
+    step.operation.apply(rows, [operand or place for operand in step.operands], scalars)
 
 
 class Lockstep:
@@ -67,6 +80,7 @@ class Lockstep:
         """They are made when first needed, since each InitBuffer makes them wider."""
         on_chip, group = self._session.on_chip, self._group
         if self._rows is None or self._row_bytes != on_chip.used_bytes[on_chip.ub]:
+            self.settle()
             if len(group.cores) == 1:
                 values = on_chip.values_in_place()
             else:
@@ -74,6 +88,11 @@ class Lockstep:
             self._rows = Rows(self._session.machine, values, group.cores)
             self._row_bytes = on_chip.used_bytes[on_chip.ub]
         return self._rows
+
+    def settle(self) -> None:
+        """Brings the group's values up to date, before anything else uses them."""
+        if self._rows is not None:
+            self._rows.settled()
 
     def serve(self, plan: Plan, words: Array, first_word: int) -> int | None:
         """Raises `Replay`, with nothing done, if the cores cannot make the call together."""
@@ -111,23 +130,16 @@ class Lockstep:
         if not step.is_batchable:
             raise Replay
         machine, order, rows = self._session.machine, self._session.order, self.rows
-        tensor, origin, follows_loads, log = None, 0, False, None
-        if step.remote is not None:
-            address = wire.data[step.remote.word]
-            view, offset = self._session.arena.locate(address + step.remote.offset)
-            tensor, origin = view.buffer, address - offset
-            if not view.is_input:
-                log = order.log(view, step.pipe, WRITE if step.pipe == MTE3 else READ)
-                follows_loads = order.log(view, MTE2, READ).time <= order.known[MTE3][MTE2]
-        scalars = step.scalars and tuple(s if s.is_word else s.get() for s in step.scalars)
-        use = Use(step, self._first_word, scalars, tensor, origin, follows_loads)
-        rows.accesses = [] if step.accesses is None else None
+        remote, log = (None, None) if step.remote is None else self._locate(step, step.remote)
+        scalars = step.scalars
+        if step.has_fixed_scalars:
+            scalars = tuple(scalar if scalar.is_word else scalar.get() for scalar in scalars)
+        accesses = rows.accesses = [] if step.accesses is None else None
         machine.origins.frozen = True
         try:
-            use.run(rows, self._words)
+            run_step(rows, self._words, step, self._first_word, scalars, remote)
         finally:
-            machine.origins.frozen = False
-            accesses, rows.accesses = rows.accesses, None
+            machine.origins.frozen, rows.accesses = False, None
         if accesses is not None:
             step.learn(accesses)
         order.touch(step.pipe, step.touches, step.site)
@@ -138,4 +150,14 @@ class Lockstep:
         machine.core.executed[step.operation] += 1
         machine.batched_iterations += rows.count
         if self.uses is not None:
-            self.uses.append(use)
+            self.uses.append(Use(step, self._first_word, scalars, remote))
+
+    def _locate(self, step: Step, tensor: Global) -> tuple[Remote, Log | None]:
+        """The log needs only the time, since no other access may meet the bytes of a batch."""
+        order, address = self._session.order, wire.data[tensor.word]
+        view, offset = self._session.arena.locate(address + tensor.offset)
+        if view.is_input:
+            return Remote(view.buffer, tensor.word, address - offset, False), None
+        follows_loads = order.log(view, MTE2, READ).time <= order.known[MTE3][MTE2]
+        log = order.log(view, step.pipe, WRITE if step.pipe == MTE3 else READ)
+        return Remote(view.buffer, tensor.word, address - offset, follows_loads), log

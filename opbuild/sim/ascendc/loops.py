@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from opbuild.sim.ascendc.lockstep import Use
+from opbuild.sim.ascendc.lockstep import Use, run_step
 from opbuild.sim.ascendc.session import Session
 from opbuild.sim.machine.batches.carried import CarriedBytes
 from opbuild.sim.machine.batches.rows import Rows
@@ -39,11 +39,11 @@ class Round:
         is_unlike = np.zeros(words.shape[:2], bool)
         for word in self._same_words:
             is_unlike |= words[..., word] != words[0, 0, word]
-        for step, first_word, _, tensor, origin, _ in self._uses:
-            if step.remote is not None and tensor is not None:
-                addresses = words[..., first_word + step.remote.word]
-                last = origin + tensor.size_bytes - step.remote_extent_bytes
-                is_unlike |= (addresses < origin) | (addresses > last)
+        for step, first_word, _, remote in self._uses:
+            if remote is not None:
+                addresses = words[..., first_word + remote.word]
+                last = remote.origin + remote.tensor.size_bytes - step.remote_extent_bytes
+                is_unlike |= (addresses < remote.origin) | (addresses > last)
         return int(np.append(is_unlike.any(axis=0), True).argmax())
 
     def repeat(self, cores: Rows, words: Array) -> None:
@@ -68,26 +68,25 @@ class Round:
     def _run(self, rows: Rows, words: Array) -> None:
         for use in self._uses:
             rows.machine.site = use.step.site
-            use.run(rows, words)
+            run_step(rows, words, *use)
 
     def _run_side_by_side(
         self, cores: Rows, words: Array, size: int, kept: list[tuple[Memory, slice]]
     ) -> None:
         """Each round gets a row of its own. The round after them all writes the core's memory."""
         count, values = words.shape[1], self._session.on_chip.rows(size, {})
+        sizes = {size, count % size or size}
         batches = {
-            length: Rows(
-                cores.machine, {memory: rows[:length] for memory, rows in values.items()}, ()
-            )
-            for length in {size, count % size or size}
+            n: Rows(cores.machine, {m: rows[:n] for m, rows in values.items()}, ()) for n in sizes
         }
         for row, core in enumerate(cores.cores):
             for memory, part in kept:
-                values[memory][:, part] = cores.data[memory][row, part]
+                values[memory][:, part] = cores.settled()[memory][row, part]
             for first in range(0, count, size):
                 batch = batches[min(size, count - first)]
                 batch.cores = (core,)
                 self._run(batch, words[row, first : first + size])
+                batch.forget_values()
 
     def _kept_bytes(self) -> list[tuple[Memory, slice]] | None:
         """Those that rounds read and do not write. None if a round depends on the one before."""

@@ -22,6 +22,8 @@ class Plan(NamedTuple):
     word_count: int
     # The data words in which cores must agree to be served as one.
     same_words: tuple[int, ...]
+    # Whether it is the same work for any number of cores.
+    only_orders: bool
 
 
 class Plans(dict[int, Plan]):
@@ -65,7 +67,8 @@ class Plans(dict[int, Plan]):
         word_count = next(reader.data)
         checked = range(0 if call.serving is Serving.TOGETHER else word_count)
         same_words = tuple(word for word in checked if word not in session.varying_words)
-        return Plan(action, site, call.serving, word_count, same_words)
+        only_orders = call.serving is Serving.REMEMBERED and not word_count
+        return Plan(action, site, call.serving, word_count, same_words, only_orders)
 
     def _start_afresh(self) -> None:
         self._table.clear()

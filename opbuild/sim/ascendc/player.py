@@ -34,6 +34,20 @@ class Player:
 
     def play(self, trace: Trace) -> int:
         """Gives the last call's result. `Replay` says that the group must split where it stands."""
+        try:
+            result = self._play(trace)
+        except Replay:
+            self._lockstep.settle()
+            raise
+        if self._session.is_at_barrier or not wire.shared.defers:
+            self._lockstep.settle()
+        return result
+
+    def settle(self) -> None:
+        """Call it before the group splits."""
+        self._lockstep.settle()
+
+    def _play(self, trace: Trace) -> int:
         group, calls = self._group, trace.calls
         count = len(calls)
         group.single_calls = group.single_calls + 1 if count == 1 else 0
@@ -63,7 +77,7 @@ class Player:
         self._session.machine.site = plan.site
         if count := plan.word_count:
             wire.signed_data[:count] = trace.words[0, first : first + count]
-        if self._session.together is None:
+        if plan.only_orders or self._session.together is None:
             result = plan.action()
         else:
             result = self._lockstep.serve(plan, trace.words, first)
@@ -92,6 +106,8 @@ class Player:
                 learned.repeat(self._lockstep.rows, words[:, 2 : 2 + skipped])
                 trace.position += skipped * length
                 trace.word += skipped * width
+        if self._is_alone:
+            self._lockstep.settle()
         if skipped <= 0:
             self._pauses[length] = length * (2 ** self._failures[length] - 1)
             self._failures[length] += 1

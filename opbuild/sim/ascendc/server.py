@@ -89,6 +89,7 @@ class Server:
                 return []
             yield group.result
             if not shared.is_alike:
+                player.settle()
                 return groups.split_by_trace(group)
             group.trace = groups.read_trace(group)
 

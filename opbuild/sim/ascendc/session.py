@@ -51,8 +51,6 @@ class Session:
         self.together: Together | None = None
         # While a call is planned: its data words that a step takes, and so may differ between rows.
         self.varying_words: set[int] = set()
-        # How many vector cores each block has.
-        self.task_ratio = 1
         # The size of the tiling data if the host declared its fields.
         self.declared_tiling_bytes: int | None = None
         self.is_at_barrier = False

@@ -65,6 +65,7 @@ class Step:
     ) -> None:
         self.operation = operation
         self.scalars = tuple(scalars)
+        self.has_fixed_scalars = not all(scalar.is_word for scalar in scalars)
         self.site = session.machine.site
         self.pipe = PIPES.index(operation.pipe)
         # None stands for the tensor in global memory.
@@ -132,6 +133,8 @@ def _on_chip(
     )
     touch, hazards = order.touch, order.hazards
     bound = operation.bound(operands)
+    if bound is not None:
+        out, *sources = (place.view() for place in (bound.target, *bound.sources))
 
     def act() -> None:
         values = [array[word] for array, word, _ in scalars] if scalars else ()
@@ -139,8 +142,11 @@ def _on_chip(
         if hazards:
             run_and_report(machine, hazards, nothing, None)
         machine.core.executed[operation] += 1
-        if bound is None or not bound(values):
+        if bound is None or bound.reads_garbage():
             operation.apply(machine, operands, values)
+        else:
+            bound.compute(sources, values, out)
+            bound.mark_written()
 
     return act
 

@@ -271,6 +271,9 @@ class Machine:
         if race_checker is not None:
             race_checker.after_write(start, pattern, atomic)
 
+    def copy(self, target: Operand, written: Pattern, source: Operand, read: Pattern) -> None:
+        self.store(target, written, *self.load(source, read))
+
     def distance(
         self, target: Operand, written: Pattern, source: Operand, read: Pattern
     ) -> int | None:

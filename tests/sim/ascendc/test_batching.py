@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from opbuild.sim.machine.batches import rows
 from tests.sim.ascendc.kernels import build, run_both_ways
 from tests.sim.ascendc.random_programs import KERNEL, random_program
 
@@ -15,7 +16,7 @@ SETTINGS = {
 
 
 @pytest.mark.parametrize("name", SETTINGS)
-def test_random_programs_give_the_same_in_batches(tmp_path, cache_folder, name):
+def test_random_programs_give_the_same_in_batches(tmp_path, cache_folder, monkeypatch, name):
     options = SETTINGS[name]
     macros = f"#define ORDERS_ITSELF {int(not options.get('auto_sync', True))}"
     kernel = build(tmp_path, cache_folder, KERNEL, macros=macros, **options)
@@ -23,6 +24,8 @@ def test_random_programs_give_the_same_in_batches(tmp_path, cache_folder, name):
     for number in range(PROGRAMS):
         random = np.random.default_rng(number)
         program = random_program(random)
+        # Large tiles take other paths.
+        monkeypatch.setattr(rows, "LARGE_BYTES", 1 << 17 * (number % 2))
         x, y = random.normal(0, 3, (2, program.size)).astype(np.float32)
         x[random.integers(program.size, size=2)] = np.inf
         result = run_both_ways(

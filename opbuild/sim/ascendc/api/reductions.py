@@ -1,7 +1,9 @@
 """Sums, maxima and minima: of each repeat, block or pair, and of a whole tensor."""
 
-from functools import partial
+from functools import cache, partial
 from typing import Any
+
+import numpy as np
 
 from opbuild.sim.ascendc.api.lanes import mask_of, width_of
 from opbuild.sim.ascendc.arguments import Local, MaskRegister
@@ -11,6 +13,7 @@ from opbuild.sim.ascendc.steps import in_turn, nothing, step
 from opbuild.sim.ascendc.table import Action, declare, enumeration, immediate, planned
 from opbuild.sim.machine.checks.order import S, V
 from opbuild.sim.machine.faults import Fault
+from opbuild.sim.machine.operations.computation import Computation
 
 FAMILY = "Reduction"
 
@@ -50,15 +53,26 @@ def _by_groups(
     if name != "vcadd":
         return reduce
     is_one_sum = repeats == 1 and (not mask.is_counter or mask.low <= width_of([src]))
-    return in_turn(reduce, partial(_keep_sum, session, dst if is_one_sum else None))
+    return in_turn(reduce, _keeping_sum(session, dst if is_one_sum else None))
 
 
-def _keep_sum(session: Session, result: Local | None) -> None:
-    session.core.last_sum_bytes = 0 if result is None else result.itemsize
+def _keeping_sum(session: Session, result: Local | None) -> Action:
+    size_bytes = 0 if result is None else result.itemsize
+    operands = [(session.on_chip.last_sum, 0)]
     if result is not None:
-        port, pattern = session.port, scalar_pattern(result.itemsize)
-        sum_and_taint = port.load((result.buffer, result.offset), pattern)
-        port.store((session.on_chip.last_sum, 0), pattern, *sum_and_taint)
+        operands.append((result.buffer, result.offset))
+
+    def keep() -> None:
+        session.core.last_sum_bytes = size_bytes
+        if size_bytes:
+            session.port.perform(_copy_of(size_bytes), operands, ())
+
+    return keep
+
+
+@cache
+def _copy_of(size_bytes: int) -> Computation:
+    return Computation([scalar_pattern(size_bytes)] * 2, np.positive, taint=None)
 
 
 @immediate(FAMILY, "<type element> GetAccVal() -> element")
@@ -89,7 +103,7 @@ def _whole(
     reduce = step(session, f"reduce_{kind}", (dst, src, work), parameters)
     # The vendor's library finishes on the scalar unit, which waits for the vector unit.
     order = session.order
-    keep = partial(_keep_sum, session, dst if kind == "add" else None)
+    keep = _keeping_sum(session, dst if kind == "add" else None)
     return in_turn(reduce, keep, lambda: order.wait(S, order.signal(V)))
 
 

@@ -17,12 +17,6 @@ from opbuild.sim.machine.memory.patterns import contiguous
 from opbuild.sim.machine.numbers.conversion import numpy_dtype
 
 _STRUCT_ALIGNMENT_BYTES = 8
-# The vector cores in each block.
-_TASK_RATIOS = {
-    "KERNEL_TYPE_MIX_AIC_1_2": 2,
-    "KERNEL_TYPE_MIX_AIC_1_0": 0,
-    "KERNEL_TYPE_AIC_ONLY": 0,
-}
 _CONVERSION = re.compile(r"%([-+ #0]*\d{0,3}(?:\.\d{1,2})?)[hlzjt]*([%diuxXofFeEgGcsp])")
 
 enumeration(
@@ -43,16 +37,6 @@ def _check_tiling(session: Session, size: int, address: Value) -> None:
     if read > rounded or (read < rounded and is_declared):
         message = f"the kernel reads {size} bytes of tiling data, but the host wrote {written}"
         raise Fault("tiling-layout", message)
-
-
-@immediate("Tiling", "DeclareTaskType(KernelMetaType kind)")
-def _declare_task_type(session: Session, kind: str) -> None:
-    if session.machine.chip.split:
-        is_modelled = _TASK_RATIOS.get(kind, 1) == session.task_ratio
-    else:
-        is_modelled = kind != "KERNEL_TYPE_MIX_VECTOR_CORE"
-    if not is_modelled:
-        raise Fault("unsupported", f"{kind} is not modelled for this kernel")
 
 
 @immediate(

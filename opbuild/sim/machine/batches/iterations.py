@@ -188,6 +188,9 @@ class Batch:
             private.note_read(_plain(access.offsets), access.pattern)
         self._private[buffer] = private
 
+    def copy(self, target: AnyOperand, written: Pattern, source: AnyOperand, read: Pattern) -> None:
+        self.store(target, written, *self.load(source, read))
+
     def distance(
         self, target: AnyOperand, written: Pattern, source: AnyOperand, read: Pattern
     ) -> int | None:

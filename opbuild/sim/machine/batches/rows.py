@@ -8,12 +8,13 @@ their accesses to global memory were independent is checked when the run has end
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from opbuild.model.diagnostic import Severity
+from opbuild.sim.machine.batches.row_values import RowValues
 from opbuild.sim.machine.faults import Replay, Split
 from opbuild.sim.machine.machine import Machine
 from opbuild.sim.machine.memory.access_log import Spread
@@ -23,7 +24,11 @@ from opbuild.sim.machine.memory.offsets import Offsets, as_array, as_starts, bou
 from opbuild.sim.machine.memory.patterns import Pattern
 from opbuild.sim.machine.memory.taint import CLEAN, per_byte
 from opbuild.sim.machine.numbers.conversion import Array
+from opbuild.sim.machine.operations.bound import Bound, Place
 from opbuild.sim.machine.operations.operation import AnyOperand, Atomic, Operation
+
+# Below this, copying a tile for all rows costs less than keeping track of it.
+LARGE_BYTES = 1 << 17
 
 
 class Access(NamedTuple):
@@ -35,7 +40,17 @@ class Access(NamedTuple):
 
 def first_unlike(values: Array) -> int:
     """The first row that differs from row 0, or 0 if none does."""
+    if values.tobytes() == values[:1].tobytes() * len(values):
+        return 0
     return int((values != values[:1]).reshape(len(values), -1).any(axis=1).argmax())
+
+
+class _Waiting(NamedTuple):
+    """A computation whose result may go straight to global memory, if a copy of it comes next."""
+
+    bound: Bound
+    sources: Sequence[Array]
+    scalars: Sequence[Any]
 
 
 class Rows:
@@ -46,8 +61,9 @@ class Rows:
     ) -> None:
         self.machine = machine
         self.origins = machine.origins
-        self.data = data
-        self.count = len(next(iter(data.values())))
+        self._values = RowValues(data)
+        self.count = self._values.count
+        self._large_bytes = LARGE_BYTES // self.count
         # The core of each row, or one core for them all.
         self.cores = cores
         # Whether anything was stored since the caller last cleared this.
@@ -56,38 +72,118 @@ class Rows:
         self.follows_loads = False
         # While it is a list, each access is added to it.
         self.accesses: list[Access] | None = None
-        self._flat = {
-            memory: Memory(memory.space, rows.ravel(), None) for memory, rows in data.items()
-        }
-        self._direct: dict[object, Callable[[Sequence[Any]], bool] | None] = {}
+        self._bound: dict[object, tuple[Bound, list[Array], Array] | None] = {}
+        self._waiting: _Waiting | None = None
         self._loads: defaultdict[object, list[Spread]] = defaultdict(list)
 
     @property
     def atomic(self) -> Atomic | None:
         return self.machine.core.atomic
 
+    def settled(self) -> Mapping[Memory, Array]:
+        """The rows of each memory, with all that was put off done."""
+        self._catch_up()
+        self._values.settle()
+        return self._values.arrays
+
+    def forget_values(self) -> None:
+        """For rows in which nothing that was written will be read again."""
+        self._waiting = None
+        self._values.tiles.clear()
+
     def perform(
         self, operation: Operation, operands: Sequence[AnyOperand], scalars: Sequence[Any]
     ) -> None:
-        if self.accesses is None:
-            key = operation, *operands
-            try:
-                direct = self._direct[key]
-            except KeyError:
-                direct = self._direct[key] = operation.bound(operands, self._view)
-            if direct is not None and direct(scalars):
-                self.has_stored = True
+        """For operands that are all on the chip."""
+        key = operation, *operands
+        known = self._bound[key] if key in self._bound else self._bind(operation, operands)
+        if known is None or known[0].reads_garbage():
+            operation.apply(self, operands, scalars)
+            return
+        bound, sources, out = known
+        values = self._values
+        if self.accesses is not None:
+            self.accesses += [Access(*place, False) for place in bound.sources]
+            self.accesses.append(Access(*bound.target, True))
+        if self._waiting is not None:
+            self._catch_up()
+        if values.tiles:
+            sources = [values.read(place) for place in bound.sources]
+        if bound.may_raise:
+            bound.compute(sources, scalars, result := np.empty_like(out))
+            values.before_write(bound.target)
+            out[...] = result
+        elif bound.target.pattern.size_bytes >= self._large_bytes:
+            # The scalars may be views of a trace, which the cores will write again.
+            self._waiting = _Waiting(bound, sources, list(map(np.copy, scalars)))
+        else:
+            if values.tiles:
+                values.before_write(bound.target)
+            bound.compute(sources, scalars, out)
+        bound.mark_written()
+        self.has_stored = True
+
+    def _bind(
+        self, operation: Operation, operands: Sequence[AnyOperand]
+    ) -> tuple[Bound, list[Array], Array] | None:
+        bound, view = operation.bound(operands, for_rows=True), self._values.own_view
+        known = None if bound is None else (bound, [*map(view, bound.sources)], view(bound.target))
+        self._bound[operation, *operands] = known
+        return known
+
+    def _catch_up(self) -> None:
+        if self._waiting is not None:
+            (bound, sources, scalars), self._waiting = self._waiting, None
+            self._values.before_write(bound.target)
+            bound.compute(sources, scalars, self._values.own_view(bound.target))
+
+    def copy(self, target: AnyOperand, written: Pattern, source: AnyOperand, read: Pattern) -> None:
+        if written.size_bytes >= self._large_bytes and written.packed and read.packed:
+            if self._refer_to_input(Place(*target, written), *source, read):
                 return
-        operation.apply(self, operands, scalars)
+            if self._compute_into_output(*target, written, Place(*source, read)):
+                return
+        self.store(target, written, *self.load(source, read))
 
-    def _view(self, buffer: Buffer, offset: int, pattern: Pattern) -> Array:
-        window, subscript = self._window(buffer, offset, pattern)
-        return window[subscript]  # type: ignore[no-any-return]
+    def _refer_to_input(self, tile: Place, tensor: Buffer, offsets: Offsets, read: Pattern) -> bool:
+        if not (isinstance(tensor, GlobalBuffer) and tensor.role == "input"):
+            return False
+        if not isinstance(offsets, range):
+            return False
+        self._admit(tensor, offsets, read, writes=False)
+        tile.buffer.admit(tile.offset, tile.pattern, writes=True)
+        self._note(Access(tensor, offsets, read, False), Access(*tile, True))
+        self._catch_up()
+        self._values.refer(tile, tensor.memory, offsets)
+        tile.buffer.claim(tile.offset, tile.pattern)
+        self.has_stored = True
+        return True
 
-    def _window(self, buffer: Buffer, offset: int, pattern: Pattern) -> tuple[Array, Any]:
-        memory, start = buffer.memory, buffer.start_bytes + offset
-        starts = slice(start, None, self.data[memory].shape[1])
-        return self._flat[memory].windows[pattern], pattern.subscript(starts)
+    def _compute_into_output(
+        self, tensor: Buffer, offsets: Offsets, written: Pattern, tile: Place
+    ) -> bool:
+        if self._waiting is None or not isinstance(tensor, GlobalBuffer):
+            return False
+        bound, sources, scalars = self._waiting
+        result = bound.target.pattern
+        is_whole_result = bound.target[:2] == tile[:2] and result.size_bytes == written.size_bytes
+        if not (is_whole_result and result.packed):
+            return False
+        if not isinstance(offsets, range) or offsets.step < written.size_bytes:
+            return False
+        tile.buffer.admit(tile.offset, tile.pattern, writes=False)
+        self._note(Access(*tile, False), Access(tensor, offsets, written, True))
+        self._enter_store(tensor, offsets, written, None)
+        self._waiting = None
+        bound.compute(sources, scalars, tensor.memory.windows[result][as_starts(offsets)])
+        # A run in which anything else writes these bytes before the next barrier does not count.
+        self._values.refer(tile, tensor.memory, offsets)
+        self.has_stored = True
+        return True
+
+    def _note(self, *accesses: Access) -> None:
+        if self.accesses is not None:
+            self.accesses += accesses
 
     def load(self, operand: AnyOperand, pattern: Pattern) -> tuple[Array, Array | None]:
         buffer, offset = operand
@@ -96,7 +192,8 @@ class Rows:
         if isinstance(buffer, GlobalBuffer):
             return self._load_global(buffer, offset, pattern), None
         buffer.admit(offset, pattern, writes=False)
-        values = self._view(buffer, offset, pattern)
+        self._catch_up()
+        values = self._values.read(Place(buffer, offset, pattern))
         taint = buffer.memory.taint_at(buffer.start_bytes + offset, pattern)
         if taint is None:
             return values, None
@@ -113,13 +210,18 @@ class Rows:
             if unlike := first_unlike(taint):
                 raise Split(unlike)
             taint = taint[0]
+        self._catch_up()
         if isinstance(buffer, GlobalBuffer):
-            self._store_global(buffer, offset, pattern, values, taint)
+            self._enter_store(buffer, offset, pattern, taint)
+            buffer.memory.windows[pattern][pattern.subscript(as_starts(offset))] = values
         else:
             buffer.admit(offset, pattern, writes=True)
-            window, subscript = self._window(buffer, offset, pattern)
+            start = buffer.start_bytes + offset
+            if self._values.tiles:
+                self._values.before_write(Place(buffer, offset, pattern))
+            window, subscript = self._values.window(buffer.memory, start, pattern)
             window[subscript] = values
-            buffer.memory.mark(buffer.start_bytes + offset, pattern, taint)
+            buffer.memory.mark(start, pattern, taint)
         self.has_stored = True
 
     def _load_global(self, buffer: GlobalBuffer, offsets: Offsets, pattern: Pattern) -> Array:
@@ -136,14 +238,10 @@ class Rows:
             self._loads[_bytes_key(buffer, offsets, pattern)].append(spread)
         return memory.windows[pattern][pattern.subscript(starts)]  # type: ignore[no-any-return]
 
-    def _store_global(
-        self,
-        buffer: GlobalBuffer,
-        offsets: Offsets,
-        pattern: Pattern,
-        values: Array,
-        taint: Array | None,
+    def _enter_store(
+        self, buffer: GlobalBuffer, offsets: Offsets, pattern: Pattern, taint: Array | None
     ) -> None:
+        """All of a store to global memory but its values."""
         is_one_place = isinstance(offsets, int) and self.count > 1
         if buffer.role == "input" or is_one_place or self.atomic is not None:
             raise Replay
@@ -151,7 +249,6 @@ class Rows:
         memory, starts = buffer.memory, as_starts(offsets)
         if taint is not None:
             buffer.track()
-        memory.windows[pattern][pattern.subscript(starts)] = values
         if memory.shadow is not None:
             marks = CLEAN if taint is None else per_byte(taint, pattern.shadow_dtype)
             pattern.write(memory.shadow, starts, pattern.shadow_dtype, marks)

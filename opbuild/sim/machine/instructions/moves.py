@@ -90,7 +90,7 @@ class Move(Computation):
         elif self._same_space:
             super().apply(port, operands, scalars)
         else:
-            port.store(operands[0], self.target, *port.load(operands[1], self.sources[0]))
+            port.copy(operands[0], self.target, operands[1], self.sources[0])
 
     def _combine(self, port: Port, operands: Sequence[AnyOperand], atomic: Atomic) -> None:
         size = atomic.dtype.itemsize

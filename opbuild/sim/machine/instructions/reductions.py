@@ -81,7 +81,8 @@ def _grouped(values: Array, size: int) -> Array:
 def _extreme(kind: Kind, values: Array, numbers: Array, layout: str) -> Array:
     """Along the last axis. The first of equal values wins, and `numbers` gives its index."""
     place = (values.argmax if kind == "max" else values.argmin)(axis=-1, keepdims=True)
-    value = values.take(place) if place.size == 1 else np.take_along_axis(values, place, axis=-1)
+    firsts = np.arange(0, values.size, values.shape[-1]).reshape(place.shape)
+    value: Array = values.take(firsts + place)
     if layout == "value":
         return value
     index = numbers[place].astype(f"u{values.itemsize}").view(values.dtype)

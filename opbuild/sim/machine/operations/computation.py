@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from opbuild.sim.machine.faults import Replay
-from opbuild.sim.machine.memory.buffers import Buffer, Operand, all_zero
+from opbuild.sim.machine.memory.buffers import Buffer, Operand
 from opbuild.sim.machine.memory.patterns import Pattern, in_write_order
 from opbuild.sim.machine.memory.taint import Tainted, combined
 from opbuild.sim.machine.numbers.conversion import Array, NumpyDType
 from opbuild.sim.machine.numbers.halves import LONG_ELEMENTS, for_long_halves
 from opbuild.sim.machine.numbers.saturation import Saturating, overflow
-from opbuild.sim.machine.operations.operation import AnyOperand, Bound, Operation, Port, Viewer
+from opbuild.sim.machine.operations.bound import Bound, Place
+from opbuild.sim.machine.operations.operation import AnyOperand, Operation, Port
 from opbuild.sim.machine.operations.overlap import Overlap, OverlapRule, assess
 
 if TYPE_CHECKING:
@@ -34,16 +35,6 @@ def _any_infinite(operands: Sequence[Array]) -> bool:
 
 def _has_long_halves(pattern: Pattern) -> bool:
     return pattern.size_bytes >= 2 * LONG_ELEMENTS and pattern.dtype == np.float16
-
-
-def _view(buffer: Buffer, offset: int, pattern: Pattern) -> Array:
-    return buffer.memory.windows[pattern][buffer.start_bytes + offset, ...]
-
-
-def _shadow(buffer: Buffer, offset: int, pattern: Pattern) -> memoryview:
-    assert buffer.memory.shadow_bytes is not None
-    start = buffer.start_bytes + offset
-    return buffer.memory.shadow_bytes[start : start + pattern.extent_bytes]
 
 
 class Computation(Operation):
@@ -79,6 +70,7 @@ class Computation(Operation):
         self._overlaps: dict[tuple[int, int], Overlap] = {}
         # Each pattern that is read, with the number of its operand.
         self._inputs = tuple(enumerate((self.target, *self.sources)))[0 if accumulates else 1 :]
+        self._by_row = (..., *[None] * len(self.target.shape))
         self._viewable = all(pattern.index is None for pattern in (self.target, *self.sources))
         # A source with this pattern may be the destination itself.
         harmless = overlap != "disjoint" and not self.target.self_overlapping
@@ -118,33 +110,23 @@ class Computation(Operation):
             observer(self.pipe, target.memory, target.start_bytes + target_offset, written, True)
         return True
 
-    def bound(self, operands: Sequence[Operand], rows: Viewer | None = None) -> Bound | None:
+    def bound(self, operands: Sequence[Operand], for_rows: bool = False) -> Bound | None:
         if not self._viewable or not self._is_plain(operands):
             return None
-        places = [
-            (*operands[number], pattern) for number, pattern in ((0, self.target), *self._inputs)
-        ]
-        out, *sources = (rows(*place) if rows else _view(*place) for place in places)
-        (target_shadow, target), *read = ((_shadow(*place), place) for place in places)
-        compute, typed = self.compute, self._typed_rows if rows else self._typed
-        if rows and self._saturates:
-            compute = self._compute_unless_rows_mix
-        writes_itself = self._is_ufunc and compute is self.compute
+        may_raise = for_rows and self._saturates
+        compute: Callable[..., Array] = self._compute_unless_rows_mix if may_raise else self.compute
+        typed = self._typed_rows if for_rows else self._typed
+        takes_out = self._is_ufunc and not may_raise
 
-        def run(scalars: Sequence[Any]) -> bool:
-            for shadow, (buffer, offset, pattern) in read:
-                if not all_zero(shadow) and buffer.peek(offset, pattern) is None:
-                    return False
+        def run(sources: Sequence[Array], scalars: Sequence[Any], out: Array) -> None:
             inputs = [*sources, *map(typed, scalars)] if scalars else sources
-            if writes_itself:
+            if takes_out:
                 compute(*inputs, out=out)
             else:
                 out[...] = compute(*inputs)
-            if not all_zero(target_shadow):
-                target[0].claim(*target[1:])
-            return True
 
-        return run
+        sources = [Place(*operands[number], pattern) for number, pattern in self._inputs]
+        return Bound(Place(*operands[0], self.target), sources, run, may_raise)
 
     def _is_plain(self, operands: Sequence[Operand]) -> bool:
         """Whether all operands lie in their buffers, with no harmful overlap."""
@@ -243,8 +225,8 @@ class Computation(Operation):
 
     def _typed_rows(self, scalar: Any) -> Array:
         """A batch may have a value for each row."""
-        value = np.asarray(self._typed(scalar))
-        return value.reshape(value.shape + (1,) * len(self.target.shape) * value.ndim)
+        value = np.asarray(scalar).astype(self.scalar_dtype, copy=False)
+        return value[self._by_row] if value.ndim else value
 
     def _feeds_itself(self, port: Port, operands: Sequence[AnyOperand]) -> bool:
         feeds = False

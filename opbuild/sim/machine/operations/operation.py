@@ -10,6 +10,7 @@ from opbuild.sim.machine.memory.buffers import Buffer, Operand
 from opbuild.sim.machine.memory.patterns import Pattern
 from opbuild.sim.machine.memory.taint import Origins
 from opbuild.sim.machine.numbers.conversion import Array, NumpyDType
+from opbuild.sim.machine.operations.bound import Bound
 
 if TYPE_CHECKING:
     from opbuild.sim.machine.machine import Machine
@@ -18,12 +19,6 @@ Pipe = Literal["S", "V", "M", "MTE1", "MTE2", "MTE3", "FIX"]
 
 # In a batch, the offset may differ between iterations.
 AnyOperand = tuple[Buffer, Any]
-
-
-# Gives the elements of an on-chip operand, with a leading axis in a batch.
-Viewer = Callable[[Buffer, int, Pattern], Array]
-# Takes the scalars. It gives False, with nothing done, if it meets garbage.
-Bound = Callable[[Sequence[Any]], bool]
 
 
 class Atomic(NamedTuple):
@@ -64,6 +59,10 @@ class Port(Protocol):
 
     def perform(
         self, operation: "Operation", operands: Sequence[AnyOperand], scalars: Sequence[Any]
+    ) -> None: ...
+
+    def copy(
+        self, target: AnyOperand, written: Pattern, source: AnyOperand, read: Pattern
     ) -> None: ...
 
     def report(self, code: str, severity: Severity, subject: str, message: str) -> None: ...
@@ -109,11 +108,8 @@ class Operation:
         """Does what `apply` does, but faster, if it can."""
         return False
 
-    def bound(self, operands: Sequence[Operand], rows: Viewer | None = None) -> Bound | None:
-        """`shortcut` for fixed on-chip operands, or for their `rows` in a batch.
-
-        Of all that it checks, only garbage can come and go.
-        """
+    def bound(self, operands: Sequence[Operand], for_rows: bool = False) -> Bound | None:
+        """What is left of `shortcut` for fixed on-chip operands, if it suits them."""
         return None
 
 

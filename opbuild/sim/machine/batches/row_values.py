@@ -1,0 +1,81 @@
+"""The on-chip values of a batch's rows. A large tile is not copied while GM has the same bytes."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from opbuild.sim.machine.memory.buffers import Memory
+from opbuild.sim.machine.memory.offsets import Offsets, as_starts
+from opbuild.sim.machine.memory.patterns import BYTE, Pattern, contiguous
+from opbuild.sim.machine.numbers.conversion import Array
+from opbuild.sim.machine.operations.bound import Place
+
+
+class _Tile(NamedTuple):
+    """Bytes `start` to `end` of an on-chip memory, whose values lie in global memory instead."""
+
+    memory: Memory
+    start: int
+    end: int
+    remote: Memory
+    offsets: Offsets
+
+
+class RowValues:
+    """`arrays` has the rows of each on-chip memory. Call `settle` before using them directly."""
+
+    def __init__(self, arrays: Mapping[Memory, Array]) -> None:
+        self.arrays = arrays
+        self.count = len(next(iter(arrays.values())))
+        self.tiles: list[_Tile] = []
+        self._flat = {m: Memory(m.space, rows.ravel(), None) for m, rows in arrays.items()}
+
+    def window(self, memory: Memory, start: int, pattern: Pattern) -> tuple[Array, Any]:
+        """An array, and the subscript of the elements in it. It takes no notice of tiles."""
+        starts = slice(start, None, self.arrays[memory].shape[1])
+        return self._flat[memory].windows[pattern], pattern.subscript(starts)
+
+    def own_view(self, place: Place) -> Array:
+        buffer, offset, pattern = place
+        window, subscript = self.window(buffer.memory, buffer.start_bytes + offset, pattern)
+        return window[subscript]  # type: ignore[no-any-return]
+
+    def read(self, place: Place) -> Array:
+        buffer, offset, pattern = place
+        start = buffer.start_bytes + offset
+        end = start + pattern.extent_bytes
+        for tile in self._tiles_meeting(buffer.memory, start, end):
+            if tile.start <= start and end <= tile.end:
+                starts = as_starts(tile.offsets, start - tile.start)
+                return tile.remote.windows[pattern][pattern.subscript(starts)]  # type: ignore[no-any-return]
+            self._fetch(tile)
+        return self.own_view(place)
+
+    def before_write(self, place: Place) -> None:
+        buffer, offset, pattern = place
+        start = buffer.start_bytes + offset
+        end = start + pattern.extent_bytes
+        for tile in self._tiles_meeting(buffer.memory, start, end):
+            if pattern.dense and start <= tile.start and tile.end <= end:
+                self.tiles.remove(tile)
+            else:
+                self._fetch(tile)
+
+    def refer(self, place: Place, remote: Memory, offsets: range) -> None:
+        """From now on, a dense place has the bytes at `offsets`, which must not change."""
+        self.before_write(place)
+        buffer, offset, pattern = place
+        start = buffer.start_bytes + offset
+        self.tiles.append(_Tile(buffer.memory, start, start + pattern.size_bytes, remote, offsets))
+
+    def settle(self) -> None:
+        while self.tiles:
+            self._fetch(self.tiles[-1])
+
+    def _tiles_meeting(self, memory: Memory, start: int, end: int) -> list[_Tile]:
+        return [t for t in self.tiles if t.start < end and start < t.end and t.memory is memory]
+
+    def _fetch(self, tile: _Tile) -> None:
+        self.tiles.remove(tile)
+        pattern = contiguous(BYTE, (tile.end - tile.start,))
+        values = tile.remote.windows[pattern][as_starts(tile.offsets)]
+        self.arrays[tile.memory][:, tile.start : tile.end] = values
