@@ -1,6 +1,6 @@
 """Calls a project's operators on NumPy arrays, from any Python program."""
 
-from opbuild.calling.operators import Operator, Operators, load
-from opbuild.calling.runs import Outputs, Run
+from opbuild.calling.operators import LoadedOperator, Operators, load
+from opbuild.calling.runs import Outputs, RunReport
 
-__all__ = ["Operator", "Operators", "Outputs", "Run", "load"]
+__all__ = ["LoadedOperator", "Operators", "Outputs", "RunReport", "load"]

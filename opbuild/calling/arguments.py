@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
-from opbuild.calling.messages import Forms, Signature
+from opbuild.calling.messages import CallSignature, Forms
 from opbuild.model.diagnostic import suggest
 from opbuild.model.dtypes import DTYPES
 from opbuild.model.names import python_name
@@ -26,8 +26,8 @@ class Arguments(NamedTuple):
     outputs: Arrays
     attrs: dict[str, Any]
 
-    def signature(self) -> Signature:
-        return Signature(_forms(self.inputs), _forms(self.outputs), self.attrs)
+    def signature(self) -> CallSignature:
+        return CallSignature(_forms(self.inputs), _forms(self.outputs), self.attrs)
 
 
 class Parameters:

@@ -16,7 +16,7 @@ Forms = dict[str, list[Form]]
 Addresses = dict[str, list[Address]]
 
 
-class Signature(NamedTuple):
+class CallSignature(NamedTuple):
     """All that a call's kernel and tiling depend on, but for the elements of its inputs."""
 
     # With the prefilled outputs that the caller has passed.
@@ -26,7 +26,7 @@ class Signature(NamedTuple):
     attrs: dict[str, Any]
 
 
-class Request(NamedTuple):
+class CallRequest(NamedTuple):
     op_type: str
     soc: str
     # With this operator alone. It is sent only once to a worker.

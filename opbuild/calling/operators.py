@@ -5,8 +5,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
-from opbuild.calling.runs import Run
-from opbuild.calling.session import Session
+from opbuild.calling.runs import RunReport
+from opbuild.calling.session import LoadedProject
 from opbuild.sim.kernel import KernelError, Unsupported
 
 DEFAULT_TIMEOUT_SECONDS = 300
@@ -23,18 +23,18 @@ def load(
     Without `soc`, each runs on the first SoC of the project that has it. `timeout` is the most
     seconds that one call may take.
     """
-    return Operators(Session(Path(path).resolve(), soc, timeout))
+    return Operators(LoadedProject(Path(path).resolve(), soc, timeout))
 
 
 class Operators:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: LoadedProject) -> None:
         self._session = session
 
-    def __getattr__(self, op_type: str) -> "Operator":
+    def __getattr__(self, op_type: str) -> "LoadedOperator":
         if op_type.startswith("_"):
             raise AttributeError(op_type)
         self._session.require(op_type)
-        operator = self.__dict__[op_type] = Operator(self._session, op_type)
+        operator = self.__dict__[op_type] = LoadedOperator(self._session, op_type)
         return operator
 
     def __dir__(self) -> list[str]:
@@ -54,13 +54,13 @@ class Operators:
         self.close()
 
 
-class Operator:
+class LoadedOperator:
     """Takes the inputs and then the attributes, by position or by name.
 
     An array that is passed under an output's name is filled.
     """
 
-    def __init__(self, session: Session, op_type: str) -> None:
+    def __init__(self, session: LoadedProject, op_type: str) -> None:
         self._session = session
         self.type = op_type
 
@@ -75,7 +75,7 @@ class Operator:
             raise KernelError(*errors, *(each for each in run.findings if each not in errors))
         return tuple(run.outputs) if len(run.outputs) > 1 else next(iter(run.outputs), None)
 
-    def run(self, /, *arguments: Any, **keywords: Any) -> Run:
+    def run(self, /, *arguments: Any, **keywords: Any) -> RunReport:
         """Raises only for a mistake in the arguments or in the project's specs."""
         return self._session.run(self.type, arguments, keywords)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from opbuild.calling.messages import Form, Forms, Request, Signature
+from opbuild.calling.messages import CallRequest, CallSignature, Form, Forms
 from opbuild.calling.tensors import size_bytes
 from opbuild.model.diagnostic import Finding
 from opbuild.model.info import tensor_groups
@@ -34,7 +34,7 @@ _MAX_KEY_BYTES = 2**16
 
 
 @dataclass
-class Plan:
+class CallPlan:
     prepared: PreparedRun
     # The outputs that need memory of their own.
     output_forms: Forms
@@ -46,18 +46,20 @@ class Plan:
     ran_without_error: bool = False
 
 
-class Planner:
+class CallPlanner:
     def __init__(self, project: Project, root: Path) -> None:
         """`project` has one operator."""
         self._project = project
         [self._operator] = project.operators
         self._prototype = self._operator.prototype or Prototype()
-        self._plans: dict[tuple[bytes, ...], Plan] = {}
+        self._plans: dict[tuple[bytes, ...], CallPlan] = {}
         self.files = SourceTree(root)
         # By the host code, for the latest call.
         self.printed = ""
 
-    def plan(self, request: Request, signature: Signature, inputs: Arrays) -> tuple[Plan, bool]:
+    def plan(
+        self, request: CallRequest, signature: CallSignature, inputs: Arrays
+    ) -> tuple[CallPlan, bool]:
         """Also says whether it was made for an earlier call."""
         self.printed = ""
         values = {name: inputs[name] for name in self._values_read if name in inputs}
@@ -94,7 +96,7 @@ class Planner:
             read.update(name for name, group in groups if "valueDepend" in group)
         return [name for name in names if name in read]
 
-    def _first_that_fits(self, soc: str, signature: Signature, values: Arrays) -> Plan:
+    def _first_that_fits(self, soc: str, signature: CallSignature, values: Arrays) -> CallPlan:
         """As in CANN, the AI CPU takes what the AI Core refuses."""
         *preferred, last = engines(self._operator, self._registry.chips, soc)
         for engine in preferred:
@@ -105,7 +107,7 @@ class Planner:
                     raise
         return self._plan_on(last, signature, values)
 
-    def _plan_on(self, soc: str, signature: Signature, values: Arrays) -> Plan:
+    def _plan_on(self, soc: str, signature: CallSignature, values: Arrays) -> CallPlan:
         op = self._with_inputs(soc, signature, values)
         op.verify()
         self._infer(op, signature.outputs)
@@ -127,9 +129,9 @@ class Planner:
         needed_bytes = sum(size_bytes(form) for items in forms.values() for form in items)
         if needed_bytes > resource.getrlimit(resource.RLIMIT_DATA)[0]:
             raise MemoryError
-        return Plan(prepared, forms, holders, self.printed, tuple(self._notes(prepared)))
+        return CallPlan(prepared, forms, holders, self.printed, tuple(self._notes(prepared)))
 
-    def _with_inputs(self, soc: str, signature: Signature, values: Arrays) -> Instance:
+    def _with_inputs(self, soc: str, signature: CallSignature, values: Arrays) -> Instance:
         op = self._registry.create("call", self._operator.type)
         chip = op.chips.find(soc)
         for name, value in signature.attrs.items():

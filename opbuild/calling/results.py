@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from opbuild.calling.arguments import Arguments
-from opbuild.calling.messages import Reply, Request, Signature
-from opbuild.calling.runs import Outputs, Run
+from opbuild.calling.messages import CallRequest, CallSignature, Reply
+from opbuild.calling.runs import Outputs, RunReport
 from opbuild.calling.specs import Declared
 from opbuild.calling.tensors import SharedTensors
 from opbuild.runtime.ports import as_port
@@ -15,14 +15,14 @@ from opbuild.runtime.ports import as_port
 def delivered(
     declared: Declared,
     arguments: Arguments,
-    signature: Signature,
+    signature: CallSignature,
     shared: SharedTensors,
-    request: Request,
+    request: CallRequest,
     reply: Reply,
-) -> Run:
+) -> RunReport:
     """The caller's own arrays are written only if there is no error."""
     if reply.shapes is None:
-        return Run(Outputs.of({}), reply.findings, reply.printed)
+        return RunReport(Outputs.of({}), reply.findings, reply.printed)
     has_error = any(finding.severity == "error" for finding in reply.findings)
     given = {} if has_error else arguments.inputs | arguments.outputs
     addresses = request.inputs | request.outputs
@@ -44,4 +44,4 @@ def delivered(
             else:
                 arrays.append(array.reshape(-1)[: math.prod(shape)].reshape(shape))
         outputs[output.name] = as_port(output, arrays)
-    return Run(Outputs.of(outputs), reply.findings, reply.printed)
+    return RunReport(Outputs.of(outputs), reply.findings, reply.printed)

@@ -23,7 +23,7 @@ class Outputs(tuple[Any, ...]):
 
 
 @dataclass(frozen=True)
-class Run:
+class RunReport:
     # Empty if the kernel did not start, or took its process with it.
     outputs: Outputs
     # A finding that is waived is a note.

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
-from opbuild.calling.messages import Addresses, Forms, Reply, Request, Signature
-from opbuild.calling.planning import Plan, Planner
+from opbuild.calling.messages import Addresses, CallRequest, CallSignature, Forms, Reply
+from opbuild.calling.planning import CallPlan, CallPlanner
 from opbuild.calling.tensors import array_in
 from opbuild.model.diagnostic import Finding
 from opbuild.model.project import Project
@@ -21,7 +21,7 @@ _mappings = Mappings()
 _servers: dict[str, "_OperatorServer"] = {}
 
 
-def answer(request: Request) -> Reply:
+def answer(request: CallRequest) -> Reply:
     _mappings.update(request.block_paths)
     if request.project is not None:
         _servers[request.op_type] = _OperatorServer(request.project)
@@ -31,11 +31,11 @@ def answer(request: Request) -> Reply:
 class _OperatorServer:
     def __init__(self, project: Project) -> None:
         [self._operator] = project.operators
-        self._planner = Planner(project, Path.cwd())
+        self._planner = CallPlanner(project, Path.cwd())
         self._waivers = Waivers(project.settings, self._operator)
 
-    def answer(self, request: Request) -> Reply:
-        signature = Signature(*pickle.loads(request.signature))
+    def answer(self, request: CallRequest) -> Reply:
+        signature = CallSignature(*pickle.loads(request.signature))
         inputs = _arrays(request.inputs, signature.inputs)
         try:
             plan, is_repeat = self._planner.plan(request, signature, inputs)
@@ -52,7 +52,7 @@ class _OperatorServer:
         shapes = {name: [a.shape for a in arrays] for name, arrays in execution.outputs.items()}
         return Reply(None, shapes, reported, plan.printed + result.printed, is_repeat)
 
-    def _run(self, plan: Plan, inputs: Arrays, memory: Arrays) -> Execution:
+    def _run(self, plan: CallPlan, inputs: Arrays, memory: Arrays) -> Execution:
         """Leaves each result in shared memory."""
         # A kernel that has no error writes all of its outputs, so their old content cannot show.
         if self._waivers or not plan.ran_without_error:

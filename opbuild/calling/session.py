@@ -10,10 +10,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from opbuild.calling.messages import Forms, Reply, Request
+from opbuild.calling.messages import CallRequest, Forms, Reply
 from opbuild.calling.results import delivered
-from opbuild.calling.runs import Run
-from opbuild.calling.sources import Sources
+from opbuild.calling.runs import RunReport
+from opbuild.calling.sources import SourceWatch
 from opbuild.calling.specs import Declared, check_settings, read_operator
 from opbuild.calling.tensors import SharedTensors
 from opbuild.model.diagnostic import UserError
@@ -31,10 +31,10 @@ _MAX_REMEMBERED_CALLS = 1024
 # After these, the worker's memory cannot be trusted.
 _DAMAGE = ("crash", "timeout")
 
-_sessions: "weakref.WeakSet[Session]" = weakref.WeakSet()
+_sessions: "weakref.WeakSet[LoadedProject]" = weakref.WeakSet()
 
 
-class Session:
+class LoadedProject:
     """Any thread may use it. Calls run one at a time."""
 
     def __init__(self, root: Path, soc: str | None, timeout_seconds: float) -> None:
@@ -52,7 +52,7 @@ class Session:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy has a worker of its own."""
-        return Session, (self.root, self._soc, self._limits.seconds)
+        return LoadedProject, (self.root, self._soc, self._limits.seconds)
 
     def op_types(self) -> list[str]:
         return [op.type for op in read_project(self.root)[0].operators if op.prototype]
@@ -62,7 +62,9 @@ class Session:
         with self._lock:
             self._declared(op_type)
 
-    def run(self, op_type: str, positional: Sequence[Any], keywords: Mapping[str, Any]) -> Run:
+    def run(
+        self, op_type: str, positional: Sequence[Any], keywords: Mapping[str, Any]
+    ) -> RunReport:
         with self._lock:
             for _ in range(_MAX_ATTEMPTS):
                 if self._sources.have_changed():
@@ -77,7 +79,7 @@ class Session:
 
     def _attempt(
         self, declared: Declared, positional: Sequence[Any], keywords: Mapping[str, Any]
-    ) -> Run | None:
+    ) -> RunReport | None:
         """None if a source changed meanwhile, so that the result may mix old and new."""
         arguments = declared.parameters.bind(positional, keywords)
         signature = arguments.signature()
@@ -90,7 +92,7 @@ class Session:
             while forms is not None:
                 outputs = shared.reserve(forms)
                 project = None if op_type in self._running_worker_knows() else declared.project
-                request = Request(
+                request = CallRequest(
                     op_type, declared.soc, project, pickled, pool.paths(), inputs, forms, outputs
                 )
                 reply = self._ask(request, declared)
@@ -111,7 +113,7 @@ class Session:
             self._sent: set[str] = set()
         return self._sent
 
-    def _ask(self, request: Request, declared: Declared) -> Reply:
+    def _ask(self, request: CallRequest, declared: Declared) -> Reply:
         assert self._worker is not None
         started_ns = time.time_ns()
         try:
@@ -141,7 +143,7 @@ class Session:
         self._stop_worker()
         self._operators: dict[str, Declared] = {}
         self._output_forms: dict[tuple[str, bytes], Forms] = {}
-        self._sources = Sources(self.root)
+        self._sources = SourceWatch(self.root)
         self._sources.add(SETTINGS_FILES, time.time_ns())
 
     def _stop_worker(self) -> None:

@@ -10,7 +10,7 @@ from opbuild.store.digests import FileStatus, statuses
 from opbuild.workers.user_modules import is_system
 
 
-class Sources:
+class SourceWatch:
     def __init__(self, root: Path) -> None:
         self._root = root
         self._seen: set[str] = set()

@@ -18,7 +18,7 @@ _SETTLING_SECONDS = 0.05
 _PAUSE_PER_SECOND_OF_LOOKING = 9
 
 
-class Watcher:
+class ProjectWatcher:
     def __init__(self, root: Path) -> None:
         self._root = root
         self._pause_seconds = _LEAST_PAUSE_SECONDS

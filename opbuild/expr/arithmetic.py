@@ -8,7 +8,7 @@ from opbuild.expr.values import (
     INT64_MAX,
     INT64_MIN,
     UNKNOWN,
-    Fault,
+    ExpressionError,
     Span,
     Value,
     between,
@@ -24,7 +24,7 @@ _INFINITY = 2**64
 
 def _checked(result: int) -> int:
     if not INT64_MIN <= result <= INT64_MAX:
-        raise Fault("overflow", "the result does not fit int64")
+        raise ExpressionError("overflow", "the result does not fit int64")
     return result
 
 
@@ -59,7 +59,7 @@ def negate(a: Value) -> Value:
 
 def _require_divisor(b: Value) -> None:
     if b == 0:
-        raise Fault("division-by-zero", "division by zero")
+        raise ExpressionError("division-by-zero", "division by zero")
 
 
 def _divide(quotient: Callable[[int, int], int], a: Value, b: Value) -> Value:
@@ -109,7 +109,7 @@ def power(base: Value, exponent: Value) -> Value:
     if not (is_known(base) and is_known(exponent)):
         return UNKNOWN
     if exponent < 0:
-        raise Fault("bad-value", f"the exponent {exponent} is negative")
+        raise ExpressionError("bad-value", f"the exponent {exponent} is negative")
     # From 64 on, only the exponent's parity matters: all but -1, 0 and 1 overflow.
     return _checked(base ** min(exponent, 64 + exponent % 2))
 
@@ -193,7 +193,7 @@ def float_divide(a: float, b: float) -> float:
 @when_known
 def square_root(a: float) -> float:
     if a < 0:
-        raise Fault("bad-value", "the square root of a negative number")
+        raise ExpressionError("bad-value", "the square root of a negative number")
     return math.sqrt(a)
 
 

@@ -6,7 +6,7 @@ from typing import assert_never
 from opbuild.expr.primitives import GENERATING, LINEAR, PRIMITIVES
 from opbuild.expr.sequences import too_much_work
 from opbuild.expr.tree import Call, Choice, Comprehension, Constant, ListOf, Name, Node, Term
-from opbuild.expr.values import MAX_STEPS, UNKNOWN, Fault, Value, join
+from opbuild.expr.values import MAX_STEPS, UNKNOWN, ExpressionError, Value, join
 
 Facts = dict[tuple[str, str], Value]
 
@@ -33,7 +33,7 @@ class Evaluator:
     def _term(self, term: Term) -> Value:
         try:
             return self._value(term.node)
-        except Fault as fault:
+        except ExpressionError as fault:
             fault.location = fault.location or term.location
             raise
 
@@ -58,7 +58,7 @@ class Evaluator:
             return self._let(node.name)
         value = self.facts.get((node.kind, node.name))
         if value is None:
-            raise Fault("absent", _MISSING[node.kind].format(node.name))
+            raise ExpressionError("absent", _MISSING[node.kind].format(node.name))
         return value
 
     def _let(self, name: str) -> Value:
@@ -66,10 +66,10 @@ class Evaluator:
         if name not in self._let_values:
             try:
                 self._let_values[name] = self._term(self._lets[name])
-            except Fault as fault:
+            except ExpressionError as fault:
                 self._let_values[name] = fault
         outcome = self._let_values[name]
-        if isinstance(outcome, Fault):
+        if isinstance(outcome, ExpressionError):
             raise outcome.with_traceback(None)
         return outcome
 
@@ -93,7 +93,7 @@ class Evaluator:
         for branch in (node.then, node.otherwise):
             try:
                 outcomes.append(self._value(branch))
-            except Fault as fault:
+            except ExpressionError as fault:
                 if fault.code == "work-limit":
                     raise
                 faults.append(fault)

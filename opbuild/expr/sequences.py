@@ -10,7 +10,7 @@ from opbuild.expr.values import (
     ANY_DIM,
     MAX_STEPS,
     UNKNOWN,
-    Fault,
+    ExpressionError,
     Value,
     between,
     bounds,
@@ -21,8 +21,8 @@ from opbuild.expr.values import (
 )
 
 
-def too_much_work() -> Fault:
-    return Fault("work-limit", f"the expression takes more than {MAX_STEPS} steps")
+def too_much_work() -> ExpressionError:
+    return ExpressionError("work-limit", f"the expression takes more than {MAX_STEPS} steps")
 
 
 def length(items: Value) -> Value:
@@ -32,13 +32,13 @@ def length(items: Value) -> Value:
 @when_known
 def at(items: Value, index: int) -> Value:
     if not -len(items) <= index < len(items):
-        raise Fault("bad-index", f"index {index} is outside a list of {len(items)}")
+        raise ExpressionError("bad-index", f"index {index} is outside a list of {len(items)}")
     return items[index]
 
 
 def _require_step(step: int) -> None:
     if step == 0:
-        raise Fault("bad-value", "the step is zero")
+        raise ExpressionError("bad-value", "the step is zero")
 
 
 @when_known
@@ -81,7 +81,9 @@ def zip_lists(lists: Value) -> Value:
         return UNKNOWN
     if len(set(map(len, lists))) > 1:
         lengths = describe(tuple(map(len, lists)))
-        raise Fault("bad-value", f"zip needs lists of one length, but got lengths {lengths}")
+        raise ExpressionError(
+            "bad-value", f"zip needs lists of one length, but got lengths {lengths}"
+        )
     return tuple(zip(*lists, strict=True))
 
 
@@ -97,7 +99,7 @@ def index_of(items: Value, item: Value) -> Value:
         same = arithmetic.equal(item, other)
         if same is not False:
             return UNKNOWN if same is UNKNOWN else index
-    raise Fault("bad-value", "the item is not in the list")
+    raise ExpressionError("bad-value", "the item is not in the list")
 
 
 @when_known
@@ -112,7 +114,7 @@ def folding(step: Callable[[Value, Value], Value], start: Value = None) -> Calla
         if start is not None:
             return reduce(step, items, start)
         if not items:
-            raise Fault("bad-value", "an empty list has no minimum or maximum")
+            raise ExpressionError("bad-value", "an empty list has no minimum or maximum")
         return reduce(step, items)
 
     return when_known(fold)
@@ -127,7 +129,7 @@ def axis(position: Value, rank: Value) -> Value:
         return between(0, max(0, bounds(rank).high - 1))
     highest = bounds(rank).high
     if not -highest <= position < highest:
-        raise Fault("bad-index", f"axis {position} is outside rank {describe(rank)}")
+        raise ExpressionError("bad-index", f"axis {position} is outside rank {describe(rank)}")
     return position if position >= 0 else arithmetic.add(position, rank)
 
 
@@ -148,7 +150,7 @@ def _broadcast_pair(first: Value, second: Value) -> Value:
         possible = [outcome for outcome in outcomes if outcome is not None]
         if not possible:
             shapes = f"{describe(first)} and {describe(second)}"
-            raise Fault("bad-shape", f"cannot broadcast {shapes}")
+            raise ExpressionError("bad-shape", f"cannot broadcast {shapes}")
         dims.append(reduce(join, possible))
     return tuple(dims)
 
@@ -157,7 +159,7 @@ def reshape(shape: Value, target: Value) -> Value:
     """`target`, with its one -1 replaced so that it holds as many elements as `shape`."""
     if target is UNKNOWN:
         return UNKNOWN
-    fault = Fault("bad-shape", f"cannot reshape {describe(shape)} to {describe(target)}")
+    fault = ExpressionError("bad-shape", f"cannot reshape {describe(shape)} to {describe(target)}")
     if target.count(-1) > 1 or any(bounds(dim).high < -1 for dim in target):
         raise fault
     # An entry that is not known may itself be the -1.

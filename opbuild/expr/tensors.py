@@ -4,7 +4,15 @@ from collections.abc import Callable
 
 from opbuild.expr import sequences
 from opbuild.expr.arithmetic import when_known
-from opbuild.expr.values import INT64_MAX, MAX_RANK, UNKNOWN, Fault, TensorValue, Value, is_known
+from opbuild.expr.values import (
+    INT64_MAX,
+    MAX_RANK,
+    UNKNOWN,
+    ExpressionError,
+    TensorValue,
+    Value,
+    is_known,
+)
 from opbuild.model.dtypes import DTYPES
 from opbuild.model.formats import FORMATS
 
@@ -14,7 +22,7 @@ READABLE_INTS = ("bool", *(f"{sign}int{bits}" for sign in ("", "u") for bits in 
 
 def _require_present(tensor: TensorValue) -> None:
     if not tensor.present:
-        raise Fault("absent", f"{tensor.name} is absent")
+        raise ExpressionError("absent", f"{tensor.name} is absent")
 
 
 def reading(field: str) -> Callable[..., Value]:
@@ -32,7 +40,9 @@ def _elements(tensor: TensorValue, readable: tuple[str, ...]) -> Value:
         size = sequences.product(tensor.shape)
         return (UNKNOWN,) * size if is_known(size) and size <= 2 * MAX_RANK else UNKNOWN
     if tensor.dtype not in readable:
-        raise Fault("bad-value", f"cannot read the {tensor.dtype} values of {tensor.name}")
+        raise ExpressionError(
+            "bad-value", f"cannot read the {tensor.dtype} values of {tensor.name}"
+        )
     return tensor.value
 
 
@@ -40,7 +50,7 @@ def _elements(tensor: TensorValue, readable: tuple[str, ...]) -> Value:
 def int_values(tensor: TensorValue) -> Value:
     elements = _elements(tensor, READABLE_INTS)
     if tensor.value is not UNKNOWN and max(elements, default=0) > INT64_MAX:
-        raise Fault("overflow", f"a value of {tensor.name} does not fit int64")
+        raise ExpressionError("overflow", f"a value of {tensor.name} does not fit int64")
     return elements
 
 
@@ -58,12 +68,12 @@ def itemsize(dtype: str) -> int:
 @when_known
 def as_dtype(text: str) -> str:
     if text not in DTYPES:
-        raise Fault("bad-value", f"'{text}' is not a dtype")
+        raise ExpressionError("bad-value", f"'{text}' is not a dtype")
     return text
 
 
 @when_known
 def as_format(text: str) -> str:
     if text not in FORMATS:
-        raise Fault("bad-value", f"'{text}' is not a format")
+        raise ExpressionError("bad-value", f"'{text}' is not a format")
     return text

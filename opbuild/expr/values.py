@@ -53,7 +53,7 @@ class TensorValue(Record, frozen=True):
     handles: Value = ()
 
 
-class Fault(Exception):
+class ExpressionError(Exception):
     """An expression has no value for these inputs. The evaluator adds the location."""
 
     def __init__(self, code: str, message: str, location: Location | None = None) -> None:

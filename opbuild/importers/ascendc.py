@@ -13,12 +13,12 @@ from msgspec.structs import replace
 
 from opbuild.importers.cmake_options import read_kernel_options
 from opbuild.importers.cpp_files import CppFiles, Registration
-from opbuild.importers.draft import Declaration, Draft, KernelChoice
+from opbuild.importers.draft import Draft, KernelChoice, StatedSignature
 from opbuild.importers.file_names import loose_name, project_of, stem_of
 from opbuild.importers.host_code import keep_host_code
 from opbuild.importers.info_settings import content_of
 from opbuild.importers.search import Search
-from opbuild.importers.source_tree import SourceTree, is_obstacle
+from opbuild.importers.source_tree import ImportedTree, is_obstacle
 from opbuild.model.diagnostic import Diagnostic, Finding, Location
 from opbuild.model.expression import Expression
 from opbuild.model.names import python_name, snake_case
@@ -69,7 +69,7 @@ class _Job(NamedTuple):
     include_dirs: list[str]
 
 
-def read_ascendc(tree: SourceTree, cpp: CppFiles, search: Search) -> list[Draft]:
+def read_ascendc(tree: ImportedTree, cpp: CppFiles, search: Search) -> list[Draft]:
     everything = _units(cpp)
     units = [unit for unit in everything if search.wants(unit.op_type)]
     if not units:
@@ -97,7 +97,7 @@ def read_ascendc(tree: SourceTree, cpp: CppFiles, search: Search) -> list[Draft]
 
 
 def _report_failure(
-    tree: SourceTree, draft: Draft, findings: Sequence[Finding] | None, reason: str
+    tree: ImportedTree, draft: Draft, findings: Sequence[Finding] | None, reason: str
 ) -> None:
     hint = (
         f"the OpDef of {draft.op_type} is read by running it, so SOURCE must hold its headers; "
@@ -107,7 +107,7 @@ def _report_failure(
         tree.report(finding.code, Location(finding.file, finding.line), finding.message, hint)
 
 
-def _leave_out(tree: SourceTree, unreadable: Sequence[tuple[Draft, list[Diagnostic]]]) -> None:
+def _leave_out(tree: ImportedTree, unreadable: Sequence[tuple[Draft, list[Diagnostic]]]) -> None:
     excused = {item for _, mistakes in unreadable for item in mistakes}
     tree.reading.diagnostics[:] = [item for item in tree.reading.diagnostics if item not in excused]
     # A long list is cut short, and these matter most.
@@ -173,7 +173,9 @@ def _describe(job: _Job) -> HostOperator | tuple[Finding, ...]:
     return findings
 
 
-def _add_definition(tree: SourceTree, chips: ChipTable, draft: Draft, found: HostOperator) -> None:
+def _add_definition(
+    tree: ImportedTree, chips: ChipTable, draft: Draft, found: HostOperator
+) -> None:
     definition = found.definition
     assert definition is not None
     draft.op_type = found.type
@@ -188,7 +190,7 @@ def _add_definition(tree: SourceTree, chips: ChipTable, draft: Draft, found: Hos
         outputs=tuple(_output(param, definition) for param in definition.base.outputs),
         attrs=definition.attrs,
     )
-    draft.declaration = Declaration(prototype, doc=definition.doc)
+    draft.declaration = StatedSignature(prototype, doc=definition.doc)
     for soc, config in definition.configs.items():
         if config.problem:
             hint = "position i of every DataType and Format list is one supported combination"
@@ -213,7 +215,7 @@ def _output(param: Param, definition: OpDefinition) -> Output:
     return replace(output, shape=ShapeRule(Expression(f"{python_name(param.shape_of)}.shape", at)))
 
 
-def _add_kernels(tree: SourceTree, cpp: CppFiles, draft: Draft, project: str) -> None:
+def _add_kernels(tree: ImportedTree, cpp: CppFiles, draft: Draft, project: str) -> None:
     """Also writes the kernel's names into each entry that left them to the vendor's rule."""
     folder = posixpath.join(project, "op_kernel/")
     files = [f for f in cpp.files if f.startswith(folder) and f.endswith(SOURCE_SUFFIXES)]

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from opbuild.importers.source_tree import SourceTree
+from opbuild.importers.source_tree import ImportedTree
 
 _FOLDERS = ("", "op_host", "op_kernel")
 _COMMENT = re.compile(r"#.*")
@@ -27,7 +27,7 @@ class KernelOptions(NamedTuple):
     unread: list[str]
 
 
-def read_kernel_options(tree: SourceTree, project: str, op_type: str) -> KernelOptions:
+def read_kernel_options(tree: ImportedTree, project: str, op_type: str) -> KernelOptions:
     """The last setting counts. For auto-sync, conditions and COMPUTE_UNIT are not looked at."""
     auto_sync, defines, unread = True, {}, []
     for word, always_holds in _words(tree, project, op_type):
@@ -40,7 +40,7 @@ def read_kernel_options(tree: SourceTree, project: str, op_type: str) -> KernelO
     return KernelOptions(auto_sync, defines, list(dict.fromkeys(unread)))
 
 
-def _words(tree: SourceTree, project: str, op_type: str) -> Iterator[tuple[str, bool]]:
+def _words(tree: ImportedTree, project: str, op_type: str) -> Iterator[tuple[str, bool]]:
     """Each option, and whether it holds in every build and for every SoC."""
     files = (posixpath.join(project, folder, "CMakeLists.txt") for folder in _FOLDERS)
     for text in (_COMMENT.sub("", tree.text(file)) for file in files if file in tree):

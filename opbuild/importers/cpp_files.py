@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from opbuild.importers.cpp_text import CPP_SUFFIXES, code_of
 from opbuild.importers.draft import Bundle
 from opbuild.importers.file_names import loose_name, nearness, project_of, stem_of
-from opbuild.importers.source_tree import SourceTree
+from opbuild.importers.source_tree import ImportedTree
 from opbuild.model.operator import SOURCE_SUFFIXES, HostPart
 
 Role = HostPart | Literal["aicpu", "other"]
@@ -41,7 +41,7 @@ class Registration(NamedTuple):
 
 
 class CppFiles:
-    def __init__(self, tree: SourceTree) -> None:
+    def __init__(self, tree: ImportedTree) -> None:
         self._tree = tree
         self.code = cache(lambda file: code_of(tree.text(file)))
         self.files = [f for f in tree.files if _is_product_code(f) and not self._is_generated(f)]

@@ -12,7 +12,7 @@ from opbuild.model.prototype import Prototype
 EVERY_SOC = "*"
 
 
-class Declaration(NamedTuple):
+class StatedSignature(NamedTuple):
     """A signature that is stated apart from the information library, as by REG_OP."""
 
     prototype: Prototype
@@ -51,7 +51,7 @@ class Draft:
     op_type: str
     origin: Location
     entries: dict[str, InfoEntry] = field(default_factory=dict)
-    declaration: Declaration | None = None
+    declaration: StatedSignature | None = None
     kernels: dict[str, KernelChoice] = field(default_factory=dict)
     kernel_defines: dict[str, str] = field(default_factory=dict)
     host_files: list[str] = field(default_factory=list)

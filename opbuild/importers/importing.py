@@ -6,14 +6,14 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from opbuild.importers.discovery import discover_operators
 from opbuild.importers.draft import EVERY_SOC, Draft
-from opbuild.importers.placement import Placement, check_room, folder_names
+from opbuild.importers.placement import FileCopies, check_room, folder_names
 from opbuild.importers.project_files import context_of, is_project, stage_project
 from opbuild.importers.search import Search
-from opbuild.importers.source_tree import SourceTree
+from opbuild.importers.source_tree import ImportedTree
 from opbuild.importers.spec_writing import Placed, Specs, draft_specs
-from opbuild.importers.staging import Stage, staged
-from opbuild.importers.survey import survey
+from opbuild.importers.staging import StagingFolder, staged
 from opbuild.model.operator import AICPU
 from opbuild.model.releases import NEWEST_RELEASE
 from opbuild.model.soc import ChipTable
@@ -56,26 +56,26 @@ def import_source(
     """Raises UserError, and then has written nothing. `socs` is for files that name no SoC."""
     is_new = not is_project(project)
     chips = ChipTable(release=NEWEST_RELEASE) if is_new else context_of(project).chips
-    tree = SourceTree(source, project)
+    tree = ImportedTree(source, project)
     families = [family_of(chips, soc.lower()) for soc in socs]
     with staged(project) as stage, without_collector():
         # What is compiled now serves the project's first build too.
         cache = cache or (stage.root if is_new else project) / COMPILE_CACHE
-        drafts = survey(tree, Search(chips, cache.absolute(), op_types, families))
+        drafts = discover_operators(tree, Search(chips, cache.absolute(), op_types, families))
         found = sorted({soc for draft in drafts for soc in draft.entries} - {AICPU, EVERY_SOC})
         folders = folder_names([draft.op_type for draft in drafts])
         check_room(project, folders)
         context = stage_project(
             stage, vendor or _vendor_of(tree), found or socs, allows_unknown=bool(found)
         )
-        placement = Placement(tree, drafts)
+        placement = FileCopies(tree, drafts)
         placed = [_copy(stage, placement, draft, folders[draft.op_type]) for draft in drafts]
         operators = _write_specs(stage, context, placed)
     unknown = [soc for soc in found if context.chips.find(soc) is None]
     return ImportResult(project, is_new, operators, unknown, tree.left_out)
 
 
-def _vendor_of(tree: SourceTree) -> str | None:
+def _vendor_of(tree: ImportedTree) -> str | None:
     names = {
         match[1]
         for file in tree.files
@@ -88,14 +88,16 @@ def _vendor_of(tree: SourceTree) -> str | None:
     return name if _VENDOR_NAME.fullmatch(name) else None
 
 
-def _copy(stage: Stage, placement: Placement, draft: Draft, folder: str) -> Placed:
+def _copy(stage: StagingFolder, placement: FileCopies, draft: Draft, folder: str) -> Placed:
     places = placement.copy(stage, draft, folder)
     for name, content in draft.test_files.items():
         stage.write(f"{folder}/{name}", content)
     return Placed(draft, folder, places)
 
 
-def _write_specs(stage: Stage, context: ProjectContext, placed: list[Placed]) -> list[Imported]:
+def _write_specs(
+    stage: StagingFolder, context: ProjectContext, placed: list[Placed]
+) -> list[Imported]:
     draft_one = partial(draft_specs, stage.root, context)
     with forked_map(draft_one, placed, core_count()) as drafted:
         operators = [

@@ -10,7 +10,7 @@ from typing import Any
 from opbuild.importers.draft import Draft
 from opbuild.importers.info_settings import content_of
 from opbuild.importers.json_file import JsonFile, read_json
-from opbuild.importers.source_tree import SourceTree
+from opbuild.importers.source_tree import ImportedTree
 from opbuild.model.diagnostic import Location
 from opbuild.model.info import InfoEntry
 from opbuild.model.operator import AICPU
@@ -42,7 +42,7 @@ class _InJson:
 class InfoLibraries:
     """`socs` are those of INI files whose paths name none."""
 
-    def __init__(self, tree: SourceTree, chips: ChipTable, socs: Sequence[str]) -> None:
+    def __init__(self, tree: ImportedTree, chips: ChipTable, socs: Sequence[str]) -> None:
         self._tree = tree
         self._chips = chips
         self._default_socs = socs

@@ -3,11 +3,11 @@
 import re
 from typing import Any, cast, get_args
 
-from opbuild.importers.draft import EVERY_SOC, Declaration, Draft
+from opbuild.importers.draft import EVERY_SOC, Draft, StatedSignature
 from opbuild.importers.dtype_groups import IR_GROUPS
 from opbuild.importers.file_names import loose_name
 from opbuild.importers.json_file import JsonFile, read_json
-from opbuild.importers.source_tree import SourceTree
+from opbuild.importers.source_tree import ImportedTree
 from opbuild.model.diagnostic import Location, suggest
 from opbuild.model.dtypes import canonical_dtype
 from opbuild.model.info import InfoEntry
@@ -33,7 +33,7 @@ _ATTR_SPELLINGS = {
 _Object = dict[str, Any]
 
 
-def ir_operators(tree: SourceTree) -> list[Draft]:
+def ir_operators(tree: ImportedTree) -> list[Draft]:
     files = [file for file in tree.files if file.lower().endswith(".json")]
     if len(tree.files) > 1:
         files = [file for file in files if _looks_like_ir(tree.text(file))]
@@ -45,7 +45,7 @@ def _looks_like_ir(text: str) -> bool:
     return '"op"' in text and '_desc"' in text and '"case_name"' not in text
 
 
-def _read_ir(tree: SourceTree, document: JsonFile) -> list[Draft]:
+def _read_ir(tree: ImportedTree, document: JsonFile) -> list[Draft]:
     drafts = []
     for item in document.data if isinstance(document.data, list) else [document.data]:
         op_type = item.get("op") if isinstance(item, dict) else None
@@ -59,7 +59,7 @@ def _read_ir(tree: SourceTree, document: JsonFile) -> list[Draft]:
 
 
 class _Reader:
-    def __init__(self, tree: SourceTree, document: JsonFile, op_type: str) -> None:
+    def __init__(self, tree: ImportedTree, document: JsonFile, op_type: str) -> None:
         self._tree = tree
         self._document = document
         self._op_type = op_type
@@ -80,7 +80,9 @@ class _Reader:
             for side, named in (("input", inputs), ("output", outputs))
             for index, (name, fields) in enumerate(named.items())
         }
-        return Draft(self._op_type, at, {EVERY_SOC: self._entry(tensors)}, Declaration(prototype))
+        return Draft(
+            self._op_type, at, {EVERY_SOC: self._entry(tensors)}, StatedSignature(prototype)
+        )
 
     def _at(self, *words: str) -> Location:
         return self._document.locate(self._op_type, *words)

@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
-from opbuild.importers.source_tree import SourceTree, line_at
+from opbuild.importers.source_tree import ImportedTree, line_at
 from opbuild.model.diagnostic import Location
 
 
@@ -29,7 +29,7 @@ class _RepeatedKey(Exception):
     pass
 
 
-def read_json(tree: SourceTree, file: str) -> JsonFile | None:
+def read_json(tree: ImportedTree, file: str) -> JsonFile | None:
     """None after reporting that the file is not JSON."""
     text = tree.text(file)
     try:

@@ -8,7 +8,7 @@ from functools import cache
 from opbuild.importers.cpp_files import CppFiles
 from opbuild.importers.draft import Bundle, Draft, KernelChoice
 from opbuild.importers.file_names import loose_name, nearness, stem_of
-from opbuild.importers.source_tree import SourceTree
+from opbuild.importers.source_tree import ImportedTree
 from opbuild.model.info import InfoEntry, flag
 from opbuild.model.names import snake_case
 from opbuild.model.operator import AICPU, SOURCE_SUFFIXES
@@ -25,7 +25,7 @@ _DSL_CALL = re.compile(r"\bauto_schedule\s*\(")
 
 
 class KernelFiles:
-    def __init__(self, tree: SourceTree, cpp: CppFiles) -> None:
+    def __init__(self, tree: ImportedTree, cpp: CppFiles) -> None:
         self._tree = tree
         self._cpp = cpp
         # Mistakes in kernels show again in the new project, where the author can mend them.

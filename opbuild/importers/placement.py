@@ -7,8 +7,8 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from opbuild.importers.draft import Draft
-from opbuild.importers.source_tree import SourceTree
-from opbuild.importers.staging import Stage
+from opbuild.importers.source_tree import ImportedTree
+from opbuild.importers.staging import StagingFolder
 from opbuild.model.diagnostic import UserError
 from opbuild.model.names import snake_case
 from opbuild.spec.project import read_project
@@ -41,10 +41,10 @@ def check_room(project: Path, folders: dict[str, str]) -> None:
             raise UserError(f"nothing was written, because {place} declares {op_type} already")
 
 
-class Placement:
+class FileCopies:
     """No file is copied twice: code that operators have in common goes below shared/."""
 
-    def __init__(self, tree: SourceTree, drafts: Sequence[Draft]) -> None:
+    def __init__(self, tree: ImportedTree, drafts: Sequence[Draft]) -> None:
         self._tree = tree
         name = re.sub(r"\W", "_", tree.absolute_root.name, flags=re.ASCII) or "source"
         self._shared = f"{SHARED}/{name}"
@@ -52,7 +52,7 @@ class Placement:
             file for draft in drafts for file in {f for each in draft.bundles for f in each.files}
         )
 
-    def copy(self, stage: Stage, draft: Draft, folder: str) -> dict[str, str]:
+    def copy(self, stage: StagingFolder, draft: Draft, folder: str) -> dict[str, str]:
         """Gives each source file's path from `folder`."""
         places = {}
         is_shared = any(self._users[f] > 1 for each in draft.bundles for f in each.files)

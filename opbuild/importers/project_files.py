@@ -7,7 +7,7 @@ from importlib.metadata import PackageNotFoundError, distribution
 from pathlib import Path
 
 from opbuild.importers.rendering import SCHEMAS, render
-from opbuild.importers.staging import Stage
+from opbuild.importers.staging import StagingFolder
 from opbuild.importers.yaml_text import Verbatim, yaml_text
 from opbuild.model.diagnostic import UserError
 from opbuild.model.releases import NEWEST_RELEASE
@@ -36,7 +36,7 @@ def context_of(project: Path) -> ProjectContext:
 
 
 def stage_project(
-    stage: Stage, vendor: str | None, socs: Sequence[str], *, allows_unknown: bool = False
+    stage: StagingFolder, vendor: str | None, socs: Sequence[str], *, allows_unknown: bool = False
 ) -> ProjectContext:
     """Writes what the project lacks. `vendor` and `socs` count only for a new one."""
     for name in _EDITED_SCHEMAS:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from opbuild.importers.cpp_text import arguments_at
 from opbuild.importers.cpp_values import constant_value
-from opbuild.importers.draft import Declaration
+from opbuild.importers.draft import StatedSignature
 from opbuild.importers.dtype_groups import TENSOR_TYPES
 from opbuild.importers.source_tree import line_at
 from opbuild.model.diagnostic import Diagnostic, Location, suggest
@@ -36,7 +36,7 @@ _CALLS = {
 class RegOp:
     op_type: str
     location: Location
-    declaration: Declaration = field(default_factory=lambda: Declaration(Prototype()))
+    declaration: StatedSignature = field(default_factory=lambda: StatedSignature(Prototype()))
     # What op.yaml cannot say, such as a subgraph, or a default that is a macro.
     unstated: list[str] = field(default_factory=list)
     mistakes: list[Diagnostic] = field(default_factory=list)
@@ -107,7 +107,7 @@ class _Parser:
             self._result.unstated.append(f"the default of {name}, {' '.join(default.split())}")
         self._attrs[name] = Attr(name, attr_type, self._result.location, not default, value)
 
-    def _declaration(self) -> Declaration:
+    def _declaration(self) -> StatedSignature:
         at = self._result.location
         prototype = Prototype(
             inputs=tuple(Input(name, at, kind) for name, (kind, _) in self._inputs.items()),
@@ -118,7 +118,7 @@ class _Parser:
             attrs=tuple(self._attrs.values()),
         )
         texts = (text for _, text in (*self._inputs.values(), *self._outputs.values()))
-        return Declaration(prototype, tuple(_dtypes(self._symbols.get(t, t)) for t in texts))
+        return StatedSignature(prototype, tuple(_dtypes(self._symbols.get(t, t)) for t in texts))
 
     def _report(self, message: str, hint: str) -> None:
         at = line_at(self._result.location.file, self._code, self._offset)

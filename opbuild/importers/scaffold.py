@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from opbuild.importers.draft import EVERY_SOC, Declaration, Draft, KernelChoice
+from opbuild.importers.draft import EVERY_SOC, Draft, KernelChoice, StatedSignature
 from opbuild.importers.ir import ir_operators
 from opbuild.importers.op_yaml import OpYaml
 from opbuild.importers.placement import check_room, folder_names
@@ -23,7 +23,7 @@ from opbuild.importers.scaffold_kernel import (
     output_name,
 )
 from opbuild.importers.signature import signature_of
-from opbuild.importers.source_tree import SourceTree
+from opbuild.importers.source_tree import ImportedTree
 from opbuild.importers.staging import staged
 from opbuild.importers.starter_cases import case_fields, rank_for
 from opbuild.importers.yaml_text import yaml_text
@@ -89,12 +89,12 @@ def _sum_of_two(op_type: str, mode: KernelMode) -> Draft:
     group = {"dtype": ",".join(addable_dtypes(mode))}
     prototype = Prototype((Input("x1", at), Input("x2", at)), (Output("y", at),))
     entry = dict.fromkeys(("input0", "input1", "output0"), group)
-    return Draft(op_type, at, {EVERY_SOC: entry}, Declaration(prototype))
+    return Draft(op_type, at, {EVERY_SOC: entry}, StatedSignature(prototype))
 
 
 def _from_ir(project: Path, op_type: str, ir: Path) -> Draft:
     """The operator of that type, or else the file's only one."""
-    tree = SourceTree(ir, project)
+    tree = ImportedTree(ir, project)
     drafts = {draft.op_type: draft for draft in ir_operators(tree)}
     tree.raise_mistakes()
     if op_type not in drafts and len(drafts) != 1:
@@ -116,7 +116,7 @@ def _files(draft: Draft, mode: KernelMode) -> dict[str, str]:
     prototype = signature_of(draft).prototype
     is_sum = adds_inputs(prototype, dtypes, mode)
     prototype = _with_shapes(prototype, rank, is_sum=is_sum)
-    draft.declaration = Declaration(prototype, doc="Adds its inputs." if is_sum else "")
+    draft.declaration = StatedSignature(prototype, doc="Adds its inputs." if is_sum else "")
 
     rules = [_checks(prototype), _launch(prototype, mode, is_sum=is_sum)]
     rules += [{"allow": ["builtin-clash"]}] if is_built_in(draft.op_type) else []

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from opbuild.importers.draft import EVERY_SOC, Draft
 from opbuild.importers.info_settings import canonical_words
-from opbuild.importers.variant_tables import Lists, Slot, multiply_out, name_variants
+from opbuild.importers.variant_tables import Lists, TableField, multiply_out, name_variants
 from opbuild.model.diagnostic import Location
 from opbuild.model.info import COLUMN_KEYS, Direction, InfoEntry, attr_names, split_list
 from opbuild.model.operator import AICPU
@@ -37,7 +37,7 @@ def signature_of(draft: Draft) -> Signature:
         {
             key: naming.words[slot]
             for key in COLUMN_KEYS
-            if (slot := Slot(position, key)) in naming.words
+            if (slot := TableField(position, key)) in naming.words
         }
         for position in range(len(prototype.inputs) + len(prototype.outputs))
     ]
@@ -49,23 +49,25 @@ def signature_of(draft: Draft) -> Signature:
     return Signature(replace(prototype, inputs=inputs, outputs=outputs), naming.variants)
 
 
-def _slots(draft: Draft, prototype: Prototype) -> dict[Slot, Lists]:
+def _slots(draft: Draft, prototype: Prototype) -> dict[TableField, Lists]:
     counts: dict[Direction, int] = {
         "input": len(prototype.inputs),
         "output": len(prototype.outputs),
     }
     places = [(side, index) for side, count in counts.items() for index in range(count)]
-    slots: dict[Slot, Lists] = {Slot(p, key): {} for p in range(len(places)) for key in COLUMN_KEYS}
+    slots: dict[TableField, Lists] = {
+        TableField(p, key): {} for p in range(len(places)) for key in COLUMN_KEYS
+    }
     for soc, entry in (draft.entries or {EVERY_SOC: {}}).items():
         groups = [_tensor_group(entry, *place) for place in places]
         if soc == AICPU or not entry:
             choices = _dtype_choices(draft, groups)
             apart = len(prototype.inputs) if _chooses_dtype(prototype) else 0
             lists = multiply_out(choices, apart, MAX_GUESSED_COLUMNS)
-            found = {Slot(position, "dtype"): words for position, words in enumerate(lists)}
+            found = {TableField(position, "dtype"): words for position, words in enumerate(lists)}
         else:
             found = {
-                Slot(position, key): canonical_words(key, group.get(key, ""))
+                TableField(position, key): canonical_words(key, group.get(key, ""))
                 for position, group in enumerate(groups)
                 for key in COLUMN_KEYS
                 if group.get("dtype")

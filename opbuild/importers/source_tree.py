@@ -22,7 +22,7 @@ _SKIPPED_FOLDERS = (
 )
 
 
-class SourceTree:
+class ImportedTree:
     """A folder, or one file. Names are relative to `root`."""
 
     def __init__(self, source: Path, project: Path) -> None:

@@ -12,7 +12,7 @@ from opbuild.model.diagnostic import UserError
 _MAX_LISTED = 10
 
 
-class Stage:
+class StagingFolder:
     """A hidden folder in the project, laid out like the project."""
 
     def __init__(self, root: Path, project: Path) -> None:
@@ -68,11 +68,11 @@ class Stage:
 
 
 @contextmanager
-def staged(project: Path) -> Iterator[Stage]:
+def staged(project: Path) -> Iterator[StagingFolder]:
     """Commits at the end of the block, unless it raises."""
     new_folders = [folder for folder in (project, *project.parents) if not folder.exists()]
     project.mkdir(parents=True, exist_ok=True)
-    stage = Stage(Path(tempfile.mkdtemp(prefix=".opbuild-", dir=project)), project)
+    stage = StagingFolder(Path(tempfile.mkdtemp(prefix=".opbuild-", dir=project)), project)
     try:
         yield stage
         stage.commit()

@@ -12,23 +12,23 @@ Lists = dict[str, tuple[str, ...]]
 Table = dict[str, list[str]]
 
 
-class Slot(NamedTuple):
+class TableField(NamedTuple):
     position: int  # counts inputs and then outputs
     key: str  # dtype, format or unknownshape_format
 
 
 class Naming(NamedTuple):
     # A dtype, a format or a variant's name.
-    words: dict[Slot, str]
+    words: dict[TableField, str]
     variants: dict[str, Lists]
 
 
-def name_variants(slots: Mapping[Slot, Lists]) -> Naming:
+def name_variants(slots: Mapping[TableField, Lists]) -> Naming:
     """Tensors share a variant if they agree on every SoC that lists both."""
-    words: dict[Slot, str] = {}
+    words: dict[TableField, str] = {}
     variants: dict[str, Lists] = {}
     for letter in "TF":
-        groups: list[tuple[list[Slot], Lists]] = []
+        groups: list[tuple[list[TableField], Lists]] = []
         for slot, lists in slots.items():
             if (slot.key == "dtype") != (letter == "T"):
                 continue

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from opbuild.importers.draft import Draft
 from opbuild.importers.file_names import loose_name
-from opbuild.importers.source_tree import SourceTree
+from opbuild.importers.source_tree import ImportedTree
 
 _OP_UT_FILE = re.compile(r"test_(\w+?)(?:_dynamic|_static)?_impl\.py")
 _OP_UT_TYPE = re.compile(r"""OpU[Tt]\(\s*(?:op_type\s*=\s*)?["'](\w+)["']""")
@@ -16,7 +16,7 @@ _IMPORT = re.compile(r"^[ \t]*(?:from|import)[ \t]+\.?(\w+)", re.MULTILINE)
 _TAKEN = ("golden.py", "op.yaml", "tests.yaml")
 
 
-def attach_tests(tree: SourceTree, drafts: Mapping[str, Draft]) -> None:
+def attach_tests(tree: ImportedTree, drafts: Mapping[str, Draft]) -> None:
     by_name = {loose_name(op_type): draft for op_type, draft in drafts.items()}
     for file in tree.files:
         named = (by_name.get(loose_name(name)) for name in _subjects(tree, file))
@@ -24,7 +24,7 @@ def attach_tests(tree: SourceTree, drafts: Mapping[str, Draft]) -> None:
             _copy_test(tree, draft, file)
 
 
-def _subjects(tree: SourceTree, file: str) -> list[str]:
+def _subjects(tree: ImportedTree, file: str) -> list[str]:
     if match := _OP_UT_FILE.fullmatch(posixpath.basename(file)):
         return [*_OP_UT_TYPE.findall(tree.text(file))[:1], match[1]]
     if file.endswith(".json") and "ops-info" not in file:
@@ -34,7 +34,7 @@ def _subjects(tree: SourceTree, file: str) -> list[str]:
     return []
 
 
-def _copy_test(tree: SourceTree, draft: Draft, file: str) -> None:
+def _copy_test(tree: ImportedTree, draft: Draft, file: str) -> None:
     folder, name = posixpath.split(file)
     content = tree.content(file)
     for reference, source in _named_files(tree, file):
@@ -56,7 +56,7 @@ def _store(draft: Draft, name: str, content: bytes, origin: str) -> str:
     return name
 
 
-def _named_files(tree: SourceTree, test: str) -> Iterator[tuple[str | None, str]]:
+def _named_files(tree: ImportedTree, test: str) -> Iterator[tuple[str | None, str]]:
     """Each file, with the words by which `test` itself names it."""
     seen, pending = {test}, [test]
     while pending:

@@ -24,7 +24,7 @@ ONNX_DTYPES = (
 Route = Literal["direct", "reorder", "subgraph"]
 
 
-class Slot(Record, frozen=True):
+class NodePort(Record, frozen=True):
     """What one position among a node's inputs or outputs is."""
 
     name: str
@@ -62,8 +62,8 @@ class Plugin(Record, frozen=True):
     node_attrs: tuple[Attr, ...] = ()
     attrs: tuple[AttrRule, ...] = ()
     when: Expression | None = None
-    inputs: tuple[Slot, ...] = ()
-    outputs: tuple[Slot, ...] = ()
+    inputs: tuple[NodePort, ...] = ()
+    outputs: tuple[NodePort, ...] = ()
     route: Route = "direct"
     parameter: CaffeParameter | None = None
     # False for a mapping that serves only the tests.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from opbuild.model.plugins import Plugin, Slot
+from opbuild.model.plugins import NodePort, Plugin
 
 
 def mapping_texts(plugins: Iterable[Plugin]) -> dict[str, str]:
@@ -31,5 +31,5 @@ def _describe(plugin: Plugin) -> str:
     return "; ".join(parts)
 
 
-def _names(slots: Iterable[Slot]) -> str:
+def _names(slots: Iterable[NodePort]) -> str:
     return ", ".join(f"{slot.name} x {slot.count}" if slot.count else slot.name for slot in slots)

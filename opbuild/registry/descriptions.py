@@ -119,3 +119,9 @@ def tensors_of(port: Port) -> list[TensorDesc]:
     if port is None:
         return []
     return port if isinstance(port, list) else [port]
+
+
+def admits(desc: TensorDesc, shape: tuple[int, ...]) -> bool:
+    ranges = desc.ranges or [(dim, dim) for dim in desc.shape]
+    inside = (low <= dim <= high for dim, (low, high) in zip(shape, ranges, strict=False))
+    return len(shape) == len(ranges) and all(inside)

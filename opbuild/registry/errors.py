@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from opbuild.expr.values import Fault
+from opbuild.expr.values import ExpressionError
 from opbuild.model.diagnostic import Location, UserError
 
 
@@ -22,8 +22,8 @@ class OperatorError(UserError):
 
 @contextmanager
 def located(location: Location) -> Iterator[None]:
-    """Turns a `Fault` into an `OperatorError`, at `location` unless it knows a closer one."""
+    """Makes an `OperatorError` of an `ExpressionError`, at `location` unless that has its own."""
     try:
         yield
-    except Fault as fault:
+    except ExpressionError as fault:
         raise OperatorError(fault.code, fault.message, fault.location or location) from None

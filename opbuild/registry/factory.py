@@ -13,8 +13,8 @@ from opbuild.model.operator import Operator
 from opbuild.model.project import Project
 from opbuild.registry.declaration import Declaration
 from opbuild.registry.errors import OperatorError
-from opbuild.registry.functions import Functions, Step, TilingFunction, functions_of
-from opbuild.registry.instance import Instance
+from opbuild.registry.functions import functions_of
+from opbuild.registry.instance import Functions, Instance, Step, TilingFunction
 from opbuild.registry.resolution import Request, Resolution, find_chip, find_config, resolve
 from opbuild.workers.collector import without_collector
 

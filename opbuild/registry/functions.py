@@ -1,42 +1,19 @@
 """The functions registered for an operator type, and the files from which authors add theirs."""
 
-from __future__ import annotations
-
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 from opbuild.model.diagnostic import Location
 from opbuild.model.operator import Operator
-from opbuild.registry import inference, tiling
-from opbuild.registry.descriptions import Launch
 from opbuild.registry.errors import OperatorError
-
-if TYPE_CHECKING:
-    from opbuild.registry.instance import Instance
-
-Step = Callable[["Instance"], object]
-TilingFunction = Callable[["Instance", str, tiling.CompileInfo], Launch]
+from opbuild.registry.instance import Functions
 
 HOOK_NAMES = ("create", "verify", "infer_shape", "infer_format", "tile")
 # The parts of `host.provides` that together replace a function. Generated inference verifies too.
 _REPLACED_BY = {"verify": ("proto", "infer"), "infer_shape": ("infer",), "tile": ("tiling",)}
-
-
-@dataclass
-class Functions:
-    # Adjusts each new instance.
-    create: Step | None = None
-    # Runs after the declared checks. It refuses by raising `OperatorError` or returning False.
-    verify: Step | None = None
-    # Fills `op.outputs`.
-    infer_shape: Step = inference.infer
-    # Runs after `infer_shape`, to change the outputs' formats.
-    infer_format: Step | None = None
-    tile: TilingFunction = tiling.tile
 
 
 def functions_of(root: Path, operator: Operator) -> Functions:

@@ -1,28 +1,31 @@
 """Infers an instance's outputs from the declared rules."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from opbuild.expr.evaluator import Evaluator
 from opbuild.expr.rules import OutputRules
 from opbuild.expr.tree import Term
-from opbuild.expr.values import UNKNOWN, Fault, Value, between, bounds, describe, is_known, meet
+from opbuild.expr.values import (
+    UNKNOWN,
+    ExpressionError,
+    Value,
+    between,
+    bounds,
+    describe,
+    is_known,
+    meet,
+)
 from opbuild.model.formats import FORMATS, PLAIN_FORMATS, default_origin
 from opbuild.model.info import Cell
 from opbuild.registry.descriptions import ShapeAndType, StatedOutput, TensorDesc, tensors_of
 from opbuild.registry.errors import located
 from opbuild.registry.resolution import fits
+from opbuild.registry.state import InstanceState
 from opbuild.registry.tensor_values import as_sizes, marked_shape, shape_ranges, shape_value
 from opbuild.registry.verification import matching_rows, port_name, verify
-
-if TYPE_CHECKING:
-    from opbuild.registry.instance import Instance
 
 MAX_DYNAMIC_OUTPUTS = 65_536
 
 
-def infer(op: Instance) -> None:
+def infer(op: InstanceState) -> None:
     """Fills `op.outputs`, and the output handles and marks of `op.context`."""
     rules = op.declaration.rules
     evaluator = verify(op)
@@ -39,12 +42,12 @@ def known(evaluator: Evaluator, term: Term) -> Value:
     value = evaluator.evaluate(term)
     if not all(map(is_known, value if isinstance(value, tuple) else [value])):
         message = f"{term.text} depends on a dimension or a value that is not known"
-        raise Fault("not-known", message, term.location)
+        raise ExpressionError("not-known", message, term.location)
     return value
 
 
 class _OutputInference:
-    def __init__(self, op: Instance, position: int, rules: OutputRules, evaluator: Evaluator):
+    def __init__(self, op: InstanceState, position: int, rules: OutputRules, evaluator: Evaluator):
         self._op = op
         self._position = position
         self._rules = rules
@@ -69,12 +72,14 @@ class _OutputInference:
         count: Value = self._evaluator.evaluate(term) if term else UNKNOWN
         if stated is not None and meet(count, stated) is None:
             message = f"{self._name} has {stated} tensors, but must have {describe(count)}"
-            raise Fault("bad-shape", message)
+            raise ExpressionError("bad-shape", message)
         count = count if stated is None else stated
         if not is_known(count):
-            raise Fault("not-known", f"the count of the dynamic output {self._name} is not known")
+            raise ExpressionError(
+                "not-known", f"the count of the dynamic output {self._name} is not known"
+            )
         if not 0 <= count <= MAX_DYNAMIC_OUTPUTS:
-            raise Fault("bad-shape", f"{self._name} cannot have {count} tensors")
+            raise ExpressionError("bad-shape", f"{self._name} cannot have {count} tensors")
         return int(count)
 
     def _tensor(self) -> TensorDesc:
@@ -91,7 +96,7 @@ class _OutputInference:
         column = len(self._op.declaration.prototype.inputs) + self._position
         choices = {row[column] for row in matching_rows(self._op)}
         if len(choices) > 1 or None in choices:
-            raise Fault("no-rule", f"the inputs leave the dtype of {self._name} open")
+            raise ExpressionError("no-rule", f"the inputs leave the dtype of {self._name} open")
         return str(choices.pop())
 
     def _sizes(self, term: Term) -> Value:
@@ -103,7 +108,7 @@ class _OutputInference:
         rules = self._rules
         if not (rules.shape or rules.max_shape):
             if self._stated.shape is None:
-                raise Fault("no-rule", f"output {self._name} has no shape rule")
+                raise ExpressionError("no-rule", f"output {self._name} has no shape rule")
             return shape_value(self._name, self._stated.shape)
         shape = self._sizes(rules.shape) if rules.shape else UNKNOWN
         largest = self._sizes(rules.max_shape) if rules.max_shape else UNKNOWN
@@ -115,7 +120,7 @@ class _OutputInference:
         dims = tuple(map(meet, shape, limits))
         if len(shape) != len(limits) or None in dims:
             message = f"{self._name} has shape {describe(shape)}, beyond {describe(largest)}"
-            raise Fault("bad-shape", message)
+            raise ExpressionError("bad-shape", message)
         return dims
 
     def _formats(self, dtype: str) -> tuple[str, str]:

@@ -1,10 +1,10 @@
 """One operator in a graph: ge::Operator."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any, Self, TypeVar
 
 from opbuild.model.diagnostic import suggest
-from opbuild.model.info import Cell
 from opbuild.model.operator import Kernel
 from opbuild.model.prototype import Attr, Input, Output
 from opbuild.model.soc import ChipTable
@@ -13,7 +13,6 @@ from opbuild.registry import inference, tiling, verification
 from opbuild.registry.attributes import stored_value
 from opbuild.registry.declaration import Declaration
 from opbuild.registry.descriptions import (
-    InferenceContext,
     Launch,
     Port,
     StatedOutput,
@@ -23,35 +22,36 @@ from opbuild.registry.descriptions import (
     tensors_of,
 )
 from opbuild.registry.errors import OperatorError
-from opbuild.registry.functions import Functions
-from opbuild.registry.resolution import Request, Resolution, find_chip, find_config, resolve
+from opbuild.registry.state import InstanceState
 
 _Declared = TypeVar("_Declared", Input, Output, Attr)
 
 
-class Instance:
+Step = Callable[["Instance"], object]
+TilingFunction = Callable[["Instance", str, tiling.CompileInfo], Launch]
+
+
+@dataclass
+class Functions:
+    # Adjusts each new instance.
+    create: Step | None = None
+    # Runs after the declared checks. It refuses by raising `OperatorError` or returning False.
+    verify: Step | None = None
+    # Fills `op.outputs`.
+    infer_shape: Step = inference.infer
+    # Runs after `infer_shape`, to change the outputs' formats.
+    infer_format: Step | None = None
+    tile: TilingFunction = tiling.tile
+
+
+class Instance(InstanceState):
     """Setters return the instance, so that they can be chained. Failures are `OperatorError`."""
 
     def __init__(
         self, name: str, declaration: Declaration, functions: Functions, chips: ChipTable
     ) -> None:
-        self.name = name
-        self.type = declaration.operator.type
-        self.operator = declaration.operator
-        self.declaration = declaration
-        self.chips = chips
+        super().__init__(name, declaration, chips)
         self._functions = functions
-        self.inputs: dict[str, Port] = {}
-        # With the defaults. Lists are tuples, and floats are rounded as CANN stores them.
-        self.attrs: dict[str, Any] = {
-            attr.name: declaration.defaults[attr.name]
-            for attr in declaration.prototype.attrs
-            if attr.default is not None and not attr.required
-        }
-        self.stated_outputs: dict[str, StatedOutput] = {}
-        # Filled by `infer`, and emptied by any setter.
-        self.outputs: dict[str, Port] = {}
-        self.context = InferenceContext()
 
     def __repr__(self) -> str:
         return f"<{self.type} {self.name!r}>"
@@ -148,23 +148,6 @@ class Instance:
                 raise OperatorError("no-rule", message, output.location)
         if self._functions.infer_format:
             self._functions.infer_format(self)
-
-    def request(self) -> Request:
-        """The dtypes and formats that have been set."""
-        prototype = self.declaration.prototype
-        inputs = (tensors_of(self.inputs.get(tensor.name)) for tensor in prototype.inputs)
-        outputs = []
-        for tensor in prototype.outputs:
-            stated = self.stated_outputs.get(tensor.name, StatedOutput())
-            cell = Cell(self.attrs.get(tensor.dtype or "", stated.dtype), stated.format)
-            outputs.append(cell if cell.dtype or cell.format else None)
-        cells = (Cell(descs[0].dtype, descs[0].format) if descs else None for descs in inputs)
-        return Request(tuple(cells), tuple(outputs))
-
-    def resolve(self, soc: str) -> Resolution:
-        """The SoC's entry, and its columns that fit this instance."""
-        config = find_config(self.operator, find_chip(self.chips, soc))
-        return resolve(self.operator, config, self.request(), self.declaration.columns[config.soc])
 
     def select_kernel(self, soc: str, compile_info: tiling.CompileInfo | None = None) -> Kernel:
         """The first kernel whose `when` holds. `soc` is a short or full chip name, or `aicpu`."""

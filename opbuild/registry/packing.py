@@ -4,7 +4,7 @@ import math
 import struct
 from collections.abc import Sequence
 
-from opbuild.expr.values import Fault, Value
+from opbuild.expr.values import ExpressionError, Value
 from opbuild.model.dtypes import DTYPES
 from opbuild.model.tiling import TilingField
 
@@ -32,7 +32,7 @@ def pack_field(field: TilingField, value: Value) -> tuple[bytes, Value]:
         return _pack(field, value)
     if len(value) > field.count:
         message = f"{field.name} holds {field.count} values, but got {len(value)}"
-        raise Fault("bad-tiling", message)
+        raise ExpressionError("bad-tiling", message)
     elements: Sequence[Value] = (*value, *(0,) * (field.count - len(value)))
     packed = [_pack(field, element) for element in elements]
     return b"".join(data for data, _ in packed), [stored for _, stored in packed]
@@ -51,7 +51,9 @@ def _pack(field: TilingField, number: float) -> tuple[bytes, float]:
         return data, struct.unpack(code, data)[0]
     except (OverflowError, struct.error):
         shown = f"{number:.9g}" if DTYPES[field.dtype].kind == "float" else number
-        raise Fault("bad-tiling", f"{field.name} is {shown}, beyond {field.dtype}") from None
+        raise ExpressionError(
+            "bad-tiling", f"{field.name} is {shown}, beyond {field.dtype}"
+        ) from None
 
 
 def _round_to_bfloat16(number: float) -> float:

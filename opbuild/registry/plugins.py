@@ -5,9 +5,9 @@ from typing import Any
 
 from opbuild.expr.evaluator import Evaluator
 from opbuild.expr.plugins import compile_plugin
-from opbuild.expr.values import Fault
+from opbuild.expr.values import ExpressionError
 from opbuild.model.operator import Operator
-from opbuild.model.plugins import ONNX_DTYPES, FrameworkNode, Plugin, Slot
+from opbuild.model.plugins import ONNX_DTYPES, FrameworkNode, NodePort, Plugin
 from opbuild.model.prototype import Attr, Prototype
 from opbuild.model.record import Record
 from opbuild.registry.attributes import declared_value, host_default, stored_value
@@ -66,10 +66,12 @@ class _Mapper:
         plugin = self.plugin
         if plugin.opsets and node.opset not in plugin.opsets:
             claimed = ", ".join(map(str, plugin.opsets))
-            raise Fault("unsupported-opset", f"the plugin maps opsets {claimed}, not {node.opset}")
+            raise ExpressionError(
+                "unsupported-opset", f"the plugin maps opsets {claimed}, not {node.opset}"
+            )
         if plugin.route == "reorder" and len(node.inputs) != len(plugin.inputs):
             counts = f"{len(plugin.inputs)} inputs, but the node has {len(node.inputs)}"
-            raise Fault("bad-input", f"the plugin reorders {counts}")
+            raise ExpressionError("bad-input", f"the plugin reorders {counts}")
         inputs = _spread("input", plugin.inputs, node.inputs, node.attrs)
         given = self._given_attrs(node)
         for slot in plugin.inputs:
@@ -78,7 +80,7 @@ class _Mapper:
                 given[slot.name] = _from_constant(self._node_attrs[slot.name], tensor, constants)
         evaluator = Evaluator(self._facts(given), {})
         if (when := self._rules.when) and not evaluator.evaluate(when):
-            raise Fault("check-failed", f"the plugin maps only nodes where {when.text}")
+            raise ExpressionError("check-failed", f"the plugin maps only nodes where {when.text}")
         outputs = _spread("output", plugin.outputs, node.outputs, node.attrs)
         return MappedNode(self.operator.type, self._mapped_attrs(evaluator), inputs, outputs)
 
@@ -88,7 +90,9 @@ class _Mapper:
             return known
         # Only here can a plugin list the attributes; TensorFlow adds many of its own.
         if unknown := node.attrs.keys() - known.keys():
-            raise Fault("bad-attr", f"the plugin does not know the attribute {min(unknown)}")
+            raise ExpressionError(
+                "bad-attr", f"the plugin does not know the attribute {min(unknown)}"
+            )
         return {name: _from_onnx(self._node_attrs[name].type, node.attrs[name]) for name in known}
 
     def _facts(self, given: Mapping[str, Any]) -> dict[tuple[str, str], Any]:
@@ -108,7 +112,7 @@ class _Mapper:
             try:
                 if rule.value is not None:
                     value = evaluator.evaluate(self._rules.attrs[rule.name])
-            except Fault as fault:
+            except ExpressionError as fault:
                 if fault.code != "absent" or (value is None and declared[rule.name].required):
                     raise
             if value is not None:
@@ -117,7 +121,7 @@ class _Mapper:
 
 
 def _spread(
-    direction: str, slots: Sequence[Slot], tensors: Sequence[str], attrs: Mapping[str, Any]
+    direction: str, slots: Sequence[NodePort], tensors: Sequence[str], attrs: Mapping[str, Any]
 ) -> dict[str, list[str]]:
     """Deals a node's tensors to the slots in order."""
     ports, start = {}, 0
@@ -132,7 +136,9 @@ def _spread(
         start += count
     for position in range(start, len(tensors)):
         if tensors[position]:
-            raise Fault(f"bad-{direction}", f"the plugin has no place for {direction} {position}")
+            raise ExpressionError(
+                f"bad-{direction}", f"the plugin has no place for {direction} {position}"
+            )
     return ports
 
 
@@ -141,7 +147,7 @@ def _counted(name: str, attrs: Mapping[str, Any]) -> int:
     if isinstance(value, list | tuple):
         return len(value)
     if not isinstance(value, int) or value < 0:
-        raise Fault("bad-attr", f"the attribute {name} does not give a number of tensors")
+        raise ExpressionError("bad-attr", f"the attribute {name} does not give a number of tensors")
     return value
 
 
@@ -165,7 +171,7 @@ def _from_integer(attr_type: str, value: Any) -> Any:
 def _from_constant(attr: Attr, tensor: str, constants: Mapping[str, Any]) -> Any:
     data = constants.get(tensor)
     if data is None:
-        raise Fault("bad-input", f"the input that gives {attr.name} is not a constant")
+        raise ExpressionError("bad-input", f"the input that gives {attr.name} is not a constant")
     flat = data.ravel().tolist() if hasattr(data, "ravel") else data
     element = attr.type.removeprefix("list_")
     items = [_from_integer(element, int(item) if type(item) is bool else item) for item in flat]
@@ -180,10 +186,12 @@ def _checked(attr: Attr, value: Any) -> Any:
     try:
         stored = stored_value(attr.type, value)
     except (TypeError, ValueError, OverflowError, OperatorError):
-        raise Fault("bad-attr", f"attribute {attr.name} must be {attr.type}") from None
+        raise ExpressionError("bad-attr", f"attribute {attr.name} must be {attr.type}") from None
     allowed = [declared_value(attr.type.removeprefix("list_"), each) for each in attr.values]
     items = stored if isinstance(stored, tuple) else (stored,)
     if allowed and stored != _default_of(attr) and any(item not in allowed for item in items):
         choices = ", ".join(map(str, attr.values))
-        raise Fault("bad-attr", f"attribute {attr.name} is {value}, but must be one of {choices}")
+        raise ExpressionError(
+            "bad-attr", f"attribute {attr.name} is {value}, but must be one of {choices}"
+        )
     return stored

@@ -10,7 +10,7 @@ from opbuild.expr.values import (
     INT64_MAX,
     MAX_RANK,
     UNKNOWN,
-    Fault,
+    ExpressionError,
     TensorValue,
     Value,
     between,
@@ -37,10 +37,10 @@ def shape_value(name: str, shape: Sequence[int], ranges: Ranges | None = None) -
     if shape == UNKNOWN_RANK:
         return UNKNOWN
     if len(shape) > MAX_RANK or not all(UNKNOWN_DIM <= dim <= INT64_MAX for dim in shape):
-        raise Fault("bad-shape", f"{name} has the invalid shape {describe(shape)}")
+        raise ExpressionError("bad-shape", f"{name} has the invalid shape {describe(shape)}")
     if not ranges:
         return tuple(ANY_DIM if dim == UNKNOWN_DIM else dim for dim in shape)
-    invalid = Fault("bad-shape", f"{name} has an invalid shape range")
+    invalid = ExpressionError("bad-shape", f"{name} has an invalid shape range")
     if len(ranges) != len(shape):
         raise invalid
     dims = []
@@ -58,7 +58,7 @@ def as_sizes(name: str, shape: Value) -> Value:
         return UNKNOWN
     dims = tuple(meet(dim, ANY_DIM) for dim in shape)
     if None in dims or len(dims) > MAX_RANK:
-        raise Fault("bad-shape", f"{name} would have the invalid shape {describe(shape)}")
+        raise ExpressionError("bad-shape", f"{name} would have the invalid shape {describe(shape)}")
     return dims
 
 
@@ -112,7 +112,7 @@ def _storage_shape(name: str, desc: TensorDesc, shape: Value) -> Value:
     except UnknownLayout:
         return UNKNOWN
     except LayoutError as error:
-        raise Fault("bad-shape", f"{name}: {error}") from None
+        raise ExpressionError("bad-shape", f"{name}: {error}") from None
 
 
 def _elements(name: str, desc: TensorDesc, shape: Value) -> Value:
@@ -120,14 +120,18 @@ def _elements(name: str, desc: TensorDesc, shape: Value) -> Value:
         return UNKNOWN
     elements = _flatten(desc.value)
     if len(elements) != math.prod(shape):
-        raise Fault("bad-value", f"{name} has shape {describe(shape)}, but {len(elements)} values")
+        raise ExpressionError(
+            "bad-value", f"{name} has shape {describe(shape)}, but {len(elements)} values"
+        )
     if desc.dtype not in READABLE_FLOATS + READABLE_INTS:
         return ()
     number = float if desc.dtype in READABLE_FLOATS else int
     try:
         numbers = tuple(map(number, elements))
     except (TypeError, ValueError, OverflowError):
-        raise Fault("bad-value", f"the values of {name} are not all {desc.dtype}") from None
+        raise ExpressionError(
+            "bad-value", f"the values of {name} are not all {desc.dtype}"
+        ) from None
     return tuple(map(widen_float32, numbers)) if desc.dtype == "float32" else numbers
 
 

@@ -1,16 +1,14 @@
 """Chooses an instance's kernel and computes its launch from the declared rules."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec.structs import replace
 
 from opbuild.expr.evaluator import Evaluator, Facts
 from opbuild.expr.rules import KernelRules
 from opbuild.expr.tree import Term
-from opbuild.expr.values import INT64_MAX, Fault
+from opbuild.expr.values import INT64_MAX, ExpressionError
 from opbuild.model.tiling import Tiling, TilingData
 from opbuild.model.tiling_layout import lay_out
 from opbuild.registry.attributes import stored_value
@@ -19,18 +17,16 @@ from opbuild.registry.errors import OperatorError, located
 from opbuild.registry.inference import known
 from opbuild.registry.packing import pack_field
 from opbuild.registry.resolution import find_chip, find_config
+from opbuild.registry.state import InstanceState
 from opbuild.registry.tensor_values import tensor_value
 from opbuild.registry.verification import chip_facts, port_value, verify
-
-if TYPE_CHECKING:
-    from opbuild.registry.instance import Instance
 
 MAX_BLOCK_DIM = 65_535
 
 CompileInfo = Mapping[str, Any]
 
 
-def select(op: Instance, soc: str, compile_info: CompileInfo) -> tuple[KernelRules, Evaluator]:
+def select(op: InstanceState, soc: str, compile_info: CompileInfo) -> tuple[KernelRules, Evaluator]:
     """The first kernel whose `when` holds, and an evaluator for its tiling."""
     rules = op.declaration.rules
     chip = find_chip(op.chips, soc)
@@ -50,7 +46,7 @@ def select(op: Instance, soc: str, compile_info: CompileInfo) -> tuple[KernelRul
     raise OperatorError("no-kernel", message, kernels[0].kernel.location)
 
 
-def _launch_facts(op: Instance, soc: str, terms: list[Term]) -> Facts:
+def _launch_facts(op: InstanceState, soc: str, terms: list[Term]) -> Facts:
     """Outputs are inferred only if a term reads them, for some have no rule."""
     chip = find_chip(op.chips, soc)
     facts = verify(op, chip_facts(chip, find_config(op.operator, chip).soc)).facts
@@ -67,7 +63,7 @@ def _launch_facts(op: Instance, soc: str, terms: list[Term]) -> Facts:
     return facts
 
 
-def tile(op: Instance, soc: str, compile_info: CompileInfo) -> Launch:
+def tile(op: InstanceState, soc: str, compile_info: CompileInfo) -> Launch:
     kernel, evaluator = select(op, soc, compile_info)
     layout = lay_out(kernel.tiling, kernel.kernel.mode)
     data = bytearray(layout.size_bytes)
@@ -84,7 +80,7 @@ def tile(op: Instance, soc: str, compile_info: CompileInfo) -> Launch:
             value: int = known(evaluator, term)
             if not lowest <= value <= highest:
                 limit = f"at least {lowest}" if value < lowest else f"at most {highest}"
-                raise Fault("bad-tiling", f"{what} is {value}, but must be {limit}")
+                raise ExpressionError("bad-tiling", f"{what} is {value}, but must be {limit}")
         return value
 
     return Launch(
@@ -98,7 +94,7 @@ def tile(op: Instance, soc: str, compile_info: CompileInfo) -> Launch:
     )
 
 
-def simplified_key(op: Instance, soc: str) -> str | None:
+def simplified_key(op: InstanceState, soc: str) -> str | None:
     rules = op.declaration.rules
     term = rules.simplified_key
     if term is None:

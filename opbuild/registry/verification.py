@@ -1,26 +1,28 @@
 """Checks an instance against its prototype, and gathers the facts that its expressions read."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from opbuild.expr.arithmetic import equal
 from opbuild.expr.evaluator import Evaluator, Facts
 from opbuild.expr.tree import Term
-from opbuild.expr.values import ANY_DIM, UNKNOWN, Fault, TensorValue, Value, describe, meet
+from opbuild.expr.values import (
+    ANY_DIM,
+    UNKNOWN,
+    ExpressionError,
+    TensorValue,
+    Value,
+    describe,
+    meet,
+)
 from opbuild.model.prototype import ANY_DIMS, Input, ShapePattern, Tensor
 from opbuild.model.soc import Chip
 from opbuild.model.support import DtypeRow
 from opbuild.registry.attributes import declared_value
 from opbuild.registry.descriptions import tensors_of
 from opbuild.registry.errors import OperatorError, located
+from opbuild.registry.state import InstanceState
 from opbuild.registry.tensor_values import tensor_value
 
-if TYPE_CHECKING:
-    from opbuild.registry.instance import Instance
 
-
-def verify(op: Instance, soc_facts: Facts | None = None) -> Evaluator:
+def verify(op: InstanceState, soc_facts: Facts | None = None) -> Evaluator:
     """Only a launch has `soc_facts`. Before it, what depends on the chip is unknown."""
     rules = op.declaration.rules
     facts = _input_facts(op, at_launch=soc_facts is not None)
@@ -42,7 +44,7 @@ def verify(op: Instance, soc_facts: Facts | None = None) -> Evaluator:
     for check in rules.checks:
         with located(check.term.location):
             if evaluator.evaluate(check.term) is False:
-                raise Fault("check-failed", check.message)
+                raise ExpressionError("check-failed", check.message)
     return evaluator
 
 
@@ -65,7 +67,7 @@ def port_value(declared: Tensor, tensors: list[TensorValue]) -> Value:
     return tensors[0] if tensors else TensorValue(declared.name, present=False)
 
 
-def _input_facts(op: Instance, *, at_launch: bool) -> Facts:
+def _input_facts(op: InstanceState, *, at_launch: bool) -> Facts:
     dependencies = op.declaration.dependencies
     with_data = dependencies.infer + (dependencies.tiling if at_launch else ())
     facts: Facts = {}
@@ -73,7 +75,7 @@ def _input_facts(op: Instance, *, at_launch: bool) -> Facts:
         descs = tensors_of(op.inputs.get(declared.name))
         with located(declared.location):
             if declared.kind == "required" and not descs:
-                raise Fault("missing-input", f"input {declared.name} is required")
+                raise ExpressionError("missing-input", f"input {declared.name} is required")
             tensors = [
                 tensor_value(
                     declared.name,
@@ -88,7 +90,7 @@ def _input_facts(op: Instance, *, at_launch: bool) -> Facts:
     return facts
 
 
-def _attr_facts(op: Instance) -> Facts:
+def _attr_facts(op: InstanceState) -> Facts:
     facts: Facts = {}
     for attr in op.declaration.prototype.attrs:
         default = op.declaration.defaults[attr.name]
@@ -116,7 +118,7 @@ def allowed_values(values: tuple[Value, ...]) -> str:
     return ", ".join(map(str, values))
 
 
-def matching_rows(op: Instance) -> list[DtypeRow]:
+def matching_rows(op: InstanceState) -> list[DtypeRow]:
     """The supported combinations that fit the inputs and the `type` attributes."""
     prototype = op.declaration.prototype
     rows = op.declaration.dtype_rows
@@ -158,20 +160,20 @@ def _match(tensor: TensorValue, pattern: ShapePattern, facts: Facts) -> None:
         start = pattern.dims.index(ANY_DIMS)
         dims = dims[:start] + dims[start + len(dims) - len(wanted) :]
     if len(dims) != len(wanted):
-        raise Fault("bad-shape", problem)
+        raise ExpressionError("bad-shape", problem)
     for dim, entry in zip(dims, wanted, strict=True):
         if isinstance(entry, int):
             if meet(dim, entry) is None:
-                raise Fault("bad-shape", problem)
+                raise ExpressionError("bad-shape", problem)
             continue
         earlier = facts.get(("dim", entry), ANY_DIM)
         narrowed = meet(dim, earlier)
         if narrowed is None:
-            raise Fault("bad-shape", f"{problem} with {entry} = {describe(earlier)}")
+            raise ExpressionError("bad-shape", f"{problem} with {entry} = {describe(earlier)}")
         facts["dim", entry] = narrowed
 
 
 def _require_shape(tensor: TensorValue, term: Term, wanted: Value) -> None:
     if equal(tensor.shape, wanted) is False:
         found = f"{tensor.name} has shape {describe(tensor.shape)}"
-        raise Fault("bad-shape", f"{found}, but {term.text} is {describe(wanted)}")
+        raise ExpressionError("bad-shape", f"{found}, but {term.text} is {describe(wanted)}")

@@ -13,7 +13,7 @@ from opbuild.model.prototype import Output, Tensor
 from opbuild.registry import Instance, Launch, OperatorError, TensorDesc
 from opbuild.runtime.errors import not_modelled
 from opbuild.runtime.front_ends import build_and_tile
-from opbuild.runtime.launching import Slot, launch_kernel
+from opbuild.runtime.launching import WrittenTensor, launch_kernel
 from opbuild.runtime.layouts import (
     from_storage,
     is_modelled,
@@ -88,9 +88,9 @@ class PreparedRun:
             for index, each in enumerate(self._stored_outputs[output.name]):
                 storage = _storage_of(output, index, each, stored, inputs, memory)
                 padding = self._padding(output, each, sizes[index:])
-                outputs.append((each, Slot(storage, padding, output.prefilled)))
+                outputs.append((each, WrittenTensor(storage, padding, output.prefilled)))
         in_place = [
-            (each, Slot(storage, padding_mask(each.desc)))
+            (each, WrittenTensor(storage, padding_mask(each.desc)))
             for tensor in self._inputs
             if tensor.in_place
             for each, storage in zip(
@@ -120,7 +120,7 @@ class PreparedRun:
         return padding
 
     def _execution(
-        self, result: sim.Result, written: list[tuple["_StoredTensor", Slot]]
+        self, result: sim.Result, written: list[tuple["_StoredTensor", WrittenTensor]]
     ) -> Execution:
         outputs: Arrays = {tensor.name: [] for tensor in self._prototype.results}
         writers: dict[str, list[Writers]] = {name: [] for name in outputs}

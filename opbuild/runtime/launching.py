@@ -12,7 +12,7 @@ from opbuild.registry import Launch
 from opbuild.sim.kernel import Array
 
 
-class Slot(NamedTuple):
+class WrittenTensor(NamedTuple):
     """The memory of one tensor that the kernel writes."""
 
     storage: Array
@@ -26,8 +26,8 @@ def launch_kernel(
     kernel: sim.Kernel,
     launch: Launch | None,
     inputs: Sequence[Array],
-    outputs: Sequence[Slot],
-    in_place: Sequence[Slot] = (),
+    outputs: Sequence[WrittenTensor],
+    in_place: Sequence[WrittenTensor] = (),
 ) -> sim.Result:
     """An output that aliases an input has that very array. Without `launch`, nothing is tiled."""
     run = partial(

@@ -21,9 +21,9 @@ from opbuild.model.plugins import (
     AttrRule,
     CaffeParameter,
     Framework,
+    NodePort,
     Plugin,
     Route,
-    Slot,
 )
 from opbuild.model.prototype import Attr, Prototype, Tensor
 from opbuild.spec.attr_values import check_allowed, read_attr_value
@@ -140,7 +140,7 @@ class _PluginReader:
             self._reading.report("bad-value", node.location, message, "set `from` and `to`")
         return tuple(range(first, last + 1))
 
-    def _slots(self, key: str, tensors: Sequence[Tensor]) -> tuple[Slot, ...]:
+    def _slots(self, key: str, tensors: Sequence[Tensor]) -> tuple[NodePort, ...]:
         kinds = {tensor.name: tensor.kind for tensor in tensors}
         constants = [*self._node_attrs, *self._targets] if key == "inputs" else []
         names = list(kinds)
@@ -167,18 +167,18 @@ class _PluginReader:
                 names.append(item.text)
         return names
 
-    def _slot(self, name: str, kind: str | None) -> Slot:
+    def _slot(self, name: str, kind: str | None) -> NodePort:
         if kind is None:
             if name not in self._node_attrs:
                 self._imply(name, self._targets[name].type, self._at)
-            return Slot(name, "constant")
+            return NodePort(name, "constant")
         if kind != "dynamic":
-            return Slot(name)
+            return NodePort(name)
         counts = fields_of(self._fields, "counts")
         is_counted = self._framework == "tensorflow"
-        return Slot(name, "dynamic", text_of(counts, name, "N") if is_counted else None)
+        return NodePort(name, "dynamic", text_of(counts, name, "N") if is_counted else None)
 
-    def _check_counts(self, slots: Sequence[Slot]) -> None:
+    def _check_counts(self, slots: Sequence[NodePort]) -> None:
         dynamic = [slot.name for slot in slots if slot.kind == "dynamic"]
         for name, node in fields_of(self._fields, "counts").items():
             if name not in dynamic:
@@ -190,7 +190,7 @@ class _PluginReader:
                 message = f"a node does not say where '{names[0]}' ends and '{names[1]}' begins"
                 self._reading.report("bad-plugin", self._at, message, "list only one of them")
 
-    def _route(self, inputs: Sequence[Slot], outputs: Sequence[Slot]) -> Route:
+    def _route(self, inputs: Sequence[NodePort], outputs: Sequence[NodePort]) -> Route:
         names = [slot.name for slot in inputs]
         leading = [tensor.name for tensor in self._prototype.inputs][: len(names)]
         declared = [tensor.name for tensor in self._prototype.outputs]
@@ -209,7 +209,7 @@ class _PluginReader:
         can_reorder = self._framework == "tensorflow" and has_ai_core
         return "reorder" if can_reorder and keeps_outputs and permutes else "subgraph"
 
-    def _rules(self, inputs: Sequence[Slot]) -> tuple[AttrRule, ...]:
+    def _rules(self, inputs: Sequence[NodePort]) -> tuple[AttrRule, ...]:
         stated = fields_of(self._fields, "attrs")
         rules = list(filter(None, (self._rule(name, node) for name, node in stated.items())))
         read = {name for rule in rules if rule.value for name in free_names(rule.value)}
@@ -274,7 +274,7 @@ class _PluginReader:
         message = f"a plugin cannot compute '{name}', which holds tensors"
         self._reading.report("attr-type", at, message, "make it an input")
 
-    def _check_node_attrs(self, inputs: Sequence[Slot]) -> None:
+    def _check_node_attrs(self, inputs: Sequence[NodePort]) -> None:
         constants = {slot.name for slot in inputs if slot.kind == "constant"}
         for name, attr in self._node_attrs.items():
             holder, types = f"a node of {self._framework}", _NODE_TYPES[self._framework]

@@ -48,7 +48,7 @@ class BuildBinaries(Step):
             return Done(self._notes_without_tools)
         from opbuild.tasks.device_build import DeviceBuild
 
-        build = DeviceBuild(self.session, self._tools)
+        build = DeviceBuild(self.session, self._tools, RECORD)
         files = build.files()
         self._remove_parts(keep=build.record_names)
         self.write_tree(places.DEVICE, files)

@@ -2,6 +2,7 @@
 
 import sqlite3
 from functools import cached_property, partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -18,10 +19,9 @@ from opbuild.spec.op_types import check_declared_once
 from opbuild.spec.plugins import check_claimed_once
 from opbuild.spec.project import read_context
 from opbuild.store import places
-from opbuild.store.digests import digest_of
+from opbuild.store.digests import Digests, digest_of
 from opbuild.tasks.folder_parts import FolderParts, Summary, compile_folder, encoded_host_parts
 from opbuild.tasks.progress import progress
-from opbuild.tasks.session import Session
 
 if TYPE_CHECKING:
     from opbuild.emit.cpp import HostParts
@@ -37,22 +37,25 @@ _SCHEMA = """
 
 
 class Catalog:
-    def __init__(self, session: Session) -> None:
-        self._session = session
-        self.context, self._settings_diagnostics = read_context(session.root)
+    def __init__(
+        self, root: Path, folders: list[str], digests: Digests, code_digest: str, jobs: int
+    ) -> None:
+        self._root = root
+        self._folders = folders
+        self._digests = digests
+        self._jobs = jobs
+        self.context, self._settings_diagnostics = read_context(root)
         self.settings = self.context.settings
         # What changed while it was being read.
-        self.edited = [
-            file for file in places.SETTINGS_FILES if not session.digests.is_steady(file)
-        ]
+        self.edited = [file for file in places.SETTINGS_FILES if not digests.is_steady(file)]
         self._are_settings_edited = bool(self.edited)
         self._shared_key = digest_of(
-            session.code_digest,
-            *map(session.digests.of, places.SETTINGS_FILES),
+            code_digest,
+            *map(digests.of, places.SETTINGS_FILES),
             # An include folder that was missing is not among the settings.
             repr(self.settings.compile),
         )
-        file = session.root / places.STATE / "catalog.sqlite"
+        file = root / places.STATE / "catalog.sqlite"
         try:
             self._database = sqlite3.connect(file, check_same_thread=False)
             self.summaries = self._refresh()
@@ -69,7 +72,7 @@ class Catalog:
             *(item for summary in self.summaries.values() for item in summary.diagnostics),
             *check_declared_once((op.type, op.location) for op in operators),
             *check_claimed_once(claim for op in operators for claim in op.origins),
-            *file_clashes(self._session.root, ((op.location, op.claims) for op in operators)),
+            *file_clashes(self._root, ((op.location, op.claims) for op in operators)),
         ]
 
     def shipped_sources(self) -> set[str]:
@@ -107,7 +110,7 @@ class Catalog:
         missing = dict(database.execute(query))
         generate = partial(encoded_host_parts, self.settings.cann)
         with (
-            forked_map(generate, list(missing.values()), self._session.options.jobs) as parts,
+            forked_map(generate, list(missing.values()), self._jobs) as parts,
             database,
             progress("generating C++", len(missing)) as advance,
         ):
@@ -119,7 +122,7 @@ class Catalog:
         return HostParts.joined([decode(part) for (part,) in rows])
 
     def _refresh(self) -> dict[str, Summary]:
-        database, folders = self._database, self._session.folders
+        database, folders = self._database, self._folders
         database.executescript(_SCHEMA)
         decode = msgspec.json.Decoder(Summary).decode
         present = set(folders)
@@ -131,9 +134,9 @@ class Catalog:
             else:
                 outdated.append((name,))
         stale = [name for name in folders if name not in summaries]
-        compile_one = partial(compile_folder, self._session.root, self.context)
+        compile_one = partial(compile_folder, self._root, self.context)
         with (
-            forked_map(compile_one, stale, self._session.options.jobs) as compiled,
+            forked_map(compile_one, stale, self._jobs) as compiled,
             database,
             progress("reading specs", len(stale)) as advance,
         ):
@@ -148,7 +151,7 @@ class Catalog:
     def _store(self, name: str, summary: Summary, parts: FolderParts) -> None:
         # What was edited while it was read must not be trusted under either content's key.
         read = (name, *summary.outside_files)
-        edited = [path for path in read if not self._session.digests.is_steady(path)]
+        edited = [path for path in read if not self._digests.is_steady(path)]
         self.edited += edited
         key = "" if edited or self._are_settings_edited else self._key(name, summary)
         execute = self._database.execute
@@ -158,4 +161,4 @@ class Catalog:
 
     def _key(self, name: str, summary: Summary) -> str:
         read = (name, *summary.outside_files)
-        return self._shared_key + "".join(map(self._session.digests.of, read))
+        return self._shared_key + "".join(map(self._digests.of, read))

@@ -20,7 +20,6 @@ from opbuild.package.device_tools import DeviceTools, KernelJob, ini_name
 from opbuild.package.toolkit import check_release
 from opbuild.spec.aclnn_limits import aclnn_limits
 from opbuild.store import places
-from opbuild.tasks.binary_steps import RECORD
 from opbuild.tasks.host_steps import other_reads, toolkit_inputs
 from opbuild.tasks.session import Session
 from opbuild.tasks.step import Done, Step
@@ -28,7 +27,9 @@ from opbuild.tasks.tools import compiler_facts
 
 
 class DeviceBuild:
-    def __init__(self, session: Session, tools: DeviceTools) -> None:
+    def __init__(self, session: Session, tools: DeviceTools, record_name: str) -> None:
+        """The records of its parts have names that start with `record_name`."""
+        self.record_name = record_name
         self.session = session
         self.tools = tools
         self.host_parts = session.catalog.host_parts
@@ -138,7 +139,7 @@ class _Part(Step):
         super().__init__(build.session)
         self.build = build
         self.operator = operator
-        self.name = ":".join((RECORD, operator.type, *label))
+        self.name = ":".join((build.record_name, operator.type, *label))
         self.folder = "/".join((places.DEVICE_PARTS, operator.type, *label))
         self.has_failed = False
 

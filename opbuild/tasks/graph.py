@@ -31,8 +31,8 @@ from opbuild.tasks.host_steps import BuildHost, CheckOpDefs, WriteHostSources
 from opbuild.tasks.invocation import parse_invocation
 from opbuild.tasks.network_steps import VerifyNetworks
 from opbuild.tasks.old_reports import REPORT_STEPS
-from opbuild.tasks.package_steps import BuildInstaller, Install, Package
-from opbuild.tasks.plan import Plan
+from opbuild.tasks.package_steps import BuildInstaller, Install, WriteInstaller
+from opbuild.tasks.plan import TaskPlan
 from opbuild.tasks.reporter import Reporter
 from opbuild.tasks.session import DOIT_STATE, Session
 from opbuild.tasks.spec_steps import Validate, WriteOverlays, WriteRegistry
@@ -51,13 +51,13 @@ _PROJECT_STEPS: dict[type[Step], list[str]] = {
     CheckOpDefs: ["host"],
     BuildBinaries: ["overlays", "host"],
     BuildInstaller: ["_binaries"],
-    Package: ["_installer"],
+    WriteInstaller: ["_installer"],
     Install: ["_installer"],
     VerifyNetworks: ["_install"],
 }
 _ORDER: dict[type[Step], Task] = {
     Validate: {"task_dep": ["_plan"]},
-    Package: {"calc_dep": ["_plan"]},
+    WriteInstaller: {"calc_dep": ["_plan"]},
 }
 _STAGE_DOCS = {
     "ut": "Run the test cases from the source tree; ut:<folder> runs one operator's.",
@@ -92,7 +92,7 @@ def load() -> dict[str, Any]:
         "backend": "sqlite3",
         "dep_file": DOIT_STATE if invocation.writes else ":memory:",
     }
-    return {"DOIT_CONFIG": config, "OPBUILD_TASKS": _Graph(session, Plan(session, config))}
+    return {"DOIT_CONFIG": config, "OPBUILD_TASKS": _Graph(session, TaskPlan(session, config))}
 
 
 def _collect_rarely() -> None:
@@ -103,17 +103,18 @@ def _collect_rarely() -> None:
 
 
 class _Graph:
-    def __init__(self, session: Session, plan: Plan) -> None:
+    def __init__(self, session: Session, plan: TaskPlan) -> None:
         self._session = session
         self._plan = plan
         self._failed: list[Step] = []
         # Steps share the session, and each fills the cores by itself, so `-n` has them take turns.
         self._turn = threading.RLock()
-        session.tests = [
+        self._tests = [
             RunTests(session, stage, folder)
             for stage in STAGES
             for folder in _wanted_folders(session, stage)
         ]
+        session.tests = list(self._tests)
 
     def create_doit_tasks(self) -> Iterator[Task]:
         # A teardown is the one thing that doit runs after a task has failed.
@@ -145,7 +146,7 @@ class _Graph:
             "task_dep": [*_REPORT_NEEDS],
             "actions": None,
         }
-        for step in self._session.tests:
+        for step in self._tests:
             task = self._task(step, _STAGE_NEEDS[step.stage])
             yield task | {"basename": step.stage, "name": step.name.partition(":")[2], "doc": ""}
 

@@ -54,7 +54,7 @@ class BuildInstaller(Step):
         return {file.removeprefix(f"{folder}/"): (self.root / file).read_bytes() for file in files}
 
 
-class Package(Step):
+class WriteInstaller(Step):
     """Write the installer, dist/<vendor>-<version>.run, unless a test of the same run fails."""
 
     name = "package"

@@ -9,7 +9,7 @@ from doit.dependency import UptodateCalculator
 from opbuild.tasks.session import Session
 
 
-class Plan(UptodateCalculator):  # type: ignore[misc]
+class TaskPlan(UptodateCalculator):  # type: ignore[misc]
     """An `uptodate` check, since that is all to which doit shows the project's own tasks too."""
 
     def __init__(self, session: Session, config: dict[str, Any]) -> None:

@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from opbuild.store import places
 from opbuild.store.database import discard_if_damaged
@@ -26,7 +26,6 @@ from opbuild.tasks.old_reports import REPORT_STEPS, OldReports
 if TYPE_CHECKING:
     from opbuild.tasks.catalog import Catalog
     from opbuild.tasks.cluster import Cluster
-    from opbuild.tasks.test_steps import RunTests
 
 DOIT_STATE = f"{places.STATE}/doit.sqlite"
 
@@ -40,6 +39,17 @@ _WRITTEN_FOLDERS = (
 _OWN_CODE = str(Path(__file__).parents[1])
 
 
+class TestStep(Protocol):
+    """The tests of one folder in one stage."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def stage(self) -> str: ...
+    @property
+    def is_fresh(self) -> bool: ...
+
+
 class Session:
     def __init__(self, root: Path, invocation: Invocation) -> None:
         self.root = root
@@ -48,7 +58,7 @@ class Session:
         # What each step that ran, or was up to date, has to tell those after it.
         self.values: dict[str, Any] = {}
         # The test steps that this run may need.
-        self.tests: list[RunTests] = []
+        self.tests: list[TestStep] = []
         # By its name, or by a task of the project's own.
         self.is_package_asked_for = False
         self.old_reports = OldReports(root)
@@ -71,7 +81,7 @@ class Session:
     def catalog(self) -> Catalog:
         from opbuild.tasks.catalog import Catalog
 
-        return Catalog(self)
+        return Catalog(self.root, self.folders, self.digests, self.code_digest, self.options.jobs)
 
     @cached_property
     def cluster(self) -> Cluster:

@@ -23,7 +23,7 @@ from opbuild.tasks.tools import simulation_facts
 
 if TYPE_CHECKING:
     from opbuild.testing.bench import Bench
-    from opbuild.testing.debugging.runner import Inspection
+    from opbuild.testing.debugging.runner import DebugOptions
     from opbuild.testing.runner import Runner
 
 # The variables that decide what a test run finds.
@@ -100,7 +100,7 @@ class RunTests(Step):
 
         options = self.session.options
         if options.looks_inside:
-            inspection = _inspection(self.session)
+            inspection = _debug_options(self.session)
             return InspectingRunner(options.jobs, options.timeout, inspection, self.stage)
         return Runner(options.jobs, options.timeout, partial(progress, self.name))
 
@@ -148,9 +148,9 @@ class RunTests(Step):
 
 
 @cache
-def _inspection(session: Session) -> Inspection:
-    from opbuild.testing.debugging.runner import Inspection
+def _debug_options(session: Session) -> DebugOptions:
+    from opbuild.testing.debugging.runner import DebugOptions
 
     options = session.options
     dump = session.root / os.path.expanduser(options.dump) if options.dump else None
-    return Inspection(session.root, options.debug, dump)
+    return DebugOptions(session.root, options.debug, dump)

@@ -8,7 +8,6 @@ from opbuild.reports.results import CaseResult, KernelWork, case_title
 from opbuild.sim import Result
 from opbuild.sim.aicpu import AicpuResult
 from opbuild.sim.work import Work
-from opbuild.testing import evidence
 from opbuild.testing.bench import Bench
 from opbuild.testing.instruction_lines import instruction_spans
 
@@ -56,13 +55,14 @@ class CountedLaunch:
         return counts
 
 
-def note_launch(file: str, entry: str, result: Result) -> None:
+def counted_launch(file: str, entry: str, result: Result) -> CountedLaunch | None:
     if work := result.work or result.graph_work:
-        evidence.current().launch = CountedLaunch(file, entry, work, work is result.graph_work)
-    elif isinstance(result, AicpuResult) and (written := result.written_bytes):
+        return CountedLaunch(file, entry, work, work is result.graph_work)
+    if isinstance(result, AicpuResult) and (written := result.written_bytes):
         by_output = {f"output {number}": size for number, size in enumerate(written.by_output)}
         work = Work(moved_bytes=by_output, instructions={})
-        evidence.current().launch = CountedLaunch(file, entry, work, False, written.by_block)
+        return CountedLaunch(file, entry, work, False, written.by_block)
+    return None
 
 
 def _by_file(places: Iterable[tuple[str, int]]) -> dict[str, set[int]]:

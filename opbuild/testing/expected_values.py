@@ -11,12 +11,12 @@ from opbuild.model.dtypes import DTYPES
 from opbuild.model.prototype import Tensor
 from opbuild.model.tolerance import Tolerance, is_inexact, tolerance_for
 from opbuild.registry import Instance
+from opbuild.registry.descriptions import admits
 from opbuild.runtime.execution import Execution
 from opbuild.runtime.failure import error_at
 from opbuild.runtime.ports import Arrays, compared_tensors
 from opbuild.sim.kernel import Array
 from opbuild.testing import evidence
-from opbuild.testing.cases.expectations import admits
 from opbuild.testing.comparison import compare
 from opbuild.testing.comparison.floats import TOLERANCES
 from opbuild.testing.comparison.formulas import by_nearest_formula

@@ -10,7 +10,7 @@ from opbuild.runtime.source_tree import SourceTree
 from opbuild.sim import Result
 from opbuild.testing import evidence
 from opbuild.testing.bench import Bench
-from opbuild.testing.counting import note_launch
+from opbuild.testing.counting import counted_launch
 
 
 def registry_of(bench: Bench) -> Registry:
@@ -35,7 +35,8 @@ def execute(
 
 def report_launch(file: str, entry: str, result: Result) -> None:
     _show(result.printed)
-    note_launch(file, entry, result)
+    if counted := counted_launch(file, entry, result):
+        evidence.current().launch = counted
 
 
 def _show(printed: str) -> None:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from opbuild.expr import rules_of
 from opbuild.expr.evaluator import Evaluator
-from opbuild.expr.values import UNKNOWN, Fault, Span, bounds
+from opbuild.expr.values import UNKNOWN, ExpressionError, Span, bounds
 from opbuild.model.diagnostic import Location
 from opbuild.model.expression import Binding, Expression
 from opbuild.registry import Registry, TensorDesc
@@ -97,11 +97,11 @@ def test_known_values_agree_with_python(bench):
         try:
             expected = eval(text, python_names(shapes, elements, attrs))
         except (ArithmeticError, LookupError, ValueError, AttributeError):
-            expected = Fault
+            expected = ExpressionError
         try:
             found = bench.evaluate(text, bench.facts(exact(shapes), elements, attrs))
-        except Fault as fault:
-            assert expected is Fault or fault.code == "overflow", text
+        except ExpressionError as fault:
+            assert expected is ExpressionError or fault.code == "overflow", text
             failures += 1
         else:
             assert (list(found) if isinstance(found, tuple) else found) == expected, text
@@ -128,7 +128,7 @@ def test_what_is_inferred_from_less_covers_the_real_value(bench):
             shapes, elements, attrs = random_facts(rng)
             try:
                 value = bench.evaluate(text, bench.facts(exact(shapes), elements, attrs))
-            except Fault:
+            except ExpressionError:
                 continue
             less = {name: [blurred(rng, dims) for dims in each] for name, each in shapes.items()}
             vague = bench.evaluate(text, bench.facts(less, rng.choice([elements, None]), attrs))
@@ -199,7 +199,7 @@ def test_values(bench, text, expected):
     ],
 )
 def test_faults(bench, text, code):
-    with pytest.raises(Fault) as caught:
+    with pytest.raises(ExpressionError) as caught:
         bench.evaluate(text)
     assert caught.value.code == code
 
@@ -215,5 +215,5 @@ def test_a_let_first_used_in_a_loop_leaves_its_variable_alone(bench):
 )
 def test_lets_cannot_multiply_the_work(bench, first, doubling, message):
     lets = {"v0": first} | {f"v{i + 1}": doubling.format(f"v{i}") for i in range(30)}
-    with pytest.raises(Fault, match=message):
+    with pytest.raises(ExpressionError, match=message):
         bench.evaluate("v30", **lets)

@@ -1,7 +1,7 @@
 import random
 from itertools import product
 
-from opbuild.importers.variant_tables import Slot, fold, multiply_out, name_variants
+from opbuild.importers.variant_tables import TableField, fold, multiply_out, name_variants
 
 
 def multiplied(tables):
@@ -33,13 +33,13 @@ def test_tensors_that_differ_on_one_soc_get_variants_of_their_own():
     same = ("float16", "float32")
     naming = name_variants(
         {
-            Slot(0, "dtype"): {"a": same, "b": same},
-            Slot(1, "dtype"): {"a": same},
-            Slot(2, "dtype"): {"a": same, "b": same[::-1]},
-            Slot(3, "dtype"): {"a": ("int32", "int32")},
+            TableField(0, "dtype"): {"a": same, "b": same},
+            TableField(1, "dtype"): {"a": same},
+            TableField(2, "dtype"): {"a": same, "b": same[::-1]},
+            TableField(3, "dtype"): {"a": ("int32", "int32")},
         }
     )
-    assert [naming.words[Slot(i, "dtype")] for i in range(4)] == ["T1", "T1", "T2", "int32"]
+    assert [naming.words[TableField(i, "dtype")] for i in range(4)] == ["T1", "T1", "T2", "int32"]
 
 
 def test_separate_lists_multiply_out_up_to_the_limit():

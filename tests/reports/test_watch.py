@@ -2,7 +2,7 @@ import subprocess
 import sys
 import threading
 
-from opbuild.cli.watching import Watcher
+from opbuild.cli.watching import ProjectWatcher
 from tests.projects import Workspace
 
 PROGRAM = "import sys; from opbuild.cli.main import main; sys.exit(main())"
@@ -38,7 +38,7 @@ def test_watch_reruns_what_an_edit_touches(tmp_path):
 
 def test_only_other_content_counts(tmp_path):
     project = Workspace(tmp_path, "first", "second")
-    watcher = Watcher(tmp_path)
+    watcher = ProjectWatcher(tmp_path)
     project.append("operators/first/first.py", "")
     project.write("operators/first/.first.py.swp", "an editor's")
     project.write("build/reports/ut.json", "{}")

@@ -19,11 +19,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from opbuild.cli.watching import Watcher
+    from opbuild.cli.watching import ProjectWatcher
 
     root = project_root(arguments)
     with suppress(KeyboardInterrupt):
-        watcher = Watcher(root)
+        watcher = ProjectWatcher(root)
         while True:
             command = [sys.executable, "-m", "doit", *arguments.words]
             status = subprocess.run(command, cwd=root, check=False).returncode

@@ -7,7 +7,7 @@ from opbuild.emit.cpp.rendering import render
 from opbuild.expr.plugins import compile_plugin
 from opbuild.expr.tree import Term
 from opbuild.model.operator import AICPU
-from opbuild.model.plugins import FRAMEWORKS, Framework, Plugin, Slot
+from opbuild.model.plugins import FRAMEWORKS, Framework, NodePort, Plugin
 from opbuild.model.prototype import Attr, Prototype
 from opbuild.registry.attributes import declared_value
 
@@ -37,7 +37,7 @@ def plugin_file(framework: Framework) -> str:
 
 def plugin_sources(op: HostOperator) -> dict[str, str]:
     outputs = [
-        Slot(output.name, "dynamic" if output.kind == "dynamic" else "single")
+        NodePort(output.name, "dynamic" if output.kind == "dynamic" else "single")
         for output in op.prototype.outputs
     ]
     has_ai_core = any(config.soc != AICPU for config in op.operator.socs)

@@ -40,7 +40,7 @@ class Tally(Counter[Status]):
         return ", ".join(f"{self[status]:,} {status}" for status in _WORST_FIRST if self[status])
 
 
-class Fault(NamedTuple):
+class AlikeFailures(NamedTuple):
     """Cases that fail alike."""
 
     cases: list[CaseResult]
@@ -121,8 +121,10 @@ class OperatorView:
         return variants.worst, variants[variants.worst]
 
     @cached_property
-    def faults(self) -> list[Fault]:
-        return list(map(Fault, alike(c for c in self.cases if fails_build(c, strict=False))))
+    def faults(self) -> list[AlikeFailures]:
+        return list(
+            map(AlikeFailures, alike(c for c in self.cases if fails_build(c, strict=False)))
+        )
 
     @property
     def not_compared(self) -> list[list[CaseResult]]:

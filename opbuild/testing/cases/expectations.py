@@ -7,9 +7,9 @@ from typing import Any
 
 from opbuild.model.cases import Case
 from opbuild.model.diagnostic import Finding
-from opbuild.registry import Instance, Launch, TensorDesc
+from opbuild.registry import Instance, Launch
 from opbuild.registry.attributes import as_lists
-from opbuild.registry.descriptions import tensors_of
+from opbuild.registry.descriptions import admits, tensors_of
 from opbuild.runtime.failure import error_at
 
 
@@ -36,12 +36,6 @@ def check_tiling(case: Case, launch: Launch) -> Iterator[Finding]:
         if not _is_same(as_lists(actual), expected):
             message = f"tiling gives {name} = {actual}, but the case expects {expected}"
             yield error_at("mismatch", case.location, message)
-
-
-def admits(desc: TensorDesc, shape: tuple[int, ...]) -> bool:
-    ranges = desc.ranges or [(dim, dim) for dim in desc.shape]
-    inside = (low <= dim <= high for dim, (low, high) in zip(shape, ranges, strict=False))
-    return len(shape) == len(ranges) and all(inside)
 
 
 def _is_same(actual: Any, expected: Any) -> bool:

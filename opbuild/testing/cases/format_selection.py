@@ -5,26 +5,16 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from opbuild.model.cases import Case
-from opbuild.model.diagnostic import Finding
-from opbuild.model.info import Column, with_columns
+from opbuild.model.info import with_columns
 from opbuild.model.operator import SocConfig
 from opbuild.model.record import Record
 from opbuild.reports.results import CaseResult
 from opbuild.runtime.failure import blame
 from opbuild.testing.bench import Bench
+from opbuild.testing.cases.planned import Offer
 from opbuild.testing.plan import Run, plan_runs
 from opbuild.testing.runner import Runner
 from opbuild.testing.verdict import judged
-
-
-class Offer(Record, frozen=True):
-    """What a kernel answers for one case on one chip."""
-
-    columns: tuple[Column, ...] = ()
-    # The declared columns whose dtypes the answer lacks.
-    declined: tuple[Column, ...] = ()
-    # Why there is no answer.
-    findings: tuple[Finding, ...] = ()
 
 
 class TableJob(Record, frozen=True):

@@ -12,8 +12,7 @@ from opbuild.runtime.failure import RunFailure
 from opbuild.runtime.tbe_kernels import offered_columns
 from opbuild.sim import KernelError, Unsupported
 from opbuild.testing.bench import Bench
-from opbuild.testing.cases.format_selection import Offer
-from opbuild.testing.cases.named_cases import CaseJob
+from opbuild.testing.cases.planned import Offer, PlannedCase
 from opbuild.testing.cases.trial import inferred_operator
 from opbuild.testing.failure import CaseFailure
 from opbuild.testing.installed import files_of
@@ -67,7 +66,7 @@ def _columns_for(bench: Bench, run: Run) -> list[Column]:
 def _table(bench: Bench, run: Run, column: Column) -> list[Column] | None:
     """None if the operator refuses the case in this column."""
     try:
-        op = inferred_operator(CaseJob(bench, replace(run, column=column)))
+        op = inferred_operator(PlannedCase(bench, replace(run, column=column)))
         config, kernel = op.resolve(run.soc).config, op.select_kernel(run.soc)
     except (OperatorError, CaseFailure):
         return None

@@ -1,42 +1,25 @@
 """The cases of tests.yaml, as jobs for workers."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
-from opbuild.model.diagnostic import Finding, Location
-from opbuild.model.record import Record
 from opbuild.reports.results import CaseResult
 from opbuild.testing.bench import Bench
 from opbuild.testing.case_jobs import result_of
 from opbuild.testing.cases.format_selection import plan_selected_runs
-from opbuild.testing.plan import Run, Selection
+from opbuild.testing.cases.planned import PlannedCase
+from opbuild.testing.plan import Selection
 from opbuild.testing.runner import Runner
-from opbuild.testing.verdict import judged
 
 # Why a case is skipped that the kernel never got.
 AFTER_TIMEOUTS = "the cases before it timed out"
 
 
-class CaseJob(Record, frozen=True):
-    bench: Bench
-    run: Run
-
+class CaseJob(PlannedCase, frozen=True):
     def perform(self) -> CaseResult:
         # Imported here, so that only workers load NumPy and the simulator.
         from opbuild.testing.cases.trial import run_trial
 
         return run_trial(self)
-
-    def verdict(self, findings: Iterable[Finding], *, completed: bool) -> CaseResult:
-        clean = self.run.result("passed")
-        if self.bench.suite.golden is None and self.run.case.error is None:
-            clean = self.run.result("unchecked", "there is no golden.py")
-        return judged(self.bench, clean, findings, completed=completed)
-
-    @property
-    def location(self) -> Location:
-        config = self.bench.operator.config_for(self.run.family)
-        assert config is not None
-        return config.kernels[0].location
 
 
 def run_named_cases(bench: Bench, runner: Runner) -> list[CaseResult]:

@@ -26,7 +26,7 @@ from opbuild.testing import evidence
 from opbuild.testing.cases.data import make_array, random_source
 from opbuild.testing.cases.expectations import check_shapes, check_tiling
 from opbuild.testing.cases.golden import run_golden
-from opbuild.testing.cases.named_cases import CaseJob
+from opbuild.testing.cases.planned import PlannedCase
 from opbuild.testing.cases.unknown_dims import check_unknown_dims
 from opbuild.testing.comparison.traced import Prepare
 from opbuild.testing.expected_values import ExpectedValues
@@ -41,12 +41,12 @@ Shapes = tuple[Shape, ...]
 ACCIDENTS = ("crash", "timeout", "compile-error", "hook-failed", "unsupported")
 
 
-def run_trial(job: CaseJob) -> CaseResult:
+def run_trial(job: PlannedCase) -> CaseResult:
     result, obstacles = findings_of(job, lambda: Trial(job).verdict())
     return result or job.verdict(obstacles, completed=False)
 
 
-def findings_of(job: CaseJob, work: Callable[[], Value]) -> tuple[Value | None, list[Finding]]:
+def findings_of(job: PlannedCase, work: Callable[[], Value]) -> tuple[Value | None, list[Finding]]:
     """The value of `work`, or else the findings that say why it ended early."""
     case = job.run.case
     try:
@@ -59,11 +59,11 @@ def findings_of(job: CaseJob, work: Callable[[], Value]) -> tuple[Value | None, 
         return None, list(findings_in(error, at))
 
 
-def inferred_operator(job: CaseJob) -> Instance:
+def inferred_operator(job: PlannedCase) -> Instance:
     return Trial(job).inferred()
 
 
-def _judge_refusal(job: CaseJob, findings: list[Finding]) -> list[Finding]:
+def _judge_refusal(job: PlannedCase, findings: list[Finding]) -> list[Finding]:
     case = job.run.case
     if case.error is None:
         return findings
@@ -75,7 +75,7 @@ def _judge_refusal(job: CaseJob, findings: list[Finding]) -> list[Finding]:
 
 
 class Trial:
-    def __init__(self, job: CaseJob) -> None:
+    def __init__(self, job: PlannedCase) -> None:
         self._job = job
         self._bench = job.bench
         self._run = job.run

@@ -15,7 +15,7 @@ from opbuild.reports.results import CaseResult, Stage, case_title
 from opbuild.testing.case_jobs import AnyCaseJob
 from opbuild.testing.debugging.gdb import gdb_command
 from opbuild.testing.debugging.jobs import Watched, WithoutBreakpoints, identity_of
-from opbuild.testing.generated.plans import ShrinkJob
+from opbuild.testing.generated.plan_jobs import ShrinkJob
 from opbuild.testing.runner import Job, Runner
 from opbuild.workers.outcome import Outcome
 
@@ -23,7 +23,7 @@ _FOREGROUND = (sys.executable, "-m", "opbuild.testing.debugging.foreground")
 
 
 @dataclass
-class Inspection:
+class DebugOptions:
     """What the author asked for. All steps of a run share it."""
 
     root: Path
@@ -35,7 +35,7 @@ class Inspection:
 
 class InspectingRunner(Runner):
     def __init__(
-        self, workers: int, timeout_seconds: float, inspection: Inspection, stage: Stage
+        self, workers: int, timeout_seconds: float, inspection: DebugOptions, stage: Stage
     ) -> None:
         super().__init__(workers, timeout_seconds)
         self._inspection = inspection

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from opbuild.expr.values import Fault, is_known
+from opbuild.expr.values import ExpressionError, is_known
 from opbuild.model.cases import Case, Shape, TensorData, VariantChoice, with_bounds
 from opbuild.model.formats import default_origin
 from opbuild.registry import Instance, OperatorError, Registry, TensorDesc
@@ -175,6 +175,6 @@ def _value_of(op: Instance, term: Any) -> Any:
     """None while it depends on something that is not known yet."""
     try:
         value = verify(op).evaluate(term)
-    except Fault as fault:
+    except ExpressionError as fault:
         raise OperatorError(fault.code, fault.message, fault.location) from None
     return value if isinstance(value, tuple) and all(map(is_known, value)) else None

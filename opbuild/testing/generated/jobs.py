@@ -12,7 +12,8 @@ from opbuild.runtime.failure import blame
 from opbuild.testing.bench import Bench
 from opbuild.testing.cases.named_cases import run_cases
 from opbuild.testing.generated.budgets import PREFIX, case_name, plan_jobs
-from opbuild.testing.generated.plans import AimJob, Observation, Plan, PlanJob, ShrinkJob
+from opbuild.testing.generated.plan_jobs import DrawJob, ShrinkJob
+from opbuild.testing.generated.plans import Observation, Plan, PlanJob
 from opbuild.testing.generated.refusals import (
     all_refused,
     is_refused,
@@ -37,17 +38,17 @@ def run_generated_cases(bench: Bench, runner: Runner) -> list[CaseResult]:
         for job in plan_jobs(bench)
         if selection.has_chip(bench.chips, job.run.soc) and selection.has_variant(job.run.variant)
     ]
-    planned = _planned(jobs, jobs, runner)
+    planned = _planned(list(map(DrawJob, jobs)), runner)
     first = _Round(planned, selection, runner)
     # What needs all of a column's cases is left to one shard.
     own = list(selection.share(planned))
     aim_jobs = [
-        AimJob(job, plan, first.observations(job, plan))
+        DrawJob(job, plan, first.observations(job, plan))
         for job, plan in own
         if job.budget.aimed and plan.drawn and _wants_second_round(job, selection)
         if not first.has_failing_probe(job, plan)
     ]
-    aimed = _planned([job.origin for job in aim_jobs], aim_jobs, runner)
+    aimed = _planned(aim_jobs, runner)
     second = _Round(aimed, replace(selection, shard=(0, 1)), runner)
 
     whole = [first.verdict_on_whole(job, plan) for job, plan in own]
@@ -57,16 +58,12 @@ def run_generated_cases(bench: Bench, runner: Runner) -> list[CaseResult]:
     return [*filter(None, whole), *results]
 
 
-def _planned(
-    origins: Sequence[PlanJob], jobs: Sequence[PlanJob | AimJob], runner: Runner
-) -> Planned:
-    return [
-        (
-            job,
-            outcome.value or Plan(objection=blame(outcome, job.bench.root, job.run.case.location)),
-        )
-        for job, outcome in zip(origins, runner.run(jobs) if jobs else [], strict=True)
-    ]
+def _planned(jobs: Sequence[DrawJob], runner: Runner) -> Planned:
+    planned = []
+    for job, outcome in zip(jobs, runner.run(jobs) if jobs else [], strict=True):
+        root, at = job.origin.bench.root, job.origin.run.case.location
+        planned.append((job.origin, outcome.value or Plan(objection=blame(outcome, root, at))))
+    return planned
 
 
 def _wants_second_round(job: PlanJob, selection: Selection) -> bool:

@@ -1,11 +1,9 @@
-"""The jobs that draw and shrink generated cases, and what they take and give."""
+"""What the jobs that draw and shrink generated cases take and give."""
 
 from opbuild.model.cases import Case
 from opbuild.model.diagnostic import Finding
 from opbuild.model.record import Record
-from opbuild.reports.results import Shrunk
 from opbuild.testing.bench import Bench
-from opbuild.testing.cases.named_cases import CaseJob
 from opbuild.testing.generated.domains import Domains
 from opbuild.testing.generated.sketch import Sketch
 from opbuild.testing.plan import Run
@@ -58,37 +56,3 @@ class PlanJob(Record, frozen=True):
     shape_example: Case | None
     first_number: int
     budget: Budget
-
-    def perform(self) -> Plan:
-        from opbuild.testing.cases.trial import findings_of
-        from opbuild.testing.generated.planner import Planner
-
-        plan, findings = findings_of(CaseJob(self.bench, self.run), lambda: Planner(self).plan())
-        return plan or Plan(objection=findings[0])
-
-
-class AimJob(Record, frozen=True):
-    origin: PlanJob
-    plan: Plan
-    seen: tuple[Observation, ...]
-
-    def perform(self) -> Plan:
-        from opbuild.testing.cases.trial import findings_of
-        from opbuild.testing.generated.planner import Planner
-
-        def aim() -> Plan:
-            return Planner(self.origin, self.plan.domains).aim(self.plan, self.seen)
-
-        plan, findings = findings_of(CaseJob(self.origin.bench, self.origin.run), aim)
-        return plan or Plan(objection=findings[0])
-
-
-class ShrinkJob(Record, frozen=True):
-    origin: PlanJob
-    plan: Plan
-    code: str
-
-    def perform(self) -> Shrunk | None:
-        from opbuild.testing.generated.shrinking import shrink
-
-        return shrink(self)

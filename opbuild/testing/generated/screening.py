@@ -8,7 +8,7 @@ from opbuild.model.cases import Case, TensorData
 from opbuild.model.diagnostic import Finding
 from opbuild.model.dtypes import DTYPES
 from opbuild.testing.bench import Bench
-from opbuild.testing.cases.named_cases import CaseJob
+from opbuild.testing.cases.planned import PlannedCase
 from opbuild.testing.cases.trial import Trial
 from opbuild.testing.failure import CaseFailure
 from opbuild.testing.generated.domains import INDEX, LEVELS, Domain, Domains, domain_at, wider_than
@@ -98,7 +98,7 @@ class Screen:
             return case
 
     def _trial(self, case: Case) -> Trial:
-        return Trial(CaseJob(self._bench, replace(self._run, case=case)))
+        return Trial(PlannedCase(self._bench, replace(self._run, case=case)))
 
     def _attempts(self, sketch: Sketch, domains: Domains) -> Iterator[tuple[Inputs, bool]]:
         """Each with whether it has unusual values."""

@@ -9,7 +9,7 @@ from opbuild.reports.results import CaseResult, Shrunk, first_error_code
 from opbuild.testing.cases.named_cases import CaseJob
 from opbuild.testing.generated.entry import tests_yaml_entry
 from opbuild.testing.generated.planner import Planner
-from opbuild.testing.generated.plans import ShrinkJob
+from opbuild.testing.generated.plans import Plan, PlanJob
 from opbuild.testing.generated.sketch import Sketch
 from opbuild.testing.generated.values import FLAVOURS
 
@@ -19,37 +19,38 @@ _MAX_ELEMENTS = 6_000_000
 _MAX_INSTRUCTIONS = 400_000
 
 
-def shrink(job: ShrinkJob) -> Shrunk | None:
+def shrink(origin: PlanJob, plan: Plan, code: str) -> Shrunk | None:
     """Starts from the column's first case with this fault, whichever of them this run selected."""
-    shrinker = _Shrinker(job)
-    for sketch, case in job.plan.drawn:
+    shrinker = _Shrinker(origin, plan, code)
+    for sketch, case in plan.drawn:
         if result := shrinker.failure(case):
             return shrinker.smallest(sketch, case, result)
     return None
 
 
 class _Shrinker:
-    def __init__(self, job: ShrinkJob) -> None:
-        self._job = job
-        self._planner = Planner(job.origin, job.plan.domains)
+    def __init__(self, origin: PlanJob, plan: Plan, code: str) -> None:
+        self._origin = origin
+        self._code = code
+        self._planner = Planner(origin, plan.domains)
         self._trials_left = _MAX_TRIALS
         self._elements_left = _MAX_ELEMENTS
         self._instructions_left = _MAX_INSTRUCTIONS
         self._tried: set[str] = set()
 
     def failure(self, case: Case) -> CaseResult | None:
-        origin = self._job.origin
+        origin = self._origin
         result = CaseJob(origin.bench, replace(origin.run, case=case)).perform()
         if "work" in result:
             self._instructions_left -= sum(result["work"]["instructions_per_core"])
-        return result if first_error_code(result) == self._job.code else None
+        return result if first_error_code(result) == self._code else None
 
     def smallest(self, sketch: Sketch, case: Case, result: CaseResult) -> Shrunk:
         self._instructions_left = _MAX_INSTRUCTIONS
         while smaller := self._smaller(sketch, case):
             sketch, case, result = smaller
-        prototype, soc = self._planner.space.prototype, self._job.origin.run.soc
-        entry = tests_yaml_entry(case, prototype, soc, f"{self._job.code}_found")
+        prototype, soc = self._planner.space.prototype, self._origin.run.soc
+        entry = tests_yaml_entry(case, prototype, soc, f"{self._code}_found")
         if kind := FLAVOURS[sketch.values].kind:
             entry += f"\n  # {_advice(kind)}"
         elif 0 in sketch.sizes:

@@ -12,7 +12,7 @@ from opbuild.model.diagnostic import suggest
 from opbuild.model.dtypes import DTYPES, canonical_dtype
 from opbuild.model.formats import FORMATS, canonical_format
 from opbuild.testing.msopst.case_file import Value
-from opbuild.testing.msopst.model import CaseTensor, Function, SubCase
+from opbuild.testing.msopst.model import MsopstTensor, ScriptFunction, SubCase
 
 MAX_SUB_CASES = 10_000
 FUZZ = "fuzz"
@@ -62,7 +62,7 @@ def expand(case: Value, fuzz_number: int | None = None) -> Iterator[SubCase]:
         yield SubCase(f"{prefix}_{number:03d}_{label}", case.start, given, results, **shared)
 
 
-def named_function(value: Value, default_name: str) -> Function | None:
+def named_function(value: Value, default_name: str) -> ScriptFunction | None:
     """Reads `file.py:function`, where the file is relative to the case file."""
     text = "" if value.data is None else value.typed(str, "text such as file.py:function").strip()
     if not text:
@@ -72,7 +72,7 @@ def named_function(value: Value, default_name: str) -> Function | None:
         file, name = text, ""
     if not file.strip().endswith(".py"):
         raise value.mistake(f"{value.key} must be file.py:function, not '{text}'")
-    return Function(value.beside(file.strip()), name.strip() or default_name, value.location)
+    return ScriptFunction(value.beside(file.strip()), name.strip() or default_name, value.location)
 
 
 def _refuse_misspelt_function_key(case: Value) -> None:
@@ -141,7 +141,7 @@ class _Choices:
         if self._stated == FUZZ:
             raise value.get("value").mistake('"fuzz" needs fuzz_impl')
 
-    def tensor(self, pick: dict[str, int]) -> CaseTensor | None:
+    def tensor(self, pick: dict[str, int]) -> MsopstTensor | None:
         spelt = self._at("type", pick["type"]).typed(str, "a dtype, or a list of them")
         layout = self._at("format", pick["format"])
         if spelt in _ABSENT or layout.data in _ABSENT:
@@ -153,7 +153,7 @@ class _Choices:
         distribution = self._at("data_distribute", pick["data_distribute"])
         value_range = self._at("value_range", pick["value_range"])
         origin = self._at("ori_shape", pick["shape"]).typed(_Shape | None, "a list of dims")
-        return CaseTensor(
+        return MsopstTensor(
             location=self._location,
             name=self.value.get("name").typed(str | None, "a name") or "",
             type=spelt,

@@ -10,7 +10,7 @@ from opbuild.model.diagnostic import suggest
 from opbuild.testing.failure import CaseFailure
 from opbuild.testing.msopst.case_file import Value
 from opbuild.testing.msopst.expansion import FUZZ, MAX_SUB_CASES, case_name
-from opbuild.testing.msopst.model import Function
+from opbuild.testing.msopst.model import ScriptFunction
 from opbuild.testing.oput.loading import stand_in_frame
 from opbuild.testing.vendor.scripts import blaming_script, script_environment
 from opbuild.workers.user_modules import loaded_file, user_modules
@@ -18,7 +18,7 @@ from opbuild.workers.user_modules import loaded_file, user_modules
 
 @contextmanager
 def loaded_function(
-    root: Path, function: Function, code: str, seed: int, name: str
+    root: Path, function: ScriptFunction, code: str, seed: int, name: str
 ) -> Iterator[Callable[..., Any]]:
     """What the function raises inside the block becomes a `CaseFailure` with this `code`."""
     path, at = root / function.file, function.location
@@ -40,7 +40,9 @@ def loaded_function(
         yield found
 
 
-def fuzzed_cases(root: Path, case: Value, function: Function, rounds: int, seed: int) -> list[Any]:
+def fuzzed_cases(
+    root: Path, case: Value, function: ScriptFunction, rounds: int, seed: int
+) -> list[Any]:
     """Copies of the case's data, in which each "fuzz" is filled in."""
     cases: list[Any] = []
     with loaded_function(root, function, "bad-case", seed, case_name(case)) as draw:
@@ -55,7 +57,7 @@ def fuzzed_cases(root: Path, case: Value, function: Function, rounds: int, seed:
     return cases
 
 
-def _filled(case: Value, answer: Any, function: Function) -> Any:
+def _filled(case: Value, answer: Any, function: ScriptFunction) -> Any:
     data = copy.deepcopy(case.data)
     for group in ("input_desc", "output_desc", "attr"):
         for index, item in enumerate(case.get(group).items() if data.get(group) else []):

@@ -1,13 +1,13 @@
 """The cases of msopst files, as jobs for workers."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
 from msgspec import Meta
 
-from opbuild.model.diagnostic import Finding, Location, suggest
+from opbuild.model.diagnostic import Finding
 from opbuild.model.record import Record
 from opbuild.model.variants import Variant
 from opbuild.reports.results import CaseResult, case_result
@@ -18,7 +18,8 @@ from opbuild.testing.case_jobs import results_of
 from opbuild.testing.failure import CaseFailure
 from opbuild.testing.msopst.case_file import Value, read_case_file
 from opbuild.testing.msopst.expansion import case_name, expand, named_function
-from opbuild.testing.msopst.model import Function, SubCase
+from opbuild.testing.msopst.model import ScriptFunction, SubCase
+from opbuild.testing.msopst.planned import MsopstCase
 from opbuild.testing.msopst.ports import Ports
 from opbuild.testing.plan import why_not_run
 from opbuild.testing.runner import Runner
@@ -31,7 +32,7 @@ MAX_FUZZ_ROUNDS = 2000
 class FuzzJob(Record, frozen=True):
     bench: Bench
     case: Value
-    function: Function
+    function: ScriptFunction
     rounds: int
 
     def perform(self) -> list[Any] | Finding:
@@ -46,41 +47,11 @@ class FuzzJob(Record, frozen=True):
             return failure.finding
 
 
-class CaseJob(Record, frozen=True):
-    bench: Bench
-    family: str
-    soc: str
-    # The name in reports, which no other case of the operator has.
-    name: str
-    variant: Variant
-    case: SubCase
-    ports: Ports
-
+class MsopstJob(MsopstCase, frozen=True):
     def perform(self) -> CaseResult:
         from opbuild.testing.msopst.trial import run_trial
 
         return run_trial(self)
-
-    @property
-    def location(self) -> Location:
-        return self.case.location
-
-    def verdict(self, findings: Iterable[Finding], *, completed: bool) -> CaseResult:
-        case = self.case
-        clean = case_result(self.bench.operator.type, self.soc, self.name, variant=self.variant)
-        if not (case.expect_function or case.expects_failure or self.bench.suite.golden):
-            clean["status"] = "unchecked"
-            clean["reason"] = "there is no calc_expect_func_file and no golden.py"
-        findings = [*findings, *case.warnings, *self._unknown_attrs()]
-        return judged(self.bench, clean, findings, completed=completed)
-
-    def _unknown_attrs(self) -> Iterator[Finding]:
-        """Shipped cases set attributes that only the graph engine and the expect function read."""
-        prototype, at = self.bench.operator.prototype, self.case.location
-        declared = [attr.name for attr in prototype.attrs] if prototype else []
-        for name in (name for name in self.case.attrs if name not in declared):
-            message = f"the kernel does not get the attribute '{name}'; {suggest(name, declared)}"
-            yield Finding("unknown-name", "warning", at.file, at.line, message)
 
 
 def run_msopst_files(bench: Bench, runner: Runner) -> list[CaseResult]:
@@ -103,7 +74,7 @@ class _Plan:
     """Sorts what the files hold into jobs, and results that need no worker."""
 
     def __init__(self, bench: Bench) -> None:
-        self.jobs: list[CaseJob] = []
+        self.jobs: list[MsopstJob] = []
         self.settled: list[CaseResult] = []
         self._bench = bench.without_cases()
         self._chips = bench.chips
@@ -176,7 +147,7 @@ class _Plan:
                 if reason := why_not_run(config, soc, self._chips):
                     self._skip(soc, name, reason, variant)
                 elif ports:
-                    self.jobs.append(CaseJob(bench, config.soc, soc, name, variant, case, ports))
+                    self.jobs.append(MsopstJob(bench, config.soc, soc, name, variant, case, ports))
 
     def _skip(self, soc: str, name: str, reason: str, variant: Variant) -> None:
         op_type = self._bench.operator.type

@@ -6,7 +6,7 @@ from opbuild.model.diagnostic import Finding, Location
 from opbuild.model.record import Record
 
 
-class CaseTensor(Record, frozen=True):
+class MsopstTensor(Record, frozen=True):
     location: Location
     # The keyword under which the expect function gets it; may be empty.
     name: str
@@ -26,7 +26,7 @@ class CaseTensor(Record, frozen=True):
     is_const: bool = False
 
 
-class Function(Record, frozen=True):
+class ScriptFunction(Record, frozen=True):
     # Relative to the project.
     file: str
     name: str
@@ -38,10 +38,10 @@ class SubCase(Record, frozen=True):
     name: str
     location: Location
     # None stands for an optional tensor that is absent.
-    inputs: tuple[CaseTensor | None, ...]
-    outputs: tuple[CaseTensor | None, ...]
+    inputs: tuple[MsopstTensor | None, ...]
+    outputs: tuple[MsopstTensor | None, ...]
     attrs: dict[str, Any]
-    expect_function: Function | None
+    expect_function: ScriptFunction | None
     error_threshold: tuple[float, float] | None
     expects_failure: bool
     warnings: tuple[Finding, ...]

@@ -9,10 +9,10 @@ from opbuild.model.prototype import Prototype, Tensor
 from opbuild.model.record import Record
 from opbuild.model.variants import Variant, variant_of
 from opbuild.testing.failure import CaseFailure
-from opbuild.testing.msopst.model import CaseTensor, SubCase
+from opbuild.testing.msopst.model import MsopstTensor, SubCase
 
 # For each declared tensor: none if it is absent, and several if it is dynamic.
-Grouped = dict[str, list[CaseTensor]]
+Grouped = dict[str, list[MsopstTensor]]
 
 
 class Ports(Record, frozen=True):
@@ -37,7 +37,7 @@ class Ports(Record, frozen=True):
 
 
 def _grouped(
-    declared: Sequence[Tensor], given: Sequence[CaseTensor | None], key: str, at: Location
+    declared: Sequence[Tensor], given: Sequence[MsopstTensor | None], key: str, at: Location
 ) -> Grouped:
     groups: Grouped = {}
     rest = list(given)
@@ -55,7 +55,7 @@ def _grouped(
 
 
 def _dynamic_count(
-    tensor: Tensor, later: Sequence[Tensor], rest: Sequence[CaseTensor | None]
+    tensor: Tensor, later: Sequence[Tensor], rest: Sequence[MsopstTensor | None]
 ) -> int:
     """Those named x0, x1 and so on; otherwise an even share of what the others leave."""
     numbered = re.compile(rf"{re.escape(tensor.name)}_?\d+")

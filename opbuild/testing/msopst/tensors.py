@@ -10,11 +10,11 @@ from opbuild.model.formats import PLAIN_FORMATS, LayoutError, UnknownLayout, def
 from opbuild.registry import TensorDesc
 from opbuild.sim.kernel import Array
 from opbuild.testing.failure import CaseFailure, unsupported_at
-from opbuild.testing.msopst.model import CaseTensor
+from opbuild.testing.msopst.model import MsopstTensor
 from opbuild.testing.vendor import data
 
 
-def described(tensor: CaseTensor) -> TensorDesc:
+def described(tensor: MsopstTensor) -> TensorDesc:
     shape, stored = tensor.origin_shape, tensor.format
     if shape is None or tensor.origin_format is None:
         return _without_origin(tensor)
@@ -37,7 +37,7 @@ def stored_shape(desc: TensorDesc, at: Location) -> tuple[int, ...]:
         raise CaseFailure("bad-case", at, f"the origin shape does not fit: {error}") from error
 
 
-def _without_origin(tensor: CaseTensor) -> TensorDesc:
+def _without_origin(tensor: MsopstTensor) -> TensorDesc:
     """The origin that fills the stored shape without padding, where the format tells it."""
     shape, stored, dtype = tensor.shape, tensor.format, tensor.dtype
     origin: tuple[int, ...] | None = None
@@ -61,7 +61,7 @@ def _without_origin(tensor: CaseTensor) -> TensorDesc:
     return TensorDesc(shape, dtype, stored, stored)
 
 
-def contents(root: Path, tensor: CaseTensor, random: np.random.Generator) -> Array:
+def contents(root: Path, tensor: MsopstTensor, random: np.random.Generator) -> Array:
     shape, dtype, at = tensor.shape, tensor.dtype, tensor.location
     if tensor.value is None:
         value_range = tensor.value_range or data.DEFAULT_RANGE

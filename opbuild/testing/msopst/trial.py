@@ -29,8 +29,8 @@ from opbuild.testing.comparison.values import widened
 from opbuild.testing.failure import CaseFailure
 from opbuild.testing.launches import execute, registry_of
 from opbuild.testing.msopst.functions import loaded_function
-from opbuild.testing.msopst.jobs import CaseJob
-from opbuild.testing.msopst.model import CaseTensor
+from opbuild.testing.msopst.model import MsopstTensor
+from opbuild.testing.msopst.planned import MsopstCase
 from opbuild.testing.msopst.selected import package_for, selected_for_case
 from opbuild.testing.msopst.tensors import contents, described, stored_shape
 from opbuild.testing.vendor.precision import ErrorThreshold, check_output
@@ -44,7 +44,7 @@ _BROKEN_TEST = {
 _NOT_ON_THIS_SOC = ("unsupported-dtype", "unsupported-format", "unsupported-tensor")
 
 
-def run_trial(job: CaseJob) -> CaseResult:
+def run_trial(job: MsopstCase) -> CaseResult:
     at, trial = job.case.location, _Trial(job)
     try:
         findings = trial.findings()
@@ -76,7 +76,7 @@ def _place_of(error: OperatorError, case: Location) -> Location:
 
 
 class _Trial:
-    def __init__(self, job: CaseJob) -> None:
+    def __init__(self, job: MsopstCase) -> None:
         self._job = job
         self._bench = job.bench
         self._prototype = job.bench.operator.prototype or Prototype()
@@ -253,7 +253,7 @@ class _Trial:
                 yield Finding("not-compared", "warning", at.file, at.line, message)
 
 
-def _argument(tensor: CaseTensor) -> dict[str, Any]:
+def _argument(tensor: MsopstTensor) -> dict[str, Any]:
     return {"dtype": tensor.type, "shape": list(tensor.shape), "format": tensor.format}
 
 

@@ -21,7 +21,7 @@ class UnknownToRuntime(CannotRun):
 
 
 @dataclass(frozen=True)
-class Node:
+class NetworkNode:
     name: str
     type: str
     # All the tensors that it reads and writes.
@@ -40,7 +40,7 @@ class Node:
 @dataclass(frozen=True)
 class Flow:
     # Each node comes after those that it reads.
-    nodes: tuple[Node, ...]
+    nodes: tuple[NetworkNode, ...]
     # Inputs and constants.
     given: Values
     outputs: tuple[str, ...]

@@ -12,17 +12,17 @@ import numpy as np
 from opbuild.model.diagnostic import suggest
 from opbuild.model.networks import DEFAULT_TOLERANCE
 from opbuild.registry import Instance, OperatorError, Registry
-from opbuild.registry.functions import Functions
+from opbuild.registry.instance import Functions
 from opbuild.registry.plugins import MappedNode
 from opbuild.registry.resolution import find_chip
-from opbuild.testing.networks.flow import Flow, Node
+from opbuild.testing.networks.flow import Flow, NetworkNode
 from opbuild.testing.networks.simulation import Simulation
-from opbuild.testing.networks.walk import Run, walk
+from opbuild.testing.networks.walk import NetworkRun, walk
 from opbuild.testing.runner import Runner
 
 
 @dataclass(frozen=True)
-class Tensor:
+class GraphTensor:
     """An input of a graph, or an output of one of its nodes."""
 
     name: str
@@ -32,10 +32,10 @@ class Graph:
     def __init__(self, registry: Registry) -> None:
         self._registry = registry
         self._given: dict[str, Any] = {}
-        self._nodes: dict[str, Node] = {}
-        self._tensors: dict[str, Tensor] = {}
+        self._nodes: dict[str, NetworkNode] = {}
+        self._tensors: dict[str, GraphTensor] = {}
 
-    def input(self, name: str, data: Any) -> Tensor:
+    def input(self, name: str, data: Any) -> GraphTensor:
         tensor = self._new_tensor(name)
         self._given[name] = np.array(data, order="C")
         return tensor
@@ -64,7 +64,7 @@ class Graph:
 
         outputs = {port: list(map(self._new_tensor, names)) for port, names in _output_names(op)}
         names = {port: [tensor.name for tensor in tensors] for port, tensors in outputs.items()}
-        self._nodes[op.name] = Node(
+        self._nodes[op.name] = NetworkNode(
             name=op.name,
             type=op.type,
             inputs=tuple(name for each in inputs.values() for name in each),
@@ -82,12 +82,12 @@ class Graph:
     def run(
         self,
         soc: str | None = None,
-        outputs: Sequence[Tensor] | None = None,
+        outputs: Sequence[GraphTensor] | None = None,
         *,
         tolerance: float = DEFAULT_TOLERANCE,
         node_tolerance: float | None = None,
         timeout_seconds: float = 60,
-    ) -> Run:
+    ) -> NetworkRun:
         """By default on the project's first SoC, for the tensors that no node reads."""
         registry, nodes = self._registry, tuple(self._nodes.values())
         soc = soc or registry.project.settings.socs[0]
@@ -107,14 +107,14 @@ class Graph:
             message = f"functions registered for {op.type} cannot reach a worker; use `hooks:`"
             raise OperatorError("hook-failed", message, declared.location)
 
-    def _new_tensor(self, name: str) -> Tensor:
+    def _new_tensor(self, name: str) -> GraphTensor:
         if name in self._tensors:
             raise OperatorError("bad-input", f"the graph already has a tensor '{name}'")
-        self._tensors[name] = Tensor(name)
+        self._tensors[name] = GraphTensor(name)
         return self._tensors[name]
 
     def _own(self, tensor: object) -> str:
-        if not isinstance(tensor, Tensor) or self._tensors.get(tensor.name) is not tensor:
+        if not isinstance(tensor, GraphTensor) or self._tensors.get(tensor.name) is not tensor:
             message = "an input must come from this graph's `input` or `add`"
             raise OperatorError("bad-input", message)
         return tensor.name

@@ -17,7 +17,7 @@ from opbuild.runtime.errors import SOC_REFUSALS
 from opbuild.runtime.placement import ask_for_origin_formats, expected_origin
 from opbuild.runtime.ports import Arrays, descs_of
 from opbuild.testing.cases.golden import run_golden
-from opbuild.testing.cases.named_cases import CaseJob
+from opbuild.testing.cases.planned import PlannedCase
 from opbuild.testing.cases.trial import ACCIDENTS, findings_of
 from opbuild.testing.comparison.values import rounded
 from opbuild.testing.installed import files_of
@@ -43,7 +43,7 @@ class Answer:
 @dataclass(frozen=True)
 class NodeJob:
     # Says which operator runs where; its case is the node's name and no more.
-    case: CaseJob
+    case: PlannedCase
     mapped: MappedNode
     stated_outputs: Mapping[str, StatedOutput]
     values: Values

@@ -15,7 +15,7 @@ from opbuild.model.diagnostic import UserError
 from opbuild.model.plugins import ONNX_DOMAIN, FrameworkNode
 from opbuild.registry import OperatorError
 from opbuild.registry.plugins import PluginTable
-from opbuild.testing.networks.flow import Flow, Node, Values
+from opbuild.testing.networks.flow import Flow, NetworkNode, Values
 from opbuild.testing.networks.onnx_runtime import Runtime, subgraphs, tensors_read
 
 _LFS_POINTER_START = b"version https://git-lfs"
@@ -75,7 +75,7 @@ class _NodeMapper:
         self._constants = constants
         self._runtime = runtime
 
-    def node(self, proto: onnx.NodeProto) -> Node:
+    def node(self, proto: onnx.NodeProto) -> NetworkNode:
         described = self._described(proto)
         outputs = tuple(filter(None, proto.output))
         mapped, reason = None, None
@@ -85,7 +85,7 @@ class _NodeMapper:
             reason = error.message
         if hidden := sorted(set(self._mapped_inside(proto))):
             reason = f"{reason}; its subgraphs run in onnxruntime, with their {', '.join(hidden)}"
-        return Node(
+        return NetworkNode(
             name=proto.name or next(iter(outputs), proto.op_type),
             type=f"{proto.domain}::{proto.op_type}" if proto.domain else proto.op_type,
             inputs=tuple(tensors_read(proto)),
@@ -116,7 +116,7 @@ class _NodeMapper:
             yield from self._mapped_inside(inner)
 
 
-def _in_order(nodes: list[Node], given: Values, outputs: Sequence[str]) -> list[Node]:
+def _in_order(nodes: list[NetworkNode], given: Values, outputs: Sequence[str]) -> list[NetworkNode]:
     """ONNX wants its nodes sorted, but some tools do not comply, and onnxruntime accepts that."""
     producers = {name: index for index, node in enumerate(nodes) for name in node.outputs}
     for name in (*(name for node in nodes for name in node.inputs), *outputs):

@@ -15,8 +15,8 @@ from opbuild.runtime.placement import engines
 from opbuild.spec.context import ProjectContext
 from opbuild.spec.folder import read_folder
 from opbuild.testing.bench import Bench
-from opbuild.testing.cases.named_cases import CaseJob
-from opbuild.testing.networks.flow import Inferred, Node, Values
+from opbuild.testing.cases.planned import PlannedCase
+from opbuild.testing.networks.flow import Inferred, NetworkNode, Values
 from opbuild.testing.networks.node_jobs import Answer, NodeJob
 from opbuild.testing.plan import Run
 from opbuild.testing.runner import Job, Runner
@@ -51,7 +51,7 @@ class Simulation(ExitStack):
 
     def ask(
         self,
-        node: Node,
+        node: NetworkNode,
         soc: str,
         values: Values,
         inferred: Mapping[str, Inferred],
@@ -70,7 +70,12 @@ class Simulation(ExitStack):
         own_values = {name: values[name] for name in node.inputs if name in values}
         own_inferred = {name: inferred[name] for name in node.inputs if name in inferred}
         job = NodeJob(
-            CaseJob(bench, run), node.mapped, node.stated_outputs, own_values, own_inferred, shapes
+            PlannedCase(bench, run),
+            node.mapped,
+            node.stated_outputs,
+            own_values,
+            own_inferred,
+            shapes,
         )
         if op_type not in self._workers:
             self._workers[op_type] = self.enter_context(self._runner.one_at_a_time())

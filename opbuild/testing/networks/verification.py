@@ -11,7 +11,7 @@ from opbuild.registry.plugins import PluginTable
 from opbuild.registry.resolution import find_chip
 from opbuild.reports.networks.results import NetworkResult, TensorResult, worst
 from opbuild.testing.networks.simulation import Simulation
-from opbuild.testing.networks.walk import NO_MATCH, Run, walk
+from opbuild.testing.networks.walk import NO_MATCH, NetworkRun, walk
 from opbuild.testing.runner import Runner
 
 
@@ -30,7 +30,7 @@ def verify_network(
     installed: Path | None,
     runner: Runner,
     seed: int = 0,
-) -> tuple[NetworkResult, list[Run]]:
+) -> tuple[NetworkResult, list[NetworkRun]]:
     """`installed` is the package's vendor folder. A model that cannot be run is a failed result."""
     require_onnx()
     from opbuild.testing.networks.feeds import make_feeds

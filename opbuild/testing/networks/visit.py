@@ -17,19 +17,19 @@ from opbuild.model.diagnostic import Finding, Location
 from opbuild.model.operator import AICPU
 from opbuild.model.tolerance import Tolerance, is_inexact, tolerance_for
 from opbuild.registry import OperatorError
+from opbuild.registry.descriptions import admits
 from opbuild.reports.networks.results import NodeResult, NodeStatus, TensorResult
 from opbuild.reports.results import CaseResult
 from opbuild.runtime.failure import error_at
 from opbuild.runtime.placement import cast
 from opbuild.sim.kernel import Array
 from opbuild.testing.bench import Bench
-from opbuild.testing.cases.expectations import admits
 from opbuild.testing.comparison import Comparison
 from opbuild.testing.comparison.traced import Prepare, has_floats
 from opbuild.testing.comparison.values import as_floats
 from opbuild.testing.mismatch import describe_mismatch, ill_conditioned
 from opbuild.testing.networks.distance import largest_error
-from opbuild.testing.networks.flow import CannotRun, Inferred, Node, UnknownToRuntime, Values
+from opbuild.testing.networks.flow import CannotRun, Inferred, NetworkNode, UnknownToRuntime, Values
 from opbuild.testing.networks.node_jobs import Answer
 from opbuild.testing.networks.simulation import Simulation
 from opbuild.testing.vendor.recomputing import compare_recomputing
@@ -48,7 +48,7 @@ class Tensors:
 class Visit:
     def __init__(
         self,
-        node: Node,
+        node: NetworkNode,
         tensors: Tensors,
         simulation: Simulation,
         soc: str,

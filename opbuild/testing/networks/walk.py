@@ -15,7 +15,7 @@ NO_MATCH = "no operator takes any node"
 
 
 @dataclass(frozen=True)
-class Run:
+class NetworkRun:
     result: RunResult
     # The network's outputs, with the operators in it. One without data has no item.
     outputs: dict[str, Any]
@@ -28,7 +28,7 @@ def walk(
     tolerance: float,
     node_tolerance: float | None = None,
     advance: Callable[[], None] = lambda: None,
-) -> Run:
+) -> NetworkRun:
     tensors = Tensors(dict(flow.given), dict(flow.given))
     last_use = {name: node for node in flow.nodes for name in (*node.outputs, *node.inputs)}
     kept = set(flow.outputs)
@@ -59,7 +59,7 @@ def walk(
         outputs=outputs,
         nodes=nodes,
     )
-    return Run(result, {n: tensors.actual[n] for n in flow.outputs if n in tensors.actual})
+    return NetworkRun(result, {n: tensors.actual[n] for n in flow.outputs if n in tensors.actual})
 
 
 def _first_divergence(

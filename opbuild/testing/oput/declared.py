@@ -13,11 +13,11 @@ from opbuild.sim.kernel import Array
 from opbuild.testing.bench import Bench
 from opbuild.testing.failure import CaseFailure
 from opbuild.testing.launches import registry_of
-from opbuild.testing.oput.tensors import CaseTensor
+from opbuild.testing.oput.tensors import OputTensor
 
 
 def declared_aliases(
-    bench: Bench, inputs: Sequence[CaseTensor], outputs: Sequence[CaseTensor]
+    bench: Bench, inputs: Sequence[OputTensor], outputs: Sequence[OputTensor]
 ) -> dict[int, int] | None:
     """The place of each aliased output with that of its input; None without an op.yaml."""
     prototype = bench.operator.prototype
@@ -33,7 +33,7 @@ def declared_aliases(
 
 
 def declared_writes(
-    bench: Bench, inputs: Sequence[CaseTensor], outputs: Sequence[CaseTensor]
+    bench: Bench, inputs: Sequence[OputTensor], outputs: Sequence[OputTensor]
 ) -> tuple[list[int], list[int]]:
     """The places of the in-place inputs, and those of the prefilled outputs."""
     prototype = bench.operator.prototype or Prototype()
@@ -49,8 +49,8 @@ def declared_launch(
     bench: Bench,
     soc: str,
     params: Sequence[Any],
-    inputs: Sequence[tuple[CaseTensor, Array]],
-    outputs: Sequence[CaseTensor],
+    inputs: Sequence[tuple[OputTensor, Array]],
+    outputs: Sequence[OputTensor],
     compile_info: Mapping[str, Any],
 ) -> Launch | None:
     """None if the operator declares no tiling for this chip."""
@@ -79,11 +79,11 @@ def declared_launch(
     return launch if launch.kernel.tiling or in_cpp else None
 
 
-def _places(tensors: Sequence[CaseTensor], position: int) -> list[int]:
+def _places(tensors: Sequence[OputTensor], position: int) -> list[int]:
     return [place for place, tensor in enumerate(tensors) if tensor.position == position]
 
 
-def _described(tensor: CaseTensor, value: Array | None = None) -> TensorDesc:
+def _described(tensor: OputTensor, value: Array | None = None) -> TensorDesc:
     desc = tensor.described(value)
     if desc is None:
         message = f"tiling needs an ori_shape and ori_format that give {tensor.argument} its shape"

@@ -6,15 +6,15 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from opbuild.model.diagnostic import Finding, Location, closest
+from opbuild.model.diagnostic import Location, closest
 from opbuild.model.operator import Operator, SocConfig
-from opbuild.model.record import Record
 from opbuild.model.soc import Chip, ChipTable
-from opbuild.reports.results import CaseResult, Status, case_result
+from opbuild.reports.results import CaseResult, case_result
 from opbuild.runtime.failure import blame, error_at
 from opbuild.spec.vendor_tests import OPUT_FILES
 from opbuild.testing.bench import Bench
 from opbuild.testing.case_jobs import results_of
+from opbuild.testing.oput.planned import ListedCase, Listing, OputCase, OputFile
 from opbuild.testing.runner import Runner
 from opbuild.testing.vendor.files import CaseNames, files_matching
 from opbuild.testing.verdict import judged
@@ -23,75 +23,19 @@ if TYPE_CHECKING:
     from opbuild.spec.context import ProjectContext
 
 
-class ListedCase(Record, frozen=True):
-    name: str
-    kind: str
-    # The kernel's module.
-    module: str
-    location: Location
-    socs: tuple[str, ...]
-    cores: tuple[str, ...]
-
-
-class Listing(Record, frozen=True):
-    cases: tuple[ListedCase, ...] = ()
-    # Why the file does not load.
-    findings: tuple[Finding, ...] = ()
-
-
-class ListJob(Record, frozen=True):
-    """A file is listed for each chip, since it may ask which one it is."""
-
-    bench: Bench
-    file: str
-    soc: str
-
+class ListJob(OputFile, frozen=True):
     def perform(self) -> Listing:
         # Imported here, so that only workers load NumPy and the simulator.
         from opbuild.testing.oput.trial import list_cases
 
         return list_cases(self)
 
-    @property
-    def chip(self) -> Chip:
-        chip = self.bench.chips.find(self.soc)
-        assert chip is not None
-        return chip
 
-
-class CaseJob(Record, frozen=True):
-    source: ListJob
-    # Among the cases of its file, or for a test function among those of its name.
-    position: int
-    # The name in reports, which no other case of the operator has.
-    name: str
-    case: ListedCase
-    core: str | None
-
+class OputJob(OputCase, frozen=True):
     def perform(self) -> CaseResult:
         from opbuild.testing.oput.trial import run_trial
 
         return run_trial(self)
-
-    @property
-    def location(self) -> Location:
-        return self.case.location
-
-    def verdict(
-        self, findings: Iterable[Finding], *, completed: bool, unchecked: str | None = None
-    ) -> CaseResult:
-        status: Status = "unchecked" if unchecked else "passed"
-        op_type, soc = self.bench.operator.type, self.source.soc
-        clean = case_result(op_type, soc, self.name, status, unchecked, self.variant)
-        return judged(self.bench, clean, findings, completed=completed)
-
-    @property
-    def bench(self) -> Bench:
-        return self.source.bench
-
-    @property
-    def variant(self) -> dict[str, str]:
-        return {"core": self.core} if self.core else {}
 
 
 def undeclared_operators(
@@ -133,7 +77,7 @@ class _Plan:
     """Sorts what the files list into jobs, and results that need no worker."""
 
     def __init__(self, bench: Bench, socs: list[str]) -> None:
-        self.jobs: list[CaseJob] = []
+        self.jobs: list[OputJob] = []
         self._bench = bench
         self._chips = bench.chips
         self._socs = socs
@@ -179,9 +123,9 @@ class _Plan:
 
     def _selected(
         self, source: ListJob, position: int, name: str, case: ListedCase
-    ) -> Iterator[CaseJob]:
+    ) -> Iterator[OputJob]:
         for core in case.cores or [None]:
-            job = CaseJob(source, position, name, case, core)
+            job = OputJob(source, position, name, case, core)
             if self._bench.selection.has(self._chips, source.soc, name, job.variant):
                 yield job
 

@@ -10,7 +10,7 @@ from typing import Any
 from opbuild.model.diagnostic import Finding
 from opbuild.registry import Launch
 from opbuild.reports.results import CaseResult
-from opbuild.runtime.launching import Slot, launch_kernel
+from opbuild.runtime.launching import WrittenTensor, launch_kernel
 from opbuild.runtime.writers import Writers
 from opbuild.sim import Kernel, Result
 from opbuild.sim.kernel import Array
@@ -22,8 +22,8 @@ from opbuild.testing.failure import CaseFailure, unsupported_at
 from opbuild.testing.launches import report_launch
 from opbuild.testing.oput.declared import declared_aliases, declared_launch, declared_writes
 from opbuild.testing.oput.frame import RecordedCase
-from opbuild.testing.oput.jobs import CaseJob
-from opbuild.testing.oput.tensors import CaseTensor, tensors_in
+from opbuild.testing.oput.planned import OputCase
+from opbuild.testing.oput.tensors import OputTensor, tensors_in
 from opbuild.testing.vendor.precision import RelativeStandard, check_output
 from opbuild.testing.vendor.scripts import blaming_script, expected_arrays, seed_generators
 
@@ -36,7 +36,7 @@ _OUTPUT_MARK = re.compile(r"^(out|output|input)_|_(out|output|input|in)$")
 class PrecisionRun:
     def __init__(
         self,
-        job: CaseJob,
+        job: OputCase,
         case: RecordedCase,
         entry: Callable[..., Any],
         kernel: Kernel,
@@ -109,7 +109,7 @@ class PrecisionRun:
             raise CaseFailure("bad-case", self._at, message)
 
     def _launch(self, launch: Launch | None, aliases: Aliases) -> tuple[Result, list[Array]]:
-        inputs = list(map(CaseTensor.for_launch, self._inputs, self._data))
+        inputs = list(map(OputTensor.for_launch, self._inputs, self._data))
         outputs = [tensor.blank() for tensor in self._outputs]
         for output, source in aliases.items():
             if not _is_alike(outputs[output], inputs[source]):
@@ -117,10 +117,10 @@ class PrecisionRun:
                 raise CaseFailure("bad-case", self._at, f"{names}, but their size or dtype differs")
             outputs[output] = inputs[source]
         slots = [
-            Slot(array, padding, is_prefilled=place in self._prefilled)
+            WrittenTensor(array, padding, is_prefilled=place in self._prefilled)
             for place, (array, padding) in enumerate(zip(outputs, self._padding, strict=True))
         ]
-        in_place = [Slot(inputs[place]) for place in self._in_place]
+        in_place = [WrittenTensor(inputs[place]) for place in self._in_place]
         result = launch_kernel(self._bench.operator, self._kernel, launch, inputs, slots, in_place)
         return result, outputs
 
@@ -195,5 +195,5 @@ def _is_alike(one: Array, other: Array) -> bool:
     return one.size == other.size and one.dtype == other.dtype
 
 
-def _bare_name(tensor: CaseTensor) -> str:
+def _bare_name(tensor: OputTensor) -> str:
     return _OUTPUT_MARK.sub("", str(tensor.fields.get("name") or tensor.argument))

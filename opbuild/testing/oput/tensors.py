@@ -20,7 +20,7 @@ from opbuild.testing.vendor import data
 
 
 @dataclass(frozen=True)
-class CaseTensor:
+class OputTensor:
     # The name and the place of the kernel's argument; a dynamic one has several tensors.
     argument: str
     position: int
@@ -91,13 +91,13 @@ class CaseTensor:
         return CaseFailure("bad-case", self.at, f"{self.argument} {problem}")
 
 
-def tensors_in(params: Sequence[Any], names: Sequence[str], at: Location) -> Iterator[CaseTensor]:
+def tensors_in(params: Sequence[Any], names: Sequence[str], at: Location) -> Iterator[OputTensor]:
     """Those with a `param_type`, which alone get memory."""
     for position, param in enumerate(params):
         name = names[position] if position < len(names) else f"params[{position}]"
         for item in param if isinstance(param, list | tuple) else [param]:
             if isinstance(item, dict) and item.get("param_type") in ("input", "output"):
-                yield CaseTensor(name, position, item, at)
+                yield OputTensor(name, position, item, at)
 
 
 def _is_known(shape: Any) -> TypeGuard[Sequence[int]]:

@@ -20,8 +20,8 @@ from opbuild.sim.tbe.standins.platform import set_current_compile_soc_info
 from opbuild.testing import evidence
 from opbuild.testing.failure import CaseFailure
 from opbuild.testing.oput import frame
-from opbuild.testing.oput.jobs import CaseJob, ListedCase, Listing, ListJob
 from opbuild.testing.oput.loading import KeptFile, kernel_environment, loaded_cases
+from opbuild.testing.oput.planned import ListedCase, Listing, OputCase, OputFile
 from opbuild.testing.oput.precision_run import PrecisionRun
 from opbuild.testing.vendor.scripts import blaming_script, script_failure, seed_generators
 
@@ -32,7 +32,7 @@ _MAX_KERNEL_NAME = 200
 _kept_file = KeptFile()
 
 
-def list_cases(job: ListJob) -> Listing:
+def list_cases(job: OputFile) -> Listing:
     try:
         with loaded_cases(job.bench, job.file, job.chip) as cases:
             return Listing(tuple(map(_listed, cases)))
@@ -40,7 +40,7 @@ def list_cases(job: ListJob) -> Listing:
         return Listing(findings=findings_in(error, Location(job.file)))
 
 
-def run_trial(job: CaseJob) -> CaseResult:
+def run_trial(job: OputCase) -> CaseResult:
     try:
         require_simulated(job.source.chip, job.case.location)
         with _isolated(job) as cases:
@@ -58,7 +58,7 @@ def run_trial(job: CaseJob) -> CaseResult:
 
 
 @contextmanager
-def _isolated(job: CaseJob) -> Iterator[list[frame.RecordedCase]]:
+def _isolated(job: OputCase) -> Iterator[list[frame.RecordedCase]]:
     """So that a case gives the same result alone as among the others."""
     bench, file, chip = job.source.bench, job.source.file, job.source.chip
     if job.case.kind == "custom":
@@ -78,7 +78,7 @@ def _listed(case: frame.RecordedCase) -> ListedCase:
 
 
 class _Trial:
-    def __init__(self, job: CaseJob, case: frame.RecordedCase) -> None:
+    def __init__(self, job: OputCase, case: frame.RecordedCase) -> None:
         self._job = job
         self._case = case
         self._at = job.case.location

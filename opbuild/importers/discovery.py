@@ -12,7 +12,7 @@ from opbuild.importers.ir import ir_operators
 from opbuild.importers.kernel_files import KernelFiles
 from opbuild.importers.reg_op import RegOp, parse_reg_ops
 from opbuild.importers.search import Search
-from opbuild.importers.source_tree import SourceTree
+from opbuild.importers.source_tree import ImportedTree
 from opbuild.importers.vendor_tests import attach_tests
 from opbuild.model.diagnostic import UserError, suggest
 from opbuild.model.operator import SOURCE_SUFFIXES
@@ -21,7 +21,7 @@ from opbuild.spec.op_types import is_built_in
 _ARCHIVES = (".tar", ".gz", ".tgz", ".xz", ".bz2", ".zip", ".run")
 
 
-def survey(tree: SourceTree, search: Search) -> list[Draft]:
+def discover_operators(tree: ImportedTree, search: Search) -> list[Draft]:
     """Raises UserError if the source has mistakes, or no operator."""
     _leave_out_built_in(tree)
     cpp = CppFiles(tree)
@@ -47,7 +47,7 @@ def survey(tree: SourceTree, search: Search) -> list[Draft]:
     return sorted(drafts.values(), key=lambda draft: draft.op_type)
 
 
-def _leave_out_built_in(tree: SourceTree) -> None:
+def _leave_out_built_in(tree: ImportedTree) -> None:
     if any(file.startswith("vendors/") and "ops-info" in file for file in tree.files):
         kept = [file for file in tree.files if not file.startswith("built-in/")]
         if len(kept) < len(tree.files):
@@ -64,7 +64,7 @@ def _defined_types(cpp: CppFiles) -> list[str]:
     ]
 
 
-def _ascendc_operators(tree: SourceTree, cpp: CppFiles, search: Search) -> list[Draft]:
+def _ascendc_operators(tree: ImportedTree, cpp: CppFiles, search: Search) -> list[Draft]:
     if not _defined_types(cpp):
         return []
     # Only this kind of source needs the compiler's modules, which are slow to import.
@@ -73,7 +73,7 @@ def _ascendc_operators(tree: SourceTree, cpp: CppFiles, search: Search) -> list[
     return read_ascendc(tree, cpp, search)
 
 
-def _declared_operators(tree: SourceTree, cpp: CppFiles, search: Search) -> list[Draft]:
+def _declared_operators(tree: ImportedTree, cpp: CppFiles, search: Search) -> list[Draft]:
     """Those of an information library or a REG_OP."""
     libraries = InfoLibraries(tree, search.chips, search.socs)
     libraries.read(_outside_ascendc_projects(tree, cpp))
@@ -105,7 +105,7 @@ def _declared_operators(tree: SourceTree, cpp: CppFiles, search: Search) -> list
     return list(drafts.values())
 
 
-def _outside_ascendc_projects(tree: SourceTree, cpp: CppFiles) -> list[str]:
+def _outside_ascendc_projects(tree: ImportedTree, cpp: CppFiles) -> list[str]:
     """Within one, ops-info is what some earlier build made of the OpDef, unless it is TBE's."""
     registrations = (each for found in cpp.by_operator.values() for each in found)
     projects = {project_of(file) for file, role in registrations if role == "opdef"}
@@ -122,7 +122,7 @@ def _prototypes(cpp: CppFiles) -> dict[str, list[RegOp]]:
     return found
 
 
-def _add_prototype(tree: SourceTree, draft: Draft, candidates: list[RegOp]) -> None:
+def _add_prototype(tree: ImportedTree, draft: Draft, candidates: list[RegOp]) -> None:
     kept = {file for bundle in draft.bundles for file in bundle.files}
     reg_op = max(candidates, key=lambda each: each.location.file in kept)
     tree.reading.diagnostics += reg_op.mistakes
@@ -132,7 +132,7 @@ def _add_prototype(tree: SourceTree, draft: Draft, candidates: list[RegOp]) -> N
 
 
 def _check_found(
-    tree: SourceTree, drafts: Collection[str], wanted: Collection[str], known: list[str]
+    tree: ImportedTree, drafts: Collection[str], wanted: Collection[str], known: list[str]
 ) -> None:
     for op_type in wanted:
         if op_type not in drafts:
@@ -147,7 +147,7 @@ def _check_found(
         raise UserError(f"no operator was found in the source: {hint}")
 
 
-def _note_unclaimed(tree: SourceTree, cpp: CppFiles, drafts: dict[str, Draft]) -> None:
+def _note_unclaimed(tree: ImportedTree, cpp: CppFiles, drafts: dict[str, Draft]) -> None:
     claimed = {file for draft in drafts.values() for each in draft.bundles for file in each.files}
     declared = {*drafts, *_defined_types(cpp)}
     for op_type, registrations in cpp.by_operator.items():
