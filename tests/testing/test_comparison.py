@@ -345,7 +345,11 @@ def test_a_subnormal_may_round_to_either_neighbour_but_not_to_zero():
 
 @pytest.mark.parametrize(
     ("dtype", "ufunc", "count", "low"),
-    [("float16", np.multiply, 60, -2), ("float32", np.divide, 6000, 0.5)],
+    [
+        ("float16", np.multiply, 60, -2),
+        ("float16", np.divide, 300, 0.5),
+        ("float32", np.divide, 6000, 0.5),
+    ],
 )
 def test_a_running_product_may_pass_through_the_subnormals(dtype, ufunc, count, low):
     def scatter(start, factors):

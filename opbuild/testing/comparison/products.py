@@ -36,10 +36,10 @@ class RunningProduct:
         steps = np.where(np.isfinite(steps), steps if ufunc is np.multiply else -steps, 0)
         self._levels = np.cumsum(steps.reshape(-1)[np.argsort(positions, None, "stable")])
 
-    def rise(self) -> Array:
-        """How many times each element ends larger than after its lowest step. 0 without steps."""
-        lowest = np.minimum.reduceat(self._levels, self._starts)
-        return self._ratios(self._levels[self._ends] - lowest)
+    def carried_error(self) -> Array:
+        """What an error of 1 at each step adds up to at the end. 0 for an element without steps."""
+        weights = np.logaddexp.reduceat(-self._levels, self._starts)
+        return self._ratios(self._levels[self._ends] + weights)
 
     def fall(self) -> Array:
         """How many times each element ends smaller than after its highest step."""

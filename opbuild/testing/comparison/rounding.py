@@ -219,9 +219,9 @@ class _Noise(Arithmetic):
         if name in _EXACT:
             return result
         if is_running_product(ufunc, method, operands):
-            # What it lost among the subnormals grows with it.
-            lost = self._smallest * RunningProduct(ufunc, *operands).rise()
-            operands[0][...] += lost * self._random.uniform(-1, 1, lost.shape) * self._amount
+            # Among the subnormals each step can round the same way, and the product then stalls.
+            lost = self._smallest * RunningProduct(ufunc, *operands).carried_error()
+            operands[0][...] += lost * self._random.choice([-0.5, 0.5], lost.shape) * self._amount
         if np.any(is_zero):
             # A kernel may skip a product of zero and NaN, and what it gives then has terms too.
             result = np.where(is_zero & np.isnan(result), 0, result)
