@@ -7,6 +7,7 @@ with NumPy. Memory is the sum of the peaks of all processes, so shared memory co
 """
 
 import argparse
+import math
 import os
 import shutil
 import subprocess
@@ -100,7 +101,7 @@ extern "C" __global__ __aicore__ void tiled_add(GM_ADDR x, GM_ADDR y, GM_ADDR z,
 
 CALL = """\
 import numpy as np, opbuild
-inputs = [np.random.default_rng(i).random({shape}, np.float32) for i in range({count})]
+inputs = [np.random.default_rng(0).random(shape, np.float32) for shape in {shapes}]
 assert np.isfinite(opbuild.load().{op_type}(*inputs).sum())
 """
 
@@ -108,7 +109,7 @@ assert np.isfinite(opbuild.load().{op_type}(*inputs).sum())
 def write_project(root: Path) -> None:
     (root / "opbuild.yaml").write_text(SETTINGS)
     shutil.copy(EXAMPLES / "dodo.py", root)
-    for name in ("softmax_custom", "layer_norm_custom"):
+    for name in ("softmax_custom", "layer_norm_custom", "gelu_custom"):
         shutil.copytree(EXAMPLES / "operators" / name, root / "operators" / name)
     folder = root / "operators/tiled_add"
     folder.mkdir()
@@ -188,15 +189,16 @@ def peak_bytes(root: Path, arguments: list[str]) -> int:
 
 def measure_memory(root: Path) -> None:
     for op_type, folder, inputs in (
-        ("TiledAdd", "tiled_add", "xy"),
-        ("SoftmaxCustom", "softmax_custom", "x"),
+        ("TiledAdd", "tiled_add", {"x": LARGE, "y": LARGE}),
+        ("SoftmaxCustom", "softmax_custom", {"x": LARGE}),
+        ("GeluCustom", "gelu_custom", {"x": LARGE}),
     ):
-        data = ", ".join(f"{name}: {{shape: {list(LARGE)}}}" for name in inputs)
+        data = ", ".join(f"{name}: {{shape: {list(shape)}}}" for name, shape in inputs.items())
         tests = f"generate: {{count: 0}}\ncases:\n  large:\n    inputs: {{{data}}}\n"
         (root / "operators" / folder / "tests.yaml").write_text(tests)
-        tensor_bytes = (len(inputs) + 1) * 4 * LARGE[0] * LARGE[1]
+        tensor_bytes = 4 * sum(map(math.prod, (*inputs.values(), LARGE)))
         for way, arguments in (
-            ("load", ["-c", CALL.format(shape=LARGE, count=len(inputs), op_type=op_type)]),
+            ("load", ["-c", CALL.format(shapes=list(inputs.values()), op_type=op_type)]),
             ("doit ut", ["-m", "doit", f"ut:{folder}", "variant=float32", "timeout=600"]),
         ):
             started, peak = time.perf_counter(), peak_bytes(root, arguments)

@@ -108,9 +108,10 @@ class LoadedProject:
         """Starts a worker if there is none, and gives the operators that it has been sent."""
         if self._worker is None or not self._worker.process.is_alive():
             self._stop_worker()
-            self._worker = Worker(partial(StandaloneProcess, _SERVER, self.root), self._limits)
-            self._stop_at_end = weakref.finalize(self, self._worker.stop)
+            worker = Worker(partial(StandaloneProcess, _SERVER, self.root), self._limits)
+            self._stop_at_end = weakref.finalize(self, worker.stop)
             self._sent: set[str] = set()
+            self._worker = worker
         return self._sent
 
     def _ask(self, request: CallRequest, declared: Declared) -> Reply:

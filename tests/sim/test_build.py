@@ -1,12 +1,14 @@
 """Calling a kernel file's entry: what it is given, and what becomes of its failures."""
 
 import os
+from contextlib import suppress
 
 import numpy as np
 import pytest
 
-from opbuild.model.diagnostic import UserError
+from opbuild.model.diagnostic import Location, UserError
 from opbuild.sim import Unsupported, build_kernel
+from opbuild.testing.vendor.scripts import blaming_script
 from tests.sim.entries import FIRST_LINE, X, build, factor, failure, write
 
 
@@ -109,6 +111,25 @@ def test_a_kernel_cannot_catch_unsupported(tmp_path):
     with pytest.raises(Unsupported, match=r"tbe\.dsl\.conv3d") as caught:
         build(write(tmp_path / "k.py", source))
     assert caught.value.finding.line == FIRST_LINE + 2
+
+
+def test_a_kernel_cannot_turn_unsupported_into_a_refusal(tmp_path):
+    source = """
+    def entry(x):
+        try:
+            dsl.conv3d(x)
+        except BaseException:
+            raise RuntimeError("these shapes are not taken")
+    """
+    with pytest.raises(Unsupported, match=r"tbe\.dsl\.conv3d"):
+        build(write(tmp_path / "k.py", source))
+
+
+def test_a_test_script_cannot_catch_a_kernel_s_unsupported(tmp_path):
+    file = write(tmp_path / "k.py", "def entry(x):\n    dsl.conv3d(x)")
+    script = blaming_script("test-function", "the test", Location("test.py"))
+    with pytest.raises(Unsupported, match=r"tbe\.dsl\.conv3d"), script, suppress(Exception):
+        build(file)
 
 
 def test_a_tik_kernel_builds_through_the_older_import(tmp_path):
