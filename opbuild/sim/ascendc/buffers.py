@@ -23,6 +23,7 @@ class NativeView(History):
         super().__init__(buffer)
         reach_bytes = max(0, min(buffer.size_bytes, reach_bytes))
         self.region = wire.Region(data_address, shadow_address, buffer.size_bytes, reach_bytes)
+        self.region.is_global = isinstance(buffer, GlobalBuffer)
         self.handle = ctypes.addressof(self.region)
         # The core, barrier count, start, end and site of each scalar write to global memory.
         self.scalar_writes: list[tuple[int, int, int, int, Site]] = []
@@ -68,8 +69,12 @@ class NativeView(History):
             author = buffer.machine.authors.current(site)
             (buffer.writes if manner else buffer.reads).add(start, pattern, author)
             if manner == WRITE:
-                core = buffer.machine.core
-                self.scalar_writes.append((core.index, core.barriers_passed, start, end, site))
+                self.note_scalar_write(start, end, site)
+
+    def note_scalar_write(self, start: int, end: int, site: Site) -> None:
+        assert isinstance(self.buffer, GlobalBuffer)
+        core = self.buffer.machine.core
+        self.scalar_writes.append((core.index, core.barriers_passed, start, end, site))
 
 
 def scalar_pattern(size_bytes: int) -> Pattern:

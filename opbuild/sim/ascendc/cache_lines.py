@@ -14,6 +14,8 @@ CACHE_LINE_BYTES = 64
 
 
 def check_cache_lines(machine: Machine, views: Iterable[NativeView]) -> None:
+    if machine.attempt.shared is not None:
+        return  # An earlier run has done it, and may have known the hand-offs.
     for view in views:
         # Only the ends of a run can share a line without sharing bytes, which is a plain race.
         writers: dict[tuple[int, int], tuple[int, int, Site]] = {}
@@ -27,6 +29,7 @@ def check_cache_lines(machine: Machine, views: Iterable[NativeView]) -> None:
                     rival != core
                     and is_apart
                     and not machine.findings.has("race", "error", site, name)
+                    and not _are_handed_over(machine, view, byte)
                 ):
                     message = (
                         f"core {core} writes byte {byte} of {name} and core {rival} byte "
@@ -35,3 +38,9 @@ def check_cache_lines(machine: Machine, views: Iterable[NativeView]) -> None:
                         "write can undo the other"
                     )
                     machine.findings.add("race", "error", site, name, message)
+
+
+def _are_handed_over(machine: Machine, view: NativeView, byte: int) -> bool:
+    start = byte - byte % CACHE_LINE_BYTES
+    watcher, end = machine.watcher, start + CACHE_LINE_BYTES
+    return watcher is not None and watcher.orders_scalar_writes(view.buffer, start, end)

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from opbuild.sim.ascendc import wire
 from opbuild.sim.ascendc.core import CoreState
 from opbuild.sim.ascendc.on_chip import Contents
-from opbuild.sim.ascendc.plans import FIRST_STATE
+from opbuild.sim.ascendc.plans import FIRST_STATE, Plan
+from opbuild.sim.ascendc.polling import Lookout
 from opbuild.sim.ascendc.session import Session
 from opbuild.sim.machine.checks.order import SavedOrder
 from opbuild.sim.machine.numbers.conversion import Array
@@ -39,6 +40,9 @@ class Group:
     result: int = 0
     # How many times in a row they came back with a single call.
     single_calls: int = 0
+    lookout: Lookout | None = None
+    # The call before which the core has given way, and its data words.
+    put_off: tuple[Plan, Array] | None = None
 
 
 class Groups:

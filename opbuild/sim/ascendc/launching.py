@@ -212,4 +212,5 @@ def _execute(binary: Binary, session: Session) -> None:
         elif outcome.fault.code != "timeout":
             # Time may run out between two turns, and then the last call is the best place.
             machine.site = binary.entry
-        machine.halt(Fault(outcome.fault.code, outcome.fault.message))
+        code, message = outcome.fault.code, outcome.fault.message
+        machine.halt(Fault(code, server.with_who_waits(message) if code == "timeout" else message))

@@ -28,6 +28,9 @@ Wire *wire;
 
 namespace {
 
+// A core that writes new bytes is at work, however often it reads its data.
+constexpr int64_t kRereadsAfterWrite = 1 << 16;
+
 jmp_buf scheduler;
 // The seat whose core is in `wire->core`, and whose globals are in place.
 Seat *seat;
@@ -163,6 +166,11 @@ void *Reach(Region *region, uint64_t offset, uint64_t size, bool writes) {
   if (offset > run.end || offset + size < run.start || offset + size > region->reach) {
     return nullptr;
   }
+  if (!region->is_input && region->is_global) {
+    const bool is_new = offset < run.start || offset + size > run.end;
+    if (!writes && !is_new && --wire->rereads_left <= 0) return nullptr;
+    if (writes && is_new) wire->rereads_left = kRereadsAfterWrite;
+  }
   uint8_t *shadow = region->shadow + offset;
   for (uint64_t i = 0; i < size; ++i) {
     if (shadow[i] != 0 && !writes) return nullptr;
@@ -207,6 +215,8 @@ extern "C" __attribute__((visibility("default"))) void opbuild_launch(void *shar
   seat = nullptr;
   answer = 0;
   block_num = wire->block_count;
+  wire->globals[0] = {uint64_t(opbuild_data_start), uint64_t(opbuild_data_end)};
+  wire->globals[1] = {uint64_t(opbuild_bss_start), uint64_t(opbuild_bss_end)};
   if (initial_globals == nullptr) {
     SaveGlobals(initial_globals = static_cast<char *>(malloc(GlobalBytes() + 1)));
   }

@@ -36,7 +36,7 @@ class Run(ctypes.Structure):
 
 
 class Region(ctypes.Structure):
-    _fields_ = (*_words_named("data shadow size reach is_input"), ("runs", Run * 2))
+    _fields_ = (*_words_named("data shadow size reach is_input is_global"), ("runs", Run * 2))
 
 
 class Core(ctypes.Structure):
@@ -58,7 +58,10 @@ class Shared(ctypes.Structure):
     _fields_ = (
         ("data", _Word * CALL_WORDS),
         ("serve", Serve),
-        *_words_named("turn turn_count is_alike defers seats stack_bytes"),
+        *_words_named("turn turn_count is_alike defers"),
+        ("rereads_left", ctypes.c_int64),
+        ("globals", Run * 2),
+        *_words_named("seats stack_bytes"),
         *_words_named("keys key_words buckets key_count key_word_count"),
         ("core", Core),
         *_words_named("block_count task_ratio tiling_key arena slot_bits slot_count"),
@@ -123,6 +126,11 @@ class Seats:
     def publish(self) -> None:
         shared.seats, shared.turn = ctypes.addressof(self._seats), ctypes.addressof(self._turn)
         shared.stack_bytes = _STACK_BYTES
+
+    def stack_in_use(self, seat: int) -> bytes:
+        """That of a core which has given way. Its registers are in it too."""
+        resume = self.cores[seat].resume
+        return ctypes.string_at(resume, self._seats[seat].stack + _STACK_BYTES - resume)
 
     def give_turn(self, seats: list[int]) -> None:
         self._turn[: len(seats)] = seats

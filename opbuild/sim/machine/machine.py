@@ -10,7 +10,9 @@ from opbuild.model.diagnostic import Severity
 from opbuild.model.soc import Chip
 from opbuild.sim.kernel import Unsupported
 from opbuild.sim.machine.attempt import Attempt
+from opbuild.sim.machine.checks.order import Order
 from opbuild.sim.machine.checks.race_checker import RaceChecker
+from opbuild.sim.machine.checks.watcher import Watcher
 from opbuild.sim.machine.faults import Fault, Findings, Replay, Site
 from opbuild.sim.machine.memory.access_log import Authors
 from opbuild.sim.machine.memory.buffers import Buffer, Memory, Operand, Space, capacity_bytes
@@ -57,6 +59,11 @@ class Machine:
         self.site: Site = None
         self.loop_indices: Callable[[], str] = str
         self.observer: Observer | None = None
+        # That of the running core's pipes, unless they all keep the order of the program.
+        self.order: Order | None = None
+        self.watcher: Watcher | None = None
+        # Whether a core may be waiting for another by reading global memory.
+        self.may_poll = False
 
         self.findings = Findings(resolve)
         self.origins = Origins()
@@ -123,11 +130,13 @@ class Machine:
     # Cores
 
     def switch_to(self, index: int) -> Core:
-        """Starts or resumes a core. It must run until it ends or reaches a barrier."""
+        """Starts or resumes a core. It must run until it ends or waits."""
         if index not in self.cores:
             self.cores[index] = Core(index)
         self.core = self.cores[index]
         self.authors.begin_turn(index, self.core.barriers_passed)
+        if self.watcher is not None:
+            self.watcher.begin_turn()
         return self.core
 
     def copy_core(self, source: int, index: int) -> None:
@@ -205,6 +214,8 @@ class Machine:
         memory, start = buffer.memory, buffer.start_bytes + offset
         if self.observer is not None:
             self.observer(self.pipe, memory, start, pattern, False)
+        if self.watcher is not None:
+            self.watcher.before_read(buffer, start, pattern)
         values, taint = self._read(buffer, start, pattern)
         if isinstance(buffer, GlobalBuffer) and buffer.logs_reads:
             buffer.reads.add(start, pattern, self.authors.current(self.site))
@@ -220,6 +231,8 @@ class Machine:
         start = buffer.start_bytes + offset
         if self.observer is not None:
             self.observer(self.pipe, buffer.memory, start, pattern, True)
+        if self.watcher is not None:
+            self.watcher.before_write(buffer, start, pattern)
         self._write(buffer, start, pattern, values, taint, atomic=False)
 
     @property
@@ -236,6 +249,8 @@ class Machine:
             buffer.track()
         if self.observer is not None:
             self.observer(self.pipe, buffer.memory, offset, pattern, True)
+        if self.watcher is not None:
+            self.watcher.before_write(buffer, offset, pattern)
         old, old_taint = self._read(buffer, offset, pattern)
         if old_taint is not None:
             old_taint = self.attributed(old_taint, operand, pattern)
@@ -270,6 +285,8 @@ class Machine:
             buffer.keep_edge(memory, start)
         if race_checker is not None:
             race_checker.after_write(start, pattern, atomic)
+        if self.watcher is not None:
+            self.watcher.after_write(buffer, start, pattern, atomic)
 
     def copy(self, target: Operand, written: Pattern, source: Operand, read: Pattern) -> None:
         self.store(target, written, *self.load(source, read))

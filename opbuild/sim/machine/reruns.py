@@ -1,22 +1,31 @@
 """Decides how often a kernel runs for one launch. Nothing else runs it again.
 
 1. An optimistic run that meets anything wrong is thrown away, and a plain one takes its place.
-2. Bytes that several cores touched get a run under a race checker.
-3. Garbage that native code read gets runs with other values in its place.
+2. If cores share bytes, probing runs find the polls, and two more runs find what these order.
+3. The shared bytes that are left get a run under a race checker.
+4. Garbage that native code read gets runs with other values in its place.
 """
 
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
+from typing import TypeVar
+
+import numpy as np
 
 from opbuild.model.diagnostic import Finding
 from opbuild.model.soc import Chip
+from opbuild.sim.kernel import Unsupported
 from opbuild.sim.machine.attempt import Attempt
+from opbuild.sim.machine.checks.hand_offs import HandOffs
 from opbuild.sim.machine.checks.outputs import check_input, check_output
-from opbuild.sim.machine.checks.races import find_shared_bytes, has_overlaps, sites_of
+from opbuild.sim.machine.checks.polls import Probe, Trial, find_polls, possible_flags
+from opbuild.sim.machine.checks.races import SharedBytes, find_shared_bytes, has_overlaps, sites_of
 from opbuild.sim.machine.checks.scalar_garbage import Filler, lines_with_effect
+from opbuild.sim.machine.checks.watcher import Watcher
 from opbuild.sim.machine.faults import Fault, Restart, Site
 from opbuild.sim.machine.machine import Machine
 from opbuild.sim.machine.memory.global_memory import bytes_of
@@ -24,6 +33,7 @@ from opbuild.sim.machine.numbers.conversion import Array
 from opbuild.sim.source import SourceLine
 
 Program = Callable[[Machine], None]
+_Watcher = TypeVar("_Watcher", bound=Watcher)
 
 
 class Reruns:
@@ -39,7 +49,12 @@ class Reruns:
         try:
             findings = machine.findings.all()
             if not machine.attempt.is_optimistic:
-                findings = self._with_races(machine, findings)
+                shared = find_shared_bytes(machine.globals, machine.authors)
+                if machine.may_poll and has_overlaps(machine.globals, machine.authors):
+                    # Checked accesses are slow, but an old value may also start an endless loop.
+                    seconds = 3 + 10 * (time.process_time() - started)
+                    findings, shared = self._with_hand_offs(machine, findings, shared, seconds)
+                findings = self._with_races(machine, findings, shared)
             if machine.scalar_garbage:
                 # Garbage that bounds a loop must not cost the whole time limit again and again.
                 seconds = 1 + 4 * (time.process_time() - started)
@@ -78,10 +93,56 @@ class Reruns:
         machine.release()
         return machine.findings.all()
 
-    def _with_races(self, machine: Machine, findings: list[Finding]) -> list[Finding]:
+    @contextmanager
+    def _watched_run(
+        self, first: Machine, make: Callable[[Machine], _Watcher], seconds: float | None = None
+    ) -> Iterator[tuple[Machine, _Watcher]]:
+        _restore_outputs(first)
+        attempt = replace(first.attempt, copies_tensors=True, cpu_seconds=seconds)
+        machine = Machine(self._chip, self._resolve, attempt)
+        watcher = machine.watcher = make(machine)
+        try:
+            # An old value may lead a kernel anywhere.
+            with suppress(Unsupported):
+                self._run_once(machine)
+            yield machine, watcher
+        finally:
+            machine.release()
+
+    def _probe(self, first: Machine, seconds: float, trial: Trial) -> Probe:
+        with self._watched_run(first, partial(Probe, trial), seconds) as (_, probe):
+            return probe
+
+    def _with_hand_offs(
+        self, first: Machine, findings: list[Finding], shared: Iterator[SharedBytes], seconds: float
+    ) -> tuple[list[Finding], Iterator[SharedBytes]]:
+        """Leaves out the shared bytes that flags hand over from one core to another."""
+        flags = possible_flags(first)
+        if not flags or any(finding.code == "timeout" for finding in findings):
+            return findings, shared
+        with _results_kept(first):
+            polls, flags = find_polls(flags, partial(self._probe, first, seconds))
+            if not polls:
+                return findings, shared
+            watched = {part.buffer_number: np.zeros(0, np.int64) for part in shared} | flags
+            # The front end's own races are judged again, now with the hand-offs.
+            findings = [finding for finding in findings if finding.code != "race"]
+            left: list[SharedBytes] = []
+            # A poll orders all that it sees, so two schedules try to let each see the least.
+            for hurries in (True, False):
+                make = partial(HandOffs, watched, polls, hurries)
+                with self._watched_run(first, make) as (run, hand_offs):
+                    left += find_shared_bytes(run.globals, run.authors, hand_offs.unordered)
+                known = {(finding.severity, *_place(finding)) for finding in findings}
+                findings += [f for f in run.findings.all() if (f.severity, *_place(f)) not in known]
+        return findings, iter(left)
+
+    def _with_races(
+        self, machine: Machine, findings: list[Finding], all_shared: Iterator[SharedBytes]
+    ) -> list[Finding]:
         # For each tensor, the lines that have a race already. Another run could add nothing there.
         racing: defaultdict[int, set[tuple[str, int]]] = defaultdict(set)
-        for shared in find_shared_bytes(machine.globals, machine.authors):
+        for shared in all_shared:
             known = racing[shared.buffer_number]
             sites = sites_of(machine.globals[shared.buffer_number], machine.authors, shared)
             if known and known.issuperset(map(self._resolve, sites)):
@@ -98,12 +159,9 @@ class Reruns:
     def _with_scalar_garbage(
         self, machine: Machine, findings: list[Finding], seconds: float
     ) -> list[Finding]:
-        outputs = [buffer.array for buffer in machine.outputs if buffer.array is not None]
-        results = [array.copy() for array in outputs]
-        effect_of = partial(self._effect_of, machine, results, seconds)
-        effects = lines_with_effect(list(machine.scalar_garbage), effect_of)
-        for array, result in zip(outputs, results, strict=True):
-            array[...] = result
+        with _results_kept(machine) as results:
+            effect_of = partial(self._effect_of, machine, results, seconds)
+            effects = lines_with_effect(list(machine.scalar_garbage), effect_of)
         errors = [
             line.finding(
                 "uninitialized",
@@ -158,6 +216,16 @@ def _is_clean(machine: Machine) -> bool:
         return True
     is_wrong = _errors(findings) or any(finding.code == "missing-sync" for finding in findings)
     return not (is_wrong or has_overlaps(machine.globals, machine.authors))
+
+
+@contextmanager
+def _results_kept(machine: Machine) -> Iterator[list[Array]]:
+    """For runs whose outputs do not count."""
+    outputs = [buffer.array for buffer in machine.outputs if buffer.array is not None]
+    results = [array.copy() for array in outputs]
+    yield results
+    for array, result in zip(outputs, results, strict=True):
+        array[...] = result
 
 
 def _restore_outputs(machine: Machine) -> None:

@@ -40,6 +40,11 @@ def _access(
             session.require_alone()
         session.arena.move_in(view)
     manner = WRITE if writes else READ
+    if session.order.auto_sync and session.machine.watcher is not None and _is_checked(view):
+        # No flag that the compiler may insert for this tensor can be relied on to order a hand-off.
+        (_store if writes else _load)(session, view, offset, size, spare.get())
+        _order(session, view, manner)
+        return 0
     is_ordered = _order(session, view, manner)
     if is_ordered and _is_plain(view, offset, size, writes):
         view.open(manner, offset, session.machine.site)
@@ -96,11 +101,13 @@ def _order(session: Session, view: NativeView, manner: int) -> bool:
     return True
 
 
+def _is_checked(view: NativeView) -> bool:
+    return isinstance(view.buffer, GlobalBuffer) and view.buffer.is_checked
+
+
 def _is_plain(view: NativeView, offset: int, size: int, writes: bool) -> bool:
     buffer = view.buffer
-    if not 0 <= offset <= view.region.reach - size:
-        return False
-    if isinstance(buffer, GlobalBuffer) and buffer.race_checker is not None:
+    if not 0 <= offset <= view.region.reach - size or _is_checked(view):
         return False
     start = buffer.start_bytes + offset
     return writes or buffer.memory.is_clean(start, start + size)
@@ -108,10 +115,15 @@ def _is_plain(view: NativeView, offset: int, size: int, writes: bool) -> bool:
 
 def _store(session: Session, view: NativeView, offset: int, size: int, address: int) -> None:
     value = np.frombuffer(ctypes.string_at(address, size), np.uint8)
-    session.machine.store((view.buffer, offset), scalar_pattern(size), value)
+    machine = session.machine
+    machine.pipe = "S"
+    machine.store((view.buffer, offset), scalar_pattern(size), value)
+    if machine.watcher is not None and _is_checked(view):
+        view.note_scalar_write(offset, offset + size, machine.site)
 
 
 def _load(session: Session, view: NativeView, offset: int, size: int, address: int) -> None:
+    session.machine.pipe = "S"
     loaded = session.machine.load((view.buffer, offset), scalar_pattern(size))
     ctypes.memmove(address, session.scalar_from(*loaded).tobytes(), size)
 

@@ -5,7 +5,7 @@ kernel runs again under a `RaceChecker`, which compares the values there and tai
 reads. Bytes are keyed by epoch as well as address, so that those of different epochs never meet.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,13 +31,19 @@ class SharedBytes:
     read_afterwards: Array
 
 
-def find_shared_bytes(buffers: Sequence[GlobalBuffer], authors: Authors) -> Iterator[SharedBytes]:
+# Takes a tensor and its keys per epoch. Gives the ranges of keys that no hand-off puts in order.
+Unordered = Callable[[GlobalBuffer, int], tuple[Array, Array]]
+
+
+def find_shared_bytes(
+    buffers: Sequence[GlobalBuffer], authors: Authors, unordered: Unordered | None = None
+) -> Iterator[SharedBytes]:
     table = _table_of(authors)
     if len(np.unique(table[:, 0])) < 2:
         return
     for number, buffer in enumerate(buffers):
         if buffer.writes:
-            yield from _shared_bytes_of(number, buffer, table)
+            yield from _shared_bytes_of(number, buffer, table, unordered)
 
 
 def has_overlaps(buffers: Sequence[GlobalBuffer], authors: Authors) -> bool:
@@ -93,11 +99,16 @@ def _ranges(buffer: GlobalBuffer, log: AccessLog, authors: Array) -> tuple[Owned
     return Owned(starts + epochs * span, ends + epochs * span, cores), atomic.astype(bool)
 
 
-def _shared_bytes_of(number: int, buffer: GlobalBuffer, authors: Array) -> Iterator[SharedBytes]:
+def _shared_bytes_of(
+    number: int, buffer: GlobalBuffer, authors: Array, unordered: Unordered | None
+) -> Iterator[SharedBytes]:
     span = _keys_per_epoch(buffer)
     writes, atomic = _ranges(buffer, buffer.writes, authors)
     reads, _ = _ranges(buffer, buffer.reads, authors)
-    starts, ends = conflicting(writes.where(~atomic), reads, writes.where(atomic))
+    if unordered is not None and buffer.is_watched:
+        starts, ends = unordered(buffer, span)
+    else:
+        starts, ends = conflicting(writes.where(~atomic), reads, writes.where(atomic))
     if not len(starts):
         return
     writers = union_by_owner(writes)

@@ -3,12 +3,13 @@
 from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from opbuild.sim.machine.faults import Site
-from opbuild.sim.machine.memory.offsets import Offsets, as_array
+from opbuild.sim.machine.memory.offsets import Offsets, as_array, bounds
 from opbuild.sim.machine.memory.patterns import Pattern
 from opbuild.sim.machine.numbers.conversion import Array
 
@@ -64,6 +65,14 @@ class Spread:
         return starts, starts + length
 
 
+class Bookmark(NamedTuple):
+    """How far a log had got."""
+
+    entries: int
+    spreads: int
+    end_bytes: int
+
+
 class AccessLog:
     """Rows of start, end and author number, oldest first. Those of batches are kept apart."""
 
@@ -110,6 +119,17 @@ class AccessLog:
 
     def rows(self) -> Array:
         return np.array(self._entries, np.int64).reshape(-1, 3)
+
+    def bookmark(self) -> Bookmark:
+        return Bookmark(len(self._entries), len(self.spreads), self.end_bytes)
+
+    def rows_after(self, bookmark: Bookmark) -> Array:
+        return np.array(self._entries[bookmark.entries :], np.int64).reshape(-1, 3)
+
+    def starts_after(self, bookmark: Bookmark) -> list[int]:
+        """Where each later access starts. For a batch, that is its lowest row."""
+        spreads = islice(reversed(self.spreads), max(0, len(self.spreads) - bookmark.spreads))
+        return [*self._entries[bookmark.entries :: 3], *(bounds(s.offsets)[0] for s in spreads)]
 
     def ranges(self) -> tuple[Array, Array]:
         """The starts and ends of all accesses."""

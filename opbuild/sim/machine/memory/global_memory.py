@@ -64,6 +64,8 @@ class GlobalBuffer(Buffer):
         # For an input: the core and loop indices at which each site first wrote to it.
         self.first_writes: dict[Site, str] = {}
         self.race_checker: RaceChecker | None = None
+        # Whether the machine's watcher must see every access.
+        self.is_watched = False
         self.is_copy = False
         # What an array that is updated in place held at first, in case the kernel must run again.
         self.original: Array | None = None
@@ -71,8 +73,13 @@ class GlobalBuffer(Buffer):
         self._spill: Memory | None = None
         self.open_fast_paths()
 
+    @property
+    def is_checked(self) -> bool:
+        """Whether every access must go through `Machine.load` or `Machine.store`."""
+        return self.is_watched or self.race_checker is not None
+
     def open_fast_paths(self) -> None:
-        mapped = 0 if self.race_checker else min(self.size_bytes, len(self.memory.data))
+        mapped = 0 if self.is_checked else min(self.size_bytes, len(self.memory.data))
         untracked = self.memory.shadow is None and self.role in ("output", "workspace")
         self.readable_bytes = 0 if untracked else mapped
         self.writable_bytes = mapped if self.role != "input" else 0
@@ -205,7 +212,7 @@ class GlobalBuffer(Buffer):
     @property
     def logs_reads(self) -> bool:
         """Reads of an input cannot race until something writes it."""
-        return self.role != "input" or bool(self.writes) or self.race_checker is not None
+        return self.role != "input" or bool(self.writes) or self.is_checked
 
     def write_back(self) -> None:
         if self.array is None or self.role == "input":

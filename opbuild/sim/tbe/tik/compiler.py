@@ -1,6 +1,6 @@
 """Compiles statements to closures, each block when it is first entered."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, singledispatchmethod
 from typing import Any
 
@@ -20,7 +20,6 @@ from opbuild.sim.tbe.tik.program import (
     Allocation,
     Assign,
     AtomicMode,
-    Barrier,
     Branch,
     Call,
     Declare,
@@ -32,7 +31,6 @@ from opbuild.sim.tbe.tik.program import (
     Statement,
     Store,
     assigns_its_end,
-    walk,
 )
 from opbuild.sim.tbe.tik.run_state import MOST_BLOCKS
 
@@ -57,7 +55,6 @@ class Compiler:
         self.tiling_tensor = tiling_tensor
         self._has_aliases = has_aliases
         self._steps: dict[Statement, Step] = {}
-        self._has_barrier: dict[Statement, bool] = {}
 
     def block(self, statements: Sequence[Statement]) -> Step:
         compiled: list[tuple[Any, Step]] = []
@@ -65,7 +62,7 @@ class Compiler:
 
         def run(frame: Frame) -> None:
             if not compiled:
-                compiled.extend([(item.site, self._step(item)) for item in statements])
+                compiled.extend([(item.site, self.step(item)) for item in statements])
             frame[RUN].entered.add(identity)
             machine = frame[MACHINE]
             for machine.site, step in compiled:
@@ -73,36 +70,7 @@ class Compiler:
 
         return run
 
-    def until_barriers(self, statements: Sequence[Statement], frame: Frame) -> Iterator[Barrier]:
-        """Runs a block, and pauses at each barrier."""
-        frame[RUN].entered.add(id(statements))
-        for statement in statements:
-            frame[MACHINE].site = statement.site
-            if statement not in self._has_barrier:
-                self._has_barrier[statement] = any(type(s) is Barrier for s in walk([statement]))
-            if not self._has_barrier[statement]:
-                self._step(statement)(frame)
-            elif isinstance(statement, Barrier):
-                yield statement
-            elif isinstance(statement, Branch):
-                taken = deciding(statement.condition, "a branch")(frame)
-                yield from self.until_barriers(
-                    statement.then if taken else statement.otherwise, frame
-                )
-            elif isinstance(statement, Loop):
-                yield from self._loop_until_barriers(statement, frame)
-
-    def _loop_until_barriers(self, loop: Loop, frame: Frame) -> Iterator[Barrier]:
-        for index in _indices(loop)(frame):
-            frame[loop.slot] = index
-            try:
-                yield from self.until_barriers(loop.body, frame)
-            except Continue:
-                continue
-            except Break:
-                break
-
-    def _step(self, statement: Statement) -> Step:
+    def step(self, statement: Statement) -> Step:
         if statement not in self._steps:
             self._steps[statement] = self._compile(statement)
         return self._steps[statement]
@@ -170,7 +138,7 @@ class Compiler:
 
     @_compile.register
     def _branch(self, statement: Branch) -> Step:
-        condition = _condition(statement)
+        condition = branch_condition(statement)
         then, otherwise = self.block(statement.then), self.block(statement.otherwise)
         has_otherwise = bool(statement.otherwise)
 
@@ -184,7 +152,7 @@ class Compiler:
 
     @_compile.register
     def _loop(self, loop: Loop) -> Step:
-        slot, body, indices = loop.slot, self.block(loop.body), _indices(loop)
+        slot, body, indices = loop.slot, self.block(loop.body), loop_indices(loop)
         fewest = fewest_iterations(loop)
 
         def in_order(frame: Frame, span: range) -> None:
@@ -220,7 +188,7 @@ def _unset(declaration: Assign) -> Evaluator:
     return lambda frame: garbage
 
 
-def _condition(branch: Branch) -> Evaluator:
+def branch_condition(branch: Branch) -> Evaluator:
     if not only_skips_an_empty_mask(branch):
         return deciding(branch.condition, "a branch")
     evaluate = evaluator(branch.condition)
@@ -241,7 +209,7 @@ def _watching_the_end(loop: Loop, run: Step) -> Step:
     return watched
 
 
-def _indices(loop: Loop) -> Callable[[Frame], range]:
+def loop_indices(loop: Loop) -> Callable[[Frame], range]:
     begin, end = deciding(loop.begin, "a loop's start"), deciding(loop.end, "a loop's end")
     if not loop.over_blocks:
         return lambda frame: range(begin(frame), end(frame))

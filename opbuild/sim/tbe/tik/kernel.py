@@ -1,7 +1,7 @@
-"""A built TIK kernel, and the order in which its cores take turns."""
+"""A built TIK kernel, and the turns of its cores."""
 
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -10,14 +10,17 @@ from numpy.typing import NDArray
 
 from opbuild.model.tiling import TilingData
 from opbuild.sim.kernel import Array, Flowtable, Kernel, Result
-from opbuild.sim.machine.faults import Fault, require
+from opbuild.sim.machine.faults import Fault
 from opbuild.sim.machine.launch import launch
-from opbuild.sim.machine.machine import Machine
+from opbuild.sim.machine.machine import Machine, Observer
 from opbuild.sim.machine.memory.taint import Origin, Tainted
 from opbuild.sim.machine.operations.table import check_range
+from opbuild.sim.machine.schedule import Scheduler
+from opbuild.sim.machine.waits import Wait
 from opbuild.sim.source import SourceLine
 from opbuild.sim.tbe.tik.arguments import Given, Signature, bind
 from opbuild.sim.tbe.tik.compiler import Compiler, Return
+from opbuild.sim.tbe.tik.pauses import Pauser
 from opbuild.sim.tbe.tik.program import MACHINE, RUN, Barrier, Frame, Statement, bodies
 from opbuild.sim.tbe.tik.run_state import MOST_BLOCKS, RunState
 from opbuild.sim.tbe.tik.tracer import Tracer
@@ -39,7 +42,7 @@ class TikKernel(Kernel):
         self._body = list(tracer.root.body)
         self._compiler = Compiler(tracer.chip, signature.tiling_tensor, tracer.has_aliases)
         self._unreached = Unreached(self._compiler.prepared)
-        self._run_body = self._compiler.block(self._body)
+        self._pauser = Pauser(self._compiler, self._body)
 
     def run(
         self,
@@ -61,7 +64,7 @@ class TikKernel(Kernel):
         tiling = given.flowtable if isinstance(given.flowtable, TilingData) else None
 
         def program(machine: Machine) -> None:
-            state = RunState(block_dim, tiling, self.batching, debugging)
+            state = RunState(block_dim, tiling, self.batching and not machine.watcher, debugging)
             self._run_cores(machine, state, given)
             if not machine.halted:
                 machine.findings.extend(self._unreached.findings(self._body, state.entered))
@@ -76,68 +79,51 @@ class TikKernel(Kernel):
         bind(frame, self.signature, given)
         machine.site = self.signature.site
         check_range("block_dim", state.blocks, range(1, MOST_BLOCKS + 1))
-        if self._has_barrier:
-            self._run_in_rounds(frame)
-            return
-        for index in _blocks(state):
+        machine.may_poll = self._pauser.may_poll
+
+        def start(cores: range) -> _Block:
             own = frame.copy()
-            with _turn(own, index):
-                self._run_body(own)
-            _end_core(own, index)
+            return _Block(cores, own, self._pauser.run(self._body, own))
 
-    def _run_in_rounds(self, template: Frame) -> None:
-        """Each round takes every core to its next barrier."""
-        machine, state = template[MACHINE], template[RUN]
-        cores: dict[int, tuple[Frame, Iterator[Barrier]]] = {}
-        while not machine.halted:
-            waiting: dict[int, Barrier] = {}
-            for index in _blocks(state):
-                if index not in cores:
-                    own = template.copy()
-                    cores[index] = own, self._compiler.until_barriers(self._body, own)
-                frame, steps = cores[index]
-                with _turn(frame, index):
-                    if (barrier := next(steps, None)) is not None:
-                        waiting[index] = barrier
-                        _check_all_resident(machine, state.blocks or 1)
-                if index not in waiting:
-                    _end_core(frame, index)
-                if machine.halted:
-                    return
-            if not waiting:
+        scheduler = Scheduler(machine, state.blocks or 1, start, "block_barrier")
+        while (block := scheduler.next()) is not None:
+            _take_turn(block, scheduler)
+            if machine.halted and self._has_barrier:
                 return
-            if ended := [index for index in cores if index not in waiting]:
-                index, barrier = next(iter(waiting.items()))
-                with _turn(cores[index][0], index):
-                    machine.site = barrier.site
-                    raise Fault("deadlock", f"waits at a barrier, but core {ended[0]} has ended")
-            machine.pass_barrier()
 
 
-def _check_all_resident(machine: Machine, blocks: int) -> None:
-    chip = machine.chip
-    message = f"a barrier waits for {blocks} blocks, but {chip.name} runs {chip.cores} at a time"
-    require(blocks <= chip.cores, message, "deadlock")
+@dataclass
+class _Block:
+    cores: range
+    frame: Frame
+    pauses: Iterator[Barrier | Wait]
+    # The watch over a scope with disable_sync, in which the block has given way.
+    observer: Observer | None = None
 
 
-def _blocks(state: RunState) -> Iterator[int]:
-    """The count may become known only while the first block runs."""
-    yield 0
-    yield from range(1, state.blocks or 1)
-
-
-@contextmanager
-def _turn(frame: Frame, index: int) -> Iterator[None]:
-    machine: Machine = frame[MACHINE]
-    machine.switch_to(index)
-    machine.observer = None
-    machine.loop_indices = partial(_loop_indices, frame)
+def _take_turn(block: _Block, scheduler: Scheduler[_Block]) -> None:
+    machine, state = block.frame[MACHINE], block.frame[RUN]
+    machine.switch_to(block.cores[0])
+    machine.observer, block.observer = block.observer, None
+    machine.loop_indices = partial(_loop_indices, block.frame)
     try:
-        yield
+        try:
+            pause = next(block.pauses, None)
+        finally:
+            # The count may become known only while the first block runs.
+            scheduler.core_count = state.blocks or 1
+        if isinstance(pause, Barrier):
+            scheduler.wait_at_barrier(block)
+            return
+        if pause is not None:
+            block.observer = machine.observer
+            scheduler.give_way(block, pause)
+            return
     except Return:
         pass
     except Fault as fault:
         machine.halt(fault)
+    _end_core(block.frame, block.cores[0])
 
 
 def _end_core(frame: Frame, index: int) -> None:

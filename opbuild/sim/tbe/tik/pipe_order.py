@@ -120,7 +120,7 @@ def watched(body: list[Statement], site: TracedLine) -> list[Statement]:
     return [Effect(site, _begin), *body, Effect(site, _end)]
 
 
-def _uses(statement: Statement) -> Iterator[tuple[Allocation, Pipe, bool]]:
+def uses(statement: Statement) -> Iterator[tuple[Allocation, Pipe, bool]]:
     """Each tensor that the statement touches, on which pipe, and whether it is a destination."""
     for formula in formulas(statement):
         yield from ((part.args[0], "S", False) for part in subnodes(formula) if part.op == "load")
@@ -134,12 +134,12 @@ def _uses(statement: Statement) -> Iterator[tuple[Allocation, Pipe, bool]]:
 
 
 def _may_conflict(body: list[Statement]) -> bool:
-    uses = {use for statement in walk(body) for use in _uses(statement)}
+    found = {use for statement in walk(body) for use in uses(statement)}
     return any(
         tensor is other and (pipe != other_pipe or (pipe != "S" and not other_writes))
-        for tensor, pipe, writes in uses
+        for tensor, pipe, writes in found
         if writes
-        for other, other_pipe, other_writes in uses
+        for other, other_pipe, other_writes in found
     )
 
 
@@ -154,7 +154,7 @@ def _add_effects(block: list[Statement], in_loop: bool) -> None:
         block.append(statement)
         if isinstance(statement, Declare):
             block.append(Effect(statement.site, partial(_forget, statement.allocation.slot)))
-        elif slots := [tensor.slot for tensor, _, _ in _uses(statement) if tensor.space != "REG"]:
+        elif slots := [tensor.slot for tensor, _, _ in uses(statement) if tensor.space != "REG"]:
             block.append(Effect(statement.site, partial(_settle, slots)))
 
 

@@ -50,7 +50,7 @@ struct Comparison {
 };
 
 // Stands for the region of a LocalTensor that was never given a buffer.
-inline Region unbound = {nullptr, nullptr, 0, 0, false, {{UINT64_MAX, 0}, {UINT64_MAX, 0}}};
+inline Region unbound = {nullptr, nullptr, 0, 0, false, false, {{UINT64_MAX, 0}, {UINT64_MAX, 0}}};
 
 }  // namespace opbuild
 

@@ -23,6 +23,7 @@ struct Region {
   uint64_t reach;
   // Nothing writes an input, so its elements do not depend on calls that have yet to run.
   uint64_t is_input;
+  uint64_t is_global;
   Run runs[2];  // of reads, and of writes
 };
 
@@ -86,6 +87,10 @@ struct Wire {
   uint64_t is_alike;
   // Without it, a core waits for every call.
   uint64_t defers;
+  // Native reads of global memory that may still go over known bytes. A poll must come back.
+  int64_t rereads_left;
+  // The two sections that hold the running core's globals, as addresses.
+  Run globals[2];
   Seat *seats;
   uint64_t stack_bytes;
   Key *keys;
