@@ -20,7 +20,7 @@ from opbuild.sim.machine.memory.buffers import Memory
 from opbuild.sim.machine.numbers.conversion import Array
 
 # The rounds of one batch should stay in the host's cache.
-_BATCH_BYTES = 1 << 21
+_BATCH_BYTES = 1 << 22
 
 
 class Round:

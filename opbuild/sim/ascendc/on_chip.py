@@ -8,6 +8,7 @@ from functools import cache, partial
 
 import numpy as np
 
+from opbuild.native.pages import Pages
 from opbuild.sim.ascendc.buffers import LocalBuffer
 from opbuild.sim.machine.checks.order import Order
 from opbuild.sim.machine.faults import Fault, Site
@@ -21,6 +22,7 @@ Contents = dict[Memory, Array]
 
 # Rows of an odd number of cache lines do not compete for the same places in the host's cache.
 _ROW_BYTES, _SKEW_BYTES = 128, 64
+_FRESH_PAGES_BYTES = 1 << 22
 
 
 class OnChip:
@@ -98,10 +100,18 @@ class OnChip:
             if known is not None and known.shape[1] >= used:
                 rows[memory] = known
                 continue
-            rows[memory] = np.zeros((count, self.row_bytes(memory)), np.uint8)
+            rows[memory] = _zeros(count, self.row_bytes(memory))
             if known is not None:
                 rows[memory][:, : known.shape[1]] = known
         return rows
+
+
+def _zeros(count: int, row_bytes: int) -> Array:
+    """Large tiles often stay in GM, and fresh pages cost nothing until they are touched."""
+    if count * row_bytes < _FRESH_PAGES_BYTES:
+        return np.zeros((count, row_bytes), np.uint8)
+    pages = Pages(count * row_bytes)
+    return pages.open(pages.addresses.start, count * row_bytes).reshape(count, row_bytes)
 
 
 def _shadow(memory: Memory) -> Array:

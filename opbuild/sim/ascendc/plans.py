@@ -7,7 +7,9 @@ from typing import NamedTuple
 from opbuild.sim.ascendc import wire
 from opbuild.sim.ascendc.arguments import Reader
 from opbuild.sim.ascendc.session import Session
+from opbuild.sim.ascendc.steps import Step
 from opbuild.sim.ascendc.table import Action, Serving, calls
+from opbuild.sim.machine.checks.order import MTE2
 from opbuild.sim.machine.faults import Fault, Restart
 
 # Native code must ask about every call from this state on.
@@ -24,6 +26,7 @@ class Plan(NamedTuple):
     same_words: tuple[int, ...]
     # Whether it is the same work for any number of cores.
     only_orders: bool
+    loads_from_gm: bool
 
 
 class Plans(dict[int, Plan]):
@@ -56,7 +59,8 @@ class Plans(dict[int, Plan]):
         session.machine.site = site
         self.sites.add(site)
         call, reader = calls()[number], Reader(words, session.on_chip.buffer_of)
-        session.varying_words.clear()
+        steps: list[Step] = []
+        session.planned_steps = steps
         try:
             action = call.plan(session, **{name: k.read(reader) for name, k in call.kinds.items()})
         except Fault as fault:
@@ -65,10 +69,12 @@ class Plans(dict[int, Plan]):
             message = re.sub(r"^\w+: ", f"{call.name}: " * is_public, fault.message)
             raise Fault(fault.code, message) from None
         word_count = next(reader.data)
+        varying = {word for step in steps for word in step.words}
         checked = range(0 if call.serving is Serving.TOGETHER else word_count)
-        same_words = tuple(word for word in checked if word not in session.varying_words)
+        same_words = tuple(word for word in checked if word not in varying)
         only_orders = call.serving is Serving.REMEMBERED and not word_count
-        return Plan(action, site, call.serving, word_count, same_words, only_orders)
+        loads = any(step.pipe == MTE2 for step in steps)
+        return Plan(action, site, call.serving, word_count, same_words, only_orders, loads)
 
     def _start_afresh(self) -> None:
         self._table.clear()

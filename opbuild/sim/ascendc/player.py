@@ -94,6 +94,10 @@ class Player:
         rounds = _count_rounds(trace.calls, position, length)
         if rounds < _FEWEST_ROUNDS:
             return False
+        if early_calls := self._calls_before_first_load(trace, length):
+            for _ in range(early_calls):
+                self._serve(trace)
+            rounds = _count_rounds(trace.calls, trace.position, length)
         first_word = trace.word
         learned = self._learn(trace, length)
         skipped = 0
@@ -112,6 +116,13 @@ class Player:
             self._pauses[length] = length * (2 ** self._failures[length] - 1)
             self._failures[length] += 1
         return trace.position > position
+
+    def _calls_before_first_load(self, trace: Trace, length: int) -> int:
+        """A round that starts in the middle of a tile would depend on the round before it."""
+        calls = trace.calls[trace.position :][:length].tolist()
+        loads = [number for number in calls if self._plans[number].loads_from_gm]
+        # Keys are numbered in the order in which the kernel first used them.
+        return calls.index(min(loads)) if loads else 0
 
     def _learn(self, trace: Trace, length: int) -> Round | None:
         """Serves one round. It can stand for later ones if it leaves the core as it found it."""

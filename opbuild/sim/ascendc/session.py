@@ -49,8 +49,8 @@ class Session:
         self.core = CoreState()
         # None while one core runs one call at a time.
         self.together: Together | None = None
-        # While a call is planned: its data words that a step takes, and so may differ between rows.
-        self.varying_words: set[int] = set()
+        # The steps of the call that is being planned.
+        self.planned_steps: list[Any] = []
         # The size of the tiling data if the host declared its fields.
         self.declared_tiling_bytes: int | None = None
         self.is_at_barrier = False

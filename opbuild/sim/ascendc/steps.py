@@ -83,8 +83,13 @@ class Step:
         self._session = session
         self._tensors = tensors
         self._run_alone: Action | None = None
-        session.varying_words.update(tensor.word for tensor in remotes)
-        session.varying_words.update(scalar.word for scalar in scalars if scalar.is_word)
+        session.planned_steps.append(self)
+
+    @property
+    def words(self) -> list[int]:
+        """The data words that it takes, and that may therefore differ between rows."""
+        scalars = [scalar.word for scalar in self.scalars if scalar.is_word]
+        return scalars if self.remote is None else [*scalars, self.remote.word]
 
     def run(self) -> Any:
         session = self._session

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cache
 
+import numpy as np
+
 from opbuild.model.diagnostic import Finding
 from opbuild.model.soc import Chip
 from opbuild.sim.kernel import Result
@@ -16,6 +18,7 @@ from opbuild.sim.machine.reruns import Program, Reruns
 from opbuild.sim.source import SourceLine
 from opbuild.sim.work import Work, Writer
 
+_UFUNC_BUFFER_ELEMENTS = 2048
 _SEVERITY_ORDER = {"error": 0, "warning": 1, "note": 2}
 
 
@@ -32,6 +35,8 @@ def launch(
     order. `resolve` turns one of its sites into a line.
     """
     with watching_overflow():
+        # NumPy copies rows that are shorter than its buffer. This lasts to the end of the block.
+        np.setbufsize(_UFUNC_BUFFER_ELEMENTS)
         machine, findings = Reruns(chip, program, cache(resolve)).judge(attempt or Attempt())
     ordered = sorted([*earlier_findings, *findings], key=lambda f: _SEVERITY_ORDER[f.severity])
     return Result(tuple(ordered), _work(machine), "".join(machine.printed), machine.halted)

@@ -39,26 +39,34 @@ class RowValues:
         window, subscript = self.window(buffer.memory, buffer.start_bytes + offset, pattern)
         return window[subscript]  # type: ignore[no-any-return]
 
-    def read(self, place: Place) -> Array:
+    def _in_tile(self, place: Place) -> Array | None:
+        """A view of global memory, or None once the rows themselves hold the elements."""
         buffer, offset, pattern = place
         start = buffer.start_bytes + offset
         end = start + pattern.extent_bytes
-        for tile in self._tiles_meeting(buffer.memory, start, end):
-            if tile.start <= start and end <= tile.end:
-                starts = as_starts(tile.offsets, start - tile.start)
-                return tile.remote.windows[pattern][pattern.subscript(starts)]  # type: ignore[no-any-return]
-            self._fetch(tile)
-        return self.own_view(place)
+        for tile in self.tiles[:]:
+            if tile.start < end and start < tile.end and tile.memory is buffer.memory:
+                if tile.start <= start and end <= tile.end:
+                    starts = as_starts(tile.offsets, start - tile.start)
+                    return tile.remote.windows[pattern][pattern.subscript(starts)]  # type: ignore[no-any-return]
+                self._fetch(tile)
+        return None
+
+    def read(self, place: Place, own_view: Array | None = None) -> Array:
+        if self.tiles and (view := self._in_tile(place)) is not None:
+            return view
+        return self.own_view(place) if own_view is None else own_view
 
     def before_write(self, place: Place) -> None:
         buffer, offset, pattern = place
         start = buffer.start_bytes + offset
         end = start + pattern.extent_bytes
-        for tile in self._tiles_meeting(buffer.memory, start, end):
-            if pattern.dense and start <= tile.start and tile.end <= end:
-                self.tiles.remove(tile)
-            else:
-                self._fetch(tile)
+        for tile in self.tiles[:]:
+            if tile.start < end and start < tile.end and tile.memory is buffer.memory:
+                if pattern.dense and start <= tile.start and tile.end <= end:
+                    self.tiles.remove(tile)
+                else:
+                    self._fetch(tile)
 
     def refer(self, place: Place, remote: Memory, offsets: range) -> None:
         """From now on, a dense place has the bytes at `offsets`, which must not change."""
@@ -70,9 +78,6 @@ class RowValues:
     def settle(self) -> None:
         while self.tiles:
             self._fetch(self.tiles[-1])
-
-    def _tiles_meeting(self, memory: Memory, start: int, end: int) -> list[_Tile]:
-        return [t for t in self.tiles if t.start < end and start < t.end and t.memory is memory]
 
     def _fetch(self, tile: _Tile) -> None:
         self.tiles.remove(tile)

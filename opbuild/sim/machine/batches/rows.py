@@ -51,6 +51,7 @@ class _Waiting(NamedTuple):
     bound: Bound
     sources: Sequence[Array]
     scalars: Sequence[Any]
+    out: Array
 
 
 class Rows:
@@ -108,17 +109,15 @@ class Rows:
         if self._waiting is not None:
             self._catch_up()
         if values.tiles:
-            sources = [values.read(place) for place in bound.sources]
-        if bound.may_raise:
-            bound.compute(sources, scalars, result := np.empty_like(out))
-            values.before_write(bound.target)
-            out[...] = result
-        elif bound.target.pattern.size_bytes >= self._large_bytes:
+            sources = list(map(values.read, bound.sources, sources))
+        if bound.target.pattern.size_bytes >= self._large_bytes and not bound.may_raise:
             # The scalars may be views of a trace, which the cores will write again.
-            self._waiting = _Waiting(bound, sources, list(map(np.copy, scalars)))
+            self._waiting = _Waiting(bound, sources, list(map(np.copy, scalars)), out)
         else:
             if values.tiles:
                 values.before_write(bound.target)
+            # A call that fails now may have changed its target, and cannot be made again.
+            self.has_stored = True
             bound.compute(sources, scalars, out)
         bound.mark_written()
         self.has_stored = True
@@ -133,9 +132,9 @@ class Rows:
 
     def _catch_up(self) -> None:
         if self._waiting is not None:
-            (bound, sources, scalars), self._waiting = self._waiting, None
+            (bound, sources, scalars, out), self._waiting = self._waiting, None
             self._values.before_write(bound.target)
-            bound.compute(sources, scalars, self._values.own_view(bound.target))
+            bound.compute(sources, scalars, out)
 
     def copy(self, target: AnyOperand, written: Pattern, source: AnyOperand, read: Pattern) -> None:
         if written.size_bytes >= self._large_bytes and written.packed and read.packed:
@@ -164,7 +163,7 @@ class Rows:
     ) -> bool:
         if self._waiting is None or not isinstance(tensor, GlobalBuffer):
             return False
-        bound, sources, scalars = self._waiting
+        bound, sources, scalars, _ = self._waiting
         result = bound.target.pattern
         is_whole_result = bound.target[:2] == tile[:2] and result.size_bytes == written.size_bytes
         if not (is_whole_result and result.packed):
