@@ -4,7 +4,7 @@ import ctypes
 import os
 import re
 import threading
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
@@ -21,11 +21,11 @@ from opbuild.sim.ascendc import wire
 from opbuild.sim.ascendc.arena import Arena, tensor_list
 from opbuild.sim.ascendc.cache_lines import check_cache_lines
 from opbuild.sim.ascendc.chips import reserved_workspace_bytes
+from opbuild.sim.ascendc.plans import Plans
 from opbuild.sim.ascendc.server import Server
 from opbuild.sim.ascendc.session import Session
 from opbuild.sim.kernel import Array, Result
 from opbuild.sim.machine.attempt import Attempt
-from opbuild.sim.machine.checks.order import Order
 from opbuild.sim.machine.faults import Fault, Restart, Site
 from opbuild.sim.machine.launch import launch
 from opbuild.sim.machine.machine import Machine
@@ -34,6 +34,8 @@ from opbuild.sim.source import SourceLine
 from opbuild.workers.collector import without_collector
 
 _one_launch_at_a_time = threading.Lock()
+# At most one, since all launches share the table of keys.
+_spare_plans: dict[Hashable, Plans] = {}
 _BUFFER_VARIABLE = re.compile(r"InitBuffer\(\s*(?:this->)?([\w.\[\]]+)")
 
 
@@ -51,7 +53,7 @@ class Parameter:
     initial_value: float | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Binary:
     guard: Guard
     library: ctypes.CDLL
@@ -97,24 +99,29 @@ def run(binary: Binary, arguments: Arguments, batching: bool) -> Result:
     barriers: list[Site] = []
 
     def program(machine: Machine) -> None:
-        order = Order(binary.auto_sync)
+        plans = _take_plans(binary, arguments, machine.attempt)
+        session = plans.session
         arrays = (*arguments.inputs, *arguments.outputs)
         largest = max([_own_workspace_bytes(binary, arguments), *(a.nbytes for a in arrays)])
         lists = sum(p.count is not None for p in (*binary.inputs, *binary.outputs))
-        arena = Arena(len(arrays) + lists + 3, largest, order, machine.attempt)
+        arena = Arena(len(arrays) + lists + 3, largest, session.order, machine.attempt)
         machine.on_release, machine.site = arena.release, binary.entry
         _bind(binary, arguments, machine, arena)
         cores = arguments.block_dim * binary.task_ratio
-        session = Session(machine, order, arena, cores, binary.buffer_name)
+        session.begin(machine, arena, cores)
         wire.shared.task_ratio = binary.task_ratio
         session.declared_tiling_bytes = (
             len(arguments.tiling.data) if arguments.tiling.layout else None
         )
-        _execute(binary, session)
+        _execute(binary, plans)
         if session.last_barrier is not None and arguments.block_dim > 1:
             barriers.append(session.last_barrier)
         arena.credit_raw_writes()
         check_cache_lines(machine, arena.views)
+        # Without deferring, a kernel may name buffers by address, which old ones could confuse.
+        if wire.shared.defers and not machine.halted:
+            plans.end_run()
+            _spare_plans[_purpose(binary, arguments)] = plans
 
     # A debugger must see each call's result in every tensor, and would stop at an empty slot.
     is_debugged = DEBUGGER_VARIABLE in os.environ
@@ -122,6 +129,19 @@ def run(binary: Binary, arguments: Arguments, batching: bool) -> Result:
     with _one_launch_at_a_time:
         result = launch(binary.chip, program, binary.line_of, attempt=attempt)
     return replace(result, barrier=binary.line_of(barriers[0])) if barriers else result
+
+
+def _purpose(binary: Binary, arguments: Arguments) -> Hashable:
+    return binary, bytes(arguments.tiling.data), arguments.tiling_key, arguments.block_dim
+
+
+def _take_plans(binary: Binary, arguments: Arguments, attempt: Attempt) -> Plans:
+    """A launch that repeats the one before it needs no new plans, and asks nothing about queues."""
+    spare = _spare_plans.get(_purpose(binary, arguments))
+    _spare_plans.clear()
+    if spare is not None and attempt.is_optimistic:
+        return spare
+    return Plans(Session(binary.chip, binary.auto_sync, binary.buffer_name))
 
 
 def _own_workspace_bytes(binary: Binary, arguments: Arguments) -> int:
@@ -182,12 +202,13 @@ def _bind(binary: Binary, arguments: Arguments, machine: Machine, arena: Arena) 
     shared.block_count, shared.tiling_key = arguments.block_dim, arguments.tiling_key
 
 
-def _execute(binary: Binary, session: Session) -> None:
+def _execute(binary: Binary, plans: Plans) -> None:
+    session = plans.session
     machine, shared = session.machine, wire.shared
     if session.block_count < 1:
         raise Fault("bad-argument", "the tiling sets no block_dim, or one below 1")
-    server = Server(session)
-    machine.lines_run = partial(_lines_of, server.plans.sites)
+    server = Server(plans)
+    machine.lines_run = partial(_lines_of, plans.sites)
     turns = server.turns()
     next(turns)
     shared.serve = wire.Serve(turns.send)

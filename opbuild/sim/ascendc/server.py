@@ -11,7 +11,6 @@ from opbuild.sim.ascendc.groups import Group, Groups
 from opbuild.sim.ascendc.plans import Plans
 from opbuild.sim.ascendc.player import Player
 from opbuild.sim.ascendc.polling import USUAL_PAUSE, Lookout
-from opbuild.sim.ascendc.session import Session
 from opbuild.sim.kernel import Unsupported
 from opbuild.sim.machine.faults import Fault, Replay, Restart, Split
 from opbuild.sim.machine.schedule import Scheduler
@@ -27,9 +26,9 @@ _REREADS_TO_RESTART = 1024
 
 
 class Server:
-    def __init__(self, session: Session) -> None:
-        machine = session.machine
-        self.plans = Plans(session)
+    def __init__(self, plans: Plans) -> None:
+        session, machine = plans.session, plans.session.machine
+        self.plans = plans
         # What ended the launch: `Restart`, `Unsupported`, or a failure of the simulator's own.
         self.failure: BaseException | None = None
         self._session = session

@@ -5,6 +5,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from opbuild.model.soc import Chip
 from opbuild.sim.ascendc.arena import Arena
 from opbuild.sim.ascendc.arguments import Value
 from opbuild.sim.ascendc.buffers import LocalBuffer
@@ -33,28 +34,32 @@ class Together(Protocol):
 
 
 class Session:
-    def __init__(
-        self,
-        machine: Machine,
-        order: Order,
-        arena: Arena,
-        block_count: int,
-        buffer_name: Callable[[Site], str],
-    ) -> None:
+    """Plans hold on to it, so a launch that reuses them `begin`s it again."""
+
+    def __init__(self, chip: Chip, auto_sync: bool, buffer_name: Callable[[Site], str]) -> None:
+        self.order = Order(auto_sync)
+        self.on_chip = OnChip(chip.ub_bytes, self.order, buffer_name)
+        # The steps of the call that is being planned.
+        self.planned_steps: list[Any] = []
+        # Whether that plan may differ in another launch.
+        self.plan_is_for_one_run = False
+
+    def begin(self, machine: Machine, arena: Arena, block_count: int) -> None:
         self.machine = machine
-        self.order = order
         self.arena = arena
-        self.on_chip = OnChip(machine.chip.ub_bytes, order, buffer_name)
         self.block_count = block_count
         self.core = CoreState()
         # None while one core runs one call at a time.
         self.together: Together | None = None
-        # The steps of the call that is being planned.
-        self.planned_steps: list[Any] = []
         # The size of the tiling data if the host declared its fields.
         self.declared_tiling_bytes: int | None = None
         self.is_at_barrier = False
         self.last_barrier: Site = None
+
+    def end(self) -> None:
+        """Lets go of the run, and so of its tensors."""
+        del self.machine, self.arena
+        self.order.forget_run()
 
     @property
     def port(self) -> Port:
@@ -87,6 +92,7 @@ class Session:
     @property
     def free_bytes(self) -> int:
         """What the running core's buffers leave of the unified buffer."""
+        self.plan_is_for_one_run = True
         return max(0, self.machine.chip.ub_bytes - self.core.pipe.next_byte)
 
     def buffer_at(self, start_bytes: int, size_bytes: int) -> LocalBuffer:

@@ -99,6 +99,9 @@ class Step:
             self._run_alone = _alone(session, self.operation, self._tensors, self.scalars)
         return self._run_alone()
 
+    def forget_run(self) -> None:
+        self._run_alone = None
+
     def learn(self, accesses: list[Access]) -> None:
         order = self._session.order
         self.accesses = []

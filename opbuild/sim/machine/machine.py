@@ -79,6 +79,7 @@ class Machine:
         self.printed: list[str] = []
         self.batched_iterations = 0
         self.halted = False
+        self.report_count = 0
         # The garbage that native code has read, by the line where it became garbage.
         self.scalar_garbage: dict[SourceLine, str] = {}
         # Frees what the front end holds for this run.
@@ -365,6 +366,7 @@ class Machine:
 
     def report(self, code: str, severity: Severity, subject: str, message: str) -> None:
         """Adds a finding at the current site. Later ones on that line and subject are folded."""
+        self.report_count += 1
         if not self.findings.has(code, severity, self.site, subject):
             if self.origins.frozen:
                 raise Replay

@@ -71,16 +71,18 @@ def build(root, cache_folder, text, soc="ascend910b", cpu_seconds=10, **options)
 def run_both_ways(kernel, x, y, z, tiling, updates_y=False, **launch):
     """Gives the result in batches, which must be that of a plain run. It changes no array."""
     outcomes = []
-    for kernel.batching in (False, True):
+    # The last run reuses the plans of the one before.
+    for kernel.batching in (False, True, True):
         own_y, own_z = y.copy(), z.copy()
         result = kernel.run([x, own_y], [own_z], tiling, in_place=[own_y] * updates_y, **launch)
         writers = [result.work.last_writer(0, element) for element in (0, z.size // 2, z.size - 1)]
         outcomes.append((result, result.work.lines_run(), writers, own_y, own_z))
-    plain, batched = outcomes
-    assert batched[:3] == plain[:3]
-    for ours, theirs in zip(batched[3:], plain[3:], strict=True):
-        np.testing.assert_array_equal(ours, theirs)
-    return batched[0]
+    plain, *others = outcomes
+    for batched in others:
+        assert batched[:3] == plain[:3]
+        for ours, theirs in zip(batched[3:], plain[3:], strict=True):
+            np.testing.assert_array_equal(ours, theirs)
+    return others[0][0]
 
 
 @dataclass

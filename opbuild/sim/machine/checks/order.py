@@ -123,6 +123,12 @@ class Order:
         self.open: set[History] = set()
         self._logs: list[Log] = []
 
+    def forget_run(self) -> None:
+        """Keeps only the logs of on-chip buffers, empty, for the plans that hold them."""
+        self._logs = [log for log in self._logs if log.history.buffer.memory.space != "GM"]
+        pipes = len(self.now)
+        self.restore(SavedOrder([1] * pipes, [[0] * pipes] * pipes, {}))
+
     def save(self) -> SavedOrder:
         self.close_all()
         self.tidy()
