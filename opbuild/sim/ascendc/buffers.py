@@ -10,6 +10,8 @@ from opbuild.sim.machine.memory.buffers import Buffer, Memory
 from opbuild.sim.machine.memory.global_memory import GlobalBuffer
 from opbuild.sim.machine.memory.patterns import BYTE, Pattern, strided
 
+_RAW_READS = 2
+
 
 class NativeView(History):
     """Lets the scalar unit read or write a buffer natively, until something else touches it.
@@ -31,7 +33,7 @@ class NativeView(History):
         # Nothing may write an input, so reads of one are not recorded.
         self.is_input = False
         self._runs = tuple(self.region.runs)
-        self._sites: list[Site] = [None, None]
+        self._sites: list[Site] = [None] * len(self._runs)
         for run in self._runs:
             run.close()
 
@@ -44,7 +46,16 @@ class NativeView(History):
         self._order.log(self, S, manner).time = OPEN
         self._order.open.add(self)
 
+    def open_for_pointer(self, start: int, end: int, site: Site) -> None:
+        """Reads through a raw pointer are only logged, in case they are polls."""
+        self._flush(_RAW_READS)
+        run = self._runs[_RAW_READS]
+        run.start, run.end, self._sites[_RAW_READS] = start, end, site
+        self._order.open.add(self)
+
     def close(self) -> None:
+        self._flush(_RAW_READS)
+        self._runs[_RAW_READS].close()
         for manner in (READ, WRITE):
             self._flush(manner)
             self._runs[manner].close()
@@ -63,11 +74,11 @@ class NativeView(History):
         if site is None or end <= start:
             return
         pattern = scalar_pattern(end - start)
-        if not self._order.auto_sync:
+        if not self._order.auto_sync and manner != _RAW_READS:
             self.logs[S, manner].entries.append((self._order.now[S], start, pattern, site))
         if isinstance(buffer, GlobalBuffer):
             author = buffer.machine.authors.current(site)
-            (buffer.writes if manner else buffer.reads).add(start, pattern, author)
+            (buffer.writes if manner == WRITE else buffer.reads).add(start, pattern, author)
             if manner == WRITE:
                 self.note_scalar_write(start, end, site)
 

@@ -1,11 +1,14 @@
 """Compiles an author's Ascend C file, unchanged, into a kernel for one chip and set of dtypes.
 
-No text of the author's is searched. The first compile assumes the usual kernel, and there is
+No fact is taken from the author's text. The first compile assumes the usual kernel, and there is
 another only if its errors, or the facts that its library states, ask for one.
+
+Seeing raw pointers slows a kernel's own code, so that is left out where no file says `volatile`.
 """
 
 import ctypes
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,6 +43,11 @@ _FLAGS = (
     *("-fno-builtin", "-fwrapv", "-Wno-narrowing"),
 )
 _GCC_FLAGS = ("-fpermissive",)
+# raw_reads.cpp has what this makes the compiler call.
+_RAW_READ_FLAG = "-fsanitize=thread"
+_TELL_RAW_READ = """void opbuild::TellRawRead(const void *opbuild_caller, uint64_t opbuild_address,
+    uint64_t opbuild_size) { RawRead(opbuild_caller, opbuild_address, opbuild_size); }
+"""
 _LINK_FLAGS = (*IN_PROCESS_LINK_FLAGS, *EXIT_LINK_FLAGS)
 # Reading the symbols of the C++ library is two thirds of a link, and a device has no such library.
 _WITHOUT_CPP_LIBRARY = ("-nodefaultlibs", "-lm", "-lc", "-lgcc_s", "-lgcc")
@@ -111,7 +119,7 @@ class _Compilation:
         self._cache = cache
         self._source = source
         self._chip = chip
-        self._flags = _FLAGS if cache.compiler.is_clang else (*_FLAGS, *_GCC_FLAGS)
+        self._flags: tuple[str, ...] = _FLAGS if cache.compiler.is_clang else (*_FLAGS, *_GCC_FLAGS)
         self._stand_ins = vendor.StandInHeaders(cache)
         self._fixes_key = False
         # Until a library tells where the entry is.
@@ -162,20 +170,26 @@ class _Compilation:
         cache = self._cache
         api = cache.generated("ascendc_api.h", api_header() + _PREFIX_END)
         runtime_flags = ("-std=gnu++17", *IN_PROCESS_FLAGS, "-O2", "-g0")
+        compile_runtime = partial(
+            cache.compile, flags=runtime_flags, include_dirs=(*_INCLUDE_DIRS, RUNTIME)
+        )
         # On a cold cache each of these takes a second, so they run side by side.
         with ThreadPoolExecutor() as pool:
-            runtime = pool.submit(
-                cache.compile,
-                _FOLDER / "runtime.cpp",
-                runtime_flags,
-                include_dirs=(*_INCLUDE_DIRS, RUNTIME),
-            )
+            runtime = pool.submit(compile_runtime, _FOLDER / "runtime.cpp")
             prefix = cache.precompile(api, self._flags, include_dirs=_INCLUDE_DIRS)
         objects = [self._object(form, prefix), runtime.result()]
+        if _RAW_READ_FLAG in self._flags:
+            objects.append(compile_runtime(_FOLDER / "raw_reads.cpp"))
+        elif any(map(self._says_volatile, objects[0].files)):
+            self._flags += (_RAW_READ_FLAG,)
+            return self._built(form)
         try:
             return cache.link(objects, (*_LINK_FLAGS, *_WITHOUT_CPP_LIBRARY))
         except CompileError:
             return cache.link(objects, _LINK_FLAGS)
+
+    def _says_volatile(self, file: str) -> bool:
+        return b"volatile" in Path(self._cache.places.project, file).read_bytes()
 
     def _object(self, form: _Form, prefix: Built) -> Built:
         """The cache remembers a compile that fails, so each attempt is made once for an edit."""
@@ -211,5 +225,6 @@ class _Compilation:
             f"{_NO_UNWINDING}\n"
             "const opbuild::Fact *opbuild_facts;\n"
             f"{_CALL_IF_POSSIBLE.format(entry=entry) if form.is_tentative else ''}"
+            f"{_TELL_RAW_READ if _RAW_READ_FLAG in self._flags else ''}"
             f"void opbuild::Enter(uint8_t **opbuild_arguments) {{ {call}; }}\n"
         )

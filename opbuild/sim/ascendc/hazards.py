@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from opbuild.model.diagnostic import Severity
-from opbuild.sim.machine.checks.order import PIPES, READ, Hazard
+from opbuild.sim.machine.checks.order import PIPES, Hazard
 from opbuild.sim.machine.machine import Machine
 from opbuild.sim.machine.memory.buffers import Operand
 from opbuild.sim.machine.memory.patterns import Pattern
@@ -64,10 +64,9 @@ def _report(machine: Machine, hazard: Hazard, is_harmless: bool) -> None:
         remedy = f"put PipeBarrier<PIPE_{first}>() between them"
     else:
         remedy = f"pass the buffer through a queue, or set and await HardEvent::{first}_{second}"
+    line = machine.findings.mention(hazard.earlier_site, machine.site)
     message = (
-        f"{second} {'reads' if later.manner == READ else 'writes'} byte {hazard.byte} of {name}, "
-        f"which {first} {'reads' if earlier.manner == READ else 'writes'} at "
-        f"{machine.findings.mention(hazard.earlier_site, machine.site)}, and their order is not "
-        f"guaranteed; {'both write the same values' if is_harmless else remedy}"
+        f"{hazard.describe(first, second, line)}, and their order is not guaranteed; "
+        f"{'both write the same values' if is_harmless else remedy}"
     )
     machine.report("missing-sync", severity, name, message)

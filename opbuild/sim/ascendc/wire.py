@@ -36,7 +36,7 @@ class Run(ctypes.Structure):
 
 
 class Region(ctypes.Structure):
-    _fields_ = (*_words_named("data shadow size reach is_input is_global"), ("runs", Run * 2))
+    _fields_ = (*_words_named("data shadow size reach is_input is_global"), ("runs", Run * 3))
 
 
 class Core(ctypes.Structure):

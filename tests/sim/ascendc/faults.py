@@ -339,19 +339,19 @@ fault(
     "a wild pointer",
     "crash",
     "SIGSEGV",
-    "volatile float sum = ((float *)x)[repaired ? 0 : 1 << 20];  // <-" + COPY,
+    "float sum = ((float *)x)[repaired ? 0 : 1 << 20];  // <-" + COPY,
 )
 fault(
     "a division by zero that no instruction is left for",
     "crash",
     "division by zero",
-    "int32_t count = repaired; volatile int32_t share = 1 / count;  // <-" + COPY,
+    "int32_t count = repaired; int32_t share = 1 / count;  // <-" + COPY,
 )
 fault(
     "a remainder by zero",
     "crash",
     "division by zero",
-    "uint64_t count = repaired; volatile uint64_t tail = count % count;  // <-" + COPY,
+    "uint64_t count = repaired; uint64_t tail = count % count;  // <-" + COPY,
 )
 fault(
     "a trap",

@@ -5,21 +5,23 @@ from dataclasses import dataclass
 import numpy as np
 
 TILE = 128
+FLAG_BYTES = 512
 _USUAL = """Load LoadWeights Add Exp Muls MulsByPlace Fill Accumulate Max Choose Count
 Barrier""".split()  # noqa: SIM905
 _RARE = """LoadRagged LoadPadded Reload Store StoreRagged Spill Update Clear Sum Normalize SetScalar
-ReadInput Branch Estimate Flag SyncAll Atomic ScalarStore Pointer Print""".split()  # noqa: SIM905
+ReadInput Branch Estimate Flag SyncAll Atomic ScalarStore Pointer Print
+HandOver""".split()  # noqa: SIM905
 OPERATIONS = _USUAL + _RARE
 
 KERNEL = f"""#include "kernel_operator.h"
 using namespace AscendC;
 enum Operation {{ {", ".join(f"k{name}" for name in OPERATIONS)} }};
-constexpr int kTile = {TILE};
+constexpr int kTile = {TILE}, kFlagBytes = {FLAG_BYTES};
 """
 KERNEL += r"""
 struct Line { int32_t operation, a, b, c, count, shift, cores; };
 struct Program { int32_t rounds, extra_cores, stride, lengths[3]; Line lines[64]; };
-int64_t counter;
+int64_t counter, hand_overs;
 
 struct Core {
   TPipe pipe;
@@ -28,6 +30,7 @@ struct Core {
   TBuf<> buffers;
   LocalTensor<float> t[4], work, small;
   GlobalTensor<float> x, y, z, spill;
+  GlobalTensor<uint32_t> flags;
 
   void Take(LocalTensor<float> tile, const Line &line) {
     in.EnQue(tile);
@@ -104,6 +107,10 @@ struct Core {
       case kScalarStore: spill.SetValue(at, a.GetValue(0)); break;
       case kPointer: a.GetPhyAddr()[1] = b(2); break;
       case kPrint: printf("%d %f\n", place, a.GetValue(0)); break;
+      case kHandOver:
+        flags.SetValue(16 * GetBlockIdx(), ++hand_overs);
+        while (flags.GetValue(16 * ((GetBlockIdx() + line.a) % GetBlockNum())) < hand_overs) {}
+        break;
       case kCount: Adds(a, b, float(++counter), count); break;
     }
     if (ORDERS_ITSELF && line.shift == 0) PipeBarrier<PIPE_ALL>();
@@ -117,7 +124,8 @@ extern "C" __global__ __aicore__ void test(GM_ADDR x, GM_ADDR y, GM_ADDR z, GM_A
   core.x.SetGlobalBuffer((float *)x);
   core.y.SetGlobalBuffer((float *)y);
   core.z.SetGlobalBuffer((float *)z);
-  core.spill.SetGlobalBuffer((float *)GetUserWorkspace(workspace));
+  core.spill.SetGlobalBuffer((float *)(GetUserWorkspace(workspace) + kFlagBytes));
+  core.flags.SetGlobalBuffer((uint32_t *)GetUserWorkspace(workspace));
   core.pipe.InitBuffer(core.in, 2, kTile * 4);
   core.pipe.InitBuffer(core.out, 1, kTile * 4);
   core.pipe.InitBuffer(core.buffers, 6 * kTile * 4);

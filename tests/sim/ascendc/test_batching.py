@@ -5,7 +5,7 @@ import pytest
 
 from opbuild.sim.machine.batches import rows
 from tests.sim.ascendc.kernels import build, run_both_ways
-from tests.sim.ascendc.random_programs import KERNEL, random_program
+from tests.sim.ascendc.random_programs import FLAG_BYTES, KERNEL, random_program
 
 PROGRAMS = 100
 SETTINGS = {
@@ -36,7 +36,7 @@ def test_random_programs_give_the_same_in_batches(tmp_path, cache_folder, monkey
             program.tiling,
             updates_y=True,
             block_dim=program.cores,
-            workspace_bytes=[(16 << 20) + x.nbytes],
+            workspace_bytes=[(16 << 20) + FLAG_BYTES + x.nbytes],
         )
         batched += result.work.batched_iterations > 0
         with_errors += bool(result.errors)

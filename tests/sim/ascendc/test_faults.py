@@ -111,7 +111,7 @@ def test_scalar_access_after_copies_sees_and_keeps_their_work(run, access):
 
 DOUBLED_THEN_READ = SUITE.add("""
     auto a = In<float>(z, 256); Add(a, a, a, 256); Out(z, a);
-    volatile float first = *(float *)y;""")
+    float first = *(float *)y;""")
 
 
 def test_update_in_place_happens_once_although_a_pointer_reads_another_input(run):

@@ -4,46 +4,30 @@ import numpy as np
 import pytest
 
 from tests.sim.ascendc.kernels import Suite
+from tests.sim.ascendc.polls import (
+    ADD,
+    DRAIN,
+    FETCH,
+    FLUSH,
+    GIVE,
+    ONES,
+    SET,
+    SETUP,
+    TAKE,
+    WAIT,
+    X,
+    assert_one_error,
+    assert_right,
+    early_read,
+    late_data,
+    launch,
+)
 
 SUITE = Suite()
-N = 256
-X = np.arange(1, N + 1, dtype=np.float32)
-# y holds the flags, which start as zero. The element after the data in x says which core reads.
-FLAG_COUNT = 1024
-SETUP = """auto flags = Global<int32_t>(y); auto word = Local<int32_t>(8);
-const int core = GetBlockIdx(), cores = GetBlockNum(), reader = Global<int32_t>(x).GetValue(256);
-"""
-FLUSH = "DataCacheCleanAndInvalid<int32_t, CacheLine::SINGLE_CACHE_LINE>(flags);"
-GIVE = "Out(workspace, In<float>(x, 256));"
-TAKE = "auto a = Local<float>(256); DataCopy(a, Global<float>(workspace), 256);"
-DRAIN = "PipeBarrier<PIPE_ALL>();"
-FETCH = f"DataCopy(word, flags, 8); {DRAIN}"
-ONES = f"Duplicate(word, 1, 8); {DRAIN}"
-ADD = f"{ONES} SetAtomicAdd<int32_t>(); DataCopy(flags, word, 8); SetAtomicNone(); {DRAIN}"
-SET = "flags.SetValue(0, 1);"
-WAIT = "while (flags.GetValue(0) != 1) {}"
 
 
 def add(body):
     return SUITE.add(SETUP + body)
-
-
-def launch(run, key, reader=0, cores=2, repaired=False, **options):
-    z = np.zeros(N, np.float32)
-    flags = np.zeros(FLAG_COUNT, np.float32)
-    x = np.append(X, np.int32(reader).view(np.float32))
-    given = {"block_dim": cores, "workspace_bytes": [17 << 20], "in_place": [flags]} | options
-    return run(key, x, flags, z, repaired=repaired, **given), z
-
-
-def assert_right(result, z):
-    assert result.findings == ()
-    np.testing.assert_array_equal(z, X)
-
-
-def assert_one_error(result, key, code, *words):
-    assert [(f.code, f.line) for f in result.errors] == [(code, SUITE.line(key))], result.errors
-    assert [word for word in words if word not in result.errors[0].message] == [], result.errors
 
 
 # How a flag is set, and how it is awaited.
@@ -68,26 +52,6 @@ STYLES = {
     "references": ("flags(0) = 1;", "while (flags(0) != 1) {}"),
     "a write through a pointer": ("*(int32_t *)y = 1;", WAIT),
 }
-
-
-def late_data(set_flag, wait):
-    return f"""if (core != reader) {{
-      if (!repaired) {{ {set_flag} }}
-      {GIVE} {DRAIN}
-      if (repaired) {{ {set_flag} }}
-      return;
-    }}
-    {wait}
-    {TAKE}  // <-
-    Out(z, a);"""
-
-
-def early_read(set_flag, wait):
-    return f"""if (core != reader) {{ {GIVE} {DRAIN} {set_flag} return; }}
-    if (repaired) {{ {wait} }}
-    {TAKE}  // <-
-    if (!repaired) {{ {wait} }}
-    Out(z, a);"""
 
 
 HAND_OFFS = {f"{name}, data after the flag": add(late_data(*s)) for name, s in STYLES.items()}
@@ -129,7 +93,7 @@ def test_hand_off_orders_only_what_lies_between_flag_and_wait(run, name, reader)
     key = HAND_OFFS[name]
     assert_right(*launch(run, key, reader, repaired=True))
     result, _ = launch(run, key, reader)
-    assert_one_error(result, key, "race", "of the workspace", "output z")
+    assert_one_error(result, SUITE.line(key), "race", "of the workspace", "output z")
 
 
 IN_THE_WORKSPACE = add(f"""
@@ -149,7 +113,7 @@ NOT_CLEARED = add(f"""
 @pytest.mark.parametrize("reader", [0, 1])
 def test_flag_beside_its_data_in_the_workspace(run, reader):
     assert_right(*launch(run, IN_THE_WORKSPACE, reader, repaired=True))
-    assert_one_error(launch(run, IN_THE_WORKSPACE, reader)[0], IN_THE_WORKSPACE, "race")
+    assert_one_error(launch(run, IN_THE_WORKSPACE, reader)[0], SUITE.line(IN_THE_WORKSPACE), "race")
 
 
 @pytest.mark.parametrize("reader", [0, 1])
@@ -173,7 +137,7 @@ OWN_BARRIER = add(f"""
 @pytest.mark.parametrize("cores", [2, 8])
 def test_barrier_that_is_made_of_a_counter(run, cores):
     assert_right(*launch(run, OWN_BARRIER, cores=cores, repaired=True))
-    assert_one_error(launch(run, OWN_BARRIER, cores=cores)[0], OWN_BARRIER, "race")
+    assert_one_error(launch(run, OWN_BARRIER, cores=cores)[0], SUITE.line(OWN_BARRIER), "race")
 
 
 CHAIN = add(f"""
@@ -189,7 +153,7 @@ CHAIN = add(f"""
 @pytest.mark.parametrize("rising", [0, 1])
 def test_order_passes_along_a_chain_of_cores(run, rising):
     assert_right(*launch(run, CHAIN, rising, cores=5, repaired=True))
-    assert_one_error(launch(run, CHAIN, rising, cores=5)[0], CHAIN, "race")
+    assert_one_error(launch(run, CHAIN, rising, cores=5)[0], SUITE.line(CHAIN), "race")
 
 
 ROUNDS = add(f"""
@@ -210,7 +174,7 @@ ROUNDS = add(f"""
 @pytest.mark.parametrize("reader", [0, 1])
 def test_buffer_is_filled_again_only_after_the_reader_has_answered(run, reader):
     assert_right(*launch(run, ROUNDS, reader, repaired=True))
-    assert_one_error(launch(run, ROUNDS, reader)[0], ROUNDS, "race")
+    assert_one_error(launch(run, ROUNDS, reader)[0], SUITE.line(ROUNDS), "race")
 
 
 FIXED_COUNT = add(f"""
@@ -295,7 +259,7 @@ def test_wait_that_cannot_end_names_who_waits_for_whom(run, name):
     assert_right(*launch(run, key, cores=cores, repaired=True))
     line = SUITE.line(key)
     result, _ = launch(run, key, cores=cores)
-    assert_one_error(result, key, "deadlock", words.format(line=line, before=line - 1))
+    assert_one_error(result, SUITE.line(key), "deadlock", words.format(line=line, before=line - 1))
 
 
 COUNTS_FOR_EVER = add("int64_t n = 0;\nif (core == 0) while (!flags.GetValue(0)) ++n;  // <-")
@@ -304,7 +268,7 @@ COUNTS_FOR_EVER = add("int64_t n = 0;\nif (core == 0) while (!flags.GetValue(0))
 def test_endless_wait_that_counts_its_tries_is_named_when_time_runs_out(run):
     result, _ = launch(run, COUNTS_FOR_EVER, built={"cpu_seconds": 0.3})
     words = "core 0 waits at line", "bytes 0 to 3 of y; core 1 has ended"
-    assert_one_error(result, COUNTS_FOR_EVER, "timeout", *words)
+    assert_one_error(result, SUITE.line(COUNTS_FOR_EVER), "timeout", *words)
 
 
 # The copy in is still under way when its core gives way, and when it comes back.
@@ -320,4 +284,6 @@ HAZARD = add(f"""
 @pytest.mark.parametrize("reader", [0, 1])
 def test_switch_of_cores_hides_no_hazard_between_pipes(run, reader):
     assert_right(*launch(run, HAZARD, reader, repaired=True))
-    assert_one_error(launch(run, HAZARD, reader)[0], HAZARD, "missing-sync", "which MTE2 writes")
+    assert_one_error(
+        launch(run, HAZARD, reader)[0], SUITE.line(HAZARD), "missing-sync", "which MTE2 writes"
+    )

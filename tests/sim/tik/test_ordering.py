@@ -229,3 +229,31 @@ def test_a_race_beyond_the_bytes_that_one_run_watches_is_reported_too(monkeypatc
             t.data_move(y[16], tile, 0, 1, 1, 0, 0)
         first, second = t.run().errors
     assert (first.code, second.code, second.line) == ("race", "race", first.line + 1)
+
+
+def hand_off(t, broken, reader):
+    scratch, y, ub = t.gm(8, name="scratch", is_workspace=True), t.output(8), t.loaded(ramp(8))
+    flag = t.gm(8, "int32", "flag", is_workspace=True, is_atomic_add=True)
+    word = t.loaded(ramp(8, "int32") + 1)
+    with t.for_range(0, 2, block_num=2) as core:
+        with t.if_scope(core != reader):
+            moves = [(scratch, ub), (flag, word)]
+            for target, source in reversed(moves) if broken else moves:
+                t.data_move(target, source, 0, 1, 1, 0, 0)
+        with t.else_scope():
+            with t.for_range(0, 1 << 30):
+                t.data_move(word, flag, 0, 1, 1, 0, 0)
+                with t.if_scope(t.Scalar("int32", init_value=word[0]) == 1):
+                    t.tik_break()
+            t.data_move(ub, scratch, 0, 1, 1, 0, 0)  # fault
+            t.data_move(y, ub, 0, 1, 1, 0, 0)
+
+
+@twin("race", "of scratch", "output y")
+def test_poll_by_the_first_core(t, broken):
+    hand_off(t, broken, reader=0)
+
+
+@twin("race", "of scratch", "output y")
+def test_poll_by_the_last_core(t, broken):
+    hand_off(t, broken, reader=1)

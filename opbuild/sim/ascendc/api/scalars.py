@@ -128,6 +128,18 @@ def _load(session: Session, view: NativeView, offset: int, size: int, address: i
     ctypes.memmove(address, session.scalar_from(*loaded).tobytes(), size)
 
 
+@immediate(FAMILY, "opbuild::RawRead(Word address, Word size)", serving=Serving.ALONE)
+def _raw_read(session: Session, address: Value, size: Value) -> None:
+    """The kernel is about to read global memory that another core could write."""
+    (view, offset), machine = session.arena.locate(address.get()), session.machine
+    session.arena.move_in(view)
+    view.open_for_pointer(offset, offset + size.get(), machine.site)
+    if machine.watcher is not None and _is_checked(view):
+        machine.pipe = "S"
+        machine.watcher.before_read(view.buffer, offset, scalar_pattern(size.get()))
+        view.close()
+
+
 @immediate(FAMILY, "opbuild::UnsetSize() -> uint64_t")
 def _unset_size(session: Session) -> int:
     description = "the size of a GlobalTensor that SetGlobalBuffer was given no size for"

@@ -103,6 +103,16 @@ class Hazard(NamedTuple):
     # The first shared byte, counted in the later one's buffer.
     byte: int
 
+    def describe(self, first_pipe: str, second_pipe: str, earlier_line: str) -> str:
+        """The pipes are named as the front end's language names them."""
+        first, second = (
+            "reads" if log.manner == READ else "writes" for log in (self.earlier, self.later)
+        )
+        return (
+            f"{second_pipe} {second} byte {self.byte} of {self.later.history.buffer.name}, "
+            f"which {first_pipe} {first} at {earlier_line}"
+        )
+
 
 class SavedOrder(NamedTuple):
     """The clocks and logs of a core that is not running. Several cores may start from one."""

@@ -97,14 +97,12 @@ def _report(machine: Machine, hazard: Hazard) -> None:
     if first == second and later.manner != READ:
         return
     remedy = f"pipe_barrier({first!r})" if first == second else "set_flag and wait_flag"
-    name = later.history.buffer.name
+    line = machine.findings.mention(hazard.earlier_site, machine.site)
     message = (
-        f"{second} {'reads' if later.manner == READ else 'writes'} byte {hazard.byte} of {name}, "
-        f"which {first} {'reads' if earlier.manner == READ else 'writes'} at "
-        f"{machine.findings.mention(hazard.earlier_site, machine.site)}, and disable_sync leaves "
-        f"their order open; end the scope between them, or use {remedy}"
+        f"{hazard.describe(first, second, line)}, and disable_sync leaves their order open; "
+        f"end the scope between them, or use {remedy}"
     )
-    machine.report("missing-sync", "error", name, message)
+    machine.report("missing-sync", "error", later.history.buffer.name, message)
 
 
 def watched(body: list[Statement], site: TracedLine) -> list[Statement]:

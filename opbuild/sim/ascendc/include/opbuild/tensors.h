@@ -17,8 +17,9 @@ T *Element(const void *caller, Region *region, uint64_t place, bool writes, T *s
   return static_cast<T *>(element);
 }
 
+// The simulator knows of this read already, so it must not count as one through a raw pointer.
 template <typename T>
-T Load(const void *caller, Region *region, uint64_t place) {
+__attribute__((no_sanitize_thread)) T Load(const void *caller, Region *region, uint64_t place) {
   std::remove_cv_t<T> spare;
   return *Element(caller, region, place, false, &spare);
 }
@@ -50,7 +51,7 @@ struct Comparison {
 };
 
 // Stands for the region of a LocalTensor that was never given a buffer.
-inline Region unbound = {nullptr, nullptr, 0, 0, false, false, {{UINT64_MAX, 0}, {UINT64_MAX, 0}}};
+inline Region unbound = {nullptr, nullptr, 0, 0, false, false, {{UINT64_MAX, 0}, {UINT64_MAX, 0}, {}}};
 
 }  // namespace opbuild
 

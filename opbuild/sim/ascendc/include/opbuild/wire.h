@@ -24,8 +24,9 @@ struct Region {
   // Nothing writes an input, so its elements do not depend on calls that have yet to run.
   uint64_t is_input;
   uint64_t is_global;
-  Run runs[2];  // of reads, and of writes
+  Run runs[3];  // of reads, of writes, and of reads through raw pointers
 };
+constexpr int kRawReads = 2;
 
 // The mask register. `low` is a number of lanes unless `is_bits` is set.
 struct Mask {
@@ -119,6 +120,7 @@ extern Wire *wire;
 
 int64_t Record(Pace pace, const uint64_t *key, int key_words, const uint64_t *data, int data_words);
 void Enter(uint8_t **arguments);
+void TellRawRead(const void *caller, uint64_t address, uint64_t size);
 
 inline Mask FullMask() { return {0, 1, UINT64_MAX, UINT64_MAX}; }
 
