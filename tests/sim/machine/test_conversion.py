@@ -53,3 +53,13 @@ def test_bfloat16_rounds_in_the_direction_asked():
     result = convert(np.array([257.0], np.float32), "bfloat16", "ceil")
     assert result.dtype == numpy_dtype("bfloat16")
     assert float(result[0]) == 258
+
+
+def test_bfloat16_saturates_at_the_largest_float16():
+    values = np.array([65536, -1e30, np.inf], numpy_dtype("bfloat16"))
+    assert convert(values, "float16").tolist() == [65504, -65504, np.inf]
+
+
+def test_the_last_value_below_a_tie_rounds_inward():
+    values = np.array([0.49999997, -0.49999997, 8388609], np.float32)
+    assert convert(values, "int32", "away-zero").tolist() == [0, 0, 8388609]

@@ -1,15 +1,18 @@
 """Elementwise arithmetic on the vector unit."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from opbuild.model.soc import Chip
 from opbuild.sim.machine.memory.taint import as_bytes, combined, per_byte
+from opbuild.sim.machine.numbers.arrays import LONG_ELEMENTS, TakesOut, blend, zero
 from opbuild.sim.machine.numbers.conversion import Array, convert, is_float, numpy_dtype
 from opbuild.sim.machine.numbers.functions import relu, rsqrt
 from opbuild.sim.machine.numbers.saturation import Saturating
+from opbuild.sim.machine.numbers.ufuncs import calculate
 from opbuild.sim.machine.operations.computation import TaintRule, lane_by_lane
 from opbuild.sim.machine.operations.lanes import (
     NARROW_STRIDE,
@@ -92,8 +95,8 @@ def zero_absorbs(
 ) -> Array:
     """Kernels clear memory by multiplying it by zero."""
     taint = combined(taints)
-    zero = ((values[0] == 0) & (taints[0] == 0)) | ((values[1] == 0) & (taints[1] == 0))
-    cleared = zero & (taint != 0)
+    is_zero = ((values[0] == 0) & (taints[0] == 0)) | ((values[1] == 0) & (taints[1] == 0))
+    cleared = is_zero & (taint != 0)
     if is_float(result.dtype) and cleared.any():
         port.report("uninitialized", "warning", "zero", CLEARS_BY_ZERO)
         np.copyto(result, 0, where=cleared & np.isnan(result))
@@ -134,8 +137,28 @@ def _same_bytes(
     return per_byte(taints[0], numpy_dtype(f"u{result.itemsize}"))
 
 
-def _multiply_add(total: Array, first: Array, second: Array) -> Array:
-    return np.asarray(first.astype(total.dtype) * second.astype(total.dtype) + total)
+@TakesOut
+def _multiply_add(total: Array, first: Array, second: Array, out: Array | None = None) -> Array:
+    if first.dtype != total.dtype:
+        is_long = first.size >= LONG_ELEMENTS
+        first = convert(first, total.dtype) if is_long else first.astype(total.dtype)
+        second = convert(second, total.dtype) if is_long else second.astype(total.dtype)
+    return calculate(np.add, calculate(np.multiply, first, second), total, out)
+
+
+@TakesOut
+def _scale_add(old: Array, factor: Array, term: Array, out: Array | None = None) -> Array:
+    return calculate(np.add, calculate(np.multiply, factor, old), term, out)
+
+
+def _then_relu(compute: Callable[..., Array]) -> TakesOut:
+    return TakesOut(lambda *operands, out=None: relu(compute(*operands), out))
+
+
+@TakesOut
+def _leaky_relu(values: Array, slope: Array, out: Array | None = None) -> Array:
+    is_negative = calculate(np.less, values, zero(values.dtype))
+    return blend(is_negative, calculate(np.multiply, values, slope), values, out)
 
 
 def _shift_right_rounding(values: Array, bits: Array) -> Array:
@@ -180,11 +203,13 @@ declare_elementwise("vmax", np.maximum, 2)
 declare_elementwise("vmin", np.minimum, 2)
 declare_elementwise("vand", np.bitwise_and, 2, taint=_bitwise(0))
 declare_elementwise("vor", np.bitwise_or, 2, taint=_bitwise(1))
-declare_elementwise("vaddrelu", lambda a, b: relu(a + b), 2)
-declare_elementwise("vsubrelu", lambda a, b: relu(a - b), 2, dtypes=_as_for("vaddrelu"))
+declare_elementwise("vaddrelu", _then_relu(partial(calculate, np.add)), 2)
+declare_elementwise(
+    "vsubrelu", _then_relu(partial(calculate, np.subtract)), 2, dtypes=_as_for("vaddrelu")
+)
 declare_elementwise("vmla", _multiply_add, 2, dtypes=_signature("vmla"), accumulates=True)
-declare_elementwise("vmadd", lambda old, a, b: a * old + b, 2, accumulates=True)
-declare_elementwise("vmaddrelu", lambda old, a, b: relu(a * old + b), 2, accumulates=True)
+declare_elementwise("vmadd", _scale_add, 2, accumulates=True)
+declare_elementwise("vmaddrelu", _then_relu(_scale_add), 2, accumulates=True)
 
 declare_elementwise("vabs", np.absolute, 1)
 declare_elementwise("vrelu", relu, 1)
@@ -200,7 +225,7 @@ declare_elementwise("vadds", np.add, 1, scalar=True)
 declare_elementwise("vmuls", np.multiply, 1, scalar=True, taint=zero_absorbs)
 declare_elementwise("vmaxs", np.maximum, 1, scalar=True)
 declare_elementwise("vmins", np.minimum, 1, scalar=True)
-declare_elementwise("vlrelu", lambda x, slope: np.where(x < 0, x * slope, x), 1, scalar=True)
+declare_elementwise("vlrelu", _leaky_relu, 1, scalar=True)
 declare_elementwise("vshl", np.left_shift, 1, scalar=True, taint=_shifted(np.left_shift))
 declare_elementwise("vshr", np.right_shift, 1, scalar=True, taint=_shifted(np.right_shift))
 declare_elementwise("vshr_round", _shift_right_rounding, 1, scalar=True, dtypes=_as_for("vshr"))
@@ -224,9 +249,11 @@ def _accepts_multiply_convert(chip: Chip, types: OperandTypes, named: Mapping[st
 
 def _plan_multiply_convert(chip: Chip, types: OperandTypes, *addressing: Any) -> Operation:
     mask, repeats, blocks, strides = addressing
-    return elementwise(
-        types, mask, repeats, blocks, strides, lambda a, b: convert(a * b, types[0][1])
-    )
+
+    def compute(first: Array, second: Array) -> Array:
+        return convert(calculate(np.multiply, first, second), types[0][1])
+
+    return elementwise(types, mask, repeats, blocks, strides, compute)
 
 
 declare(

@@ -13,7 +13,9 @@ from opbuild.model.soc import Chip
 from opbuild.sim.machine.faults import Fault, require
 from opbuild.sim.machine.memory.patterns import BLOCK_BYTES, BYTE, contiguous, strided
 from opbuild.sim.machine.memory.taint import combined, per_element
+from opbuild.sim.machine.numbers.arrays import LONG_ELEMENTS, TakesOut, blend
 from opbuild.sim.machine.numbers.conversion import Array
+from opbuild.sim.machine.numbers.ufuncs import calculate
 from opbuild.sim.machine.operations.computation import Computation
 from opbuild.sim.machine.operations.lanes import (
     Mask,
@@ -48,7 +50,10 @@ COMPARISONS = {
 
 
 def _pack(bits: Array) -> Array:
-    return np.packbits(bits, axis=-1, bitorder="little")
+    """The last axis fills whole bytes. Many repeats are packed in less time as one."""
+    if bits.size < LONG_ELEMENTS:
+        return np.packbits(bits, axis=-1, bitorder="little")
+    return np.packbits(bits, bitorder="little").reshape(*bits.shape[:-1], -1)
 
 
 def _declare_comparison(name: str, intrinsic: str, compare: np.ufunc, sources: int) -> None:
@@ -76,6 +81,9 @@ def _declare_comparison(name: str, intrinsic: str, compare: np.ufunc, sources: i
                 by_byte = marks.reshape(*marks.shape[:-1], -1, 8).max(axis=-1)
                 return port.origins.restrict(by_byte, _pack(marks != 0))
 
+            def compute(left: Array, right: Array) -> Array:
+                return _pack(padded(calculate(compare, left, right), bits, 0, lanes))
+
             patterns = [
                 lane_pattern(dtype, lanes, count, *strides)
                 for strides in zip(block_strides, repeat_strides, strict=True)
@@ -84,7 +92,7 @@ def _declare_comparison(name: str, intrinsic: str, compare: np.ufunc, sources: i
             alignment = BLOCK_BYTES if count == repeats else 1
             return Computation(
                 [contiguous(BYTE, (count, bits // 8), alignment), *patterns],
-                lambda left, right: _pack(padded(compare(left, right), bits, 0, lanes)),
+                compute,
                 taint,
                 scalar_dtype=dtype,
             )
@@ -128,11 +136,15 @@ def _plan_selection(
     step = width // 8 if fresh_bits else 0
 
     def build(lanes: Array, count: int) -> Computation:
-        def unpack(bits: Array) -> Array:
-            return np.unpackbits(bits, axis=-1, bitorder="little")[..., lanes]
+        active = slice(len(lanes)) if lanes[-1] == len(lanes) - 1 else lanes
 
-        def select(bits: Array, first: Array, second: Array) -> Array:
-            return np.where(unpack(bits), first, second)
+        def unpack(bits: Array) -> Array:
+            every_lane = np.unpackbits(bits, bitorder="little").reshape(*bits.shape[:-1], -1)
+            return every_lane.view(np.bool_)[..., active]
+
+        @TakesOut
+        def select(bits: Array, first: Array, second: Array, out: Array | None = None) -> Array:
+            return blend(unpack(bits), first, second, out)
 
         def taint(port: Port, _: Array, values: Sequence[Array], taints: Sequence[Array]) -> Array:
             chosen = np.where(unpack(values[0]), per_element(taints[1]), per_element(taints[2]))

@@ -8,7 +8,8 @@ import numpy as np
 
 from opbuild.model.soc import Chip
 from opbuild.sim.machine.faults import Fault, require
-from opbuild.sim.machine.numbers.conversion import Array, Rounding, convert, round_to_integral
+from opbuild.sim.machine.numbers.conversion import Array, Rounding, convert
+from opbuild.sim.machine.numbers.functions import to_whole_numbers
 from opbuild.sim.machine.operations.lanes import (
     WIDE_STRIDE,
     Mask,
@@ -50,7 +51,7 @@ def converter(source: str, target: str, mode: Any) -> Callable[[Array], Array]:
     """Within one float dtype, a conversion rounds to whole numbers."""
     rounding: Rounding = "round" if mode == "none" else mode
     if source == target:
-        return partial(round_to_integral, rounding=rounding)
+        return to_whole_numbers(rounding)
     return partial(convert, dtype=target, rounding=rounding)
 
 

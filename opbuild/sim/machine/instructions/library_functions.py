@@ -5,15 +5,16 @@ The library approximates them with polynomials. These results are exact, and rou
 
 import math
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from opbuild.model.soc import Chip
 from opbuild.sim.machine.instructions.arithmetic import declare_elementwise, one_of
-from opbuild.sim.machine.numbers.conversion import Array, convert, round_to_integral
-from opbuild.sim.machine.numbers.functions import relu, rounded_once
+from opbuild.sim.machine.numbers import estimates
+from opbuild.sim.machine.numbers.conversion import Array, convert
+from opbuild.sim.machine.numbers.functions import cosine, relu, rounded_once, sine, to_whole_numbers
+from opbuild.sim.machine.numbers.ufuncs import calculate
 from opbuild.sim.machine.operations.table import OperandTypes, common_dtype, require_listed
 
 FLOATS = ("float16", "float32")
@@ -33,23 +34,31 @@ def _sigmoid(values: Array) -> Array:
     return np.asarray(1 / (1 + np.exp(-values)))
 
 
+def _gated(values: Array, gate: Array) -> Array:
+    """With `*`, NumPy swaps long operands to use a temporary again, and then keeps another NaN."""
+    return np.asarray(np.multiply(values, _sigmoid(gate)))
+
+
 def _gelu(values: Array) -> Array:
-    return values * _sigmoid(math.sqrt(8 / math.pi) * (values + 0.044715 * values**3))
+    # The square of a widened value is exact, so the cube is rounded once, as a power would be.
+    cubes = np.square(values) * values
+    return _gated(values, math.sqrt(8 / math.pi) * (values + 0.044715 * cubes))
 
 
 def _log_gamma(value: float) -> float:
     return math.inf if value <= 0 and float(value).is_integer() else math.lgamma(value)
 
 
+_float_power = rounded_once(np.power)
+
+
 def _power(base: Array, exponent: Array) -> Array:
     if base.dtype.kind != "i":
-        return rounded_once(np.power)(base, exponent)
+        return _float_power(base, exponent)
     return convert(np.power(base.astype(np.float64), exponent), base.dtype, "to-zero")
 
 
-UNARY: dict[str, Callable[[Array], Array]] = {
-    "Sin": np.sin,
-    "Cos": np.cos,
+_FORMULAS: dict[str, Callable[[Array], Array]] = {
     "Tan": np.tan,
     "Sinh": np.sinh,
     "Cosh": np.cosh,
@@ -64,27 +73,32 @@ UNARY: dict[str, Callable[[Array], Array]] = {
     "Log2": np.log2,
     "Log10": np.log10,
     "Sign": np.sign,
-    "Erf": _each(math.erf),
-    "Erfc": _each(math.erfc),
     "Lgamma": _each(_log_gamma),
     "Sigmoid": _sigmoid,
-    "Silu": lambda x: x * _sigmoid(x),
+    "Silu": lambda x: _gated(x, x),
     "Gelu": _gelu,
-    "FasterGelu": lambda x: x * _sigmoid(1.702 * x),
+    "FasterGelu": lambda x: _gated(x, 1.702 * x),
     "Frac": lambda x: x - np.trunc(x),
-    "Floor": partial(round_to_integral, rounding="floor"),
-    "Ceil": partial(round_to_integral, rounding="ceil"),
-    "Round": partial(round_to_integral, rounding="round"),
-    "Trunc": partial(round_to_integral, rounding="to-zero"),
+}
+UNARY: dict[str, Callable[[Array], Array]] = {
+    **{name: rounded_once(formula) for name, formula in _FORMULAS.items()},
+    "Sin": sine,
+    "Cos": cosine,
+    "Erf": rounded_once(_each(math.erf), estimates.error_function),
+    "Erfc": rounded_once(_each(math.erfc), estimates.complementary_error_function),
+    "Floor": to_whole_numbers("floor"),
+    "Ceil": to_whole_numbers("ceil"),
+    "Round": to_whole_numbers("round"),
+    "Trunc": to_whole_numbers("to-zero"),
 }
 for _name, _function in UNARY.items():
-    declare_elementwise(_name, rounded_once(_function), 1, dtypes=one_of(*FLOATS))
+    declare_elementwise(_name, _function, 1, dtypes=one_of(*FLOATS))
 
 declare_elementwise("Fmod", np.fmod, 2, dtypes=one_of(*FLOATS))
 declare_elementwise("Xor", np.bitwise_xor, 2, dtypes=one_of("int16", "uint16"))
 declare_elementwise(
     "Swish",
-    rounded_once(lambda x, beta: x * _sigmoid(beta * x)),
+    rounded_once(lambda x, beta: _gated(x, beta * x)),
     1,
     scalar=True,
     dtypes=one_of(*FLOATS),
@@ -107,7 +121,7 @@ def _declare_narrowing(name: str, combine: np.ufunc) -> None:
 
     def compute(first: Array, second: Array) -> Any:
         target = "float16" if first.itemsize == 4 else "int8"
-        return convert(relu(combine(first, second)), target)
+        return convert(relu(calculate(combine, first, second)), target)
 
     declare_elementwise(name, compute, 2, dtypes=rule)
 

@@ -1,7 +1,8 @@
 """Sums, maxima and minima: of each repeat, block or pair, and of many repeats together."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from functools import lru_cache, partial
+from math import prod
 from typing import Any, Literal
 
 import numpy as np
@@ -11,7 +12,10 @@ from opbuild.sim.machine.faults import require
 from opbuild.sim.machine.instructions.scratch import Scratch
 from opbuild.sim.machine.memory.patterns import BLOCK_BYTES, contiguous, indexed, strided
 from opbuild.sim.machine.memory.taint import per_element
+from opbuild.sim.machine.numbers.arrays import LONG_ELEMENTS
 from opbuild.sim.machine.numbers.conversion import Array, NumpyDType
+from opbuild.sim.machine.numbers.halves import HALF, ranks
+from opbuild.sim.machine.numbers.ufuncs import calculate
 from opbuild.sim.machine.operations.computation import Computation
 from opbuild.sim.machine.operations.lanes import (
     REPEATS,
@@ -48,24 +52,25 @@ LAYOUTS = {
 _IDENTITY = {"add": 0.0, "max": -np.inf, "min": np.inf}
 _LARGEST_HALF = np.finfo(np.float16).max
 _SUMS_IN_ORDER = 255
+_LEFT, _RIGHT = slice(0, None, 2), slice(1, None, 2)
 
 
 def tree_sum(values: Array) -> Array:
     """Adds neighbours along the last axis until one is left. float16 partial sums clamp."""
-    total = _pairwise(values, np.add)
-    if values.dtype == np.float16 and not np.isfinite(total).all():
-        return _pairwise(values, _clamped_add)
-    return total
+    if values.dtype != HALF:
+        return _pairwise(values, np.add)
+    is_long = values.size >= 2 * LONG_ELEMENTS
+    total = _pairwise(values, partial(calculate, np.add) if is_long else np.add)
+    return total if np.isfinite(total).all() else _pairwise(values, _clamped_add)
 
 
-def _pairwise(values: Array, add: Callable[[Array, Array], Array]) -> Array:
-    *rows, length = values.shape
-    levels = (length - 1).bit_length()
+def _pairwise(values: Array, combine: Callable[[Array, Array], Array]) -> Array:
+    levels = (values.shape[-1] - 1).bit_length()
     # No pair spans two rows of such a length, and NumPy is quickest along one axis.
-    terms = padded(values, 1 << levels, 0).reshape(-1)
+    terms = padded(values, 1 << levels, 0).ravel()
     for _ in range(levels):
-        terms = add(terms[::2], terms[1::2])
-    return terms.reshape(rows)
+        terms = combine(terms[_LEFT], terms[_RIGHT])
+    return terms.reshape(values.shape[:-1])
 
 
 def _clamped_add(left: Array, right: Array) -> Array:
@@ -78,11 +83,31 @@ def _grouped(values: Array, size: int) -> Array:
     return values.reshape(*values.shape[:-1], -1, size)
 
 
+def _block_extremes(kind: Kind, blocks: Array) -> Array:
+    """NumPy starts a loop for each block, which costs far more than the block's few elements."""
+    ufunc = np.maximum if kind == "max" else np.minimum
+    if blocks.size < LONG_ELEMENTS:
+        return np.asarray(ufunc.reduce(blocks, axis=-1))
+    extremes = _pairwise(blocks, partial(calculate, ufunc))
+    # Which zero or which NaN wins depends on the order of the comparisons.
+    depends_on_order = (extremes == 0) | np.isnan(extremes)
+    if depends_on_order.any():
+        extremes[depends_on_order] = ufunc.reduce(blocks[depends_on_order], axis=-1)
+    return extremes
+
+
+@lru_cache(maxsize=64)
+def _row_starts(shape: tuple[int, ...]) -> Array:
+    return np.arange(0, prod(shape), shape[-1]).reshape(*shape[:-1], 1)
+
+
 def _extreme(kind: Kind, values: Array, numbers: Array, layout: str) -> Array:
     """Along the last axis. The first of equal values wins, and `numbers` gives its index."""
-    place = (values.argmax if kind == "max" else values.argmin)(axis=-1, keepdims=True)
-    firsts = np.arange(0, values.size, values.shape[-1]).reshape(place.shape)
-    value: Array = values.take(firsts + place)
+    keys = values = np.ascontiguousarray(values)
+    if values.size >= LONG_ELEMENTS and values.dtype == HALF:
+        keys = values if (ranked := ranks(values)) is None else ranked
+    place = (keys.argmax if kind == "max" else keys.argmin)(axis=-1, keepdims=True)
+    value: Array = values.take(_row_starts(values.shape) + place)
     if layout == "value":
         return value
     index = numbers[place].astype(f"u{values.itemsize}").view(values.dtype)
@@ -127,7 +152,7 @@ def _plan_groups(
             if layout:
                 return _extreme(kind, values, lanes, layout)
             groups = _grouped(padded(values, width, _IDENTITY[kind], lanes), size)
-            reduced = tree_sum(groups) if kind == "add" else getattr(groups, kind)(axis=-1)
+            reduced = tree_sum(groups) if kind == "add" else _block_extremes(kind, groups)
             return reduced if len(places) == results else reduced[..., places]
 
         def taint(port: Port, _: Array, __: Sequence[Array], taints: Sequence[Array]) -> Array:
@@ -188,9 +213,10 @@ class _WithScratch(Operation):
 
 def _sum_of_repeats(chip: Chip, sums: Array) -> Array:
     if chip.abilities.sums_repeats_in_order:
-        size = min(sums.shape[-1], _SUMS_IN_ORDER)
-        length = -(-sums.shape[-1] // size) * size
-        sums = _grouped(padded(sums, length, 0), size).cumsum(axis=-1)[..., -1]
+        if sums.shape[-1] <= _SUMS_IN_ORDER:
+            return np.add.accumulate(sums, axis=-1)[..., -1]
+        length = -(-sums.shape[-1] // _SUMS_IN_ORDER) * _SUMS_IN_ORDER
+        sums = _grouped(padded(sums, length, 0), _SUMS_IN_ORDER).cumsum(axis=-1)[..., -1]
     return tree_sum(sums)
 
 
@@ -215,13 +241,18 @@ def _plan_whole(
         source, places = lane_pattern(dtype, lanes, repeats, 1, repeat_stride), numbers
     else:
         return Operation()
+    is_in_order = chip.abilities.sums_repeats_in_order
+    # In float16, the sums of the repeats are clamped before they are added.
+    is_one_tree = dtype != HALF and (repeats <= 2 or not is_in_order)
 
     def compute(values: Array) -> Array:
         flat = values.reshape(*values.shape[:-2], 1, -1)
         if kind != "add":
             return _extreme(kind, flat, numbers, layout)
-        sums = tree_sum(_grouped(padded(flat, repeats * width, 0, places), width))
-        return _sum_of_repeats(chip, sums)[..., None]
+        terms = padded(flat, repeats * width, 0, places)
+        if is_one_tree:
+            return _pairwise(terms, np.add)[..., None]
+        return _sum_of_repeats(chip, tree_sum(_grouped(terms, width)))[..., None]
 
     def taint(port: Port, _: Array, __: Sequence[Array], taints: Sequence[Array]) -> Array:
         return np.asarray(per_element(taints[0]).max(axis=(-2, -1), keepdims=True))
@@ -231,7 +262,6 @@ def _plan_whole(
     operation.lanes_used, operation.lanes_offered = len(numbers), repeats * width
     if repeats == 1:
         return operation
-    is_in_order = chip.abilities.sums_repeats_in_order
     partial_sums = -(-repeats // _SUMS_IN_ORDER) if is_in_order else repeats
     return _WithScratch(operation, dtype, partial_sums if kind == "add" else 2 * repeats)
 

@@ -26,7 +26,7 @@ from opbuild.sim.machine.memory.buffers import Operand
 from opbuild.sim.machine.memory.patterns import Pattern, strided
 from opbuild.sim.machine.memory.taint import Tainted, per_element
 from opbuild.sim.machine.numbers.conversion import Array, convert, numpy_dtype
-from opbuild.sim.machine.numbers.functions import relu, rounded_once, rsqrt
+from opbuild.sim.machine.numbers.functions import cosine, relu, rsqrt, sine
 from opbuild.sim.machine.operations.computation import Computation, TaintRule, lane_by_lane
 from opbuild.sim.machine.operations.lanes import dtypes_of
 from opbuild.sim.machine.operations.operation import Operation, Pipe, Port, Procedure
@@ -139,8 +139,8 @@ _ARITHMETIC: dict[str, Callable[..., Array]] = {
 for _name, _compute in _ARITHMETIC.items():
     _declare(f"h_{_name}", listed_as(f"v{_name}"), _always(_compute))
 _declare("h_mul", listed_as("vmul"), _always(np.multiply), taint=zero_absorbs)
-_declare("h_sin", _one_of("float16", "float32"), _always(rounded_once(np.sin)))
-_declare("h_cos", _one_of("float16", "float32"), _always(rounded_once(np.cos)))
+_declare("h_sin", _one_of("float16", "float32"), _always(sine))
+_declare("h_cos", _one_of("float16", "float32"), _always(cosine))
 _declare(
     "h_duplicate",
     _one_of("int16", "uint16", "float16", "int32", "uint32", "float32"),

@@ -1,15 +1,15 @@
 """Conversion between dtypes as the vector unit does it: with a rounding mode, and saturating."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
-from opbuild.sim.machine.numbers.halves import LONG_ELEMENTS, widened
+from opbuild.sim.machine.numbers.arrays import LONG_ELEMENTS, Table, bits_of, delivered, in_pieces
+from opbuild.sim.machine.numbers.arrays import Array as Array
+from opbuild.sim.machine.numbers.halves import HALF, narrowed, widened
 
-Array = NDArray[Any]
 NumpyDType = np.dtype[Any]
 
 # "round" settles ties to even and "away-zero" settles them outward. "odd" is for float results.
@@ -53,23 +53,45 @@ def convert(
     values = np.asarray(values)
     if values.dtype == target or target.kind == "b":
         return values.astype(target)
+    if values.size >= LONG_ELEMENTS and _is_worth_a_table(values.dtype, target):
+        return _table(values.dtype, target, rounding, saturate)(values)
+    return _converted(values, target, rounding, saturate)
+
+
+def _converted(values: Array, target: NumpyDType, rounding: Rounding, saturate: bool) -> Array:
     if _is_exact_float(values.dtype, target):
-        is_tabled = values.size >= LONG_ELEMENTS and values.dtype == np.float16
-        return widened(values).astype(target, copy=False) if is_tabled else values.astype(target)
+        return values.astype(target)
     with np.errstate(all="ignore"):
         if is_float(target):
             return _to_float(values, target, rounding, saturate)
         if is_float(values.dtype):
             return _float_to_integer(round_to_integral(values, rounding), target)
         if saturate and not np.can_cast(values.dtype, target):
-            ours, theirs = np.iinfo(values.dtype), np.iinfo(target)
-            values = values.clip(max(ours.min, theirs.min), min(ours.max, theirs.max))
+            values = values.clip(*_common_range(values.dtype, target))
         return values.astype(target)
+
+
+@cache
+def _is_worth_a_table(source: NumpyDType, target: NumpyDType) -> bool:
+    if source.itemsize > 2 or source.kind == "b":
+        return False
+    return HALF in (source, target) or (is_float(source) and not is_float(target))
+
+
+@cache
+def _table(source: NumpyDType, target: NumpyDType, rounding: Rounding, saturate: bool) -> Table:
+    return Table(partial(_converted, target=target, rounding=rounding, saturate=saturate), source)
 
 
 @cache
 def _is_exact_float(source: NumpyDType, target: NumpyDType) -> bool:
     return is_float(target) and np.can_cast(source, target) and source.itemsize < target.itemsize
+
+
+@cache
+def _common_range(source: NumpyDType, target: NumpyDType) -> tuple[Any, Any]:
+    ours, theirs = np.iinfo(source), np.iinfo(target)
+    return source.type(max(ours.min, theirs.min)), source.type(min(ours.max, theirs.max))
 
 
 def round_to_integral(values: Array, rounding: Rounding) -> Array:
@@ -79,8 +101,9 @@ def round_to_integral(values: Array, rounding: Rounding) -> Array:
 
 
 def _ties_outward(values: Array) -> Array:
-    whole = np.trunc(values)
-    return np.where(np.abs(values - whole) >= 0.5, whole + np.sign(values), whole)
+    # With exactly one half, the sum would round up for the last value below a tie.
+    almost_half = np.nextafter(values.dtype.type(0.5), 0)
+    return np.asarray(np.trunc(values + np.copysign(almost_half, values)))
 
 
 _INTEGRAL: dict[Rounding, Callable[[Array], Array]] = {
@@ -92,54 +115,78 @@ _INTEGRAL: dict[Rounding, Callable[[Array], Array]] = {
 }
 
 
-def _float_to_integer(whole: Array, target: NumpyDType) -> Array:
+@cache
+def _integer_range(source: NumpyDType, target: NumpyDType) -> tuple[Any, Any, Any]:
+    """As floats, the least integer and the first one that is too large. Then the largest."""
     limits = np.iinfo(target)
+    return source.type(limits.min), source.type(limits.max + 1), target.type(limits.max)
+
+
+def _float_to_integer(whole: Array, target: NumpyDType) -> Array:
     # The largest integer may have no exact float, but the power of two above it has.
-    too_large = whole >= float(limits.max + 1)
-    in_range = np.where(too_large | np.isnan(whole), 0, np.maximum(whole, float(limits.min)))
-    return np.where(too_large, target.type(limits.max), in_range.astype(target))
+    least, beyond, largest = _integer_range(whole.dtype, target)
+    if least <= whole.min(initial=0) and whole.max(initial=0) < beyond:
+        return whole.astype(target)
+    in_range = np.asarray(whole.clip(least, np.nextafter(beyond, least)))
+    np.copyto(in_range, 0, where=np.isnan(whole))
+    return np.asarray(in_range.astype(target) | (whole >= beyond) * largest)
 
 
 def _to_float(values: Array, target: NumpyDType, rounding: Rounding, saturate: bool) -> Array:
-    result = values.astype(target)
+    is_to_half = target == HALF and values.dtype == np.float32
+    result = narrowed(values) if is_to_half else values.astype(target)
     if rounding != "round":
-        result = _redirect(values, result, rounding)
+        result = in_pieces(partial(_redirect, rounding), result, values)
     if saturate and not _is_within(values, target):
-        ends = np.where(values < 0, -_largest(target), _largest(target)).astype(target)
-        result = np.where(np.isinf(result) & np.isfinite(values), ends, result)
+        # The bits of the largest finite value come just before those of infinity.
+        overflows = np.isinf(result) & np.isfinite(values)
+        return np.asarray(bits_of(result) - overflows).view(target)
     return result
 
 
 def _is_within(values: Array, target: NumpyDType) -> bool:
-    """Quicker than a search of the narrow results for infinities. NaN gives False."""
+    """Whether no finite value is too large. For floats, NaN and infinities may give False."""
     largest = _largest(target)
+    if _largest(values.dtype) <= largest:
+        return True
     return -largest <= float(values.min(initial=0)) and float(values.max(initial=0)) <= largest
 
 
 @cache
 def _largest(dtype: NumpyDType) -> float:
-    return float(float_limits(dtype).max)
+    if is_float(dtype):
+        return float(float_limits(dtype).max)
+    return 2.0 ** (8 * dtype.itemsize)
 
 
-def _redirect(values: Array, nearest: Array, rounding: Rounding) -> Array:
+def _redirect(rounding: Rounding, nearest: Array, values: Array, out: Array | None) -> Array:
     """Moves each nearest-even result to its neighbour, where `rounding` prefers that one."""
-    wide = np.longdouble if values.dtype.kind in "iu" and values.itemsize == 8 else np.float64
-    exact = np.abs(values.astype(wide))
-    unsigned = np.dtype(f"u{nearest.itemsize}")
+    narrow = np.float32 if values.dtype == np.float32 else np.float64
+    wide = np.longdouble if values.dtype.kind in "iu" and values.itemsize == 8 else narrow
+    exact = np.abs(values.astype(wide, copy=False))
 
     def magnitude(bits: Array) -> Array:
-        return np.asarray(np.abs(np.asarray(bits).view(nearest.dtype).astype(np.float64)))
+        floats = np.asarray(bits).view(nearest.dtype)
+        if floats.size >= LONG_ELEMENTS and floats.dtype == HALF:
+            floats = widened(floats)
+        return np.asarray(np.abs(floats.astype(narrow, copy=False)))
 
+    rounded = magnitude(nearest)
+    went_outward = rounded > exact
+    is_inexact = went_outward | (rounded < exact)
+    if not is_inexact.any():
+        return delivered(nearest, out)
     # Floats of one sign are ordered like their bits, so adding 1 steps away from zero.
-    inward = nearest.view(unsigned) - (magnitude(nearest) > exact).astype(unsigned)
-    outward = inward + (magnitude(inward) < exact).astype(unsigned)
-    rules: dict[Rounding, Callable[[], Any]] = {
+    inward = bits_of(nearest) - went_outward
+    goes_outward: dict[Rounding, Callable[[], Any]] = {
         "floor": lambda: values < 0,
         "ceil": lambda: values > 0,
-        "to-zero": lambda: False,
-        "odd": lambda: inward % 2 == 0,
+        "to-zero": lambda: np.zeros_like(is_inexact),
+        "odd": lambda: inward & 1 == 0,
         "away-zero": lambda: (
-            (magnitude(outward) - exact <= exact - magnitude(inward)) | np.isinf(nearest)
+            (magnitude(inward + is_inexact) - exact <= exact - magnitude(inward))
+            | np.isinf(rounded)
         ),
     }
-    return np.asarray(np.where(rules[rounding](), outward, inward)).view(nearest.dtype)
+    bits = np.asarray(inward + (is_inexact & goes_outward[rounding]()))
+    return delivered(bits.view(nearest.dtype), out)

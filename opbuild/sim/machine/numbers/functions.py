@@ -1,25 +1,80 @@
 """Arithmetic that NumPy has no ufunc for, shared by the vector unit and the DSL."""
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 
-from opbuild.sim.machine.numbers.conversion import Array
+from opbuild.sim.machine.numbers import estimates
+from opbuild.sim.machine.numbers.arrays import (
+    LONG_ELEMENTS,
+    Array,
+    TakesOut,
+    delivered,
+    in_pieces,
+    zero,
+)
+from opbuild.sim.machine.numbers.conversion import Rounding, round_to_integral
+from opbuild.sim.machine.numbers.halves import HALF, looked_up, narrowed, widened
+from opbuild.sim.machine.numbers.ufuncs import calculate
 
 
-def rounded_once(function: Callable[..., Array]) -> Callable[..., Array]:
-    """Computes a formula of several steps in a wider float, and gives the first operand's dtype."""
+def rounded_once(
+    function: Callable[..., Array], estimate: estimates.Estimate | None = None
+) -> TakesOut:
+    """Computes an elementwise formula in a wider float, and gives the first operand's dtype."""
 
-    def compute(*operands: Array) -> Array:
+    def plainly(*operands: Array, out: Array | None = None) -> Array:
         dtype = operands[0].dtype
         wide = np.float64 if dtype.itemsize > 2 else np.float32
-        return np.asarray(function(*(operand.astype(wide) for operand in operands))).astype(dtype)
+        result = function(*[operand.astype(wide) for operand in operands])
+        return np.asarray(result).astype(dtype) if out is None else delivered(result, out)
+
+    def of_halves(*operands: Array, out: Array | None) -> Array:
+        return delivered(narrowed(function(*map(widened, operands))), out)
+
+    def estimated(values: Array, out: Array | None) -> Array:
+        assert estimate is not None
+        result, other_bound = estimate(values)
+        doubtful = np.flatnonzero(result != other_bound)
+        if doubtful.size:
+            result.put(doubtful, plainly(values.flat[doubtful]))
+        return delivered(result, out)
+
+    def compute(*operands: Array, out: Array | None = None) -> Array:
+        first = operands[0]
+        if first.size < LONG_ELEMENTS:
+            return plainly(*operands, out=out)
+        if first.dtype == HALF and len(operands) == 1:
+            return looked_up(plainly, first, out)
+        if all(operand.dtype == HALF for operand in operands):
+            return in_pieces(of_halves, *operands, out=out)
+        can_estimate = estimate is not None and first.dtype == np.float32
+        return in_pieces(estimated if can_estimate else plainly, *operands, out=out)
+
+    return TakesOut(compute)
+
+
+@cache
+def to_whole_numbers(rounding: Rounding) -> Callable[[Array], Array]:
+    """Every step is exact, so float32 needs no wider float."""
+
+    def in_own_dtype(values: Array) -> Array:
+        return round_to_integral(values, rounding).astype(values.dtype, copy=False)
+
+    def compute(values: Array) -> Array:
+        if values.size >= LONG_ELEMENTS and values.dtype == HALF:
+            return looked_up(in_own_dtype, values)
+        return in_own_dtype(values)
 
     return compute
 
 
-def relu(values: Array) -> Array:
-    return np.asarray(np.maximum(values, values.dtype.type(0)))
+@TakesOut
+def relu(values: Array, out: Array | None = None) -> Array:
+    return calculate(np.maximum, values, zero(values.dtype), out)
 
 
 rsqrt = rounded_once(lambda values: 1 / np.sqrt(values))
+sine = rounded_once(np.sin, estimates.sine)
+cosine = rounded_once(np.cos, estimates.cosine)

@@ -1,6 +1,7 @@
 """The usual kind of operation: one destination, computed from fixed patterns of its sources."""
 
 from collections.abc import Callable, Sequence
+from math import prod
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,9 +10,10 @@ from opbuild.sim.machine.faults import Replay
 from opbuild.sim.machine.memory.buffers import Buffer, Operand
 from opbuild.sim.machine.memory.patterns import Pattern, in_write_order
 from opbuild.sim.machine.memory.taint import Tainted, combined
+from opbuild.sim.machine.numbers.arrays import LONG_ELEMENTS, TakesOut
 from opbuild.sim.machine.numbers.conversion import Array, NumpyDType
-from opbuild.sim.machine.numbers.halves import LONG_ELEMENTS, for_long_halves
 from opbuild.sim.machine.numbers.saturation import Saturating, overflow
+from opbuild.sim.machine.numbers.ufuncs import quickened
 from opbuild.sim.machine.operations.bound import Bound, Place
 from opbuild.sim.machine.operations.operation import AnyOperand, Operation, Port
 from opbuild.sim.machine.operations.overlap import Overlap, OverlapRule, assess
@@ -33,16 +35,13 @@ def _any_infinite(operands: Sequence[Array]) -> bool:
     return any(np.isinf(values).any() for values in operands)
 
 
-def _has_long_halves(pattern: Pattern) -> bool:
-    return pattern.size_bytes >= 2 * LONG_ELEMENTS and pattern.dtype == np.float16
-
-
 class Computation(Operation):
     """`patterns` has the destination first. The first axis of each counts repeats.
 
     `compute` takes the old destination if `accumulates`, then each source, then each scalar. It
     must leave leading axes alone, or else the operation needs `batchable=False`. A `taint` of None
-    says that it only rearranges bytes, so that it can rearrange their shadow too.
+    says that it only rearranges bytes, so that it can rearrange their shadow too. A ufunc or a
+    `TakesOut` writes straight into the destination.
     """
 
     def __init__(
@@ -78,10 +77,14 @@ class Computation(Operation):
         self._saturates = isinstance(compute, Saturating)
         plain = compute.compute if isinstance(compute, Saturating) else compute
         self.ufunc = plain if isinstance(plain, np.ufunc) else None
-        self._is_ufunc = self.ufunc is not None
-        if self._is_ufunc and all(map(_has_long_halves, patterns)):
-            quicker = for_long_halves(plain)
+        self._takes_out = isinstance(plain, np.ufunc | TakesOut)
+        # For operands that are known to have no rows.
+        self._compute_alone = compute
+        if self.ufunc is not None:
+            quicker = quickened(self.ufunc, self.target.dtype)
             self.compute = Saturating(quicker) if self._saturates else quicker
+            if prod(self.target.shape) >= LONG_ELEMENTS:
+                self._compute_alone = self.compute
 
     def run(self, machine: "Machine", operands: Sequence[Operand], scalars: Sequence[Any]) -> None:
         machine.core.executed[self] += 1
@@ -99,10 +102,10 @@ class Computation(Operation):
         out = None if inputs is None else target.claim(target_offset, written)
         if inputs is None or out is None:
             return False
-        if self._is_ufunc:
-            self.compute(*inputs, out=out)
+        if self._takes_out:
+            self._compute_alone(*inputs, out=out)
         else:
-            out[...] = self.compute(*inputs)
+            out[...] = self._compute_alone(*inputs)
         if (observer := machine.observer) is not None:
             for number, pattern in self._inputs:
                 buffer, offset = operands[number]
@@ -114,9 +117,11 @@ class Computation(Operation):
         if not self._viewable or not self._is_plain(operands):
             return None
         may_raise = for_rows and self._saturates
-        compute: Callable[..., Array] = self._compute_unless_rows_mix if may_raise else self.compute
+        compute: Callable[..., Array] = self.compute if for_rows else self._compute_alone
+        if may_raise:
+            compute = self._compute_unless_rows_mix
         typed = self._typed_rows if for_rows else self._typed
-        takes_out = self._is_ufunc and not may_raise
+        takes_out = self._takes_out and not may_raise
 
         def run(sources: Sequence[Array], scalars: Sequence[Any], out: Array) -> None:
             inputs = [*sources, *map(typed, scalars)] if scalars else sources
