@@ -71,6 +71,18 @@ def test_the_table_gives_dtypes_to_tensors_that_declare_none(project):
     assert columns_run(project) == {("image", "float16", "NC1HWC0", "passed")}
 
 
+def test_the_dtype_of_an_absent_input_declines_nothing(project):
+    spec, kernel = "operators/double/op.yaml", "operators/double/double.py"
+    project.replace(spec, "[float16]", "[float32]")
+    project.replace(spec, "attrs:", "  extra: {dtype: T, kind: optional}\nattrs:")
+    project.replace(kernel, "def double(x, y", "def double(x, extra, y")
+    project.replace(kernel, "def op_select_format(x, y", "def op_select_format(x, extra, y")
+    halves = '{"name": "extra", "dtype": ",".join(["float16"] * len(columns)), "format": formats}'
+    project.replace(kernel, '"output0":', f'"input1": {halves}, "output0":')
+    project.build("ut", "case=small")
+    assert [case["status"] for case in project.cases("ut")] == ["passed"]
+
+
 def test_a_table_that_forgets_a_tensor_fails(project):
     project.replace("operators/double/double.py", '"output0"', '"output1"')
     build = project.doit("ut")

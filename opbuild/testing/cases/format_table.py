@@ -52,15 +52,24 @@ def _columns_for(bench: Bench, run: Run) -> list[Column]:
 
     tables = {_dtypes(opening): table}
     columns = []
-    for column in table:
+    agreeing = [column for column in table if _agrees(run.column, column)]
+    # The dtype of an optional input that is absent rules out no column.
+    present = _without_absent_inputs(bench, run)
+    for column in agreeing or [column for column in table if _agrees(present, column)]:
         dtypes = _dtypes(column)
-        if not _agrees(run.column, column):
-            continue
         if dtypes not in tables:
             answer = _table(bench, run, _as_declared(column, opening))
             tables[dtypes] = [column] if answer is None else answer
         columns += [each for each in tables[dtypes] if _dtypes(each) == dtypes]
     return columns
+
+
+def _without_absent_inputs(bench: Bench, run: Run) -> Column:
+    prototype = bench.operator.prototype
+    assert prototype is not None
+    pairs = zip(prototype.inputs, run.column.inputs, strict=False)
+    cells = (cell if tensor.name in run.case.inputs else Cell(None, None) for tensor, cell in pairs)
+    return Column(tuple(cells), run.column.outputs)
 
 
 def _table(bench: Bench, run: Run, column: Column) -> list[Column] | None:
