@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from opbuild.sim.ascendc import wire
 from opbuild.sim.ascendc.arguments import Global, Value
+from opbuild.sim.ascendc.buffers import scalar_pattern
 from opbuild.sim.ascendc.groups import Group
 from opbuild.sim.ascendc.plans import Plan
 from opbuild.sim.ascendc.session import Session
@@ -13,9 +14,8 @@ from opbuild.sim.ascendc.table import Serving
 from opbuild.sim.machine.batches.rows import Rows, first_unlike
 from opbuild.sim.machine.checks.order import MTE2, MTE3, READ, WRITE, Log
 from opbuild.sim.machine.faults import Replay, Restart, Split
-from opbuild.sim.machine.memory.buffers import Buffer
+from opbuild.sim.machine.memory.buffers import Buffer, Memory
 from opbuild.sim.machine.memory.offsets import offsets_from
-from opbuild.sim.machine.memory.patterns import BYTE, contiguous
 from opbuild.sim.machine.numbers.conversion import Array
 
 
@@ -67,6 +67,7 @@ class Lockstep:
         self._session = session
         self._group = group
         self._seats = seats
+        self._stacks = Memory("REG", seats.stacks, None)
         self._rows: Rows | None = None
         self._row_bytes = 0
         self._words: Array
@@ -120,10 +121,13 @@ class Lockstep:
         self._require_same(value.word)
         return int(value.get())
 
+    def column(self, value: Value) -> Array:
+        return value.column(self._words, self._first_word)
+
     def on_stacks(self, address: Value, size_bytes: int) -> tuple[Array, Array]:
         """An array, and the subscript in it of a local variable of each core."""
         seats = self._seats
-        window = contiguous(BYTE, (size_bytes,), 1).window(seats.stacks, BYTE)
+        window = self._stacks.windows[scalar_pattern(size_bytes)]
         return window, self._words[:, self._first_word + address.word] - seats.stacks_address
 
     def run(self, step: Step) -> None:

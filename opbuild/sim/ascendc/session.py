@@ -1,5 +1,6 @@
 """What the calls of one run work on."""
 
+import ctypes
 from collections.abc import Callable
 from typing import Any, Protocol
 
@@ -8,13 +9,14 @@ import numpy as np
 from opbuild.model.soc import Chip
 from opbuild.sim.ascendc.arena import Arena
 from opbuild.sim.ascendc.arguments import Value
-from opbuild.sim.ascendc.buffers import LocalBuffer
+from opbuild.sim.ascendc.buffers import LocalBuffer, scalar_pattern
 from opbuild.sim.ascendc.core import CoreState
 from opbuild.sim.ascendc.on_chip import OnChip
 from opbuild.sim.machine.batches.rows import Rows
 from opbuild.sim.machine.checks.order import Order
 from opbuild.sim.machine.faults import Replay, Site
 from opbuild.sim.machine.machine import Machine
+from opbuild.sim.machine.memory.buffers import Operand
 from opbuild.sim.machine.memory.taint import Tainted
 from opbuild.sim.machine.numbers.conversion import Array
 from opbuild.sim.machine.operations.operation import Port
@@ -29,6 +31,8 @@ class Together(Protocol):
     def run(self, step: Any) -> None: ...
 
     def same_word(self, value: Value) -> int: ...
+
+    def column(self, value: Value) -> Array: ...
 
     def on_stacks(self, address: Value, size_bytes: int) -> tuple[Array, Array]: ...
 
@@ -80,6 +84,20 @@ class Session:
             return machine.give_to_native_code(origin, value, machine.origins.garbage_bits[marks])
         machine.depends_on(origin, "a scalar")
         return value
+
+    def give_back(self, address: Value, values: Array) -> None:
+        """Puts bytes into a local variable of the kernel: those of one core, or a row for each."""
+        if self.together is None:
+            ctypes.memmove(address.get(), values.tobytes(), values.nbytes)
+        else:
+            stacks, variables = self.together.on_stacks(address, values.shape[-1])
+            stacks[variables] = values
+
+    def give_element(self, address: Value, operand: Operand, size_bytes: int) -> None:
+        values, marks = self.port.load(operand, scalar_pattern(size_bytes))
+        if marks is not None:
+            self.require_alone()
+        self.give_back(address, self.scalar_from(values, marks))
 
     def count_from(self, count: int | Tainted) -> int:
         """For the number of elements that an instruction says it took."""

@@ -9,7 +9,7 @@ FLAG_BYTES = 512
 _USUAL = """Load LoadWeights Add Exp Muls MulsByPlace Fill Accumulate Max Choose Count
 Barrier""".split()  # noqa: SIM905
 _RARE = """LoadRagged LoadPadded Reload Store StoreRagged Spill Update Clear Sum Normalize SetScalar
-ReadInput Branch Estimate Flag SyncAll Atomic ScalarStore Pointer Print
+ReadInput Branch Round Estimate Flag SyncAll Atomic ScalarStore Pointer Print
 HandOver""".split()  # noqa: SIM905
 OPERATIONS = _USUAL + _RARE
 
@@ -90,6 +90,9 @@ struct Core {
       case kChoose:
         Compare(small.ReinterpretCast<uint8_t>(), b, c, CMPMODE::LT, kTile);
         Select(a, small.ReinterpretCast<uint8_t>(), b, c, SELMODE::VSEL_TENSOR_TENSOR_MODE, count);
+        break;
+      case kRound:
+        Adds(a, b, float(ScalarCast<float, int32_t, RoundMode::CAST_FLOOR>(c.GetValue(3))), count);
         break;
       case kEstimate: Reciprocal(a, b, count); break;
       case kFlag:

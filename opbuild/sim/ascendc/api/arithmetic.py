@@ -18,8 +18,9 @@ from opbuild.sim.ascendc.api.lanes import (
 from opbuild.sim.ascendc.arguments import Local, Value
 from opbuild.sim.ascendc.session import Session
 from opbuild.sim.ascendc.steps import nothing, step
-from opbuild.sim.ascendc.table import Action, declare, immediate, struct
+from opbuild.sim.ascendc.table import Action, Serving, declare, immediate, struct
 from opbuild.sim.machine.faults import require
+from opbuild.sim.machine.memory.taint import as_bytes
 from opbuild.sim.machine.numbers.conversion import Rounding, convert
 from opbuild.sim.machine.operations.table import instructions
 
@@ -169,7 +170,12 @@ def _set_scale(session: Session, scale: Value) -> None:
     session.core.dequantizing_scale = scale.get()
 
 
-@immediate("Conversion", "<T, type target> opbuild::Convert(T value, RoundMode mode) -> int64_t")
-def _convert_scalar(session: Session, target: str, value: Value, mode: str) -> int:
+@immediate(
+    "Conversion",
+    "<T, type target> opbuild::Convert(T value, RoundMode mode, Out<uint64_t> result)",
+    serving=Serving.TOGETHER,
+)
+def _convert_scalar(session: Session, target: str, value: Value, mode: str, result: Value) -> None:
     rounding: Rounding = "round" if mode == "CAST_NONE" else ROUNDINGS[mode]  # type: ignore[assignment]
-    return int.from_bytes(convert(np.asarray(value.get()), target, rounding).tobytes(), "little")
+    values = np.array([value.get()]) if session.together is None else session.together.column(value)
+    session.give_back(result, as_bytes(convert(values, target, rounding)))

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from opbuild.sim.ascendc.api.lanes import mask_of, width_of
-from opbuild.sim.ascendc.arguments import Local, MaskRegister
+from opbuild.sim.ascendc.arguments import Local, MaskRegister, Value
 from opbuild.sim.ascendc.buffers import scalar_pattern
 from opbuild.sim.ascendc.session import Session
 from opbuild.sim.ascendc.steps import in_turn, nothing, step
-from opbuild.sim.ascendc.table import Action, declare, enumeration, immediate, planned
+from opbuild.sim.ascendc.table import Action, Serving, declare, enumeration, immediate, planned
 from opbuild.sim.machine.checks.order import S, V
 from opbuild.sim.machine.faults import Fault
 from opbuild.sim.machine.operations.computation import Computation
@@ -75,13 +75,11 @@ def _copy_of(size_bytes: int) -> Computation:
     return Computation([scalar_pattern(size_bytes)] * 2, np.positive, taint=None)
 
 
-@immediate(FAMILY, "<type element> GetAccVal() -> element")
-def _last_sum(session: Session, element: str) -> int:
+@immediate(FAMILY, "opbuild::LastSum(Out<uint64_t> result)", serving=Serving.TOGETHER)
+def _last_sum(session: Session, result: Value) -> None:
     if not session.core.last_sum_bytes:
         raise Fault("unsupported", "GetAccVal is modelled only after a single sum")
-    pattern = scalar_pattern(session.core.last_sum_bytes)
-    loaded = session.machine.load((session.on_chip.last_sum, 0), pattern)
-    return int.from_bytes(session.scalar_from(*loaded).tobytes(), "little")
+    session.give_element(result, (session.on_chip.last_sum, 0), session.core.last_sum_bytes)
 
 
 def _whole(

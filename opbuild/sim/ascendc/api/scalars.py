@@ -42,7 +42,7 @@ def _access(
     manner = WRITE if writes else READ
     if session.order.auto_sync and session.machine.watcher is not None and _is_checked(view):
         # No flag that the compiler may insert for this tensor can be relied on to order a hand-off.
-        (_store if writes else _load)(session, view, offset, size, spare.get())
+        (_store if writes else _load)(session, view, offset, size, spare)
         _order(session, view, manner)
         return 0
     is_ordered = _order(session, view, manner)
@@ -56,7 +56,7 @@ def _access(
         touch = (order.log(view, S, manner), offset, scalar_pattern(size))
         order.touch(S, (touch,), session.machine.site)
         run_and_report(session.machine, order.hazards, nothing, None)
-    (_store if writes else _load)(session, view, offset, size, spare.get())
+    (_store if writes else _load)(session, view, offset, size, spare)
     return 0
 
 
@@ -82,11 +82,11 @@ def _access_together(
         )
         if order.hazards:
             raise Restart
-    stacks, variables = together.on_stacks(spare, size)
     if writes:
+        stacks, variables = together.on_stacks(spare, size)
         together.rows.store((buffer, offset), pattern, stacks[variables])
     else:
-        stacks[variables] = together.rows.load((buffer, offset), pattern)[0]
+        session.give_element(spare, (buffer, offset), size)
 
 
 def _order(session: Session, view: NativeView, manner: int) -> bool:
@@ -113,8 +113,8 @@ def _is_plain(view: NativeView, offset: int, size: int, writes: bool) -> bool:
     return writes or buffer.memory.is_clean(start, start + size)
 
 
-def _store(session: Session, view: NativeView, offset: int, size: int, address: int) -> None:
-    value = np.frombuffer(ctypes.string_at(address, size), np.uint8)
+def _store(session: Session, view: NativeView, offset: int, size: int, spare: Value) -> None:
+    value = np.frombuffer(ctypes.string_at(spare.get(), size), np.uint8)
     machine = session.machine
     machine.pipe = "S"
     machine.store((view.buffer, offset), scalar_pattern(size), value)
@@ -122,10 +122,9 @@ def _store(session: Session, view: NativeView, offset: int, size: int, address: 
         view.note_scalar_write(offset, offset + size, machine.site)
 
 
-def _load(session: Session, view: NativeView, offset: int, size: int, address: int) -> None:
+def _load(session: Session, view: NativeView, offset: int, size: int, spare: Value) -> None:
     session.machine.pipe = "S"
-    loaded = session.machine.load((view.buffer, offset), scalar_pattern(size))
-    ctypes.memmove(address, session.scalar_from(*loaded).tobytes(), size)
+    session.give_element(spare, (view.buffer, offset), size)
 
 
 @immediate(FAMILY, "opbuild::RawRead(Word address, Word size)", serving=Serving.ALONE)

@@ -94,10 +94,21 @@ class LocalTensor {
                         OPBUILD_CALLER, position, address, size * sizeof(T))),
                     0, size * sizeof(T), position) {}
 
-  T GetValue(uint32_t index) const { return opbuild::Load<T>(OPBUILD_CALLER, region_, At(index)); }
+  // Kernels are compiled with no inlining, so the usual access takes as few calls as it can.
+  T GetValue(uint32_t index) const {
+    const uint32_t place = offset_ + index * sizeof(T);
+    const void *element = opbuild::Reach(region_, place, sizeof(T), false);
+    if (element != nullptr) return *static_cast<const T *>(element);
+    return opbuild::Load<T>(OPBUILD_CALLER, region_, place);
+  }
   template <typename U>
   void SetValue(uint32_t index, U value) const {
-    opbuild::Store<T>(OPBUILD_CALLER, region_, At(index), static_cast<T>(value));
+    const uint32_t place = offset_ + index * sizeof(T);
+    if (void *element = opbuild::Reach(region_, place, sizeof(T), true)) {
+      *static_cast<T *>(element) = static_cast<T>(value);
+    } else {
+      opbuild::Store<T>(OPBUILD_CALLER, region_, place, static_cast<T>(value));
+    }
   }
   T &operator()(uint32_t index) const {
     return opbuild::Refer<T>(OPBUILD_CALLER, region_, At(index));

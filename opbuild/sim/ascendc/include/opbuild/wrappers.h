@@ -111,7 +111,16 @@ struct AscendCUtils {
 
 template <typename From, typename To, RoundMode kMode>
 To ScalarCast(From value) {
-  return opbuild::BitCast<To>(opbuild::Convert<From, To>(OPBUILD_CALLER, value, kMode));
+  uint64_t result = 0;
+  opbuild::Convert<From, To>(OPBUILD_CALLER, value, kMode, result);
+  return opbuild::BitCast<To>(result);
+}
+
+template <typename T>
+T GetAccVal() {
+  uint64_t result = 0;
+  opbuild::LastSum(OPBUILD_CALLER, result);
+  return opbuild::BitCast<T>(result);
 }
 
 // Caches hold nothing here, so there is nothing to flush or to fetch.
