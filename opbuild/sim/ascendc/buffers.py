@@ -2,6 +2,7 @@
 
 import ctypes
 from collections.abc import Callable
+from functools import lru_cache
 
 from opbuild.sim.ascendc import wire
 from opbuild.sim.machine.checks.order import OPEN, READ, WRITE, History, Order, S
@@ -88,6 +89,7 @@ class NativeView(History):
         self.scalar_writes.append((core.index, core.barriers_passed, start, end, site))
 
 
+@lru_cache(maxsize=1024)
 def scalar_pattern(size_bytes: int) -> Pattern:
     return strided(BYTE, (size_bytes,), (1,), 1)
 

@@ -106,7 +106,7 @@ class Plans(dict[int, Plan]):
         self._table.clear()
         for known in (self, self._by_words, self._lasting, self._for_one_run, self._steps):
             known.clear()
-        self.session.on_chip.ub.windows.clear()
+        self.session.on_chip.ub.forget_windows()
 
     def remember(self, number: int, result: int) -> None:
         """For a remembered call that has just been served."""

@@ -199,7 +199,7 @@ class Machine:
             tally = self._tallies.setdefault(tuple(vars(tally).values()), tally)
             self.core.executed[tally] += count
         for memory in (*self.core.memories.values(), *(buffer.memory for buffer in self.globals)):
-            memory.windows.clear()
+            memory.forget_windows()
 
     def perform(
         self, operation: Operation, operands: Sequence[Operand], scalars: Sequence[Any]

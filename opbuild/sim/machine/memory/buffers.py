@@ -33,11 +33,13 @@ def capacity_bytes(chip: Chip, space: Space) -> int:
 
 
 class _Windows(dict[Pattern, Array]):
-    def __init__(self, data: Array) -> None:
+    def __init__(self, data: Array, is_shadow: bool = False) -> None:
         self.data = data
+        self.is_shadow = is_shadow
 
     def __missing__(self, pattern: Pattern) -> Array:
-        window = self[pattern] = pattern.window(self.data, pattern.dtype)
+        dtype = pattern.shadow_dtype if self.is_shadow else pattern.dtype
+        window = self[pattern] = pattern.window(self.data, dtype)
         return window
 
 
@@ -62,7 +64,11 @@ class Memory:
         # Only global memory goes without, for as long as nothing that is read can be garbage.
         self.shadow = shadow
         self.shadow_bytes = None if shadow is None else shadow.data
-        self.windows = _Windows(data)
+        self.forget_windows()
+
+    def forget_windows(self) -> None:
+        self.windows = _Windows(self.data)
+        self._marks = None if self.shadow is None else _Windows(self.shadow, is_shadow=True)
 
     def is_clean(self, start: int, end: int) -> bool:
         """A quick test, which says no for a range of several megabytes."""
@@ -70,18 +76,17 @@ class Memory:
 
     def mark(self, start: int, pattern: Pattern, taint: Array | None) -> None:
         """Gives the shadow the taint of values that were just written."""
-        if self.shadow is None:
+        if self._marks is None:
             return
         if taint is not None:
-            marks = per_byte(taint, pattern.shadow_dtype)
-            pattern.write(self.shadow, start, pattern.shadow_dtype, marks)
+            self._marks[pattern][pattern.subscript(start)] = per_byte(taint, pattern.shadow_dtype)
         elif not self.is_clean(start, start + pattern.extent_bytes):
-            pattern.write(self.shadow, start, pattern.shadow_dtype, CLEAN)
+            self._marks[pattern][pattern.subscript(start)] = CLEAN
 
     def taint_at(self, start: int, pattern: Pattern) -> Array | None:
-        if self.shadow is None or self.is_clean(start, start + pattern.extent_bytes):
+        if self._marks is None or self.is_clean(start, start + pattern.extent_bytes):
             return None
-        taint = pattern.read(self.shadow, start, pattern.shadow_dtype)
+        taint: Array = self._marks[pattern][pattern.subscript(start)]
         return taint.copy() if np.count_nonzero(taint) else None
 
 
@@ -129,8 +134,7 @@ class Buffer:
             if pattern.dense and extent <= len(_ZEROS):
                 shadow[start : start + extent] = _ZERO_VIEW[:extent]
             else:
-                assert memory.shadow is not None
-                pattern.write(memory.shadow, start, pattern.shadow_dtype, CLEAN)
+                memory.mark(start, pattern, None)
         return memory.windows[pattern][start, ...]
 
     def admit(self, offset: int, pattern: Pattern, writes: bool) -> None:
