@@ -103,7 +103,8 @@ class Arena:
     def publish(self) -> None:
         """Call it when all tensors are placed, and so known to be inputs or not."""
         for view, buffer in zip(self.views, self._buffers, strict=True):
-            view.is_input = view.region.is_input = buffer.role == "input"
+            view.is_input = buffer.role == "input" and not self._attempt.shares_inputs
+            view.region.is_input = view.is_input
             if not self._starts_outside(buffer):
                 self.move_in(view)
         shared = wire.shared

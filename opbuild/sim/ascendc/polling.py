@@ -13,14 +13,17 @@ from opbuild.sim.machine.waits import Rereads, Wait, bookmarks, wait_for_reads
 
 # A pause between two looks lasts so many calls, or fewer native reads of bytes that were just read.
 USUAL_PAUSE = 256
-_SHORT_PAUSE, _LONGEST_PAUSE = 16, 1 << 20
+_SHORT_PAUSE, _LONGEST_PAUSE = 16, 1 << 28
 _CALLS_PER_REREAD, _MOST_CALLS = 8, 1 << 16
+# A loop that nobody has answered is more likely work than a wait.
+_WORK_FACTOR = 16
 _REREADS_TO_EXAMINE, _REREADS_TO_GIVE_WAY = 2, 16
-_EXAMINED_CALLS, _CALLS_EXAMINED_AGAIN = 512, 64
+# How many calls are examined: at first, if no other core has work, and if reads are far apart.
+_FEW_CALLS, _MANY_CALLS, _SPARSE_CALLS = 32, 512, 1 << 13
 
 # Yields the length of the pause before the next look, or a reason to give way.
 _Looks = Generator[int | Wait, None, None]
-_Examination = Generator[int, None, tuple[Wait | None, bool]]
+_Examination = Generator[int, None, tuple[Wait | None, int]]
 
 
 class Lookout:
@@ -58,11 +61,14 @@ class Lookout:
         if isinstance(pause, Wait):
             self.wait = self.lasting_wait = pause
             return 0
-        wire.shared.rereads_left = max(1, pause // _CALLS_PER_REREAD)
+        # The count goes on across looks, since a poll may make many calls for each read.
+        rereads, shared = max(1, pause // _CALLS_PER_REREAD), wire.shared
+        if not 0 < shared.rereads_left <= rereads:
+            shared.rereads_left = rereads
         return min(pause, _MOST_CALLS)
 
     def _keep_looking(self) -> _Looks:
-        rereads, pause = Rereads(self._machine), self._shortest_pause
+        rereads, pause, calls = Rereads(self._machine), self._shortest_pause, _FEW_CALLS
         rereads.skip()
         while True:
             yield pause
@@ -75,37 +81,40 @@ class Lookout:
                     pause = min(2 * pause, _LONGEST_PAUSE)
                 continue
             pause = min(4 * pause, _LONGEST_PAUSE)
-            wait, is_cycle = yield from self._examine(rereads, _EXAMINED_CALLS)
+            wait, cycle = yield from self._examine(rereads, calls)
             while wait is not None:
                 yield wait
                 rereads.skip()
                 if wait.is_answered:
-                    pause = self._shortest_pause
-                    wait, is_cycle = yield from self._examine(rereads, _CALLS_EXAMINED_AGAIN)
-                elif is_cycle:
+                    pause, calls = self._shortest_pause, _FEW_CALLS
+                    wait, cycle = yield from self._examine(rereads, calls)
+                elif cycle:
                     # Only now, when no other core has work, is the proof worth its cost.
-                    wait, is_cycle = yield from self._examine(rereads, _EXAMINED_CALLS, proves=True)
-                    wait = wait if is_cycle else None
+                    wait, cycle = yield from self._examine(rereads, 4 * cycle, proves=True)
+                    wait = wait if cycle else None
                 else:
-                    wait = None
+                    wait, calls = None, _MANY_CALLS
+                    pause = min(_WORK_FACTOR * pause, _LONGEST_PAUSE)
 
     def _examine(self, rereads: Rereads, most_calls: int, proves: bool = False) -> _Examination:
-        """Looks at each call. Gives a reason to give way, and whether the core is in a cycle."""
-        machine, calls = self._machine, 1
+        """Looks at each call. Gives a reason to give way, and the length of a cycle or 0."""
+        machine, calls, first_count, count = self._machine, 1, rereads.count, 0
         yield 1
         # The earlier state moves on at powers of two, so a cycle of any length comes back to it.
-        while calls < most_calls:
+        while calls < most_calls or (0 <= count < _REREADS_TO_GIVE_WAY and calls < _SPARSE_CALLS):
             stack, rest = self._seats.stack_in_use(self._seat), self._rest_of_state(proves)
             since = bookmarks(machine)
-            for _ in range(calls):
+            for length in range(1, calls + 1):
                 yield 1
                 is_same_stack = self._seats.stack_in_use(self._seat) == stack
                 if is_same_stack and self._rest_of_state(proves) == rest:
-                    return wait_for_reads(machine, since, proves), True
+                    return wait_for_reads(machine, since, proves), length
             calls *= 2
-        if rereads.update() < _REREADS_TO_GIVE_WAY:
-            return None, False
-        return wait_for_reads(machine, since, is_proved=False), False
+            if calls >= most_calls:
+                count = rereads.update() - first_count
+        if rereads.count < _REREADS_TO_GIVE_WAY:
+            return None, 0
+        return wait_for_reads(machine, since, is_proved=False), 0
 
     def _rest_of_state(self, with_global_memory: bool) -> object:
         session, shared = self._session, wire.shared

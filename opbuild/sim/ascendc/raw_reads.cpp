@@ -12,7 +12,8 @@ namespace {
 void Read(const void *caller, const volatile void *pointer, uint64_t size) {
   // Static initializers run before any launch.
   Region *region = wire != nullptr ? RegionAt(const_cast<const void *>(pointer)) : nullptr;
-  if (region == nullptr || region->is_input) return;
+  if (region == nullptr) return;
+  if (region->is_input && !IsInputPolled(const_cast<const void *>(pointer))) return;
   const uint64_t offset = uint64_t(pointer) - uint64_t(region->data);
   if (offset > region->reach || offset + size > region->reach) return;
   Run &run = region->runs[kRawReads];

@@ -10,6 +10,7 @@ asm(".pushsection .data; opbuild_data_end: .popsection;"
 #include <setjmp.h>
 #include <ucontext.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 
@@ -31,11 +32,22 @@ namespace {
 // A core that writes new bytes is at work, however often it reads its data.
 constexpr int64_t kRereadsAfterWrite = 1 << 16;
 
+// Reads of inputs are in no log. Of a long run of them with no call or write, some are sampled.
+constexpr int64_t kInputReads = 65521, kInputSamples = 128;
+int64_t input_reads_left;
+const void *input_samples[kInputSamples];
+int64_t input_sample_count;
+
 jmp_buf scheduler;
 // The seat whose core is in `wire->core`, and whose globals are in place.
 Seat *seat;
 int64_t answer;
 char *initial_globals;
+
+void ForgetInputReads() {
+  input_reads_left = kInputReads;
+  input_sample_count = 0;
+}
 
 size_t DataBytes() { return opbuild_data_end - opbuild_data_start; }
 size_t BssBytes() { return opbuild_bss_end - opbuild_bss_start; }
@@ -77,6 +89,7 @@ void Resume(Seat *next) {
     seat = next;
   }
   wire->core.call_count = wire->core.word_count = 0;
+  ForgetInputReads();
   block_idx = seat->core.index / wire->task_ratio;
   if (_setjmp(scheduler) == 0) {
     if (seat->core.resume == nullptr) Start();
@@ -118,6 +131,7 @@ uint32_t NumberOf(const uint64_t *words, uint64_t count) {
 }  // namespace
 
 int64_t Record(Pace pace, const uint64_t *key, int key_words, const uint64_t *data, int data_words) {
+  ForgetInputReads();
   Core &core = wire->core;
   const uint32_t number = NumberOf(key, key_words);
   const Key &known = wire->keys[number];
@@ -160,6 +174,17 @@ Region *RegionAt(const void *address) {
   return slot < wire->slot_count ? wire->slots[slot] : nullptr;
 }
 
+bool IsInputPolled(const void *address) {
+  if (--input_reads_left > 0) return false;
+  input_reads_left = kInputReads;
+  input_samples[input_sample_count++] = address;
+  if (input_sample_count < kInputSamples) return false;
+  input_sample_count = 0;
+  std::sort(input_samples, input_samples + kInputSamples);
+  const auto places = std::unique(input_samples, input_samples + kInputSamples) - input_samples;
+  return wire->polls_input = 2 * places <= kInputSamples;
+}
+
 void *Reach(Region *region, uint64_t offset, uint64_t size, bool writes) {
   if (region == nullptr || (wire->core.call_count != 0 && !region->is_input)) return nullptr;
   Run &run = region->runs[writes];
@@ -171,6 +196,8 @@ void *Reach(Region *region, uint64_t offset, uint64_t size, bool writes) {
     if (!writes && !is_new && --wire->rereads_left <= 0) return nullptr;
     if (writes && is_new) wire->rereads_left = kRereadsAfterWrite;
   }
+  if (writes) ForgetInputReads();
+  if (!writes && region->is_input && IsInputPolled(region->data + offset)) return nullptr;
   uint8_t *shadow = region->shadow + offset;
   for (uint64_t i = 0; i < size; ++i) {
     if (shadow[i] != 0 && !writes) return nullptr;
@@ -213,7 +240,7 @@ extern "C" __attribute__((visibility("default"))) void opbuild_launch(void *shar
   using namespace opbuild;
   wire = static_cast<Wire *>(shared);
   seat = nullptr;
-  answer = 0;
+  answer = wire->polls_input = 0;
   block_num = wire->block_count;
   wire->globals[0] = {uint64_t(opbuild_data_start), uint64_t(opbuild_data_end)};
   wire->globals[1] = {uint64_t(opbuild_bss_start), uint64_t(opbuild_bss_end)};

@@ -60,6 +60,7 @@ class Shared(ctypes.Structure):
         ("serve", Serve),
         *_words_named("turn turn_count is_alike defers"),
         ("rereads_left", ctypes.c_int64),
+        ("polls_input", _Word),
         ("globals", Run * 2),
         *_words_named("seats stack_bytes"),
         *_words_named("keys key_words buckets key_count key_word_count"),

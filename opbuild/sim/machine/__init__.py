@@ -14,7 +14,7 @@ A front end calls `launch.launch(chip, program, resolve)`, and its `program(mach
             machine.halt(fault)
         machine.retire_core()
 
-For a barrier, run each core up to it, call `pass_barrier`, and `switch_to` each again. Set
+If cores can wait, at a barrier or by polling, let `schedule.Scheduler` choose the next one. Set
 `machine.observer` to see every access, and `machine.core.atomic` for atomic moves. Use
 `machine.report` for a finding that does not stop the core, and `machine.decide` on a scalar that
 may be `Tainted`. `elements` has scalar loads and stores.

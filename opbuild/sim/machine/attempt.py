@@ -12,6 +12,8 @@ class Attempt:
     is_optimistic: bool = False
     # Native code gets a copy of every tensor, since it reaches them through raw pointers.
     copies_tensors: bool = False
+    # An input may hold a flag, so its reads are logged as those of other tensors are.
+    shares_inputs: bool = False
     # The bytes at which a race checker watches.
     shared: SharedBytes | None = None
     filler: Filler | None = None

@@ -34,9 +34,10 @@ class Split(Replay):
 class Restart(Exception):
     """The run is thrown away. The launch starts again, with one core and one call at a time."""
 
-    def __init__(self, copies_tensors: bool = False) -> None:
+    def __init__(self, copies_tensors: bool = False, shares_inputs: bool = False) -> None:
         super().__init__()
-        self.copies_tensors = copies_tensors
+        self.copies_tensors = copies_tensors or shares_inputs
+        self.shares_inputs = shares_inputs
 
 
 def require(condition: object, message: str, code: str = "bad-argument") -> None:

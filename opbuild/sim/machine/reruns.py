@@ -52,7 +52,7 @@ class Reruns:
                 shared = find_shared_bytes(machine.globals, machine.authors)
                 if machine.may_poll and has_overlaps(machine.globals, machine.authors):
                     # Checked accesses are slow, but an old value may also start an endless loop.
-                    seconds = 3 + 10 * (time.process_time() - started)
+                    seconds = 10 + 10 * (time.process_time() - started)
                     findings, shared = self._with_hand_offs(machine, findings, shared, seconds)
                 findings = self._with_races(machine, findings, shared)
             if machine.scalar_garbage:
@@ -71,8 +71,12 @@ class Reruns:
             except Restart as restart:
                 _restore_outputs(machine)
                 machine.release()
-                copies = attempt.copies_tensors or restart.copies_tensors
-                attempt = replace(attempt, is_optimistic=False, copies_tensors=copies)
+                attempt = replace(
+                    attempt,
+                    is_optimistic=False,
+                    copies_tensors=attempt.copies_tensors or restart.copies_tensors,
+                    shares_inputs=attempt.shares_inputs or restart.shares_inputs,
+                )
             else:
                 return machine
 
@@ -98,12 +102,12 @@ class Reruns:
         self, first: Machine, make: Callable[[Machine], _Watcher], seconds: float | None = None
     ) -> Iterator[tuple[Machine, _Watcher]]:
         _restore_outputs(first)
-        attempt = replace(first.attempt, copies_tensors=True, cpu_seconds=seconds)
+        attempt = replace(_seeing_flags(first), cpu_seconds=seconds)
         machine = Machine(self._chip, self._resolve, attempt)
         watcher = machine.watcher = make(machine)
         try:
             # An old value may lead a kernel anywhere.
-            with suppress(Unsupported):
+            with suppress(Unsupported, Restart):
                 self._run_once(machine)
             yield machine, watcher
         finally:
@@ -113,14 +117,24 @@ class Reruns:
         with self._watched_run(first, partial(Probe, trial), seconds) as (_, probe):
             return probe
 
+    def _possible_flags(self, first: Machine) -> dict[int, Array]:
+        attempt = _seeing_flags(first)
+        if attempt.shares_inputs == first.attempt.shares_inputs:
+            return possible_flags(first)
+        _restore_outputs(first)
+        machine = self._run(attempt)
+        machine.release()
+        return possible_flags(machine)
+
     def _with_hand_offs(
         self, first: Machine, findings: list[Finding], shared: Iterator[SharedBytes], seconds: float
     ) -> tuple[list[Finding], Iterator[SharedBytes]]:
         """Leaves out the shared bytes that flags hand over from one core to another."""
-        flags = possible_flags(first)
-        if not flags or any(finding.code == "timeout" for finding in findings):
+        if any(finding.code == "timeout" for finding in findings):
             return findings, shared
         with _results_kept(first):
+            if not (flags := self._possible_flags(first)):
+                return findings, shared
             polls, flags = find_polls(flags, partial(self._probe, first, seconds))
             if not polls:
                 return findings, shared
@@ -192,6 +206,12 @@ class Reruns:
             if changed.any():
                 return "the output changes"
         return None
+
+
+def _seeing_flags(first: Machine) -> Attempt:
+    has_written_input = any(buffer.role == "input" and buffer.writes for buffer in first.globals)
+    shares_inputs = first.attempt.shares_inputs or has_written_input
+    return replace(first.attempt, copies_tensors=True, shares_inputs=shares_inputs)
 
 
 def _check_tensors(machine: Machine) -> None:

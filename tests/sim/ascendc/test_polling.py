@@ -49,6 +49,10 @@ STYLES = {
     "counted copies": (ADD, f"int n = 0; do {{ ++n; {FETCH} }} while (!word.GetValue(0));"),
     "limited tries": (SET, "for (int i = 0; i < 5000 && flags.GetValue(0) != 1; ++i) {}"),
     "a write in the loop": (SET, "do flags.SetValue(64, 1); while (flags.GetValue(0) != 1);"),
+    "many calls for each try": (
+        SET,
+        f"while (!flags.GetValue(0)) for (int i = 0; i < 200; ++i) {DRAIN}",
+    ),
     "references": ("flags(0) = 1;", "while (flags(0) != 1) {}"),
     "a write through a pointer": ("*(int32_t *)y = 1;", WAIT),
 }
@@ -123,6 +127,16 @@ def test_flag_that_is_never_cleared_gets_a_warning(run, reader):
     assert (warning.code, warning.severity) == ("uninitialized", "warning")
     assert warning.line == SUITE.line(NOT_CLEARED)
     np.testing.assert_array_equal(z, X)
+
+
+IN_AN_INPUT = add(late_data(SET, f"{WAIT} flags.SetValue(0, 0);"))
+
+
+@pytest.mark.parametrize("reader", [0, 1])
+def test_flag_in_an_input_that_is_left_as_it_was(run, reader):
+    assert_right(*launch(run, IN_AN_INPUT, reader, repaired=True, in_place=[]))
+    result, _ = launch(run, IN_AN_INPUT, reader, in_place=[])
+    assert_one_error(result, SUITE.line(IN_AN_INPUT), "race", "of the workspace")
 
 
 OWN_BARRIER = add(f"""

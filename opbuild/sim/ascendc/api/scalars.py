@@ -28,6 +28,7 @@ def _access(
     session: Session, handle: int, size: int, writes: bool, place: Value, spare: Value
 ) -> int:
     """Gives 1 if the kernel may now do the access itself."""
+    _check_inputs_are_not_polled()
     if handle and session.together is not None:
         buffer = session.on_chip.buffer_of(handle)
         _access_together(session, session.together, buffer, size, writes, place, spare)
@@ -58,6 +59,11 @@ def _access(
         run_and_report(session.machine, order.hazards, nothing, None)
     (_store if writes else _load)(session, view, offset, size, spare)
     return 0
+
+
+def _check_inputs_are_not_polled() -> None:
+    if wire.shared.polls_input:
+        raise Restart(shares_inputs=True)
 
 
 def _access_together(
@@ -130,6 +136,7 @@ def _load(session: Session, view: NativeView, offset: int, size: int, spare: Val
 @immediate(FAMILY, "opbuild::RawRead(Word address, Word size)", serving=Serving.ALONE)
 def _raw_read(session: Session, address: Value, size: Value) -> None:
     """The kernel is about to read global memory that another core could write."""
+    _check_inputs_are_not_polled()
     (view, offset), machine = session.arena.locate(address.get()), session.machine
     session.arena.move_in(view)
     view.open_for_pointer(offset, offset + size.get(), machine.site)

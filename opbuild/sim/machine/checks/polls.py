@@ -30,6 +30,8 @@ def possible_flags(machine: Machine) -> dict[int, Array]:
     site_of_author = np.array([sites[author.site] for author in machine.authors.all], np.int64)
     found = {}
     for number, buffer in enumerate(machine.globals):
+        if not buffer.logs_reads:
+            continue
         starts, ends, authors = buffer.reads.rows().T
         starts, ends = starts.clip(max=buffer.size_bytes), ends.clip(max=buffer.size_bytes)
         readers = site_of_author[authors]
@@ -84,7 +86,7 @@ class Probe:
         self._machine = machine
         self._watched: dict[Buffer, WatchedBytes] = {}
         self._views: dict[Buffer, _Views] = {}
-        self._epoch = -1
+        self._core, self._epoch = 0, -1
         self._held: Counter[tuple[Site, int, int]] = Counter()
         self._freed: set[Site] = set()
         # Native code reads memory itself, so old values lie there until it comes back.
@@ -92,6 +94,9 @@ class Probe:
 
     def begin_turn(self) -> None:
         self._put_back()
+        for watched in self._watched.values():
+            self._note_write(watched, watched.changed_unseen())
+        self._core = self._machine.core.index
         if self._epoch != self._machine.core.barriers_passed:
             self._epoch = self._machine.core.barriers_passed
             self._watched = self._watched or watch(self._machine, self._trial.flags)
@@ -99,15 +104,14 @@ class Probe:
 
     def catch_up(self) -> None:
         self._put_back()
-        for watched in self._watched.values():
-            self._note_write(watched, watched.changed_unseen())
 
     def before_read(self, buffer: Buffer, start: int, pattern: Pattern) -> None:
         self._put_back()
         watched = self._watched.get(buffer)
         if watched is None or not len(places := watched.places(start, pattern)):
             return
-        site, core, trial = self._machine.site, self._machine.core.index, self._trial
+        self._note_write(watched, places[watched.in_memory(places) != watched.values[places]])
+        site, core, trial = self._machine.site, self._core, self._trial
         self.reads[site] += 1
         key = site, self._machine.globals.index(watched.buffer)
         if key not in self.touched:
@@ -156,7 +160,7 @@ class Probe:
     def _note_write(self, watched: WatchedBytes, places: Array) -> None:
         if len(places):
             watched.note_write(places)
-            view = self._views[watched.buffer].of_core[self._machine.core.index]
+            view = self._views[watched.buffer].of_core[self._core]
             view[places] = watched.values[places]
 
     def _put_back(self) -> None:

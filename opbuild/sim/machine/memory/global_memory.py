@@ -212,7 +212,8 @@ class GlobalBuffer(Buffer):
     @property
     def logs_reads(self) -> bool:
         """Reads of an input cannot race until something writes it."""
-        return self.role != "input" or bool(self.writes) or self.is_checked
+        is_shared = self.role != "input" or self.machine.attempt.shares_inputs
+        return is_shared or bool(self.writes) or self.is_checked
 
     def write_back(self) -> None:
         if self.array is None or self.role == "input":

@@ -90,6 +90,8 @@ struct Wire {
   uint64_t defers;
   // Native reads of global memory that may still go over known bytes. A poll must come back.
   int64_t rereads_left;
+  // Whether the core has done nothing but read the same few elements of inputs for a long time.
+  uint64_t polls_input;
   // The two sections that hold the running core's globals, as addresses.
   Run globals[2];
   Seat *seats;
@@ -132,5 +134,7 @@ Mask Masked(bool sets_mask, const uint64_t *words);
 // The element, if the scalar unit may touch it without asking. A write counts as done.
 void *Reach(Region *region, uint64_t offset, uint64_t size, bool writes);
 Region *RegionAt(const void *address);
+// Counts a read of an input, and gives `wire->polls_input` when that has just been set.
+bool IsInputPolled(const void *address);
 
 }  // namespace opbuild
