@@ -13,7 +13,8 @@ from opbuild.sim.machine.numbers.saturation import Saturating, watching_overflow
 from opbuild.sim.machine.numbers.ufuncs import quickened
 from opbuild.sim.machine.operations.table import instructions
 
-ROW = LONG_ELEMENTS // 2
+# A row is short, and two are long.
+ROW = 1 << LONG_ELEMENTS.bit_length() - 1
 EVERY_HALF = np.arange(1 << 16, dtype=np.uint16).view(np.float16).reshape(-1, ROW)
 ROUNDINGS = ["round", "floor", "ceil", "away-zero", "to-zero"]
 

@@ -13,7 +13,7 @@ from opbuild.model.soc import Chip
 from opbuild.sim.machine.faults import Fault, require
 from opbuild.sim.machine.memory.patterns import BLOCK_BYTES, BYTE, contiguous, strided
 from opbuild.sim.machine.memory.taint import combined, per_element
-from opbuild.sim.machine.numbers.arrays import LONG_ELEMENTS, TakesOut, blend
+from opbuild.sim.machine.numbers.arrays import TakesOut, blend
 from opbuild.sim.machine.numbers.conversion import Array
 from opbuild.sim.machine.numbers.ufuncs import calculate
 from opbuild.sim.machine.operations.computation import Computation
@@ -38,6 +38,7 @@ from opbuild.sim.machine.operations.table import (
 )
 
 MASK_REGISTER_BYTES = 16
+_FEW_REPEATS = 32
 
 COMPARISONS = {
     "lt": np.less,
@@ -51,7 +52,7 @@ COMPARISONS = {
 
 def _pack(bits: Array) -> Array:
     """The last axis fills whole bytes. Many repeats are packed in less time as one."""
-    if bits.size < LONG_ELEMENTS:
+    if bits.size <= _FEW_REPEATS * bits.shape[-1]:
         return np.packbits(bits, axis=-1, bitorder="little")
     return np.packbits(bits, bitorder="little").reshape(*bits.shape[:-1], -1)
 

@@ -1,13 +1,13 @@
 """Conversion between dtypes on the vector unit."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from opbuild.model.soc import Chip
 from opbuild.sim.machine.faults import Fault, require
+from opbuild.sim.machine.numbers.arrays import TakesOut
 from opbuild.sim.machine.numbers.conversion import Array, Rounding, convert
 from opbuild.sim.machine.numbers.functions import to_whole_numbers
 from opbuild.sim.machine.operations.lanes import (
@@ -52,7 +52,7 @@ def converter(source: str, target: str, mode: Any) -> Callable[[Array], Array]:
     rounding: Rounding = "round" if mode == "none" else mode
     if source == target:
         return to_whole_numbers(rounding)
-    return partial(convert, dtype=target, rounding=rounding)
+    return TakesOut(convert, dtype=target, rounding=rounding)
 
 
 def _check_operands(types: OperandTypes, parameters: Mapping[str, Any]) -> tuple[str, str]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 # With fewer elements, the further calls of a quicker way cost more than they save.
-LONG_ELEMENTS = 4096
+LONG_ELEMENTS = 3072
 # So much of an operand fits the second level of cache, with several temporaries twice as wide.
 _PIECE_BYTES = 96 * 1024
 
@@ -50,7 +50,7 @@ def blend(mask: Array, first: Array, second: Array, out: Array | None = None) ->
 def in_pieces(compute: Callable[..., Array], *operands: Array, out: Array | None = None) -> Array:
     """Runs an elementwise function on a few rows at a time, so that temporaries stay in cache.
 
-    `compute` takes `out`. Without one, the result has the dtype of the first operand.
+    `compute` takes `out`, and its result has the dtype of the first operand.
     """
     first = operands[0]
     if first.nbytes <= _PIECE_BYTES:

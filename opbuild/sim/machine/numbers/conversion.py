@@ -41,7 +41,12 @@ def float_limits(dtype: NumpyDType) -> Any:
 
 
 def convert(
-    values: Array, dtype: str | NumpyDType, rounding: Rounding = "round", *, saturate: bool = True
+    values: Array,
+    dtype: str | NumpyDType,
+    rounding: Rounding = "round",
+    *,
+    saturate: bool = True,
+    out: Array | None = None,
 ) -> Array:
     """`values` as `dtype`, rounded once.
 
@@ -52,10 +57,12 @@ def convert(
     target = numpy_dtype(dtype) if isinstance(dtype, str) else dtype
     values = np.asarray(values)
     if values.dtype == target or target.kind == "b":
-        return values.astype(target)
+        return delivered(values.astype(target), out)
     if values.size >= LONG_ELEMENTS and _is_worth_a_table(values.dtype, target):
-        return _table(values.dtype, target, rounding, saturate)(values)
-    return _converted(values, target, rounding, saturate)
+        return delivered(_table(values.dtype, target, rounding, saturate)(values), out)
+    if out is not None and _is_exact_float(values.dtype, target):
+        return delivered(values, out)
+    return delivered(_converted(values, target, rounding, saturate), out)
 
 
 def _converted(values: Array, target: NumpyDType, rounding: Rounding, saturate: bool) -> Array:
@@ -94,19 +101,19 @@ def _common_range(source: NumpyDType, target: NumpyDType) -> tuple[Any, Any]:
     return source.type(max(ours.min, theirs.min)), source.type(min(ours.max, theirs.max))
 
 
-def round_to_integral(values: Array, rounding: Rounding) -> Array:
-    """Whole numbers, in a float dtype of at least 32 bits."""
+def round_to_integral(values: Array, rounding: Rounding, out: Array | None = None) -> Array:
+    """Whole numbers, in a float dtype of at least 32 bits unless they go to `out`."""
     wide = values.astype(np.float32) if values.itemsize < 4 else values
-    return _INTEGRAL[rounding](wide)
+    return _INTEGRAL[rounding](wide, out)
 
 
-def _ties_outward(values: Array) -> Array:
+def _ties_outward(values: Array, out: Array | None) -> Array:
     # With exactly one half, the sum would round up for the last value below a tie.
     almost_half = np.nextafter(values.dtype.type(0.5), 0)
-    return np.asarray(np.trunc(values + np.copysign(almost_half, values)))
+    return np.asarray(np.trunc(values + np.copysign(almost_half, values), out))
 
 
-_INTEGRAL: dict[Rounding, Callable[[Array], Array]] = {
+_INTEGRAL: dict[Rounding, Callable[[Array, Array | None], Array]] = {
     "round": np.rint,
     "floor": np.floor,
     "ceil": np.ceil,

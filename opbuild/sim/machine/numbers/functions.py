@@ -56,18 +56,20 @@ def rounded_once(
 
 
 @cache
-def to_whole_numbers(rounding: Rounding) -> Callable[[Array], Array]:
+def to_whole_numbers(rounding: Rounding) -> TakesOut:
     """Every step is exact, so float32 needs no wider float."""
 
     def in_own_dtype(values: Array) -> Array:
-        return round_to_integral(values, rounding).astype(values.dtype, copy=False)
+        return round_to_integral(values, rounding).astype(values.dtype)
 
-    def compute(values: Array) -> Array:
+    def compute(values: Array, out: Array | None = None) -> Array:
         if values.size >= LONG_ELEMENTS and values.dtype == HALF:
-            return looked_up(in_own_dtype, values)
-        return in_own_dtype(values)
+            return looked_up(in_own_dtype, values, out)
+        if out is None:
+            return in_own_dtype(values)
+        return round_to_integral(values, rounding, out)
 
-    return compute
+    return TakesOut(compute)
 
 
 @TakesOut

@@ -104,11 +104,13 @@ def element_numbers(
 
 
 def padded(values: Array, length: int, filler: float, places: Array | None = None) -> Array:
-    """Lengthens the last axis. The values go to its start, or to `places`."""
+    """Lengthens the last axis. The values go to its start, or to `places`, which rise."""
     if values.shape[-1] == length:
         return values
-    full = np.full((*values.shape[:-1], length), filler, values.dtype)
-    full[..., slice(values.shape[-1]) if places is None else places] = values
+    count = values.shape[-1]
+    full = np.empty((*values.shape[:-1], length), values.dtype)
+    full.fill(filler)
+    full[..., slice(count) if places is None or places[-1] == count - 1 else places] = values
     return full
 
 
