@@ -12,7 +12,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 
@@ -33,7 +32,6 @@ from opbuild.sim.machine.numbers.conversion import Array
 from opbuild.sim.source import SourceLine
 
 Program = Callable[[Machine], None]
-_Watcher = TypeVar("_Watcher", bound=Watcher)
 
 
 class Reruns:
@@ -63,9 +61,10 @@ class Reruns:
         finally:
             machine.release()
 
-    def _run(self, attempt: Attempt) -> Machine:
+    def _run(self, attempt: Attempt, watch: Callable[[Machine], Watcher] | None = None) -> Machine:
         while True:
             machine = Machine(self._chip, self._resolve, attempt)
+            machine.watcher = watch(machine) if watch else None
             try:
                 self._run_once(machine)
             except Restart as restart:
@@ -97,25 +96,18 @@ class Reruns:
         machine.release()
         return machine.findings.all()
 
-    @contextmanager
-    def _watched_run(
-        self, first: Machine, make: Callable[[Machine], _Watcher], seconds: float | None = None
-    ) -> Iterator[tuple[Machine, _Watcher]]:
-        _restore_outputs(first)
-        attempt = replace(_seeing_flags(first), cpu_seconds=seconds)
-        machine = Machine(self._chip, self._resolve, attempt)
-        watcher = machine.watcher = make(machine)
-        try:
-            # An old value may lead a kernel anywhere.
-            with suppress(Unsupported, Restart):
-                self._run_once(machine)
-            yield machine, watcher
-        finally:
-            machine.release()
-
     def _probe(self, first: Machine, seconds: float, trial: Trial) -> Probe:
-        with self._watched_run(first, partial(Probe, trial), seconds) as (_, probe):
-            return probe
+        probes: list[Probe] = []
+
+        def watch(machine: Machine) -> Probe:
+            probes.append(Probe(trial, machine))
+            return probes[-1]
+
+        _restore_outputs(first)
+        # An old value may lead a kernel anywhere.
+        with suppress(Unsupported):
+            self._run(replace(_seeing_flags(first), cpu_seconds=seconds), watch).release()
+        return probes[-1]
 
     def _possible_flags(self, first: Machine) -> dict[int, Array]:
         attempt = _seeing_flags(first)
@@ -144,9 +136,11 @@ class Reruns:
             left: list[SharedBytes] = []
             # A poll orders all that it sees, so two schedules try to let each see the least.
             for hurries in (True, False):
-                make = partial(HandOffs, watched, polls, hurries)
-                with self._watched_run(first, make) as (run, hand_offs):
-                    left += find_shared_bytes(run.globals, run.authors, hand_offs.unordered)
+                _restore_outputs(first)
+                run = self._run(_seeing_flags(first), partial(HandOffs, watched, polls, hurries))
+                assert isinstance(run.watcher, HandOffs)
+                left += find_shared_bytes(run.globals, run.authors, run.watcher.unordered)
+                run.release()
                 known = {(finding.severity, *_place(finding)) for finding in findings}
                 findings += [f for f in run.findings.all() if (f.severity, *_place(f)) not in known]
         return findings, iter(left)

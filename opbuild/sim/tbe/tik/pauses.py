@@ -83,10 +83,12 @@ def _loops_that_may_poll(body: Sequence[Statement]) -> set[Statement]:
     written = {
         t for part in walk(body) for t, _, writes in uses(part) if writes and t.space == "GM"
     }
+    # Only a compiled loop reports that it changes its own end.
+    kept_whole = set(walk([loop for loop in exits if assigns_its_end(loop)]))
     return {
         loop
         for loop in exits
-        if not assigns_its_end(loop)
+        if loop not in kept_whole
         and any(t in written and not writes for s in walk(loop.body) for t, _, writes in uses(s))
     }
 
