@@ -6,7 +6,7 @@ import numpy as np
 
 from opbuild.model.tolerance import Tolerance, is_inexact
 from opbuild.sim.kernel import Array
-from opbuild.testing.comparison.floats import FloatErrors, Reference
+from opbuild.testing.comparison.floats import FloatErrors, Reference, doubtful_positions
 from opbuild.testing.comparison.values import distances, rounded, span
 
 
@@ -29,12 +29,16 @@ def compare(
 ) -> Comparison:
     """`expected` need not be rounded. `narrowed_to` is a float type that a Cast went through."""
     with np.errstate(all="ignore"):
-        nearest = rounded(expected, dtype)
-        at = np.flatnonzero(actual != nearest)
-        if not (len(at) and is_inexact(dtype)):
+        if not is_inexact(dtype):
+            nearest = rounded(expected, dtype)
+            at = np.flatnonzero(actual != nearest)
             at = _wrong_integers(actual, nearest, at, stated, reference)
             return Comparison(_marked(actual, at))
-        errors = FloatErrors(actual, expected, at, narrowed_to or dtype, stated, reference)
+        precision = narrowed_to or dtype
+        at = doubtful_positions(actual, expected, dtype, precision, stated)
+        if not len(at):
+            return Comparison(_marked(actual, at))
+        errors = FloatErrors(actual, expected, at, precision, stated, reference)
         if len(at := errors.wrong()) or stated is not None:
             return Comparison(_marked(actual, at))
         at, cancelled = errors.refused_by_standard()

@@ -25,6 +25,14 @@ _CAP_STEPS = 32
 _SHARE = 0.01
 
 
+def well_within_standard(errors: Array, sizes: Array, dtype: str) -> Array:
+    """Marks the errors that `beyond_standard` never counts, whatever the others are."""
+    standard = _STANDARDS.get(dtype)
+    if standard is None:
+        return np.ones(errors.shape, bool)
+    return np.asarray(errors <= np.minimum(standard.atol + standard.rtol * sizes, standard.cap))
+
+
 def beyond_standard(
     errors: Array, sizes: Array, dtype: str, total: int, terms: Array | None = None
 ) -> Array:

@@ -9,8 +9,8 @@ import numpy as np
 from opbuild.model.tolerance import Tolerance
 from opbuild.sim.kernel import Array
 from opbuild.sim.machine.numbers.conversion import float_limits
-from opbuild.testing.comparison.acceptance import beyond_standard
-from opbuild.testing.comparison.values import as_floats, span
+from opbuild.testing.comparison.acceptance import beyond_standard, well_within_standard
+from opbuild.testing.comparison.values import as_floats, distances, rounded, span
 
 # A float may be off by tolerance * (its own size + the size of the terms that it is made of).
 # That for bfloat16 is few of its steps, because kernels compute it in float32.
@@ -33,6 +33,8 @@ NEGLIGIBLE = 2.0**-64
 _TRIALS_BEFORE_GIVING_UP = 3
 _TOO_MANY_FOR_CHANCE = 32
 
+_CHUNK_ELEMENTS = 2**16
+
 
 class Reference(Protocol):
     """What rounding can do to one expected tensor."""
@@ -47,8 +49,28 @@ class Reference(Protocol):
         """The other results that rounding before a comparison or a `floor` can give."""
 
 
+def doubtful_positions(
+    actual: Array, expected: Array, dtype: str, precision: str, stated: Tolerance | None
+) -> Array:
+    """Leaves out the elements that are right by any measure, which most often are nearly all.
+
+    It goes chunk by chunk, since `FloatErrors` takes ten times the memory of a float32.
+    """
+    rtol, _, _ = _amounts(TOLERANCES[precision], stated)
+    largest = float(float_limits(actual.dtype).max)
+    actual, expected = actual.reshape(-1), expected.reshape(-1)
+    positions = [np.zeros(0, np.intp)]
+    for start in range(0, len(actual), _CHUNK_ELEMENTS):
+        got, wanted = (each[start : start + _CHUNK_ELEMENTS] for each in (actual, expected))
+        at = np.flatnonzero(got != rounded(wanted, dtype))
+        errors, sizes = distances(got[at], wanted[at]), np.abs(as_floats(wanted[at]))
+        is_close = (errors <= rtol * sizes) & (sizes <= largest)
+        positions.append(start + at[~(is_close & well_within_standard(errors, sizes, precision))])
+    return np.concatenate(positions)
+
+
 class FloatErrors:
-    """The elements `at` which the result is not the nearest value to the expected one."""
+    """Judges the elements `at` the `doubtful_positions`."""
 
     def __init__(
         self,
