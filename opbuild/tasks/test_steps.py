@@ -22,7 +22,7 @@ from opbuild.tasks.step import OWN_CODE, Done, Step
 from opbuild.tasks.tools import simulation_facts
 
 if TYPE_CHECKING:
-    from opbuild.testing.bench import Bench
+    from opbuild.testing.context import TestContext
     from opbuild.testing.debugging.runner import DebugOptions
     from opbuild.testing.runner import Runner
 
@@ -89,7 +89,7 @@ class RunTests(Step):
         from opbuild.testing.suite import run_suite
 
         runner = self._runner()
-        results = [result for bench in self._benches() for result in run_suite(bench, runner)]
+        results = [result for context in self._contexts() for result in run_suite(context, runner)]
         command = ["doit", self.name, *self.session.invocation.spelt(["seed"])]
         read = self.session.input_names(runner.files_read, runner.probes)
         return report_of(self.root, command, results), read
@@ -125,9 +125,9 @@ class RunTests(Step):
                 read.append(f"{UNSEEN}a worker whose files or variables differ from these")
         return merged(parts), read
 
-    def _benches(self) -> Iterator[Bench]:
+    def _contexts(self) -> Iterator[TestContext]:
         from opbuild.model.project import Project
-        from opbuild.testing.bench import Bench
+        from opbuild.testing.context import TestContext
         from opbuild.testing.oput.jobs import undeclared_operators
         from opbuild.testing.plan import Selection
 
@@ -137,7 +137,7 @@ class RunTests(Step):
             operators = undeclared_operators(self.root, catalog.context, self.folder)
         installed = self.root / places.installed_vendor(catalog.settings.vendor)
         for operator in operators:
-            yield Bench(
+            yield TestContext(
                 root=self.root,
                 project=Project(catalog.settings, (operator,)),
                 suite=suite,

@@ -6,7 +6,7 @@ from typing import Protocol, runtime_checkable
 from opbuild.model.diagnostic import Finding, Location
 from opbuild.reports.results import CaseResult
 from opbuild.runtime.failure import blame
-from opbuild.testing.bench import Bench
+from opbuild.testing.context import TestContext
 from opbuild.testing.runner import Runner
 from opbuild.workers.outcome import Outcome
 
@@ -16,7 +16,7 @@ class AnyCaseJob(Protocol):
     """Runs one case."""
 
     @property
-    def bench(self) -> Bench: ...
+    def context(self) -> TestContext: ...
 
     @property
     def location(self) -> Location:
@@ -34,7 +34,7 @@ def results_of(jobs: Sequence[AnyCaseJob], runner: Runner) -> list[CaseResult]:
 def result_of(job: AnyCaseJob, outcome: Outcome) -> CaseResult:
     result: CaseResult = outcome.value
     if outcome.failure is not None:
-        result = job.verdict([blame(outcome, job.bench.root, job.location)], completed=False)
+        result = job.verdict([blame(outcome, job.context.root, job.location)], completed=False)
     if outcome.output:
         result["output"] = outcome.output
     return result

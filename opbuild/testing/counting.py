@@ -8,7 +8,7 @@ from opbuild.reports.results import CaseResult, KernelWork, case_title
 from opbuild.sim import Result
 from opbuild.sim.aicpu import AicpuResult
 from opbuild.sim.work import Work
-from opbuild.testing.bench import Bench
+from opbuild.testing.context import TestContext
 from opbuild.testing.instruction_lines import instruction_spans
 
 
@@ -21,12 +21,12 @@ class CountedLaunch:
     written_bytes_per_block: tuple[int, ...] = ()
 
     def counted(
-        self, case: CaseResult, bench: Bench, source_of: Callable[[str], str]
+        self, case: CaseResult, context: TestContext, source_of: Callable[[str], str]
     ) -> KernelWork:
         work = self.work
         run, not_run = _by_file(work.lines_run()), _by_file(work.lines_not_run())
         for file, lines in run.items():
-            for span in instruction_spans(bench.root / file):
+            for span in instruction_spans(context.root / file):
                 is_run = not lines.isdisjoint(span)
                 (lines if is_run else not_run.setdefault(file, set())).add(span.start)
         counts = KernelWork(
@@ -36,7 +36,7 @@ class CountedLaunch:
             entry=self.entry,
             runs=1,
             peak_bytes={str(memory): int(size) for memory, size in work.peak_bytes.items()},
-            capacity_bytes=_capacities(bench.chips.find(case["soc"])),
+            capacity_bytes=_capacities(context.chips.find(case["soc"])),
             moved_bytes={route: int(size) for route, size in work.moved_bytes.items()},
             instructions={name: int(count) for name, count in work.instructions.items()},
             lanes_used=int(work.lanes_used),

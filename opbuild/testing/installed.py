@@ -12,7 +12,7 @@ from opbuild.model.operator import Kernel, Operator, SocConfig
 from opbuild.package import layout
 from opbuild.package.installed import installed_entry
 from opbuild.runtime.source_tree import KernelFile, SourceTree
-from opbuild.testing.bench import Bench
+from opbuild.testing.context import TestContext
 from opbuild.testing.failure import CaseFailure
 from opbuild.testing.missing_files import noting_needs
 
@@ -58,7 +58,7 @@ class InstalledPackage(SourceTree):
         return sources.get(installed) or super().source_of(operator, file)
 
 
-def files_of(bench: Bench) -> SourceTree:
-    if bench.installed is None:
-        return SourceTree(bench.root)
-    return InstalledPackage(bench.root, bench.installed)
+def files_of(context: TestContext) -> SourceTree:
+    if context.installed is None:
+        return SourceTree(context.root)
+    return InstalledPackage(context.root, context.installed)

@@ -9,12 +9,12 @@ from opbuild.runtime.ports import Arrays
 from opbuild.runtime.source_tree import SourceTree
 from opbuild.sim import Result
 from opbuild.testing import evidence
-from opbuild.testing.bench import Bench
+from opbuild.testing.context import TestContext
 from opbuild.testing.counting import counted_launch
 
 
-def registry_of(bench: Bench) -> Registry:
-    return registry_for(bench.project, bench.root, _show)
+def registry_of(context: TestContext) -> Registry:
+    return registry_for(context.project, context.root, _show)
 
 
 def execute(

@@ -11,7 +11,7 @@ from pathlib import Path
 from opbuild.model.diagnostic import Finding
 from opbuild.model.operator import HostCode
 from opbuild.runtime.source_tree import KernelFile
-from opbuild.testing.bench import Bench
+from opbuild.testing.context import TestContext
 from opbuild.workers import reads
 from opbuild.workers.user_modules import hidden_modules, is_installed, is_system
 
@@ -35,16 +35,16 @@ def noting_needs(kernel: KernelFile) -> Iterator[None]:
         yield
 
 
-def missing_files(bench: Bench) -> Iterator[Finding]:
+def missing_files(context: TestContext) -> Iterator[Finding]:
     """Those of the current job. UT has no package to lack them."""
-    if bench.installed is None:
+    if context.installed is None:
         return
-    host_files = _host_files(bench.root, bench.operator.host)
+    host_files = _host_files(context.root, context.operator.host)
     for file, (source, line) in sorted(reads.needs().items()):
-        if file in host_files or file in reads.written or not _is_missing(file, bench.installed):
+        if file in host_files or file in reads.written or not _is_missing(file, context.installed):
             continue
         message = (
-            f"{file.removeprefix(f'{bench.root}/')} is read from outside the installed package; "
+            f"{file.removeprefix(f'{context.root}/')} is read from outside the installed package; "
             "list it in `helpers` of the kernel, or in `host.files`, and name it by its path from "
             "the file that needs it"
         )

@@ -3,16 +3,16 @@
 from collections.abc import Callable
 
 from opbuild.reports.results import CaseResult
-from opbuild.testing.bench import Bench
 from opbuild.testing.cases.named_cases import run_named_cases
 from opbuild.testing.cases.node_cases import run_node_cases
+from opbuild.testing.context import TestContext
 from opbuild.testing.generated.jobs import run_generated_cases
 from opbuild.testing.msopst.jobs import run_msopst_files
 from opbuild.testing.oput.jobs import run_oput_files
 from opbuild.testing.runner import Runner
 
-# Each kind of test picks its own stages, and applies the bench's selection.
-_SOURCES: tuple[Callable[[Bench, Runner], list[CaseResult]], ...] = (
+# Each kind of test picks its own stages, and applies the context's selection.
+_SOURCES: tuple[Callable[[TestContext, Runner], list[CaseResult]], ...] = (
     run_named_cases,
     run_node_cases,
     run_oput_files,
@@ -21,6 +21,6 @@ _SOURCES: tuple[Callable[[Bench, Runner], list[CaseResult]], ...] = (
 )
 
 
-def run_suite(bench: Bench, runner: Runner) -> list[CaseResult]:
+def run_suite(context: TestContext, runner: Runner) -> list[CaseResult]:
     with runner.sharing_workers():
-        return [result for source in _SOURCES for result in source(bench, runner)]
+        return [result for source in _SOURCES for result in source(context, runner)]

@@ -7,27 +7,27 @@ from opbuild.model.diagnostic import Finding
 from opbuild.reports.results import CaseResult, FindingResult, place_of
 from opbuild.runtime.waivers import Waivers
 from opbuild.testing import evidence
-from opbuild.testing.bench import Bench
+from opbuild.testing.context import TestContext
 from opbuild.testing.failure import MappedFinding
 from opbuild.testing.installed import files_of
 from opbuild.testing.missing_files import missing_files
 
 
 def judged(
-    bench: Bench, clean: CaseResult, findings: Iterable[Finding], *, completed: bool
+    context: TestContext, clean: CaseResult, findings: Iterable[Finding], *, completed: bool
 ) -> CaseResult:
     """`clean` is the result that the case has if no finding is an error.
 
     A waiver cannot pass a case that was not `completed`, since nothing was compared. Nor can it
     pass one whose results differ from the expected ones.
     """
-    source_of = cache(partial(files_of(bench).source_of, bench.operator))
+    source_of = cache(partial(files_of(context).source_of, context.operator))
     result = clean.copy()
-    findings = (*findings, *missing_files(bench))
+    findings = (*findings, *missing_files(context))
     result["findings"] = [_as_result(finding, source_of) for finding in findings]
-    waived = _waive(bench, result["findings"], completed)
+    waived = _waive(context, result["findings"], completed)
     if launch := evidence.current().launch:
-        result["work"] = launch.counted(result, bench, source_of)
+        result["work"] = launch.counted(result, context, source_of)
     if errors := {each["code"] for each in result["findings"] if each["severity"] == "error"}:
         result["status"] = "unsupported" if errors == {"unsupported"} else "failed"
         result.pop("reason", None)
@@ -37,9 +37,9 @@ def judged(
     return result
 
 
-def _waive(bench: Bench, findings: list[FindingResult], completed: bool) -> set[str]:
+def _waive(context: TestContext, findings: list[FindingResult], completed: bool) -> set[str]:
     """Makes notes of the findings that a waiver covers, and gives their codes."""
-    waivers = Waivers(bench.project.settings, bench.operator)
+    waivers = Waivers(context.project.settings, context.operator)
     for finding in findings:
         if waivers.cover(place_of(finding), finding["severity"], completed=completed):
             finding["waived"], finding["severity"] = finding["severity"], "note"

@@ -8,9 +8,9 @@ import pytest
 from opbuild.spec.context import ProjectContext
 from opbuild.spec.folder import read_folder
 from opbuild.spec.project import load_project
-from opbuild.testing.bench import Bench
 from opbuild.testing.cases.named_cases import run_named_cases
 from opbuild.testing.cases.node_cases import run_node_cases
+from opbuild.testing.context import TestContext
 from opbuild.testing.msopst.jobs import run_msopst_files
 from opbuild.testing.oput.jobs import run_oput_files
 from opbuild.testing.runner import Runner
@@ -43,7 +43,7 @@ def first_job_bytes(root, source, cases, kernel_tail):
     suite = read_folder(root, ProjectContext(model.settings), FOLDER).suite
     installed = root / "installed" if source is run_msopst_files else None
     with pytest.raises(FirstJob) as first:
-        source(Bench(root, model, suite, installed=installed), InterceptingRunner(1, 10))
+        source(TestContext(root, model, suite, installed=installed), InterceptingRunner(1, 10))
     return len(pickle.dumps(first.value.args[0]))
 
 

@@ -11,9 +11,9 @@ from opbuild.registry.descriptions import tensors_of
 from opbuild.runtime.failure import RunFailure
 from opbuild.runtime.tbe_kernels import offered_columns
 from opbuild.sim import KernelError, Unsupported
-from opbuild.testing.bench import Bench
 from opbuild.testing.cases.planned import Offer, PlannedCase
 from opbuild.testing.cases.trial import inferred_operator
+from opbuild.testing.context import TestContext
 from opbuild.testing.failure import CaseFailure
 from opbuild.testing.installed import files_of
 from opbuild.testing.plan import Run
@@ -26,9 +26,9 @@ class _NoTable(Exception):
     """The kernel file has no `op_select_format`."""
 
 
-def ask_kernel(bench: Bench, runs: Sequence[Run]) -> Offer | None:
+def ask_kernel(context: TestContext, runs: Sequence[Run]) -> Offer | None:
     try:
-        answers = {run.column: _columns_for(bench, run) for run in runs}
+        answers = {run.column: _columns_for(context, run) for run in runs}
     except _NoTable:
         return None
     except (Unsupported, RunFailure) as error:
@@ -39,11 +39,11 @@ def ask_kernel(bench: Bench, runs: Sequence[Run]) -> Offer | None:
     return Offer(tuple(offered), tuple(column for column in answers if not answers[column]))
 
 
-def _columns_for(bench: Bench, run: Run) -> list[Column]:
+def _columns_for(context: TestContext, run: Run) -> list[Column]:
     """A table may depend on the dtypes that it is asked with, so each set of them is asked."""
     openings = dict.fromkeys(_filled(run.column, dtype) for dtype in _OPENING_DTYPES)
     for opening in openings:
-        table = _table(bench, run, opening)
+        table = _table(context, run, opening)
         if table is not None:
             break
     else:
@@ -54,32 +54,32 @@ def _columns_for(bench: Bench, run: Run) -> list[Column]:
     columns = []
     agreeing = [column for column in table if _agrees(run.column, column)]
     # The dtype of an optional input that is absent rules out no column.
-    present = _without_absent_inputs(bench, run)
+    present = _without_absent_inputs(context, run)
     for column in agreeing or [column for column in table if _agrees(present, column)]:
         dtypes = _dtypes(column)
         if dtypes not in tables:
-            answer = _table(bench, run, _as_declared(column, opening))
+            answer = _table(context, run, _as_declared(column, opening))
             tables[dtypes] = [column] if answer is None else answer
         columns += [each for each in tables[dtypes] if _dtypes(each) == dtypes]
     return columns
 
 
-def _without_absent_inputs(bench: Bench, run: Run) -> Column:
-    prototype = bench.operator.prototype
+def _without_absent_inputs(context: TestContext, run: Run) -> Column:
+    prototype = context.operator.prototype
     assert prototype is not None
     pairs = zip(prototype.inputs, run.column.inputs, strict=False)
     cells = (cell if tensor.name in run.case.inputs else Cell(None, None) for tensor, cell in pairs)
     return Column(tuple(cells), run.column.outputs)
 
 
-def _table(bench: Bench, run: Run, column: Column) -> list[Column] | None:
+def _table(context: TestContext, run: Run, column: Column) -> list[Column] | None:
     """None if the operator refuses the case in this column."""
     try:
-        op = inferred_operator(PlannedCase(bench, replace(run, column=column)))
+        op = inferred_operator(PlannedCase(context, replace(run, column=column)))
         config, kernel = op.resolve(run.soc).config, op.select_kernel(run.soc)
     except (OperatorError, CaseFailure):
         return None
-    chip, files = op.chips.find(run.soc), files_of(bench)
+    chip, files = op.chips.find(run.soc), files_of(context)
     if chip is None or kernel.mode not in ("dsl", "tik"):
         raise _NoTable
     try:

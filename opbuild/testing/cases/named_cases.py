@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from opbuild.reports.results import CaseResult
-from opbuild.testing.bench import Bench
 from opbuild.testing.case_jobs import result_of
 from opbuild.testing.cases.format_selection import plan_selected_runs
 from opbuild.testing.cases.planned import PlannedCase
+from opbuild.testing.context import TestContext
 from opbuild.testing.plan import Selection
 from opbuild.testing.runner import Runner
 
@@ -22,22 +22,22 @@ class CaseJob(PlannedCase, frozen=True):
         return run_trial(self)
 
 
-def run_named_cases(bench: Bench, runner: Runner) -> list[CaseResult]:
-    return run_cases([bench], runner)
+def run_named_cases(context: TestContext, runner: Runner) -> list[CaseResult]:
+    return run_cases([context], runner)
 
 
 def run_cases(
-    benches: Sequence[Bench], runner: Runner, max_timeouts: int | None = None
+    contexts: Sequence[TestContext], runner: Runner, max_timeouts: int | None = None
 ) -> list[CaseResult]:
-    """The benches are of one operator and share their selection."""
+    """The contexts are of one operator and share their selection."""
     planned, settled = [], []
-    for bench in benches:
-        its_runs, its_results = plan_selected_runs(bench, runner)
+    for context in contexts:
+        its_runs, its_results = plan_selected_runs(context, runner)
         planned += its_runs
         settled += its_results
-    selection = benches[0].selection if benches else Selection()
+    selection = contexts[0].selection if contexts else Selection()
     runs, results = selection.share(planned), list(selection.share(settled))
-    jobs = [CaseJob(bench.without_cases(), run) for bench, run in runs if not run.skipped]
+    jobs = [CaseJob(context.without_cases(), run) for context, run in runs if not run.skipped]
     results += [run.result("skipped", run.skipped) for _, run in runs if run.skipped]
     outcomes = runner.run_until_stuck(jobs, max_timeouts)
     for index, job in enumerate(jobs):

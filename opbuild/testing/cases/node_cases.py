@@ -15,33 +15,35 @@ from opbuild.registry.attributes import declared_value, host_default
 from opbuild.registry.plugins import MappedNode, PluginTable
 from opbuild.reports.results import ALL_CASES, CaseResult, case_result
 from opbuild.runtime.failure import error_at
-from opbuild.testing.bench import Bench
 from opbuild.testing.cases.named_cases import run_named_cases
+from opbuild.testing.context import TestContext
 from opbuild.testing.runner import Runner
 from opbuild.testing.verdict import judged
 
 
-def run_node_cases(bench: Bench, runner: Runner) -> list[CaseResult]:
-    if not bench.suite.nodes:
+def run_node_cases(context: TestContext, runner: Runner) -> list[CaseResult]:
+    if not context.suite.nodes:
         return []
-    table = PluginTable([bench.operator])
+    table = PluginTable([context.operator])
     cases: list[Case] = []
     settled: list[CaseResult] = []
-    for each in bench.suite.nodes:
+    for each in context.suite.nodes:
         node = replace(each.node, attrs=json.loads(each.attrs_json))
         try:
             mapped = table.map(node, _constants(each.data))
         except OperatorError as error:
             is_expected = each.error is not None and each.error in f"{error.code}: {error.message}"
             refusal = error_at(error.code, each.location, f"the node is declined: {error.message}")
-            settled += _settle(bench, each, [] if is_expected else [refusal])
+            settled += _settle(context, each, [] if is_expected else [refusal])
             continue
-        if findings := list(_check_attrs(bench, each, mapped)):
-            settled += _settle(bench, each, findings)
+        if findings := list(_check_attrs(context, each, mapped)):
+            settled += _settle(context, each, findings)
         else:
             cases.append(_as_case(each, mapped))
-    ran = run_named_cases(replace(bench, suite=replace(bench.suite, cases=tuple(cases))), runner)
-    return [*bench.selection.share(settled), *(r for r in ran if r["name"] != ALL_CASES)]
+    ran = run_named_cases(
+        replace(context, suite=replace(context.suite, cases=tuple(cases))), runner
+    )
+    return [*context.selection.share(settled), *(r for r in ran if r["name"] != ALL_CASES)]
 
 
 def _constants(data: dict[str, TensorData]) -> dict[str, list[int | float]]:
@@ -62,8 +64,8 @@ def _as_case(case: NodeCase, mapped: MappedNode) -> Case:
     return Case(case.name, case.location, inputs, mapped.attrs, error=case.error)
 
 
-def _check_attrs(bench: Bench, case: NodeCase, mapped: MappedNode) -> Iterator[Finding]:
-    for attr in (bench.operator.prototype or Prototype()).attrs:
+def _check_attrs(context: TestContext, case: NodeCase, mapped: MappedNode) -> Iterator[Finding]:
+    for attr in (context.operator.prototype or Prototype()).attrs:
         if attr.name in case.expected_attrs:
             actual = mapped.attrs.get(attr.name, host_default(attr))
             expected = declared_value(attr.type, case.expected_attrs[attr.name])
@@ -72,10 +74,10 @@ def _check_attrs(bench: Bench, case: NodeCase, mapped: MappedNode) -> Iterator[F
                 yield error_at("mismatch", case.location, message)
 
 
-def _settle(bench: Bench, case: NodeCase, findings: list[Finding]) -> Iterator[CaseResult]:
+def _settle(context: TestContext, case: NodeCase, findings: list[Finding]) -> Iterator[CaseResult]:
     """The results of a case that ends at the plugin, which is the same on every chip."""
-    operator = bench.operator
+    operator = context.operator
     for soc in (chip for config in operator.socs for chip in config.chips):
-        if bench.selection.has(bench.chips, soc, case.name, {}):
+        if context.selection.has(context.chips, soc, case.name, {}):
             clean = case_result(operator.type, soc, case.name)
-            yield judged(bench, clean, findings, completed=False)
+            yield judged(context, clean, findings, completed=False)

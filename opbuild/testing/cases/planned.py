@@ -6,25 +6,25 @@ from opbuild.model.diagnostic import Finding, Location
 from opbuild.model.info import Column
 from opbuild.model.record import Record
 from opbuild.reports.results import CaseResult
-from opbuild.testing.bench import Bench
+from opbuild.testing.context import TestContext
 from opbuild.testing.plan import Run
 from opbuild.testing.verdict import judged
 
 
 # Why a case is skipped that the kernel never got.
 class PlannedCase(Record, frozen=True):
-    bench: Bench
+    context: TestContext
     run: Run
 
     def verdict(self, findings: Iterable[Finding], *, completed: bool) -> CaseResult:
         clean = self.run.result("passed")
-        if self.bench.suite.golden is None and self.run.case.error is None:
+        if self.context.suite.golden is None and self.run.case.error is None:
             clean = self.run.result("unchecked", "there is no golden.py")
-        return judged(self.bench, clean, findings, completed=completed)
+        return judged(self.context, clean, findings, completed=completed)
 
     @property
     def location(self) -> Location:
-        config = self.bench.operator.config_for(self.run.family)
+        config = self.context.operator.config_for(self.run.family)
         assert config is not None
         return config.kernels[0].location
 

@@ -25,11 +25,11 @@ from opbuild.sim.machine.instructions.arithmetic import CLEARS_BY_ZERO
 from opbuild.testing import evidence
 from opbuild.testing.cases.data import make_array, random_source
 from opbuild.testing.cases.expectations import check_shapes, check_tiling
+from opbuild.testing.cases.expected_values import ExpectedValues
 from opbuild.testing.cases.golden import run_golden
 from opbuild.testing.cases.planned import PlannedCase
 from opbuild.testing.cases.unknown_dims import check_unknown_dims
 from opbuild.testing.comparison.traced import Prepare
-from opbuild.testing.expected_values import ExpectedValues
 from opbuild.testing.failure import CaseFailure, unsupported_at
 from opbuild.testing.installed import files_of
 from opbuild.testing.launches import execute, registry_of
@@ -77,10 +77,10 @@ def _judge_refusal(job: PlannedCase, findings: list[Finding]) -> list[Finding]:
 class Trial:
     def __init__(self, job: PlannedCase) -> None:
         self._job = job
-        self._bench = job.bench
+        self._context = job.context
         self._run = job.run
         self._case = job.run.case
-        self.op = registry_of(job.bench).create("test", job.run.op_type)
+        self.op = registry_of(job.context).create("test", job.run.op_type)
         self._prototype = self.op.declaration.prototype
         # Also the prefilled outputs for which the case has data. No kernel or golden changes them.
         self.inputs: Arrays = {}
@@ -100,7 +100,7 @@ class Trial:
         op, case = self.inferred(), self._case
         decided_by_kernel = [output for output in self._prototype.outputs if output.max_shape]
         sizes = {o.name: [a.size for a in self.golden.get(o.name, [])] for o in decided_by_kernel}
-        execution = execute(op, self._run.soc, files_of(self._bench), self.inputs, sizes)
+        execution = execute(op, self._run.soc, files_of(self._context), self.inputs, sizes)
         findings = list(execution.result.findings)
         if case.error is not None:
             if any(finding.code == "refused" for finding in execution.result.errors):
@@ -137,7 +137,7 @@ class Trial:
         prepare: Prepare | None = None,
         on_float_error: Callable[[str], None] | None = None,
     ) -> Arrays:
-        root, file = self._bench.root, self._bench.suite.golden
+        root, file = self._context.root, self._context.suite.golden
         if file is None or self._case.error is not None:
             return {}
         return run_golden(root, file, self.op, self.inputs, prepare, on_float_error)
@@ -153,7 +153,7 @@ class Trial:
             # The outputs are unfinished, and the error that stopped the kernel says why.
             evidence.note_ports("golden", self.golden)
             return []
-        tolerances = (*self._case.tolerance, *self._bench.suite.tolerance)
+        tolerances = (*self._case.tolerance, *self._context.suite.tolerance)
         values = ExpectedValues(self._case, tolerances, self.inputs, self.golden, self.rerun_golden)
         return list(values.check(self.op, execution))
 
@@ -180,14 +180,14 @@ class Trial:
 
     def _make_arrays(self, tensor: Tensor, dtype: str) -> list[Array]:
         random, sources = self._random_source(tensor.name), self._case.inputs[tensor.name]
-        arrays = [make_array(self._bench.root, data, dtype, random) for data in sources]
+        arrays = [make_array(self._context.root, data, dtype, random) for data in sources]
         self.inputs[tensor.name] = arrays
         return arrays
 
     def _random_source(self, tensor: str) -> np.random.Generator:
         if self._case.seed is not None:
             return random_source(self._case.seed, tensor)
-        return random_source(self._bench.seed, self.op.type, self._case.name, tensor)
+        return random_source(self._context.seed, self.op.type, self._case.name, tensor)
 
     def _set_outputs(self) -> None:
         for output, cell in zip(self._prototype.outputs, self._run.column.outputs, strict=False):

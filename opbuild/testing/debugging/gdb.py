@@ -11,7 +11,7 @@ from opbuild.testing.case_jobs import AnyCaseJob
 
 
 def gdb_command(root: Path, job: AnyCaseJob, program: Sequence[str]) -> list[str]:
-    operator = job.bench.operator
+    operator = job.context.operator
     kernels = [kernel for config in operator.socs for kernel in config.kernels]
     entries = {
         "Compute" if kernel.mode == "aicpu" else kernel.entry

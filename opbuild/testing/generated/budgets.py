@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from opbuild.model.cases import Case, Generation
 from opbuild.model.dtypes import DTYPES
-from opbuild.testing.bench import Bench
-from opbuild.testing.generated.plans import Budget, PlanJob
+from opbuild.testing.context import TestContext
+from opbuild.testing.generated.plans import Budget, PlanRequest
 from opbuild.testing.generated.space import shape_examples
 from opbuild.testing.plan import Run, Selection, plan_runs
 
@@ -27,24 +27,24 @@ def case_name(number: int) -> str:
     return f"{PREFIX}-{number:02}"
 
 
-def plan_jobs(bench: Bench) -> Iterator[PlanJob]:
-    kernel = next((kernel for config in bench.operator.socs for kernel in config.kernels), None)
+def plan_requests(context: TestContext) -> Iterator[PlanRequest]:
+    kernel = next((kernel for config in context.operator.socs for kernel in config.kernels), None)
     if kernel is None:
         return
     # No file has these cases, so what has no line of its own is reported at the kernel.
-    suite = replace(bench.suite, cases=(Case(PREFIX, kernel.location),))
+    suite = replace(context.suite, cases=(Case(PREFIX, kernel.location),))
     by_soc: dict[str, list[Run]] = {}
-    for run in plan_runs(bench.operator, suite, bench.chips, Selection()):
+    for run in plan_runs(context.operator, suite, context.chips, Selection()):
         if not run.skipped and all(cell.dtype for cell in run.column.inputs):
             by_soc.setdefault(run.soc, []).append(run)
-    examples = shape_examples(bench.operator, bench.suite)
+    examples = shape_examples(context.operator, context.suite)
     for runs in by_soc.values():
         number = 1
         for index, example in enumerate(examples):
             for run in runs:
-                budget = _budget(bench.suite.generation, runs, run)
+                budget = _budget(context.suite.generation, runs, run)
                 budget = _part_of(budget) if index else budget
-                yield PlanJob(bench, run, example, number, budget)
+                yield PlanRequest(context, run, example, number, budget)
                 number += budget.first_round + budget.aimed
 
 

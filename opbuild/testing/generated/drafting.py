@@ -13,7 +13,7 @@ from opbuild.registry import Instance, OperatorError, Registry, TensorDesc
 from opbuild.registry.descriptions import UNKNOWN_RANK, tensors_of
 from opbuild.registry.verification import verify
 from opbuild.runtime.ports import as_port
-from opbuild.testing.bench import Bench
+from opbuild.testing.context import TestContext
 from opbuild.testing.generated.domains import Range
 from opbuild.testing.generated.sketch import Sketch
 from opbuild.testing.generated.space import Space
@@ -24,16 +24,16 @@ from opbuild.testing.plan import Run
 class Drafter:
     """For one column on one chip, which `run` stands for."""
 
-    def __init__(self, bench: Bench, run: Run, space: Space) -> None:
+    def __init__(self, context: TestContext, run: Run, space: Space) -> None:
         self._run = run
         self._space = space
-        self._bounds = bench.suite.generation
-        self._registry = registry_of(bench)
+        self._bounds = context.suite.generation
+        self._registry = registry_of(context)
         # The bounds are evaluated as `let` names, and before `verify` has its say.
-        bounded = with_bounds(bench.operator, self._bounds)
+        bounded = with_bounds(context.operator, self._bounds)
         assert bounded.prototype is not None
         unchecked = replace(bounded, prototype=replace(bounded.prototype, checks=()), hooks=None)
-        self._calculator = Registry(replace(bench.project, operators=(unchecked,)))
+        self._calculator = Registry(replace(context.project, operators=(unchecked,)))
         self._at = run.case.location
         self._routes: dict[str, Hashable] = {}
         self._output_shapes: dict[str, list[Shape]] = {}

@@ -7,8 +7,8 @@ from pathlib import Path
 from opbuild.model.names import python_name
 from opbuild.model.operator import SocConfig
 from opbuild.model.prototype import Prototype
-from opbuild.testing.bench import Bench
 from opbuild.testing.cases.golden import parameter_names
+from opbuild.testing.context import TestContext
 from opbuild.testing.failure import CaseFailure
 
 _COMMENT = re.compile(r'//.*|/\*[\s\S]*?\*/|(?<!\S)# .*|"""[\s\S]*?"""')
@@ -35,26 +35,28 @@ class Hints:
     launches_when_empty: bool
 
 
-def read_hints(bench: Bench, config: SocConfig) -> Hints:
+def read_hints(context: TestContext, config: SocConfig) -> Hints:
     files = [file for kernel in config.kernels for file in (kernel.file, *kernel.helpers)]
-    code = _text_of(bench.root, [*files, *bench.operator.host.files])
-    golden = _text_of(bench.root, list(filter(None, [bench.suite.golden])))
-    prototype = bench.operator.prototype or Prototype()
+    code = _text_of(context.root, [*files, *context.operator.host.files])
+    golden = _text_of(context.root, list(filter(None, [context.suite.golden])))
+    prototype = context.operator.prototype or Prototype()
     fields = (field for k in config.kernels if k.tiling for field in k.tiling.fields)
     has_narrow_field = any(re.fullmatch(r"u?int(8|16)", field.dtype) for field in fields)
     sizes = (number for number in _numbers(code) if isinstance(number, int) and number in _SIZES)
     return Hints(
         tuple(_numbers(golden)[:_MOST_NUMBERS]),
-        tuple(o.name for o in prototype.prefilled if python_name(o.name) in _parameters(bench)),
+        tuple(o.name for o in prototype.prefilled if python_name(o.name) in _parameters(context)),
         tuple(sizes)[:_MOST_NUMBERS],
         has_narrow_field or bool(_NARROW.search(code)),
         "LaunchWithZeroEleOutputTensors(true)" in code,
     )
 
 
-def _parameters(bench: Bench) -> set[str]:
+def _parameters(context: TestContext) -> set[str]:
     try:
-        return parameter_names(bench.root, bench.suite.golden) if bench.suite.golden else set()
+        return (
+            parameter_names(context.root, context.suite.golden) if context.suite.golden else set()
+        )
     except CaseFailure:
         # The first case reports it.
         return set()

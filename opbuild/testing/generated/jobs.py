@@ -9,11 +9,11 @@ from msgspec.structs import replace
 
 from opbuild.reports.results import CaseResult, first_error_code
 from opbuild.runtime.failure import blame
-from opbuild.testing.bench import Bench
 from opbuild.testing.cases.named_cases import run_cases
-from opbuild.testing.generated.budgets import PREFIX, case_name, plan_jobs
+from opbuild.testing.context import TestContext
+from opbuild.testing.generated.budgets import PREFIX, case_name, plan_requests
 from opbuild.testing.generated.plan_jobs import DrawJob, ShrinkJob
-from opbuild.testing.generated.plans import Observation, Plan, PlanJob
+from opbuild.testing.generated.plans import Observation, Plan, PlanRequest
 from opbuild.testing.generated.refusals import (
     all_refused,
     is_refused,
@@ -23,20 +23,20 @@ from opbuild.testing.generated.refusals import (
 from opbuild.testing.plan import Selection
 from opbuild.testing.runner import Runner
 
-Planned = list[tuple[PlanJob, Plan]]
+Planned = list[tuple[PlanRequest, Plan]]
 
 _MAX_TIMEOUTS = 2
 
 
-def run_generated_cases(bench: Bench, runner: Runner) -> list[CaseResult]:
-    selection = bench.selection
+def run_generated_cases(context: TestContext, runner: Runner) -> list[CaseResult]:
+    selection = context.selection
     is_wanted = not selection.cases or any(name.startswith(PREFIX) for name in selection.cases)
-    if bench.installed is None or not is_wanted or bench.suite.generation.count == 0:
+    if context.installed is None or not is_wanted or context.suite.generation.count == 0:
         return []
     jobs = [
         job
-        for job in plan_jobs(bench)
-        if selection.has_chip(bench.chips, job.run.soc) and selection.has_variant(job.run.variant)
+        for job in plan_requests(context)
+        if selection.has_chip(context.chips, job.run.soc) and selection.has_variant(job.run.variant)
     ]
     planned = _planned(list(map(DrawJob, jobs)), runner)
     first = _Round(planned, selection, runner)
@@ -61,12 +61,12 @@ def run_generated_cases(bench: Bench, runner: Runner) -> list[CaseResult]:
 def _planned(jobs: Sequence[DrawJob], runner: Runner) -> Planned:
     planned = []
     for job, outcome in zip(jobs, runner.run(jobs) if jobs else [], strict=True):
-        root, at = job.origin.bench.root, job.origin.run.case.location
+        root, at = job.origin.context.root, job.origin.run.case.location
         planned.append((job.origin, outcome.value or Plan(objection=blame(outcome, root, at))))
     return planned
 
 
-def _wants_second_round(job: PlanJob, selection: Selection) -> bool:
+def _wants_second_round(job: PlanRequest, selection: Selection) -> bool:
     first = job.first_number + job.budget.first_round
     names = map(case_name, range(first, first + job.budget.aimed))
     return not selection.cases or not {PREFIX, *names}.isdisjoint(selection.cases)
@@ -81,12 +81,12 @@ class _Round:
         self._known: dict[tuple[str, str], list[CaseResult]] = {}
         self.results = self._run(planned, selection)
 
-    def has_failing_probe(self, job: PlanJob, plan: Plan) -> bool:
+    def has_failing_probe(self, job: PlanRequest, plan: Plan) -> bool:
         """Larger cases would then only show the same fault again, and slowly."""
         results = self._results_of(job, plan, plan.probes)
         return any(result["status"] == "failed" and not is_refused(result) for result in results)
 
-    def observations(self, job: PlanJob, plan: Plan) -> tuple[Observation, ...]:
+    def observations(self, job: PlanRequest, plan: Plan) -> tuple[Observation, ...]:
         sketches = {case.name: sketch for sketch, case in plan.drawn}
         return tuple(
             Observation(
@@ -100,7 +100,7 @@ class _Round:
             if (work := result.get("work")) and not first_error_code(result)
         )
 
-    def verdict_on_whole(self, job: PlanJob, plan: Plan) -> CaseResult | None:
+    def verdict_on_whole(self, job: PlanRequest, plan: Plan) -> CaseResult | None:
         """Only for a column in which nothing was compared."""
         if not plan.drawn:
             return without_cases(job, plan, self._runner)
@@ -116,27 +116,27 @@ class _Round:
             else None
         )
 
-    def _results_of(self, job: PlanJob, plan: Plan, names: Sequence[str]) -> list[CaseResult]:
+    def _results_of(self, job: PlanRequest, plan: Plan, names: Sequence[str]) -> list[CaseResult]:
         if missing := tuple(name for name in names if (job.run.soc, name) not in self._known):
             with self._runner.unwatched():
                 self._run([(job, plan)], Selection(cases=missing))
         return [result for name in names for result in self._known.get((job.run.soc, name), [])]
 
     def _run(self, planned: Planned, selection: Selection) -> list[CaseResult]:
-        benches = [_bench_of(job, plan, selection) for job, plan in planned if plan.drawn]
-        results = run_cases(benches, self._runner, max_timeouts=_MAX_TIMEOUTS) if benches else []
+        contexts = [_context_of(job, plan, selection) for job, plan in planned if plan.drawn]
+        results = run_cases(contexts, self._runner, max_timeouts=_MAX_TIMEOUTS) if contexts else []
         for result in results:
             self._known.setdefault((result["soc"], result["name"]), []).append(result)
         return results
 
 
-def _bench_of(job: PlanJob, plan: Plan, selection: Selection) -> Bench:
-    bench, run = job.bench, job.run
-    configs = (replace(c, chips=(run.soc,) * (c.soc == run.family)) for c in bench.operator.socs)
-    operator = replace(bench.operator, socs=tuple(configs))
-    suite = replace(bench.suite, cases=tuple(case for _, case in plan.drawn))
-    project = replace(bench.project, operators=(operator,))
-    return replace(bench, project=project, suite=suite, selection=selection)
+def _context_of(job: PlanRequest, plan: Plan, selection: Selection) -> TestContext:
+    context, run = job.context, job.run
+    configs = (replace(c, chips=(run.soc,) * (c.soc == run.family)) for c in context.operator.socs)
+    operator = replace(context.operator, socs=tuple(configs))
+    suite = replace(context.suite, cases=tuple(case for _, case in plan.drawn))
+    project = replace(context.project, operators=(operator,))
+    return replace(context, project=project, suite=suite, selection=selection)
 
 
 def _shrink_failures(planned: Planned, results: list[CaseResult], runner: Runner) -> None:

@@ -3,11 +3,11 @@
 from opbuild.model.record import Record
 from opbuild.reports.results import Shrunk
 from opbuild.testing.cases.planned import PlannedCase
-from opbuild.testing.generated.plans import Observation, Plan, PlanJob
+from opbuild.testing.generated.plans import Observation, Plan, PlanRequest
 
 
 class DrawJob(Record, frozen=True):
-    origin: PlanJob
+    origin: PlanRequest
     # For the second round: the first round's plan, and what its runs showed.
     earlier: Plan | None = None
     seen: tuple[Observation, ...] = ()
@@ -21,12 +21,12 @@ class DrawJob(Record, frozen=True):
                 return Planner(self.origin).plan()
             return Planner(self.origin, self.earlier.domains).aim(self.earlier, self.seen)
 
-        plan, findings = findings_of(PlannedCase(self.origin.bench, self.origin.run), draw)
+        plan, findings = findings_of(PlannedCase(self.origin.context, self.origin.run), draw)
         return plan or Plan(objection=findings[0])
 
 
 class ShrinkJob(Record, frozen=True):
-    origin: PlanJob
+    origin: PlanRequest
     plan: Plan
     code: str
 

@@ -17,7 +17,7 @@ from opbuild.testing.generated.domains import Domains
 from opbuild.testing.generated.drafting import Drafter
 from opbuild.testing.generated.hazards import Hazards, flavours_for
 from opbuild.testing.generated.hints import read_hints
-from opbuild.testing.generated.plans import Observation, Plan, PlanJob
+from opbuild.testing.generated.plans import Observation, Plan, PlanRequest
 from opbuild.testing.generated.screening import Screen
 from opbuild.testing.generated.sizes import Sizes
 from opbuild.testing.generated.sketch import Sketch
@@ -45,30 +45,30 @@ _PROBE_ELEMENTS, _PROBE_ROWS = 2000, 64
 
 
 class Planner:
-    def __init__(self, job: PlanJob, domains: Domains | None = None) -> None:
-        bench, run = job.bench, job.run
-        config = bench.operator.config_for(run.family)
+    def __init__(self, job: PlanRequest, domains: Domains | None = None) -> None:
+        context, run = job.context, job.run
+        config = context.operator.config_for(run.family)
         assert config is not None
         self._job = job
         self._is_tbe = any(kernel.mode in ("dsl", "tik") for kernel in config.kernels)
-        self._hints = read_hints(bench, config)
-        self.space = Space(bench.operator, bench.suite, config, run.column, job.shape_example)
-        self.drafter = Drafter(bench, run, self.space)
-        self._screen = Screen(bench, run, self.space, self.drafter, self._hints, domains)
+        self._hints = read_hints(context, config)
+        self.space = Space(context.operator, context.suite, config, run.column, job.shape_example)
+        self.drafter = Drafter(context, run, self.space)
+        self._screen = Screen(context, run, self.space, self.drafter, self._hints, domains)
 
-        identity = f"{bench.seed} {run.op_type} {run.soc} {run.variant}"
+        identity = f"{context.seed} {run.op_type} {run.soc} {run.variant}"
         self._chance = random.Random(zlib.crc32(identity.encode()))
         cells = (*run.column.inputs, *run.column.outputs)
         itemsize = next((DTYPES[cell.dtype].itemsize for cell in cells if cell.dtype), 4)
-        self._chip = bench.chips.find(run.soc)
+        self._chip = context.chips.find(run.soc)
         self._sizes = Sizes(self._chip, max(itemsize, 1), self.space.constants)
-        self._bounds = bench.suite.generation
+        self._bounds = context.suite.generation
         route = self.drafter.route
         self._strategies = Strategies(self.space, self._sizes, self._bounds, route, self._chance)
         self._tried: set[str] = set()
         # CANN calls neither tiling nor kernel when all outputs are empty, and the vendor's own
         # operators rely on that. Tiling in op.yaml is held to what op.yaml admits.
-        is_declared = "tiling" not in bench.operator.host.provides and all(
+        is_declared = "tiling" not in context.operator.host.provides and all(
             kernel.tiling or kernel.mode == "aicpu" for kernel in config.kernels
         )
         is_asked = self._bounds.empty or self._hints.launches_when_empty

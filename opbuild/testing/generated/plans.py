@@ -3,7 +3,7 @@
 from opbuild.model.cases import Case
 from opbuild.model.diagnostic import Finding
 from opbuild.model.record import Record
-from opbuild.testing.bench import Bench
+from opbuild.testing.context import TestContext
 from opbuild.testing.generated.domains import Domains
 from opbuild.testing.generated.sketch import Sketch
 from opbuild.testing.plan import Run
@@ -48,8 +48,8 @@ class Plan(Record, frozen=True):
     probes: tuple[str, ...] = ()
 
 
-class PlanJob(Record, frozen=True):
-    bench: Bench
+class PlanRequest(Record, frozen=True):
+    context: TestContext
     # The column and the chip. Its case stands for all of them.
     run: Run
     # The named case that shows how the inputs' shapes are related.

@@ -7,9 +7,9 @@ from msgspec.structs import replace
 from opbuild.model.cases import Case, TensorData
 from opbuild.model.diagnostic import Finding
 from opbuild.model.dtypes import DTYPES
-from opbuild.testing.bench import Bench
 from opbuild.testing.cases.planned import PlannedCase
 from opbuild.testing.cases.trial import Trial
+from opbuild.testing.context import TestContext
 from opbuild.testing.failure import CaseFailure
 from opbuild.testing.generated.domains import INDEX, LEVELS, Domain, Domains, domain_at, wider_than
 from opbuild.testing.generated.drafting import Drafter
@@ -36,19 +36,19 @@ _NO_INDEX = Domain((100_003, 100_003))
 class Screen:
     def __init__(
         self,
-        bench: Bench,
+        context: TestContext,
         run: Run,
         space: Space,
         drafter: Drafter,
         hints: Hints,
         domains: Domains | None,
     ) -> None:
-        self._bench = bench.without_cases()
+        self._context = context.without_cases()
         self._run = run
         self._space = space
         self._drafter = drafter
         self._hints = hints
-        self._slots = SlotMaker(run, space, drafter, bench.suite.generation, hints.values)
+        self._slots = SlotMaker(run, space, drafter, context.suite.generation, hints.values)
         self._dtypes = self._slots.dtypes
         # Settled on the first sketch for which there is usable data.
         self.domains = domains
@@ -88,7 +88,7 @@ class Screen:
         names = [
             n for n in self._dtypes if self._may_be_index(n) and domains.get(n, INDEX) == INDEX
         ]
-        prototype = self._bench.operator.prototype
+        prototype = self._context.operator.prototype
         if not (names and prototype and updated_tensors(prototype)):
             return case
         try:
@@ -98,7 +98,7 @@ class Screen:
             return case
 
     def _trial(self, case: Case) -> Trial:
-        return Trial(PlannedCase(self._bench, replace(self._run, case=case)))
+        return Trial(PlannedCase(self._context, replace(self._run, case=case)))
 
     def _attempts(self, sketch: Sketch, domains: Domains) -> Iterator[tuple[Inputs, bool]]:
         """Each with whether it has unusual values."""
@@ -130,7 +130,7 @@ class Screen:
             )
             return any(self._is_usable(case, is_unusual=False) for case in cases)
 
-        free = [name for name in self._dtypes if name not in self._bench.suite.generation.ranges]
+        free = [name for name in self._dtypes if name not in self._context.suite.generation.ranges]
         starts = [{n: domain_at(level, self._dtypes[n]) for n in free} for level in range(LEVELS)]
         starts += [start | self._shown_domains(free) for start in starts]
         domains = next(filter(takes, {repr(start): start for start in starts}.values()), None)

@@ -9,7 +9,7 @@ from opbuild.reports.results import CaseResult, Shrunk, first_error_code
 from opbuild.testing.cases.named_cases import CaseJob
 from opbuild.testing.generated.entry import tests_yaml_entry
 from opbuild.testing.generated.planner import Planner
-from opbuild.testing.generated.plans import Plan, PlanJob
+from opbuild.testing.generated.plans import Plan, PlanRequest
 from opbuild.testing.generated.sketch import Sketch
 from opbuild.testing.generated.values import FLAVOURS
 
@@ -19,7 +19,7 @@ _MAX_ELEMENTS = 6_000_000
 _MAX_INSTRUCTIONS = 400_000
 
 
-def shrink(origin: PlanJob, plan: Plan, code: str) -> Shrunk | None:
+def shrink(origin: PlanRequest, plan: Plan, code: str) -> Shrunk | None:
     """Starts from the column's first case with this fault, whichever of them this run selected."""
     shrinker = _Shrinker(origin, plan, code)
     for sketch, case in plan.drawn:
@@ -29,7 +29,7 @@ def shrink(origin: PlanJob, plan: Plan, code: str) -> Shrunk | None:
 
 
 class _Shrinker:
-    def __init__(self, origin: PlanJob, plan: Plan, code: str) -> None:
+    def __init__(self, origin: PlanRequest, plan: Plan, code: str) -> None:
         self._origin = origin
         self._code = code
         self._planner = Planner(origin, plan.domains)
@@ -40,7 +40,7 @@ class _Shrinker:
 
     def failure(self, case: Case) -> CaseResult | None:
         origin = self._origin
-        result = CaseJob(origin.bench, replace(origin.run, case=case)).perform()
+        result = CaseJob(origin.context, replace(origin.run, case=case)).perform()
         if "work" in result:
             self._instructions_left -= sum(result["work"]["instructions_per_core"])
         return result if first_error_code(result) == self._code else None

@@ -6,7 +6,7 @@ from opbuild.model.info import Column, InfoEntry, with_columns
 from opbuild.model.operator import Operator, SocConfig
 from opbuild.registry import Instance
 from opbuild.runtime.placement import with_kernels_table
-from opbuild.testing.bench import Bench
+from opbuild.testing.context import TestContext
 from opbuild.testing.installed import InstalledPackage
 from opbuild.testing.msopst.ports import Ports
 
@@ -25,11 +25,11 @@ class CasePackage(InstalledPackage):
         return entry
 
 
-def package_for(bench: Bench, ports: Ports) -> CasePackage:
-    assert bench.installed is not None
+def package_for(context: TestContext, ports: Ports) -> CasePackage:
+    assert context.installed is not None
     inputs = enumerate(ports.inputs.values())
     constants = tuple(place for place, tensors in inputs if any(t.is_const for t in tensors))
-    return CasePackage(bench.root, bench.installed, constants)
+    return CasePackage(context.root, context.installed, constants)
 
 
 def selected_for_case(op: Instance, soc: str, files: CasePackage) -> tuple[Instance, CasePackage]:

@@ -78,15 +78,15 @@ def _place_of(error: OperatorError, case: Location) -> Location:
 class _Trial:
     def __init__(self, job: MsopstCase) -> None:
         self._job = job
-        self._bench = job.bench
-        self._prototype = job.bench.operator.prototype or Prototype()
+        self._context = job.context
+        self._prototype = job.context.operator.prototype or Prototype()
         self._inputs: Arrays = {}
         self._is_described = False
         self.is_compared = False
 
     @cached_property
     def _op(self) -> Instance:
-        return registry_of(self._bench).create("test", self._bench.operator.type)
+        return registry_of(self._context).create("test", self._context.operator.type)
 
     def findings(self) -> list[Finding]:
         op, job = self._op, self._job
@@ -102,7 +102,7 @@ class _Trial:
 
         decided_by_kernel = [output.name for output in self._prototype.outputs if output.max_shape]
         sizes = {name: [a.size for a in self._expected.get(name, [])] for name in decided_by_kernel}
-        selected, files = selected_for_case(op, job.soc, package_for(self._bench, job.ports))
+        selected, files = selected_for_case(op, job.soc, package_for(self._context, job.ports))
         execution = execute(selected, job.soc, files, self._inputs, sizes)
         findings = list(execution.result.findings)
         try:
@@ -117,20 +117,20 @@ class _Trial:
 
     def fits_another_soc(self) -> bool:
         """A case file does not say for which SoC it is."""
-        for config in self._bench.operator.socs if self._is_described else ():
+        for config in self._context.operator.socs if self._is_described else ():
             if config.soc != self._job.family:
                 with suppress(OperatorError):
                     return bool(self._op.resolve(config.soc))
         return False
 
     def _set_inputs(self) -> None:
-        bench = self._bench
+        context = self._context
         for declared in self._prototype.inputs:
             descs = []
             for index, tensor in enumerate(self._job.ports.inputs[declared.name]):
-                random = random_source(bench.seed, self._job.name, declared.name, str(index))
+                random = random_source(context.seed, self._job.name, declared.name, str(index))
                 desc = described(tensor)
-                values = from_storage(contents(bench.root, tensor, random), desc)
+                values = from_storage(contents(context.root, tensor, random), desc)
                 descs.append(replace(desc, value=values))
             self._op.set_input(declared.name, as_port(declared, descs))
             self._inputs[declared.name] = [desc.value for desc in descs]
@@ -173,18 +173,18 @@ class _Trial:
 
     def _computed(self, prepare: Prepare | None = None) -> Arrays:
         """As stored. golden.py stands in for an expect function that the case does not name."""
-        bench, job = self._bench, self._job
+        context, job = self._context, self._job
         function = job.case.expect_function
         if function is None:
-            if bench.suite.golden is None:
+            if context.suite.golden is None:
                 return {}
-            golden = run_golden(bench.root, bench.suite.golden, self._op, self._inputs, prepare)
+            golden = run_golden(context.root, context.suite.golden, self._op, self._inputs, prepare)
             return {
                 tensor.name: list(map(_stored, golden[tensor.name], descs))
                 for tensor, descs in compared_tensors(self._op)
                 if tensor.name in golden
             }
-        with loaded_function(bench.root, function, "golden", bench.seed, job.name) as calculate:
+        with loaded_function(context.root, function, "golden", context.seed, job.name) as calculate:
             returned = calculate(**self._arguments(prepare))
         outputs = job.ports.outputs
         count = sum(map(len, outputs.values()))
@@ -228,7 +228,7 @@ class _Trial:
                     writers = writers.after(partial(to_storage, desc=desc))
                 elif not execution.knows_shapes:
                     actual = actual.reshape(-1)[: expected.size]
-                own = tolerance_for(self._bench.suite.tolerance, output.name, desc.dtype)
+                own = tolerance_for(self._context.suite.tolerance, output.name, desc.dtype)
                 standard = ErrorThreshold(*stated) if stated else own
                 name, at = tensor.name or output.name, tensor.location
                 yield from check_output(

@@ -59,9 +59,9 @@ class NodeJob:
         return answer
 
     def _run_golden(self, answer: Answer) -> None:
-        bench, op = self.case.bench, self._operator()
-        assert bench.suite.golden is not None
-        arrays = self._named(run_golden(bench.root, bench.suite.golden, op, self._arrays()))
+        context, op = self.case.context, self._operator()
+        assert context.suite.golden is not None
+        arrays = self._named(run_golden(context.root, context.suite.golden, op, self._arrays()))
         # The shapes are golden's own, so only the dtypes are wanted of inference.
         self._state_outputs(op, {name: array.shape for name, array in arrays.items()})
         op.infer()
@@ -96,7 +96,9 @@ class NodeJob:
             port: [int(np.prod(shapes[name])) for name in names if name in shapes]
             for port, names in self.mapped.outputs.items()
         }
-        execution = execute(op, self.case.run.soc, files_of(self.case.bench), self._arrays(), sizes)
+        execution = execute(
+            op, self.case.run.soc, files_of(self.case.context), self._arrays(), sizes
+        )
         answer.values = {n: np.asarray(a) for n, a in self._named(execution.outputs).items()}
         for name, array in answer.values.items():
             is_uncut = answer.inferred[name].desc.ranges and not execution.knows_shapes
@@ -114,8 +116,8 @@ class NodeJob:
                 yield Finding("not-compared", "warning", at.file, at.line, message)
 
     def _operator(self) -> Instance:
-        bench = self.case.bench
-        op = registry_of(bench).create(self.case.run.case.name, bench.operator.type)
+        context = self.case.context
+        op = registry_of(context).create(self.case.run.case.name, context.operator.type)
         for name, value in self.mapped.attrs.items():
             op.set_attr(name, value)
         for position, tensor in enumerate(op.declaration.prototype.inputs):

@@ -14,8 +14,8 @@ from opbuild.runtime.failure import blame
 from opbuild.runtime.placement import engines
 from opbuild.spec.context import ProjectContext
 from opbuild.spec.folder import read_folder
-from opbuild.testing.bench import Bench
 from opbuild.testing.cases.planned import PlannedCase
+from opbuild.testing.context import TestContext
 from opbuild.testing.networks.flow import Inferred, NetworkNode, Values
 from opbuild.testing.networks.node_jobs import Answer, NodeJob
 from opbuild.testing.plan import Run
@@ -31,20 +31,20 @@ class Simulation(ExitStack):
         self._registry = Registry(project, root)
         self._installed = installed
         self._runner = runner
-        self._benches: dict[str, Bench] = {}
+        self._contexts: dict[str, TestContext] = {}
         self._workers: dict[str, Callable[[Job], Outcome]] = {}
         # Work that has timed out, and would again for each later node.
         self._stuck: dict[tuple[str, str], Answer] = {}
 
-    def bench(self, op_type: str) -> Bench:
-        if op_type not in self._benches:
+    def context(self, op_type: str) -> TestContext:
+        if op_type not in self._contexts:
             root, settings = self._registry.root, self._registry.project.settings
             operator = self._registry.operator(op_type)
             suite = read_folder(root, ProjectContext(settings), operator.folder).suite
             project = Project(settings, (operator,))
-            bench = Bench(root, project, suite, installed=self._installed)
-            self._benches[op_type] = bench.without_cases()
-        return self._benches[op_type]
+            context = TestContext(root, project, suite, installed=self._installed)
+            self._contexts[op_type] = context.without_cases()
+        return self._contexts[op_type]
 
     def engines(self, op_type: str, soc: str) -> list[str]:
         return engines(self._registry.operator(op_type), self._registry.chips, soc)
@@ -63,14 +63,14 @@ class Simulation(ExitStack):
         work = (op_type, "golden" if shapes is None else soc)
         if work in self._stuck:
             return self._stuck[work]
-        bench = self.bench(op_type)
+        context = self.context(op_type)
         chip = find_chip(self._registry.chips, soc)
-        case = Case(node.name, bench.operator.location)
+        case = Case(node.name, context.operator.location)
         run = Run(op_type, chip.family if chip else AICPU, soc, case, Column((), ()), {})
         own_values = {name: values[name] for name in node.inputs if name in values}
         own_inferred = {name: inferred[name] for name in node.inputs if name in inferred}
         job = NodeJob(
-            PlannedCase(bench, run),
+            PlannedCase(context, run),
             node.mapped,
             node.stated_outputs,
             own_values,
@@ -82,7 +82,7 @@ class Simulation(ExitStack):
         outcome = self._workers[op_type](job)
         answer: Answer = outcome.value
         if outcome.failure is not None:
-            answer = Answer(findings=[blame(outcome, bench.root, bench.operator.location)])
+            answer = Answer(findings=[blame(outcome, context.root, context.operator.location)])
         answer.printed = outcome.output
         if any(finding.code == "timeout" for finding in answer.findings):
             self._stuck[work] = answer

@@ -23,10 +23,10 @@ from opbuild.reports.results import CaseResult
 from opbuild.runtime.failure import error_at
 from opbuild.runtime.placement import cast
 from opbuild.sim.kernel import Array
-from opbuild.testing.bench import Bench
 from opbuild.testing.comparison import Comparison
 from opbuild.testing.comparison.traced import Prepare, has_floats
 from opbuild.testing.comparison.values import as_floats
+from opbuild.testing.context import TestContext
 from opbuild.testing.mismatch import describe_mismatch, ill_conditioned
 from opbuild.testing.networks.distance import largest_error
 from opbuild.testing.networks.flow import CannotRun, Inferred, NetworkNode, UnknownToRuntime, Values
@@ -113,16 +113,16 @@ class Visit:
                 return node.run(values)
             except CannotRun as error:
                 self._obstacle, self._is_custom = str(error), isinstance(error, UnknownToRuntime)
-        if not (self._is_custom and node.mapped and self._bench.suite.golden):
+        if not (self._is_custom and node.mapped and self._context.suite.golden):
             return {}
         answer = self._simulation.ask(node, self._soc, values, self._tensors.inferred, None)
         self._findings += [each for each in answer.findings if each not in self._findings]
         return answer.values
 
     @property
-    def _bench(self) -> Bench:
+    def _context(self) -> TestContext:
         assert self._node.mapped is not None
-        return self._simulation.bench(self._node.mapped.op_type)
+        return self._simulation.context(self._node.mapped.op_type)
 
     def _simulate(self, local: Values) -> dict[str, Any]:
         answer, engine = self._first_to_accept(local)
@@ -148,7 +148,7 @@ class Visit:
         elif not local:
             clean["status"] = "unchecked"
             clean["reason"] = "there is no golden.py" if self._is_custom else str(self._obstacle)
-        verdict = judged(self._bench, clean, dict.fromkeys(findings), completed=answer.completed)
+        verdict = judged(self._context, clean, dict.fromkeys(findings), completed=answer.completed)
         result["findings"] = verdict["findings"]
         self._settle(verdict["status"], verdict.get("reason"))
         return answer.values
@@ -156,7 +156,7 @@ class Visit:
     def _first_to_accept(self, local: Values) -> tuple[Answer, str]:
         node, tensors = self._node, self._tensors
         try:
-            engines = self._simulation.engines(self._bench.operator.type, self._soc)
+            engines = self._simulation.engines(self._context.operator.type, self._soc)
         except OperatorError as error:
             return Answer(declined=error.message), self._soc
         if not all(isinstance(value, np.ndarray) for value in local.values()):
@@ -183,7 +183,7 @@ class Visit:
                 shape = list(actual.shape if fits else desc.shape)
                 given = f"the reference gives {expected.dtype.name}{list(expected.shape)}"
                 message = f"{name} is {desc.dtype}{shape}, but {given}"
-                yield error_at("mismatch", self._bench.operator.location, message)
+                yield error_at("mismatch", self._context.operator.location, message)
                 continue
             compared = self._compared(name, actual, expected, answer)
             if compared.cancelled:
@@ -197,7 +197,7 @@ class Visit:
                     yield error_at("mismatch", at, message)
 
     def _compared(self, name: str, actual: Any, expected: Any, answer: Answer) -> Comparison:
-        dtype, suite = actual.dtype.name, self._bench.suite
+        dtype, suite = actual.dtype.name, self._context.suite
         stated = [*suite.generation.tolerance, *suite.tolerance]
         if self._tolerance is not None:
             stated.insert(0, Tolerance(self._kernel_location, number=self._tolerance))
@@ -236,7 +236,10 @@ class Visit:
 
     @property
     def _kernel_location(self) -> Location:
-        operator, chip = self._bench.operator, self._bench.chips.find(self._result["ran_on"] or "")
+        operator, chip = (
+            self._context.operator,
+            self._context.chips.find(self._result["ran_on"] or ""),
+        )
         config = operator.config_for(chip.family if chip else AICPU)
         return config.kernels[0].location if config and config.kernels else operator.location
 

@@ -10,17 +10,17 @@ from opbuild.model.prototype import Prototype
 from opbuild.registry import Launch, TensorDesc
 from opbuild.runtime.ports import as_port
 from opbuild.sim.kernel import Array
-from opbuild.testing.bench import Bench
+from opbuild.testing.context import TestContext
 from opbuild.testing.failure import CaseFailure
 from opbuild.testing.launches import registry_of
 from opbuild.testing.oput.tensors import OputTensor
 
 
 def declared_aliases(
-    bench: Bench, inputs: Sequence[OputTensor], outputs: Sequence[OputTensor]
+    context: TestContext, inputs: Sequence[OputTensor], outputs: Sequence[OputTensor]
 ) -> dict[int, int] | None:
     """The place of each aliased output with that of its input; None without an op.yaml."""
-    prototype = bench.operator.prototype
+    prototype = context.operator.prototype
     if prototype is None:
         return None
     positions = {tensor.name: position for position, tensor in enumerate(prototype.inputs)}
@@ -33,10 +33,10 @@ def declared_aliases(
 
 
 def declared_writes(
-    bench: Bench, inputs: Sequence[OputTensor], outputs: Sequence[OputTensor]
+    context: TestContext, inputs: Sequence[OputTensor], outputs: Sequence[OputTensor]
 ) -> tuple[list[int], list[int]]:
     """The places of the in-place inputs, and those of the prefilled outputs."""
-    prototype = bench.operator.prototype or Prototype()
+    prototype = context.operator.prototype or Prototype()
     in_place, prefilled = [], []
     for position, tensor in enumerate(prototype.inputs):
         in_place += _places(inputs, position) if tensor.in_place else []
@@ -46,7 +46,7 @@ def declared_writes(
 
 
 def declared_launch(
-    bench: Bench,
+    context: TestContext,
     soc: str,
     params: Sequence[Any],
     inputs: Sequence[tuple[OputTensor, Array]],
@@ -54,12 +54,12 @@ def declared_launch(
     compile_info: Mapping[str, Any],
 ) -> Launch | None:
     """None if the operator declares no tiling for this chip."""
-    prototype, chip = bench.operator.prototype, bench.chips.find(soc)
-    config = bench.operator.config_for(chip.family) if chip else None
-    in_cpp = "tiling" in bench.operator.host.provides
+    prototype, chip = context.operator.prototype, context.chips.find(soc)
+    config = context.operator.config_for(chip.family) if chip else None
+    in_cpp = "tiling" in context.operator.host.provides
     if prototype is None or config is None or not (in_cpp or any(k.tiling for k in config.kernels)):
         return None
-    op = registry_of(bench).create("test", bench.operator.type)
+    op = registry_of(context).create("test", context.operator.type)
     for position, declared in enumerate(prototype.inputs):
         descs = [_described(t, values) for t, values in inputs if t.position == position]
         op.set_input(declared.name, as_port(declared, descs))

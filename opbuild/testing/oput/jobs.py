@@ -12,8 +12,8 @@ from opbuild.model.soc import Chip, ChipTable
 from opbuild.reports.results import CaseResult, case_result
 from opbuild.runtime.failure import blame, error_at
 from opbuild.spec.vendor_tests import OPUT_FILES
-from opbuild.testing.bench import Bench
 from opbuild.testing.case_jobs import results_of
+from opbuild.testing.context import TestContext
 from opbuild.testing.oput.planned import ListedCase, Listing, OputCase, OputFile
 from opbuild.testing.runner import Runner
 from opbuild.testing.vendor.files import CaseNames, files_matching
@@ -39,35 +39,35 @@ class OputJob(OputCase, frozen=True):
 
 
 def undeclared_operators(
-    root: Path, context: "ProjectContext", folder: str
+    root: Path, project: "ProjectContext", folder: str
 ) -> tuple[Operator, ...]:
     """Stands for the operator of a folder that has OpUT files but no op.yaml."""
     files = files_matching(root, folder, OPUT_FILES)
     if not files:
         return ()
     at = Location(files[0])
-    socs = tuple(SocConfig(soc, at, {}, chips=chips) for soc, chips in context.families.items())
+    socs = tuple(SocConfig(soc, at, {}, chips=chips) for soc, chips in project.families.items())
     return (Operator(os.path.basename(folder), folder, at, None, socs),)
 
 
-def run_oput_files(bench: Bench, runner: Runner) -> list[CaseResult]:
-    is_ut = bench.installed is None
-    files = files_matching(bench.root, bench.operator.folder, OPUT_FILES) if is_ut else []
+def run_oput_files(context: TestContext, runner: Runner) -> list[CaseResult]:
+    is_ut = context.installed is None
+    files = files_matching(context.root, context.operator.folder, OPUT_FILES) if is_ut else []
     if not files:
         return []
-    chips, wanted = bench.chips, bench.selection
-    socs = [soc for config in bench.operator.socs for soc in config.chips if chips.find(soc)]
+    chips, wanted = context.chips, context.selection
+    socs = [soc for config in context.operator.socs for soc in config.chips if chips.find(soc)]
     sources = [
-        ListJob(bench.without_cases(), file, soc)
+        ListJob(context.without_cases(), file, soc)
         for file in files
         for soc in socs
         if wanted.has_chip(chips, soc)
     ]
-    plan = _Plan(bench, socs)
+    plan = _Plan(context, socs)
     for source, outcome in zip(sources, runner.run(sources), strict=True):
         listing = outcome.value
         if outcome.failure is not None:
-            listing = Listing(findings=(blame(outcome, bench.root, Location(source.file)),))
+            listing = Listing(findings=(blame(outcome, context.root, Location(source.file)),))
         plan.add(source, listing, outcome.output)
 
     return [*wanted.share(plan.settled()), *results_of(wanted.share(plan.jobs), runner)]
@@ -76,12 +76,12 @@ def run_oput_files(bench: Bench, runner: Runner) -> list[CaseResult]:
 class _Plan:
     """Sorts what the files list into jobs, and results that need no worker."""
 
-    def __init__(self, bench: Bench, socs: list[str]) -> None:
+    def __init__(self, context: TestContext, socs: list[str]) -> None:
         self.jobs: list[OputJob] = []
-        self._bench = bench
-        self._chips = bench.chips
+        self._context = context
+        self._chips = context.chips
         self._socs = socs
-        taken = [case.name for case in bench.suite.cases]
+        taken = [case.name for case in context.suite.cases]
         self._names = {soc: CaseNames(taken) for soc in socs}
         self._broken_files: list[CaseResult] = []
         self._misspelt: list[CaseResult] = []
@@ -89,10 +89,10 @@ class _Plan:
         self._skipped: dict[str, CaseResult] = {}
 
     def add(self, source: ListJob, listing: Listing, output: str) -> None:
-        bench, stem = self._bench, Path(source.file).stem
+        context, stem = self._context, Path(source.file).stem
         if listing.findings:
-            clean = case_result(bench.operator.type, source.soc, stem)
-            result = judged(bench, clean, listing.findings, completed=False)
+            clean = case_result(context.operator.type, source.soc, stem)
+            result = judged(context, clean, listing.findings, completed=False)
             if output:
                 result["output"] = output
             self._broken_files.append(result)
@@ -113,9 +113,9 @@ class _Plan:
 
     def settled(self) -> list[CaseResult]:
         """A file that does not load counts if it may hold a case that the filter asks for."""
-        wanted = self._bench.selection.cases
+        wanted = self._context.selection.cases
         found = {*(job.name for job in self.jobs), *self._skipped}
-        found |= {case.name for case in self._bench.suite.cases}
+        found |= {case.name for case in self._context.suite.cases}
         found |= {result["name"] for result in (*self._broken_files, *self._misspelt)}
         may_hold_it = not wanted or not found.intersection(wanted)
         broken = [r for r in self._broken_files if may_hold_it or r["name"] in wanted]
@@ -126,19 +126,19 @@ class _Plan:
     ) -> Iterator[OputJob]:
         for core in case.cores or [None]:
             job = OputJob(source, position, name, case, core)
-            if self._bench.selection.has(self._chips, source.soc, name, job.variant):
+            if self._context.selection.has(self._chips, source.soc, name, job.variant):
                 yield job
 
     def _refuse(self, source: ListJob, name: str, case: ListedCase, misspelt: str) -> None:
-        if self._bench.selection.has(self._chips, source.soc, name, {}):
+        if self._context.selection.has(self._chips, source.soc, name, {}):
             message = f"'{misspelt}' in support_soc is no chip; did you mean '{source.chip.name}'?"
-            clean = case_result(self._bench.operator.type, source.soc, name)
+            clean = case_result(self._context.operator.type, source.soc, name)
             mistake = error_at("bad-case", case.location, message)
-            self._misspelt.append(judged(self._bench, clean, [mistake], completed=False))
+            self._misspelt.append(judged(self._context, clean, [mistake], completed=False))
 
     def _skip(self, source: ListJob, name: str, reason: str) -> None:
-        if self._bench.selection.has(self._chips, source.soc, name, {}):
-            result = case_result(self._bench.operator.type, source.soc, name, "skipped", reason)
+        if self._context.selection.has(self._chips, source.soc, name, {}):
+            result = case_result(self._context.operator.type, source.soc, name, "skipped", reason)
             self._skipped.setdefault(name, result)
 
     def _full_name(self, soc: str) -> str:

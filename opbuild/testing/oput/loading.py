@@ -11,7 +11,7 @@ from opbuild.model.diagnostic import Location
 from opbuild.model.soc import Chip
 from opbuild.sim import BuildContext, tbe_environment
 from opbuild.sim.source import unsupported
-from opbuild.testing.bench import Bench
+from opbuild.testing.context import TestContext
 from opbuild.testing.oput import frame
 from opbuild.testing.vendor.scripts import blaming_script, script_environment
 from opbuild.workers.user_modules import hidden_modules, loaded_file
@@ -47,11 +47,11 @@ class KeptFile:
         self._key: object = None
         self._cases: list[frame.RecordedCase] = []
 
-    def cases(self, bench: Bench, file: str, chip: Chip) -> list[frame.RecordedCase]:
-        key = (bench.root, bench.seed, file, chip)
+    def cases(self, context: TestContext, file: str, chip: Chip) -> list[frame.RecordedCase]:
+        key = (context.root, context.seed, file, chip)
         if key != self._key:
             self.drop()
-            self._cases = self._stack.enter_context(loaded_cases(bench, file, chip))
+            self._cases = self._stack.enter_context(loaded_cases(context, file, chip))
             self._key = key
         return self._cases
 
@@ -60,26 +60,26 @@ class KeptFile:
         self._stack.close()
 
 
-def kernel_environment(bench: Bench, chip: Chip) -> AbstractContextManager[BuildContext]:
+def kernel_environment(context: TestContext, chip: Chip) -> AbstractContextManager[BuildContext]:
     """Inside it, kernels are imported afresh."""
-    search_path = [bench.root / bench.operator.folder, bench.root]
-    return tbe_environment(chip, search_path, packages=_packages(bench, chip))
+    search_path = [context.root / context.operator.folder, context.root]
+    return tbe_environment(chip, search_path, packages=_packages(context, chip))
 
 
 @contextmanager
 def loaded_cases(
-    bench: Bench, file: str, chip: Chip, name: str | None = None
+    context: TestContext, file: str, chip: Chip, name: str | None = None
 ) -> Iterator[list[frame.RecordedCase]]:
     """The cases in the order that the file adds them, which is the same on every load.
 
     With `name`, only those that have it.
     """
-    path = bench.root / file
+    path = context.root / file
     with ExitStack() as stack:
-        stack.enter_context(kernel_environment(bench, chip))
+        stack.enter_context(kernel_environment(context, chip))
         stack.enter_context(stand_in_frame())
         stack.callback(frame.wanted_name.reset, frame.wanted_name.set(name))
-        stack.enter_context(script_environment(bench.seed, path.name))
+        stack.enter_context(script_environment(context.seed, path.name))
         with blaming_script("bad-test-file", "loading the file", Location(file)):
             cases = _run_file(stack, path, path.stem)
             # Some files add all their cases under `if __name__ == "__main__"`.
@@ -103,12 +103,12 @@ def _run_file(stack: ExitStack, path: Path, name: str) -> list[frame.RecordedCas
     return [case for suite in own for case in suite.cases]
 
 
-def _packages(bench: Bench, chip: Chip) -> dict[str, Path]:
+def _packages(context: TestContext, chip: Chip) -> dict[str, Path]:
     """The folders that `impl` and `impl.dynamic` search before any `impl` on the path."""
-    config = bench.operator.config_for(chip.family)
+    config = context.operator.config_for(chip.family)
     kernels = [k for k in config.kernels if k.mode in ("dsl", "tik")] if config else []
-    folder = (bench.root / kernels[0].file).parent if kernels else None
-    folder = folder or bench.root / bench.operator.folder
+    folder = (context.root / kernels[0].file).parent if kernels else None
+    folder = folder or context.root / context.operator.folder
     if kernels and folder.name == "dynamic":
         return {"impl": folder.parent, "impl.dynamic": folder}
     dynamic = folder / "dynamic"

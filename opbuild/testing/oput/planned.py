@@ -6,7 +6,7 @@ from opbuild.model.diagnostic import Finding, Location
 from opbuild.model.record import Record
 from opbuild.model.soc import Chip
 from opbuild.reports.results import CaseResult, Status, case_result
-from opbuild.testing.bench import Bench
+from opbuild.testing.context import TestContext
 from opbuild.testing.verdict import judged
 
 
@@ -29,13 +29,13 @@ class Listing(Record, frozen=True):
 class OputFile(Record, frozen=True):
     """A file is listed for each chip, since it may ask which one it is."""
 
-    bench: Bench
+    context: TestContext
     file: str
     soc: str
 
     @property
     def chip(self) -> Chip:
-        chip = self.bench.chips.find(self.soc)
+        chip = self.context.chips.find(self.soc)
         assert chip is not None
         return chip
 
@@ -57,13 +57,13 @@ class OputCase(Record, frozen=True):
         self, findings: Iterable[Finding], *, completed: bool, unchecked: str | None = None
     ) -> CaseResult:
         status: Status = "unchecked" if unchecked else "passed"
-        op_type, soc = self.bench.operator.type, self.source.soc
+        op_type, soc = self.context.operator.type, self.source.soc
         clean = case_result(op_type, soc, self.name, status, unchecked, self.variant)
-        return judged(self.bench, clean, findings, completed=completed)
+        return judged(self.context, clean, findings, completed=completed)
 
     @property
-    def bench(self) -> Bench:
-        return self.source.bench
+    def context(self) -> TestContext:
+        return self.source.context
 
     @property
     def variant(self) -> dict[str, str]:

@@ -43,7 +43,7 @@ class PrecisionRun:
         keywords: dict[str, Any],
     ) -> None:
         self._job = job
-        self._bench = job.source.bench
+        self._context = job.source.context
         self._fields = case.fields
         self._kernel = kernel
         self._keywords = keywords
@@ -58,21 +58,25 @@ class PrecisionRun:
         self._outputs = [tensor for tensor in tensors if not tensor.is_input]
         if not self._outputs:
             raise CaseFailure("bad-case", self._at, 'no param has "param_type": "output"')
-        folders = [(self._bench.root / job.source.file).parent, self._bench.root]
+        folders = [(self._context.root / job.source.file).parent, self._context.root]
         self._data = [
-            tensor.contents(random_source(self._bench.seed, job.name, str(index)), folders)
+            tensor.contents(random_source(self._context.seed, job.name, str(index)), folders)
             for index, tensor in enumerate(self._inputs)
         ]
         self._padding = [tensor.padding() for tensor in self._outputs]
-        self._in_place, self._prefilled = declared_writes(self._bench, self._inputs, self._outputs)
+        self._in_place, self._prefilled = declared_writes(
+            self._context, self._inputs, self._outputs
+        )
 
     def verdict(self) -> CaseResult:
         soc, compile_info = self._job.source.soc, self._kernel.compile_info
         data = list(zip(self._inputs, self._data, strict=True))
-        launch = declared_launch(self._bench, soc, self._params, data, self._outputs, compile_info)
+        launch = declared_launch(
+            self._context, soc, self._params, data, self._outputs, compile_info
+        )
         for tensor, values in data:
             evidence.note_tensor("input", tensor.argument, values)
-        aliases = declared_aliases(self._bench, self._inputs, self._outputs)
+        aliases = declared_aliases(self._context, self._inputs, self._outputs)
         result, outputs = self._launch(launch, aliases or {})
         if aliases is None and any(f.code == "input-modified" for f in result.errors):
             result, outputs = self._launch(launch, self._namesakes())
@@ -121,7 +125,9 @@ class PrecisionRun:
             for place, (array, padding) in enumerate(zip(outputs, self._padding, strict=True))
         ]
         in_place = [WrittenTensor(inputs[place]) for place in self._in_place]
-        result = launch_kernel(self._bench.operator, self._kernel, launch, inputs, slots, in_place)
+        result = launch_kernel(
+            self._context.operator, self._kernel, launch, inputs, slots, in_place
+        )
         return result, outputs
 
     def _namesakes(self) -> Aliases:
@@ -165,7 +171,7 @@ class PrecisionRun:
         # Never the kernel's results, which would be compared with themselves.
         for tensor in self._outputs:
             tensor.fields["value"] = tensor.blank()
-        seed_generators(self._bench.seed, self._job.name)
+        seed_generators(self._context.seed, self._job.name)
         with blaming_script("golden", "calc_expect_func", self._at):
             returned = function(*map(_unshared, self._params), **self._keywords_for(function))
         return expected_arrays(returned, len(self._outputs), self._at)

@@ -34,7 +34,7 @@ _kept_file = KeptFile()
 
 def list_cases(job: OputFile) -> Listing:
     try:
-        with loaded_cases(job.bench, job.file, job.chip) as cases:
+        with loaded_cases(job.context, job.file, job.chip) as cases:
             return Listing(tuple(map(_listed, cases)))
     except (Unsupported, CaseFailure, KernelError, MemoryError) as error:
         return Listing(findings=findings_in(error, Location(job.file)))
@@ -60,15 +60,15 @@ def run_trial(job: OputCase) -> CaseResult:
 @contextmanager
 def _isolated(job: OputCase) -> Iterator[list[frame.RecordedCase]]:
     """So that a case gives the same result alone as among the others."""
-    bench, file, chip = job.source.bench, job.source.file, job.source.chip
+    context, file, chip = job.source.context, job.source.file, job.source.chip
     if job.case.kind == "custom":
         # A function may change anything that its file has imported.
         _kept_file.drop()
-        with loaded_cases(bench, file, chip, job.case.name) as cases:
+        with loaded_cases(context, file, chip, job.case.name) as cases:
             yield cases
         return
-    cases = _kept_file.cases(bench, file, chip)
-    with kernel_environment(bench, chip):
+    cases = _kept_file.cases(context, file, chip)
+    with kernel_environment(context, chip):
         yield cases
 
 
@@ -86,7 +86,7 @@ class _Trial:
 
     def verdict(self) -> CaseResult:
         job, case = self._job, self._case
-        seed_generators(job.source.bench.seed, job.name)
+        seed_generators(job.source.context.seed, job.name)
         if case.kind == "custom":
             return job.verdict(self._call_test_function(), completed=True)
 

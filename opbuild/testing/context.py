@@ -12,7 +12,10 @@ from opbuild.model.soc import ChipTable
 from opbuild.testing.plan import Selection
 
 
-class Bench(Record, frozen=True):
+class TestContext(Record, frozen=True):
+    # pytest would take the name for that of a class of tests.
+    __test__ = False
+
     root: Path
     # The project's settings, with this operator alone.
     project: Project
@@ -30,6 +33,6 @@ class Bench(Record, frozen=True):
     def chips(self) -> ChipTable:
         return self.project.settings.chip_table()
 
-    def without_cases(self) -> "Bench":
-        """For jobs. Each is pickled with its bench, so its size must not grow with the suite."""
+    def without_cases(self) -> "TestContext":
+        """For jobs. Each is pickled with its context, so its size must not grow with the suite."""
         return replace(self, suite=replace(self.suite, cases=(), nodes=()))
