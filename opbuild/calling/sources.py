@@ -7,6 +7,7 @@ from pathlib import Path
 
 from opbuild.store import places
 from opbuild.store.digests import FileStatus, statuses
+from opbuild.workers.user_modules import is_system
 
 
 class SourceWatch:
@@ -33,8 +34,11 @@ class SourceWatch:
         )
 
     def _is_covered(self, path: str) -> bool:
-        """Each call checks every path, so none is kept that could tell nothing new."""
+        """Each call checks every path, so none is kept without need."""
         if path.startswith(f"{self._root}/{places.STATE}/"):
+            return True
+        # The compiler's own headers are hundreds, and would triple the time of a small call.
+        if is_system(path) and not path.startswith(f"{self._root}/"):
             return True
         while path not in self._statuses:
             path, name = os.path.split(path)
