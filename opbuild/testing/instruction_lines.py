@@ -45,7 +45,7 @@ def _tik_calls(source: bytes) -> Iterator[range]:
 
 
 def _ascendc_calls(source: str) -> Iterator[range]:
-    from opbuild.sim.ascendc.table import calls
+    from opbuild.sim.ascendc.bridge.table import calls
 
     code = _NOT_CODE.sub(lambda match: "\n" * match[0].count("\n"), source)
     names = {call.name for call in calls() if call.namespace == "AscendC"}

@@ -1,6 +1,6 @@
 """Imported by the workers' server. What it loads here, no worker has to load again."""
 
-from opbuild.sim.ascendc.header import api_header
+from opbuild.sim.ascendc.compile.header import api_header
 from opbuild.sim.machine.operations.table import instructions
 from opbuild.sim.tbe.standins.table import MODULES, modelled_names
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from opbuild.model.tiling import TilingData
-from opbuild.sim.ascendc.launching import Arguments, Binary, run
+from opbuild.sim.ascendc.serving.launching import Arguments, Binary, run
 from opbuild.sim.kernel import Array, Flowtable, Kernel, Result
 
 

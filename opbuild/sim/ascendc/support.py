@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 
-from opbuild.sim.ascendc.table import calls
+from opbuild.sim.ascendc.bridge.table import calls
 
 
 def support_table() -> str:

@@ -6,58 +6,32 @@ from typing import Any
 
 import numpy as np
 
-from opbuild.model.diagnostic import Severity
 from opbuild.model.soc import Chip
-from opbuild.sim.kernel import Unsupported
 from opbuild.sim.machine.attempt import Attempt
 from opbuild.sim.machine.checks.order import Order
 from opbuild.sim.machine.checks.race_checker import RaceChecker
 from opbuild.sim.machine.checks.watcher import Watcher
-from opbuild.sim.machine.faults import Fault, Findings, Replay, Site
-from opbuild.sim.machine.memory.access_log import Authors
+from opbuild.sim.machine.faults import Site
 from opbuild.sim.machine.memory.buffers import Buffer, Memory, Operand, Space, capacity_bytes
 from opbuild.sim.machine.memory.global_memory import GlobalBuffer, Role
+from opbuild.sim.machine.memory.ledger import Ledger
 from opbuild.sim.machine.memory.patterns import Pattern
 from opbuild.sim.machine.memory.taint import (
-    UNWRITTEN,
     Origin,
-    Origins,
-    Tainted,
-    as_bytes,
 )
 from opbuild.sim.machine.numbers.conversion import Array
-from opbuild.sim.machine.operations.operation import Atomic, Operation, Pipe
+from opbuild.sim.machine.operations.operation import Atomic, Core, Observer, Operation, Pipe
 from opbuild.sim.machine.operations.table import OperandTypes, Parameters, prepared_for
 from opbuild.sim.source import SourceLine
 
-# Gets the pipe, the memory, the first byte in it, the elements touched, and whether it is a write.
-# The range ends `pattern.extent_bytes` later, and `pattern.runs` has its exact bytes.
-Observer = Callable[[Pipe, Memory, int, Pattern, bool], None]
 
-_MOST_PRINTED = 1 << 20
-
-
-class Core:
-    """One block of the launch, with the on-chip state that it keeps across barriers."""
-
-    def __init__(self, index: int) -> None:
-        self.index = index
-        self.barriers_passed = 0
-        self.memories: dict[Space, Memory] = {}
-        # While set, moves into global memory combine with what is there.
-        self.atomic: Atomic | None = None
-        self.executed: defaultdict[Operation, int] = defaultdict(int)
-
-
-class Machine:
+class Machine(Ledger):
     def __init__(
         self, chip: Chip, resolve: Callable[[Site], SourceLine], attempt: Attempt | None = None
     ) -> None:
+        super().__init__(resolve)
         self.chip = chip
         self.attempt = attempt or Attempt()
-        # The front end sets these three. `loop_indices` gives text such as "i=3, j=0".
-        self.site: Site = None
-        self.loop_indices: Callable[[], str] = str
         self.observer: Observer | None = None
         # That of the running core's pipes, unless they all keep the order of the program.
         self.order: Order | None = None
@@ -65,9 +39,6 @@ class Machine:
         # Whether a core may be waiting for another by reading global memory.
         self.may_poll = False
 
-        self.findings = Findings(resolve)
-        self.origins = Origins()
-        self.authors = Authors()
         self.globals: list[GlobalBuffer] = []
         self.outputs: list[GlobalBuffer] = []
         self.cores: dict[int, Core] = {}
@@ -76,15 +47,11 @@ class Machine:
         self.peak_bytes: dict[Space, int] = {}
         self.lines_not_run: Callable[[], Sequence[SourceLine]] = tuple
         self.lines_run: Callable[[], Sequence[SourceLine]] = tuple
-        self.printed: list[str] = []
         self.batched_iterations = 0
-        self.halted = False
-        self.report_count = 0
         # The garbage that native code has read, by the line where it became garbage.
         self.scalar_garbage: dict[SourceLine, str] = {}
         # Frees what the front end holds for this run.
         self.on_release: Callable[[], object] = tuple
-        self._printed_characters = 0
         self._prepared = prepared_for(chip)
         self._prepared.users.add(self)
         self._tallies: dict[tuple[object, ...], Operation] = {}
@@ -121,6 +88,7 @@ class Machine:
 
     def _bind(self, name: str, role: Role, array: Array | None, size_bytes: int) -> GlobalBuffer:
         buffer = GlobalBuffer(self, name, role, array, size_bytes)
+        buffer.is_shared = self.attempt.shares_inputs
         shared = self.attempt.shared
         if shared is not None and shared.buffer_number == len(self.globals):
             buffer.race_checker = RaceChecker(buffer, shared)
@@ -310,82 +278,12 @@ class Machine:
     def shifted(self, operand: Operand, distance_bytes: int) -> Operand:
         return operand[0], operand[1] + distance_bytes
 
-    # Garbage
-
-    def attributed(self, taint: Array, operand: Operand, pattern: Pattern) -> Array:
-        """Makes this read the origin of the unwritten bytes in `taint`."""
-        marks = as_bytes(taint)
-        unwritten = marks == UNWRITTEN
-        if unwritten.any():
-            marks[unwritten] = self.origins.mark(self._origin(operand, pattern, unwritten))
-        return taint
-
-    def _origin(self, operand: Operand, pattern: Pattern, unwritten: Array) -> Origin:
-        buffer, offset = operand
-        key = self.findings.line_of(self.site), buffer.name
-        if key not in self.origins.by_key:
-            if self.origins.frozen:
-                raise Replay
-            element, byte = divmod(int(unwritten.argmax()), pattern.dtype.itemsize)
-            first = offset + int(pattern.element_offsets().flat[element]) + byte
-            inside = first < buffer.size_bytes
-            state = "which was never written" if inside else "which is past its end"
-            description = f"byte {first} of {buffer.name}, {state}"
-            self.origins.by_key[key] = Origin(
-                self.site, buffer.name, description, inside, position=self.position()
-            )
-        return self.origins.by_key[key]
-
-    def decide(self, value: Any, what: str) -> Any:
-        """The number in `value`, which is about to decide `what`, such as "a branch"."""
-        if not isinstance(value, Tainted):
-            return value
-        self.depends_on(value.origin, what)
-        return value.value
-
-    def depends_on(self, origin: Origin, what: str) -> None:
-        source = self.site if origin.site is None else origin.site
-        origin.effect = origin.effect or f"{what} at {self.findings.mention(self.site, source)}"
-        if not origin.racy:
-            cause = origin.description
-            if source != self.site:
-                cause = f"{self.findings.mention(source, self.site)} {origin.verb} {cause}"
-            raise Fault("uninitialized", f"{what} depends on garbage: {cause}")
-
     def give_to_native_code(self, origin: Origin, value: Array, garbage_bits: Array) -> Array:
         """The bytes that compiled code gets for a scalar with garbage in it."""
         line = self.findings.line_of(self.site if origin.site is None else origin.site)
         self.scalar_garbage.setdefault(line, origin.description)
         filler = self.attempt.filler
         return value if filler is None else filler.put_into(value, garbage_bits, line)
-
-    # Findings
-
-    def position(self) -> str:
-        return ", ".join(filter(None, (f"core {self.core.index}", self.loop_indices())))
-
-    def report(self, code: str, severity: Severity, subject: str, message: str) -> None:
-        """Adds a finding at the current site. Later ones on that line and subject are folded."""
-        self.report_count += 1
-        if not self.findings.has(code, severity, self.site, subject):
-            if self.origins.frozen:
-                raise Replay
-            self.findings.add(code, severity, self.site, subject, f"{message} ({self.position()})")
-
-    def print(self, text: str) -> None:
-        """Keeps what the kernel prints, up to a limit."""
-        if self._printed_characters < _MOST_PRINTED:
-            self._printed_characters += len(text)
-            self.printed.append(text)
-            if self._printed_characters >= _MOST_PRINTED:
-                self.printed.append("\n[further output was dropped]\n")
-
-    def halt(self, fault: Fault) -> None:
-        """Records the fault that stopped the running core. Other cores may still run."""
-        if fault.code == "unsupported":
-            raise Unsupported(self.findings.line_of(self.site).finding(fault.code, fault.message))
-        self.report(fault.code, "error", "", fault.message)
-        self.halted = True
 
     def release(self) -> None:
         """A machine is full of cycles, so its large arrays would wait for the garbage collector."""

@@ -19,12 +19,12 @@ from opbuild.model.diagnostic import Finding
 from opbuild.model.soc import Chip
 from opbuild.sim.kernel import Unsupported
 from opbuild.sim.machine.attempt import Attempt
-from opbuild.sim.machine.checks.hand_offs import HandOffs
 from opbuild.sim.machine.checks.outputs import check_input, check_output
-from opbuild.sim.machine.checks.polls import Probe, Trial, find_polls, possible_flags
 from opbuild.sim.machine.checks.races import SharedBytes, find_shared_bytes, has_overlaps, sites_of
 from opbuild.sim.machine.checks.scalar_garbage import Filler, lines_with_effect
 from opbuild.sim.machine.checks.watcher import Watcher
+from opbuild.sim.machine.cores.hand_offs import HandOffs
+from opbuild.sim.machine.cores.polls import Probe, Trial, find_polls, possible_flags
 from opbuild.sim.machine.faults import Fault, Restart, Site
 from opbuild.sim.machine.machine import Machine
 from opbuild.sim.machine.memory.global_memory import bytes_of

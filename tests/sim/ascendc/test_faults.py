@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from opbuild.sim.ascendc import arena
+from opbuild.sim.ascendc.bridge import arena
 from tests.sim.ascendc.faults import (
     ALIASED,
     BRIEF,

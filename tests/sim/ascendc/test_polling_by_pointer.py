@@ -1,4 +1,4 @@
-"""A file that says `volatile` is built so that its reads through raw pointers are seen."""
+"""A kernel that uses `volatile` is built so that its reads through raw pointers are seen."""
 
 import pytest
 

@@ -15,10 +15,10 @@ from opbuild.sim.ascendc.api.lanes import (
     lanewise,
     packed,
 )
-from opbuild.sim.ascendc.arguments import Local, Value
-from opbuild.sim.ascendc.session import Session
-from opbuild.sim.ascendc.steps import nothing, step
-from opbuild.sim.ascendc.table import Action, Serving, declare, immediate, struct
+from opbuild.sim.ascendc.bridge.arguments import Local, Value
+from opbuild.sim.ascendc.bridge.table import Action, Serving, declare, immediate, struct
+from opbuild.sim.ascendc.serving.session import Session
+from opbuild.sim.ascendc.serving.steps import nothing, step
 from opbuild.sim.machine.faults import require
 from opbuild.sim.machine.memory.taint import as_bytes
 from opbuild.sim.machine.numbers.conversion import Rounding, convert

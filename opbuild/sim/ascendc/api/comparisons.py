@@ -12,11 +12,11 @@ from opbuild.sim.ascendc.api.lanes import (
     strides_of,
     width_of,
 )
-from opbuild.sim.ascendc.arguments import Local, MaskRegister, Value
+from opbuild.sim.ascendc.bridge.arguments import Local, MaskRegister, Value
+from opbuild.sim.ascendc.bridge.table import Action, enumeration, planned
 from opbuild.sim.ascendc.chips import ascendc_abilities
-from opbuild.sim.ascendc.session import Session
-from opbuild.sim.ascendc.steps import in_turn, nothing, step
-from opbuild.sim.ascendc.table import Action, enumeration, planned
+from opbuild.sim.ascendc.serving.session import Session
+from opbuild.sim.ascendc.serving.steps import in_turn, nothing, step
 from opbuild.sim.machine.faults import Fault, require
 from opbuild.sim.machine.memory.patterns import BYTE, contiguous
 from opbuild.sim.machine.operations.lanes import COUNTER, counted

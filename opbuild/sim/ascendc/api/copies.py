@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from opbuild.sim.ascendc.arguments import Global, Local, Tensor, Value
+from opbuild.sim.ascendc.bridge.arguments import Global, Local, Tensor, Value
+from opbuild.sim.ascendc.bridge.table import Action, declare, immediate, planned, struct
 from opbuild.sim.ascendc.chips import ascendc_abilities
-from opbuild.sim.ascendc.session import Session
-from opbuild.sim.ascendc.steps import nothing, step
-from opbuild.sim.ascendc.table import Action, declare, immediate, planned, struct
+from opbuild.sim.ascendc.serving.session import Session
+from opbuild.sim.ascendc.serving.steps import nothing, step
 from opbuild.sim.machine.faults import Fault
 from opbuild.sim.machine.memory.patterns import BLOCK_BYTES
 from opbuild.sim.machine.numbers.conversion import numpy_dtype

@@ -1,6 +1,6 @@
 """The enums that calls of several families take, each in the vendor's order."""
 
-from opbuild.sim.ascendc.table import enumeration
+from opbuild.sim.ascendc.bridge.table import enumeration
 
 enumeration("pipe_t", "PIPE_S PIPE_V PIPE_M PIPE_MTE1 PIPE_MTE2 PIPE_MTE3 PIPE_ALL PIPE_FIX", True)
 enumeration(

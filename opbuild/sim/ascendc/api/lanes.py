@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from opbuild.sim.ascendc.arguments import Local, MaskRegister
-from opbuild.sim.ascendc.session import Session
-from opbuild.sim.ascendc.steps import nothing
-from opbuild.sim.ascendc.table import Action, Planner, declare, struct
+from opbuild.sim.ascendc.bridge.arguments import Local, MaskRegister
+from opbuild.sim.ascendc.bridge.table import Action, Planner, declare, struct
+from opbuild.sim.ascendc.serving.session import Session
+from opbuild.sim.ascendc.serving.steps import nothing
 from opbuild.sim.machine.faults import Fault
 from opbuild.sim.machine.memory.patterns import BLOCK_BYTES, REPEAT_BYTES
 from opbuild.sim.machine.operations.lanes import COUNTER, Mask

@@ -5,9 +5,9 @@ from itertools import product
 from typing import Any
 
 from opbuild.sim.ascendc.api.arithmetic import over_count
-from opbuild.sim.ascendc.arguments import Local
-from opbuild.sim.ascendc.session import Session
-from opbuild.sim.ascendc.table import Action, declare
+from opbuild.sim.ascendc.bridge.arguments import Local
+from opbuild.sim.ascendc.bridge.table import Action, declare
+from opbuild.sim.ascendc.serving.session import Session
 from opbuild.sim.machine.instructions.library_functions import UNARY
 
 FAMILY = "Library mathematics"

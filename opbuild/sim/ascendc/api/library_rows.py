@@ -4,10 +4,10 @@ from typing import Any
 
 from opbuild.sim.ascendc.api.lanes import counter
 from opbuild.sim.ascendc.api.library import SCRATCH, check_scratch
-from opbuild.sim.ascendc.arguments import Global, Local, Value
-from opbuild.sim.ascendc.session import Session
-from opbuild.sim.ascendc.steps import in_turn, nothing, step
-from opbuild.sim.ascendc.table import Action, planned, struct
+from opbuild.sim.ascendc.bridge.arguments import Global, Local, Value
+from opbuild.sim.ascendc.bridge.table import Action, planned, struct
+from opbuild.sim.ascendc.serving.session import Session
+from opbuild.sim.ascendc.serving.steps import in_turn, nothing, step
 from opbuild.sim.machine.checks.order import MTE3, S
 from opbuild.sim.machine.faults import require
 from opbuild.sim.machine.memory.patterns import BLOCK_BYTES, whole_blocks

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from opbuild.sim.ascendc.arguments import Global, Tensor
-from opbuild.sim.ascendc.session import Session
-from opbuild.sim.ascendc.steps import locate, types_of
-from opbuild.sim.ascendc.table import Serving, enumeration, immediate, struct
+from opbuild.sim.ascendc.bridge.arguments import Global, Tensor
+from opbuild.sim.ascendc.bridge.table import Serving, enumeration, immediate, struct
+from opbuild.sim.ascendc.serving.session import Session
+from opbuild.sim.ascendc.serving.steps import locate, types_of
 from opbuild.sim.machine.faults import Fault, require
 from opbuild.sim.machine.numbers.conversion import numpy_dtype
 from opbuild.sim.machine.operations.operation import Atomic

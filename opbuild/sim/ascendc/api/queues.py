@@ -2,10 +2,10 @@
 
 from functools import partial
 
-from opbuild.sim.ascendc.buffers import LocalBuffer
-from opbuild.sim.ascendc.core import Pool, Queue, Slot
-from opbuild.sim.ascendc.session import Session
-from opbuild.sim.ascendc.table import Action, Serving, immediate, planned
+from opbuild.sim.ascendc.bridge.buffers import LocalBuffer
+from opbuild.sim.ascendc.bridge.table import Action, Serving, immediate, planned
+from opbuild.sim.ascendc.serving.core import Pool, Queue, Slot
+from opbuild.sim.ascendc.serving.session import Session
 from opbuild.sim.machine.checks.order import MTE2, MTE3, V
 from opbuild.sim.machine.faults import Fault, require
 from opbuild.sim.machine.memory.patterns import whole_blocks

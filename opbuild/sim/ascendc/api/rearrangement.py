@@ -8,11 +8,18 @@ from typing import Any
 
 from opbuild.sim.ascendc.api.copies import move
 from opbuild.sim.ascendc.api.lanes import SINGLE, Lanes, lanewise, mask_of, width_of
-from opbuild.sim.ascendc.arguments import Local, MaskRegister, Tensor, Value
+from opbuild.sim.ascendc.bridge.arguments import Local, MaskRegister, Tensor, Value
+from opbuild.sim.ascendc.bridge.table import (
+    Action,
+    Serving,
+    enumeration,
+    immediate,
+    planned,
+    struct,
+)
 from opbuild.sim.ascendc.chips import ascendc_abilities
-from opbuild.sim.ascendc.session import Session
-from opbuild.sim.ascendc.steps import in_turn, nothing, step
-from opbuild.sim.ascendc.table import Action, Serving, enumeration, immediate, planned, struct
+from opbuild.sim.ascendc.serving.session import Session
+from opbuild.sim.ascendc.serving.steps import in_turn, nothing, step
 from opbuild.sim.machine.faults import Fault, require
 from opbuild.sim.machine.memory.patterns import BLOCK_BYTES
 from opbuild.sim.machine.operations.lanes import COUNTER

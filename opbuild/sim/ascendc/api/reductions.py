@@ -6,11 +6,18 @@ from typing import Any
 import numpy as np
 
 from opbuild.sim.ascendc.api.lanes import mask_of, width_of
-from opbuild.sim.ascendc.arguments import Local, MaskRegister, Value
-from opbuild.sim.ascendc.buffers import scalar_pattern
-from opbuild.sim.ascendc.session import Session
-from opbuild.sim.ascendc.steps import in_turn, nothing, step
-from opbuild.sim.ascendc.table import Action, Serving, declare, enumeration, immediate, planned
+from opbuild.sim.ascendc.bridge.arguments import Local, MaskRegister, Value
+from opbuild.sim.ascendc.bridge.buffers import scalar_pattern
+from opbuild.sim.ascendc.bridge.table import (
+    Action,
+    Serving,
+    declare,
+    enumeration,
+    immediate,
+    planned,
+)
+from opbuild.sim.ascendc.serving.session import Session
+from opbuild.sim.ascendc.serving.steps import in_turn, nothing, step
 from opbuild.sim.machine.checks.order import S, V
 from opbuild.sim.machine.faults import Fault
 from opbuild.sim.machine.operations.computation import Computation

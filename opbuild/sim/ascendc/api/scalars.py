@@ -4,13 +4,13 @@ import ctypes
 
 import numpy as np
 
-from opbuild.sim.ascendc import wire
-from opbuild.sim.ascendc.arguments import Value
-from opbuild.sim.ascendc.buffers import LocalBuffer, NativeView, scalar_pattern
-from opbuild.sim.ascendc.hazards import run_and_report
-from opbuild.sim.ascendc.session import Session, Together
-from opbuild.sim.ascendc.steps import nothing
-from opbuild.sim.ascendc.table import Serving, immediate
+from opbuild.sim.ascendc.bridge import wire
+from opbuild.sim.ascendc.bridge.arguments import Value
+from opbuild.sim.ascendc.bridge.buffers import LocalBuffer, NativeView, scalar_pattern
+from opbuild.sim.ascendc.bridge.table import Serving, immediate
+from opbuild.sim.ascendc.serving.hazards import run_and_report
+from opbuild.sim.ascendc.serving.session import Session, Together
+from opbuild.sim.ascendc.serving.steps import nothing
 from opbuild.sim.machine.checks.order import READ, WRITE, S
 from opbuild.sim.machine.faults import Fault, Replay, Restart
 from opbuild.sim.machine.memory.global_memory import GlobalBuffer

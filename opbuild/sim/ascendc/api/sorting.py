@@ -5,11 +5,11 @@ from types import SimpleNamespace
 from typing import Any
 
 from opbuild.sim.ascendc.api.rearrangement import copy_view
-from opbuild.sim.ascendc.arguments import Local, Value
+from opbuild.sim.ascendc.bridge.arguments import Local, Value
+from opbuild.sim.ascendc.bridge.table import Action, immediate, planned, struct
 from opbuild.sim.ascendc.chips import ascendc_abilities
-from opbuild.sim.ascendc.session import Session
-from opbuild.sim.ascendc.steps import in_turn, nothing, step
-from opbuild.sim.ascendc.table import Action, immediate, planned, struct
+from opbuild.sim.ascendc.serving.session import Session
+from opbuild.sim.ascendc.serving.steps import in_turn, nothing, step
 from opbuild.sim.machine.faults import Fault
 
 FAMILY = "Sorting"

@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from opbuild.sim.ascendc.bridge.table import Action, Serving, immediate, planned
 from opbuild.sim.ascendc.chips import ascendc_abilities
-from opbuild.sim.ascendc.session import Session
-from opbuild.sim.ascendc.steps import nothing
-from opbuild.sim.ascendc.table import Action, Serving, immediate, planned
+from opbuild.sim.ascendc.serving.session import Session
+from opbuild.sim.ascendc.serving.steps import nothing
 from opbuild.sim.machine.checks.order import PIPES
 from opbuild.sim.machine.faults import Fault, require
 from opbuild.sim.machine.operations.table import check_range

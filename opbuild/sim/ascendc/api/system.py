@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from opbuild.sim.ascendc import wire
-from opbuild.sim.ascendc.arguments import Tensor, Value, dtype_of
-from opbuild.sim.ascendc.session import Session
-from opbuild.sim.ascendc.steps import locate
-from opbuild.sim.ascendc.table import Serving, enumeration, immediate
+from opbuild.sim.ascendc.bridge import wire
+from opbuild.sim.ascendc.bridge.arguments import Tensor, Value, dtype_of
+from opbuild.sim.ascendc.bridge.table import Serving, enumeration, immediate
+from opbuild.sim.ascendc.serving.session import Session
+from opbuild.sim.ascendc.serving.steps import locate
 from opbuild.sim.machine.faults import Fault
 from opbuild.sim.machine.memory.patterns import contiguous
 from opbuild.sim.machine.numbers.conversion import numpy_dtype

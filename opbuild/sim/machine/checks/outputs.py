@@ -28,7 +28,7 @@ def check_input(buffer: GlobalBuffer) -> None:
         if author is not None:
             message += f" ({buffer.first_writes.get(author.site, f'core {author.core}')})"
         site = buffer.site if author is None else author.site
-        buffer.machine.findings.add("input-modified", "error", site, buffer.name, message)
+        buffer.ledger.findings.add("input-modified", "error", site, buffer.name, message)
 
 
 def _first_changes(buffer: GlobalBuffer, changed: Array) -> Iterator[tuple[int, Author | None]]:
@@ -38,7 +38,7 @@ def _first_changes(buffer: GlobalBuffer, changed: Array) -> Iterator[tuple[int, 
     hits = np.flatnonzero(firsts < ends)
     hits = hits[firsts[hits].argsort(kind="stable")]
     for row in hits[np.sort(np.unique(numbers[hits], return_index=True)[1])]:
-        yield int(firsts[row]), buffer.machine.authors.all[numbers[row]]
+        yield int(firsts[row]), buffer.ledger.authors.all[numbers[row]]
     unlogged = changed[depth(starts, ends, changed) == 0]
     if len(unlogged):
         yield int(unlogged[0]), None
@@ -63,9 +63,9 @@ def check_output(buffer: GlobalBuffer) -> None:
         chosen = marks == mark
         if mark != UNWRITTEN:
             _report_garbage(buffer, mark, chosen)
-        elif not buffer.machine.halted:
+        elif not buffer.ledger.halted:
             message = f"{_elements(buffer, chosen)} never written"
-            buffer.machine.findings.add(
+            buffer.ledger.findings.add(
                 "unwritten-output", "error", buffer.site, buffer.name, message
             )
         marks = marks * ~chosen
@@ -73,9 +73,9 @@ def check_output(buffer: GlobalBuffer) -> None:
 
 def _report_garbage(buffer: GlobalBuffer, mark: int, chosen: Array) -> None:
     assert buffer.array is not None
-    findings, origin = buffer.machine.findings, buffer.machine.origins[mark]
+    findings, origin = buffer.ledger.findings, buffer.ledger.origins[mark]
     byte = int(chosen.argmax()) * buffer.array.itemsize
-    author = buffer.writes.last_author(byte, buffer.machine.authors)
+    author = buffer.writes.last_author(byte, buffer.ledger.authors)
     store = buffer.site if author is None else author.site
     site = store if origin.site is None else origin.site
     where = findings.mention(store, site)

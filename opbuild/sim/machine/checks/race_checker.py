@@ -49,7 +49,7 @@ class RaceChecker:
 
     def __init__(self, buffer: GlobalBuffer, shared: SharedBytes) -> None:
         self._buffer = buffer
-        self._machine = buffer.machine
+        self._ledger = buffer.ledger
         self._shared = shared
         self._accesses: list[_Access] = []
         length = len(shared.keys)
@@ -63,14 +63,14 @@ class RaceChecker:
         self._reads: dict[Origin, tuple[_Witnesses, Array]] = {}
 
     def watches(self, start: int, end: int) -> bool:
-        base = self._machine.core.barriers_passed * self._shared.keys_per_epoch
+        base = self._ledger.authors.epoch * self._shared.keys_per_epoch
         first, last = self._shared.keys.searchsorted((base + start, base + end))
         return bool(first < last)
 
     def _watched(self, start: int, pattern: Pattern) -> tuple[Array, Array]:
         """Which bytes of the access are watched, and their places in the columns."""
         keys = self._shared.keys
-        base = self._machine.core.barriers_passed * self._shared.keys_per_epoch + start
+        base = self._ledger.authors.epoch * self._shared.keys_per_epoch + start
         touched = base + pattern.element_offsets()[..., None] + np.arange(pattern.dtype.itemsize)
         places = keys.searchsorted(touched).clip(max=len(keys) - 1)
         watched = keys[places] == touched
@@ -84,12 +84,12 @@ class RaceChecker:
         marks = self._buffer.track()[addresses]
         values = self._buffer.memory.data[addresses].astype(np.int16)
         for mark in np.unique(marks[marks != 0]).tolist():
-            if not self._machine.origins[mark].racy:
+            if not self._ledger.origins[mark].racy:
                 values[marks == mark] = _GARBAGE
         return np.asarray(values)
 
     def _number_access(self) -> int:
-        self._accesses.append(_Access(self._machine.site, self._machine.position()))
+        self._accesses.append(_Access(self._ledger.site, self._ledger.position()))
         return len(self._accesses) - 1
 
     def before_write(self, start: int, pattern: Pattern) -> None:
@@ -103,7 +103,11 @@ class RaceChecker:
         if not self.watches(start, start + pattern.extent_bytes):
             return
         places = self._watched(start, pattern)[1]
-        core, number, values = self._machine.core.index, self._number_access(), self._values(places)
+        core, number, values = (
+            self._ledger.authors.core,
+            self._number_access(),
+            self._values(places),
+        )
         changed = self._current[places] != values
         self._rewritten[places] |= changed & (self._writes.core[places] != _NOBODY)
         self._current[places] = values
@@ -124,7 +128,7 @@ class RaceChecker:
         if not self.watches(start, start + pattern.extent_bytes):
             return taint
         watched, places = self._watched(start, pattern)
-        core = self._machine.core.index
+        core = self._ledger.authors.core
         foreign = self._shared.sole_writer[places] != core
         if not foreign.any():
             return taint
@@ -135,17 +139,17 @@ class RaceChecker:
         exposed[places] |= self._writes.core[places] != core
         taint = np.zeros(pattern.shape, pattern.shadow_dtype) if taint is None else taint
         marks = as_bytes(taint)
-        marks[watched & (marks <= UNWRITTEN)] = self._machine.origins.mark(origin)
+        marks[watched & (marks <= UNWRITTEN)] = self._ledger.origins.mark(origin)
         return taint
 
     def _origin(self) -> Origin:
-        machine, name = self._machine, self._buffer.name
-        key = machine.findings.line_of(machine.site), name, "race"
-        if key not in machine.origins.by_key:
-            origin = Origin(machine.site, name, f"{name}, which another core writes", racy=True)
-            machine.origins.by_key[key] = origin
+        ledger, name = self._ledger, self._buffer.name
+        key = ledger.findings.line_of(ledger.site), name, "race"
+        if key not in ledger.origins.by_key:
+            origin = Origin(ledger.site, name, f"{name}, which another core writes", racy=True)
+            ledger.origins.by_key[key] = origin
             self._reads[origin] = _Witnesses(len(self._rewritten)), np.zeros_like(self._rewritten)
-        return machine.origins.by_key[key]
+        return ledger.origins.by_key[key]
 
     def judge(self) -> None:
         """Call it last, when it is known which reads had an effect."""
@@ -185,7 +189,7 @@ class RaceChecker:
     def _report(
         self, places: Array, writes: Array, rivals: Array, severity: Severity, what: str
     ) -> None:
-        findings, name = self._machine.findings, self._buffer.name
+        findings, name = self._ledger.findings, self._buffer.name
         for place in places[np.unique(writes[places], return_index=True)[1]]:
             write, rival = self._accesses[writes[place]], self._accesses[rivals[place]]
             message = (
@@ -210,7 +214,7 @@ class RaceChecker:
             severity, outcome = "error", f"the value reaches {origin.effect}"
         place = np.asarray((varies if varies.any() else racing).argmax())
         read, write = self._accesses[reads[place]], self._accesses[writes[place]]
-        findings, name = self._machine.findings, self._buffer.name
+        findings, name = self._ledger.findings, self._buffer.name
         message = (
             f"reads byte {self._addresses(place)} of {name} ({read.position}), with no order "
             f"against the write at {findings.mention(write.site, read.site)} ({write.position}); "

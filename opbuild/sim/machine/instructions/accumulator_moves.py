@@ -5,7 +5,7 @@ scalar or its last operand.
 """
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -16,16 +16,16 @@ from opbuild.sim.machine.memory.buffers import Operand, Space
 from opbuild.sim.machine.memory.patterns import BLOCK_BYTES, Pattern, contiguous, indexed, strided
 from opbuild.sim.machine.memory.taint import combined
 from opbuild.sim.machine.numbers.conversion import Array, NumpyDType, convert
-from opbuild.sim.machine.numbers.fractals import (
+from opbuild.sim.machine.operations.computation import Computation
+from opbuild.sim.machine.operations.fractals import (
     SIDE,
     alignment,
     require_room,
     require_spaces,
     whole,
 )
-from opbuild.sim.machine.operations.computation import Computation
 from opbuild.sim.machine.operations.lanes import NARROW_STRIDE, WIDE_STRIDE, dtypes_of
-from opbuild.sim.machine.operations.operation import Operation
+from opbuild.sim.machine.operations.operation import CorePort, Operation
 from opbuild.sim.machine.operations.table import (
     Instruction,
     OperandTypes,
@@ -33,9 +33,6 @@ from opbuild.sim.machine.operations.table import (
     declare,
     require_intrinsic,
 )
-
-if TYPE_CHECKING:
-    from opbuild.sim.machine.machine import Machine
 
 
 class _Converting(Computation):
@@ -53,7 +50,7 @@ class _Converting(Computation):
 
         super().__init__(patterns, compute, scalar_dtype=np.dtype(np.float32))
 
-    def run(self, machine: "Machine", operands: Sequence[Operand], scalars: Sequence[Any]) -> None:
+    def run(self, machine: CorePort, operands: Sequence[Operand], scalars: Sequence[Any]) -> None:
         atomic = machine.core.atomic
         if atomic is None or operands[0][0].memory.space != "GM":
             super().run(machine, operands, scalars)

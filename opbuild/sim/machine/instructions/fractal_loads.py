@@ -10,7 +10,8 @@ from opbuild.sim.machine.faults import require
 from opbuild.sim.machine.instructions.moves import as_move
 from opbuild.sim.machine.memory.patterns import BLOCK_BYTES, strided
 from opbuild.sim.machine.numbers.conversion import Array
-from opbuild.sim.machine.numbers.fractals import (
+from opbuild.sim.machine.operations.computation import Computation
+from opbuild.sim.machine.operations.fractals import (
     FRACTAL_BYTES,
     SIDE,
     alignment,
@@ -19,7 +20,6 @@ from opbuild.sim.machine.numbers.fractals import (
     require_spaces,
     whole,
 )
-from opbuild.sim.machine.operations.computation import Computation
 from opbuild.sim.machine.operations.lanes import REPEATS, WIDE_STRIDE, dtypes_of
 from opbuild.sim.machine.operations.operation import Operation, Pipe
 from opbuild.sim.machine.operations.table import (

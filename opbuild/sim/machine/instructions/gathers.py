@@ -1,12 +1,13 @@
 """Instructions whose addresses are data: a tensor of byte offsets from an operand's start."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from opbuild.model.soc import Chip
 from opbuild.sim.machine.faults import Fault, require
+from opbuild.sim.machine.machine import Machine
 from opbuild.sim.machine.memory.buffers import Operand
 from opbuild.sim.machine.memory.patterns import (
     BLOCK_BYTES,
@@ -18,7 +19,7 @@ from opbuild.sim.machine.memory.patterns import (
 )
 from opbuild.sim.machine.memory.taint import combined, per_element
 from opbuild.sim.machine.numbers.conversion import Array, NumpyDType
-from opbuild.sim.machine.numbers.fractals import require_room
+from opbuild.sim.machine.operations.fractals import require_room
 from opbuild.sim.machine.operations.lanes import (
     NARROW_STRIDE,
     REPEATS,
@@ -42,14 +43,11 @@ from opbuild.sim.machine.operations.table import (
     require_space,
 )
 
-if TYPE_CHECKING:
-    from opbuild.sim.machine.machine import Machine
-
 _OFFSET = np.dtype(np.int32)
 _ALIGNED_START = contiguous(BYTE, (1,))
 
 
-def _offsets(machine: "Machine", operand: Operand, pattern: Pattern, unit_bytes: int) -> Array:
+def _offsets(machine: Machine, operand: Operand, pattern: Pattern, unit_bytes: int) -> Array:
     offsets, taint = machine.load(operand, pattern)
     if taint is not None:
         machine.depends_on(machine.origins[int(per_element(taint).max())], "an address")
@@ -67,7 +65,7 @@ def _from_lowest(operand: Operand, offsets: Array, writes: bool) -> tuple[Operan
 
 
 def _fetch(
-    machine: "Machine", operand: Operand, dtype: NumpyDType, offsets: Array
+    machine: Machine, operand: Operand, dtype: NumpyDType, offsets: Array
 ) -> tuple[Array, Array | None]:
     (buffer, start), offsets = _from_lowest(operand, offsets, writes=False)
     numbers = offsets // dtype.itemsize
@@ -78,7 +76,7 @@ def _fetch(
 
 
 def _check_feedback(
-    machine: "Machine", operands: Sequence[Operand], places: Sequence[Array], repeat: Array
+    machine: Machine, operands: Sequence[Operand], places: Sequence[Array], repeat: Array
 ) -> None:
     """No repeat may read what an earlier one wrote. `places` has each side's byte offsets."""
     if operands[0][0].memory is not operands[1][0].memory or not repeat[-1]:
@@ -122,7 +120,7 @@ def _declare_elements(name: str, scatters: bool) -> None:
         regular, fixed = elements_at(dtype, numbers), numbers * dtype.itemsize
         table = elements_at(_OFFSET, repeat * width + lane)
 
-        def run(machine: "Machine", operands: Sequence[Operand], scalars: Sequence[Any]) -> None:
+        def run(machine: Machine, operands: Sequence[Operand], scalars: Sequence[Any]) -> None:
             offsets = _offsets(machine, operands[2], table, dtype.itemsize) + base_bytes
             places = (offsets, fixed) if scatters else (fixed, offsets)
             _check_feedback(machine, operands, places, repeat)
@@ -163,7 +161,7 @@ def _plan_blocks(
     target = elements_at(dtype, numbers.reshape(-1, len(within)))
     table = contiguous(_OFFSET, (repeats * BLOCKS_PER_REPEAT, 1))
 
-    def run(machine: "Machine", operands: Sequence[Operand], scalars: Sequence[Any]) -> None:
+    def run(machine: Machine, operands: Sequence[Operand], scalars: Sequence[Any]) -> None:
         offsets = _offsets(machine, operands[2], table, BLOCK_BYTES) + within
         machine.store(operands[0], target, *_fetch(machine, operands[1], dtype, offsets))
 
@@ -198,7 +196,7 @@ def _plan_weighted(
     first_sum = element_numbers(dtype, np.asarray(0), lanes, block_stride, 0)
     target = elements_at(dtype, np.arange(sums)[:, None] * sum_stride_elements + first_sum)
 
-    def run(machine: "Machine", operands: Sequence[Operand], scalars: Sequence[Any]) -> None:
+    def run(machine: Machine, operands: Sequence[Operand], scalars: Sequence[Any]) -> None:
         offsets = _offsets(machine, operands[3], table, BLOCK_BYTES) + within * dtype.itemsize
         loaded = _fetch(machine, operands[1], dtype, offsets), machine.load(operands[2], weights)
         products = loaded[0][0] * loaded[1][0]

@@ -13,7 +13,8 @@ from opbuild.sim.machine.faults import require
 from opbuild.sim.machine.instructions.moves import as_move
 from opbuild.sim.machine.memory.patterns import BLOCK_BYTES, contiguous, indexed, strided
 from opbuild.sim.machine.numbers.conversion import Array
-from opbuild.sim.machine.numbers.fractals import (
+from opbuild.sim.machine.operations.computation import Computation
+from opbuild.sim.machine.operations.fractals import (
     FRACTAL_BYTES,
     SIDE,
     WINDOW_PARAMETERS,
@@ -25,7 +26,6 @@ from opbuild.sim.machine.numbers.fractals import (
     require_spaces,
     whole,
 )
-from opbuild.sim.machine.operations.computation import Computation
 from opbuild.sim.machine.operations.lanes import REPEATS, dtypes_of
 from opbuild.sim.machine.operations.operation import Operation
 from opbuild.sim.machine.operations.table import (

@@ -1,12 +1,13 @@
 """Ascend C library calls on rows, sequences and matrices. Here each is one instruction."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from opbuild.model.soc import Chip
 from opbuild.sim.machine.instructions.matrix_products import multiply
+from opbuild.sim.machine.machine import Machine
 from opbuild.sim.machine.memory.buffers import Operand
 from opbuild.sim.machine.memory.patterns import BLOCK_BYTES, BYTE, contiguous, strided
 from opbuild.sim.machine.memory.taint import per_element
@@ -21,9 +22,6 @@ from opbuild.sim.machine.operations.table import (
     instructions,
     require_listed,
 )
-
-if TYPE_CHECKING:
-    from opbuild.sim.machine.machine import Machine
 
 _FLOATS = ("float16", "float32")
 _NUMBERS = (*_FLOATS, "int16", "int32")
@@ -130,7 +128,7 @@ def _plan_product(
     )
     total = np.dtype(np.float32 if is_float(sources[0].dtype) else np.int32)
 
-    def run(machine: "Machine", operands: Sequence[Operand], scalars: Sequence[Any]) -> None:
+    def run(machine: Machine, operands: Sequence[Operand], scalars: Sequence[Any]) -> None:
         loaded = [machine.load(*pair) for pair in zip(operands[1:], sources, strict=True)]
         left, right, *bias = (values for values, _ in loaded)
         product = convert(sum(bias, multiply(left, right, total)), result.dtype)

@@ -16,7 +16,8 @@ from opbuild.sim.machine.faults import require
 from opbuild.sim.machine.memory.patterns import BLOCK_BYTES, Pattern, contiguous, strided
 from opbuild.sim.machine.memory.taint import per_element
 from opbuild.sim.machine.numbers.conversion import Array, NumpyDType, convert, is_float
-from opbuild.sim.machine.numbers.fractals import (
+from opbuild.sim.machine.operations.computation import Computation
+from opbuild.sim.machine.operations.fractals import (
     FRACTAL_BYTES,
     SIDE,
     WINDOW_PARAMETERS,
@@ -28,7 +29,6 @@ from opbuild.sim.machine.numbers.fractals import (
     require_spaces,
     whole,
 )
-from opbuild.sim.machine.operations.computation import Computation
 from opbuild.sim.machine.operations.lanes import dtypes_of
 from opbuild.sim.machine.operations.operation import Operation, Port
 from opbuild.sim.machine.operations.table import (

@@ -1,7 +1,7 @@
 """Copies between memories, in bursts."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from opbuild.sim.machine.operations.computation import Computation
 from opbuild.sim.machine.operations.operation import (
     AnyOperand,
     Atomic,
+    CorePort,
     Operation,
     Pipe,
     Port,
@@ -27,9 +28,6 @@ from opbuild.sim.machine.operations.table import (
     declare,
     require_listed,
 )
-
-if TYPE_CHECKING:
-    from opbuild.sim.machine.machine import Machine
 
 _PIPES: dict[tuple[Space, Space], Pipe] = {
     ("GM", "UB"): "MTE2",
@@ -70,7 +68,7 @@ class Move(Computation):
         self.has_gaps = not (target if self._leaves_core else source).dense
         self._same_space = types[0][0] == types[1][0]
 
-    def run(self, machine: "Machine", operands: Sequence[Operand], scalars: Sequence[Any]) -> None:
+    def run(self, machine: CorePort, operands: Sequence[Operand], scalars: Sequence[Any]) -> None:
         core = machine.core
         if self._leaves_core and core.atomic is not None:
             Operation.run(self, machine, operands, scalars)

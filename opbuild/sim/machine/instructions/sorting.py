@@ -7,12 +7,13 @@ place in the result that its record could have taken.
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from opbuild.model.soc import Chip
 from opbuild.sim.machine.faults import require
+from opbuild.sim.machine.machine import Machine
 from opbuild.sim.machine.memory.buffers import Operand
 from opbuild.sim.machine.memory.patterns import BLOCK_BYTES, BYTE, Pattern, contiguous, strided
 from opbuild.sim.machine.memory.taint import Tainted, as_bytes, per_byte, per_element
@@ -29,9 +30,6 @@ from opbuild.sim.machine.operations.table import (
     require_intrinsic,
     require_space,
 )
-
-if TYPE_CHECKING:
-    from opbuild.sim.machine.machine import Machine
 
 PROPOSALS_PER_REPEAT = 16
 FIELDS = 8
@@ -158,7 +156,7 @@ class _Merge:
         return strided(self._dtype, (self._repeats, count, self._fields), steps, size)
 
     def __call__(
-        self, machine: "Machine", operands: Sequence[Operand], scalars: Sequence[Any]
+        self, machine: Machine, operands: Sequence[Operand], scalars: Sequence[Any]
     ) -> list[Any]:
         sources = [operands[1 + number] for number in self._numbers]
         loaded = [machine.load(*pair) for pair in zip(sources, self._runs, strict=True)]
@@ -195,7 +193,7 @@ class _Merge:
         return taint, int(doubt.max())
 
     def _check_overlap(
-        self, machine: "Machine", target: Operand, written: Pattern, sources: Sequence[Operand]
+        self, machine: Machine, target: Operand, written: Pattern, sources: Sequence[Operand]
     ) -> None:
         for source, run in zip(sources, self._runs, strict=True):
             if machine.distance(target, written, source, run) is not None:

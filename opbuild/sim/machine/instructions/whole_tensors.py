@@ -7,7 +7,7 @@ compiler turns each such call into many vector instructions; here it is one.
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from math import prod
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from opbuild.sim.machine.instructions.conversions import (
 )
 from opbuild.sim.machine.instructions.moves import as_move
 from opbuild.sim.machine.instructions.reductions import tree_sum
+from opbuild.sim.machine.machine import Machine
 from opbuild.sim.machine.memory.buffers import Operand
 from opbuild.sim.machine.memory.patterns import Pattern, strided
 from opbuild.sim.machine.memory.taint import Tainted, per_element
@@ -29,7 +30,7 @@ from opbuild.sim.machine.numbers.conversion import Array, convert, numpy_dtype
 from opbuild.sim.machine.numbers.functions import cosine, relu, rsqrt, sine
 from opbuild.sim.machine.operations.computation import Computation, TaintRule, lane_by_lane
 from opbuild.sim.machine.operations.lanes import dtypes_of
-from opbuild.sim.machine.operations.operation import Operation, Pipe, Port, Procedure
+from opbuild.sim.machine.operations.operation import CorePort, Operation, Pipe, Port, Procedure
 from opbuild.sim.machine.operations.table import (
     Accepts,
     Instruction,
@@ -41,9 +42,6 @@ from opbuild.sim.machine.operations.table import (
     require_listed,
     require_space,
 )
-
-if TYPE_CHECKING:
-    from opbuild.sim.machine.machine import Machine
 
 Shapes = Sequence[tuple[int, ...]]
 
@@ -205,7 +203,7 @@ def _accepts_move(chip: Chip, types: OperandTypes, parameters: Mapping[str, Any]
 
 
 class _Copy(Computation):
-    def run(self, machine: "Machine", operands: Sequence[Operand], scalars: Sequence[Any]) -> None:
+    def run(self, machine: CorePort, operands: Sequence[Operand], scalars: Sequence[Any]) -> None:
         atomic = machine.core.atomic is not None and operands[0][0].memory.space == "GM"
         require(not atomic, "h_data_move in an atomic mode is not modelled", "unsupported")
         super().run(machine, operands, scalars)
@@ -251,7 +249,7 @@ def _declare_reduction(kind: str, intrinsic: str, reduce: Callable[[Array], Arra
         def taint(port: Port, result: Array, values: Any, taints: Sequence[Array]) -> Array:
             return np.asarray(rows(per_element(taints[0])).max(-1))
 
-        def to_scalar(machine: "Machine", operands: Sequence[Operand], scalars: Any) -> list[Any]:
+        def to_scalar(machine: Machine, operands: Sequence[Operand], scalars: Any) -> list[Any]:
             values, marks = machine.load(operands[0], patterns[0])
             value = reduce(rows(values)).item()
             if marks is None:

@@ -32,7 +32,7 @@ class Authors:
         self.begin_turn(0, 0)
 
     def begin_turn(self, core: int, epoch: int) -> None:
-        self._turn = core, epoch
+        self.core, self.epoch = core, epoch
         self._numbers: dict[Site, int] = {}
         self._atomic_numbers: dict[Site, int] = {}
 
@@ -41,7 +41,7 @@ class Authors:
         number = numbers.get(site)
         if number is None:
             number = numbers[site] = len(self.all)
-            self.all.append(Author(*self._turn, site, atomic))
+            self.all.append(Author(self.core, self.epoch, site, atomic))
         return number
 
 

@@ -4,7 +4,7 @@ The caller's array is used where it lies, with no shadow, until an access needs 
 allocator's padding, a private copy of an input, or a record of which bytes are garbage.
 """
 
-from typing import TYPE_CHECKING, Literal
+from typing import Literal, Protocol
 
 import numpy as np
 
@@ -13,13 +13,10 @@ from opbuild.sim.machine.faults import Fault, Replay, Site
 from opbuild.sim.machine.memory.access_log import AccessLog
 from opbuild.sim.machine.memory.buffers import Buffer, Memory
 from opbuild.sim.machine.memory.intervals import points_of, union
+from opbuild.sim.machine.memory.ledger import Ledger
 from opbuild.sim.machine.memory.patterns import BLOCK_BYTES, Pattern, whole_blocks
 from opbuild.sim.machine.memory.taint import CLEAN, UNWRITTEN
 from opbuild.sim.machine.numbers.conversion import Array
-
-if TYPE_CHECKING:
-    from opbuild.sim.machine.checks.race_checker import RaceChecker
-    from opbuild.sim.machine.machine import Machine
 
 # "updated" is an output that starts with a value: in place, prefilled, or set by the runtime.
 Role = Literal["input", "output", "updated", "workspace"]
@@ -41,18 +38,34 @@ def bytes_of(array: Array) -> Array:
     return np.ascontiguousarray(native).reshape(-1).view(np.uint8)
 
 
+class ValueChecker(Protocol):
+    """Sees the values in some of a tensor's bytes."""
+
+    def watches(self, start: int, end: int) -> bool: ...
+
+    def read(self, start: int, pattern: Pattern, taint: Array | None) -> Array | None: ...
+
+    def before_write(self, start: int, pattern: Pattern) -> None: ...
+
+    def after_write(self, start: int, pattern: Pattern, atomic: bool) -> None: ...
+
+    def judge(self) -> None: ...
+
+
 class GlobalBuffer(Buffer):
     """Made by the `bind_*` methods of `Machine`."""
 
     def __init__(
-        self, machine: "Machine", name: str, role: Role, array: Array | None, size_bytes: int
+        self, ledger: Ledger, name: str, role: Role, array: Array | None, size_bytes: int
     ) -> None:
         data = np.zeros(0, np.uint8) if array is None else bytes_of(array)
         super().__init__(name, Memory("GM", data, None), 0, size_bytes)
-        self.machine = machine
+        self.ledger = ledger
+        # Whether other cores may wait for it although it is an input.
+        self.is_shared = False
         self.role = role
         self.array = array
-        self.site: Site = machine.site
+        self.site: Site = ledger.site
         self.limit_bytes = padded_size(size_bytes)
         self.reports_padding = True
         # What a workspace holds at launch, if the runtime fills it.
@@ -63,7 +76,7 @@ class GlobalBuffer(Buffer):
         self.writes = AccessLog()
         # For an input: the core and loop indices at which each site first wrote to it.
         self.first_writes: dict[Site, str] = {}
-        self.race_checker: RaceChecker | None = None
+        self.race_checker: ValueChecker | None = None
         # Whether the machine's watcher must see every access.
         self.is_watched = False
         self.is_copy = False
@@ -145,13 +158,13 @@ class GlobalBuffer(Buffer):
     def peek(self, offset: int, pattern: Pattern) -> Array | None:
         view = Buffer.peek(self, offset, pattern)
         if view is not None and (self.writable_bytes or self.is_copy):
-            self.reads.add(offset, pattern, self.machine.authors.current(self.machine.site))
+            self.reads.add(offset, pattern, self.ledger.authors.current(self.ledger.site))
         return view
 
     def claim(self, offset: int, pattern: Pattern) -> Array | None:
         view = Buffer.claim(self, offset, pattern)
         if view is not None:
-            self.writes.add(offset, pattern, self.machine.authors.current(self.machine.site))
+            self.writes.add(offset, pattern, self.ledger.authors.current(self.ledger.site))
         return view
 
     def admit(self, offset: int, pattern: Pattern, writes: bool) -> None:
@@ -165,11 +178,11 @@ class GlobalBuffer(Buffer):
             # Moves are whole blocks, so a ragged tail cannot help passing the end by less than one.
             avoidable = writes and end - self.size_bytes >= BLOCK_BYTES
             severity: Severity = "warning" if avoidable else "note"
-            self.machine.report("out-of-bounds", severity, self.name, message)
-        if writes and self.role == "input" and self.machine.site not in self.first_writes:
-            if self.machine.origins.frozen:
+            self.ledger.report("out-of-bounds", severity, self.name, message)
+        if writes and self.role == "input" and self.ledger.site not in self.first_writes:
+            if self.ledger.origins.frozen:
                 raise Replay
-            self.first_writes[self.machine.site] = self.machine.position()
+            self.first_writes[self.ledger.site] = self.ledger.position()
         if self.array is None:
             # A workspace may be declared far larger than it is used.
             if end > len(self.memory.data):
@@ -212,7 +225,7 @@ class GlobalBuffer(Buffer):
     @property
     def logs_reads(self) -> bool:
         """Reads of an input cannot race until something writes it."""
-        is_shared = self.role != "input" or self.machine.attempt.shares_inputs
+        is_shared = self.role != "input" or self.is_shared
         return is_shared or bool(self.writes) or self.is_checked
 
     def write_back(self) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from math import prod
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -15,11 +15,8 @@ from opbuild.sim.machine.numbers.conversion import Array, NumpyDType
 from opbuild.sim.machine.numbers.saturation import Saturating, overflow
 from opbuild.sim.machine.numbers.ufuncs import quickened
 from opbuild.sim.machine.operations.bound import Bound, Place
-from opbuild.sim.machine.operations.operation import AnyOperand, Operation, Port
+from opbuild.sim.machine.operations.operation import AnyOperand, CorePort, Operation, Port
 from opbuild.sim.machine.operations.overlap import Overlap, OverlapRule, assess
-
-if TYPE_CHECKING:
-    from opbuild.sim.machine.machine import Machine
 
 # Takes the port, the result (which it may change), and the inputs' values and taints.
 TaintRule = Callable[[Port, Array, Sequence[Array], Sequence[Array]], Array]
@@ -86,14 +83,14 @@ class Computation(Operation):
             if prod(self.target.shape) >= LONG_ELEMENTS:
                 self._compute_alone = self.compute
 
-    def run(self, machine: "Machine", operands: Sequence[Operand], scalars: Sequence[Any]) -> None:
+    def run(self, machine: CorePort, operands: Sequence[Operand], scalars: Sequence[Any]) -> None:
         machine.core.executed[self] += 1
         if not self.shortcut(machine, operands, scalars):
             machine.pipe = self.pipe
             self.apply(machine, operands, scalars)
 
     def shortcut(
-        self, machine: "Machine", operands: Sequence[Operand], scalars: Sequence[Any]
+        self, machine: CorePort, operands: Sequence[Operand], scalars: Sequence[Any]
     ) -> bool:
         """Works straight on views of memory when there is nothing to report or to follow."""
         target, target_offset = operands[0]

@@ -1,7 +1,7 @@
 """The scalar unit's loads and stores of one element."""
 
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -9,10 +9,7 @@ from opbuild.sim.machine.memory.buffers import Buffer
 from opbuild.sim.machine.memory.patterns import strided
 from opbuild.sim.machine.memory.taint import Tainted, as_bytes, per_element
 from opbuild.sim.machine.numbers.conversion import is_float, numpy_dtype
-from opbuild.sim.machine.operations.operation import Operation
-
-if TYPE_CHECKING:
-    from opbuild.sim.machine.machine import Machine
+from opbuild.sim.machine.operations.operation import CorePort, Operation
 
 
 class ElementAccess:
@@ -25,7 +22,7 @@ class ElementAccess:
         self.storing.identify("scalar_store", "S")
         self._is_float = is_float(self.pattern.dtype)
 
-    def load(self, machine: "Machine", buffer: Buffer, offset: int) -> Any:
+    def load(self, machine: CorePort, buffer: Buffer, offset: int) -> Any:
         machine.core.executed[self.loading] += 1
         view = buffer.peek(offset, self.pattern) if machine.observer is None else None
         taint = None
@@ -41,7 +38,7 @@ class ElementAccess:
         bits = machine.origins.garbage_bits[as_bytes(taint)].view(self.pattern.dtype)
         return Tainted(value, origin, int(bits[0]))
 
-    def store(self, machine: "Machine", buffer: Buffer, offset: int, value: Any) -> None:
+    def store(self, machine: CorePort, buffer: Buffer, offset: int, value: Any) -> None:
         machine.core.executed[self.storing] += 1
         taint = None
         if type(value) is Tainted:

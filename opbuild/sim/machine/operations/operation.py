@@ -1,19 +1,17 @@
 """An instruction with everything fixed but its addresses and scalar values."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 
 from opbuild.model.diagnostic import Severity
-from opbuild.sim.machine.memory.buffers import Buffer, Operand
+from opbuild.sim.machine.memory.buffers import Buffer, Memory, Operand, Space
 from opbuild.sim.machine.memory.patterns import Pattern
 from opbuild.sim.machine.memory.taint import Origins
 from opbuild.sim.machine.numbers.conversion import Array, NumpyDType
 from opbuild.sim.machine.operations.bound import Bound
-
-if TYPE_CHECKING:
-    from opbuild.sim.machine.machine import Machine
 
 Pipe = Literal["S", "V", "M", "MTE1", "MTE2", "MTE3", "FIX"]
 
@@ -21,9 +19,26 @@ Pipe = Literal["S", "V", "M", "MTE1", "MTE2", "MTE3", "FIX"]
 AnyOperand = tuple[Buffer, Any]
 
 
+# Gets the pipe, the memory, the first byte in it, the elements touched, and whether it is a write.
+# The range ends `pattern.extent_bytes` later, and `pattern.runs` has its exact bytes.
+Observer = Callable[[Pipe, Memory, int, Pattern, bool], None]
+
+
 class Atomic(NamedTuple):
     dtype: NumpyDType
     combine: Callable[[Array, Array], Array] = np.add
+
+
+class Core:
+    """One block of the launch, with the on-chip state that it keeps across barriers."""
+
+    def __init__(self, index: int) -> None:
+        self.index = index
+        self.barriers_passed = 0
+        self.memories: dict[Space, Memory] = {}
+        # While set, moves into global memory combine with what is there.
+        self.atomic: Atomic | None = None
+        self.executed: defaultdict[Operation, int] = defaultdict(int)
 
 
 class Port(Protocol):
@@ -68,6 +83,14 @@ class Port(Protocol):
     def report(self, code: str, severity: Severity, subject: str, message: str) -> None: ...
 
 
+class CorePort(Port, Protocol):
+    """What only a `Machine` has, since it runs one core."""
+
+    core: Core
+    pipe: Pipe
+    observer: Observer | None
+
+
 class Operation:
     """Does nothing, as an instruction with no repeats does. Subclasses override `apply`."""
 
@@ -94,7 +117,7 @@ class Operation:
         light.has_gaps = self.has_gaps
         return light
 
-    def run(self, machine: "Machine", operands: Sequence[Operand], scalars: Sequence[Any]) -> Any:
+    def run(self, machine: CorePort, operands: Sequence[Operand], scalars: Sequence[Any]) -> Any:
         machine.core.executed[self] += 1
         machine.pipe = self.pipe
         return self.apply(machine, operands, scalars)
@@ -103,7 +126,7 @@ class Operation:
         return None
 
     def shortcut(
-        self, machine: "Machine", operands: Sequence[Operand], scalars: Sequence[Any]
+        self, machine: CorePort, operands: Sequence[Operand], scalars: Sequence[Any]
     ) -> bool:
         """Does what `apply` does, but faster, if it can."""
         return False
@@ -121,9 +144,7 @@ class Procedure(Operation):
 
     batchable = False
 
-    def __init__(
-        self, function: Callable[["Machine", Sequence[Operand], Sequence[Any]], Any]
-    ) -> None:
+    def __init__(self, function: Callable[[Any, Sequence[Operand], Sequence[Any]], Any]) -> None:
         self._function = function
 
     def apply(self, port: Any, operands: Sequence[AnyOperand], scalars: Sequence[Any]) -> Any:

@@ -5,16 +5,13 @@ import pkgutil
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 from weakref import WeakSet
 
 from opbuild.model.soc import Chip
 from opbuild.sim.machine.faults import Fault, require
 from opbuild.sim.machine.memory.buffers import Space
 from opbuild.sim.machine.operations.operation import Operation, Pipe
-
-if TYPE_CHECKING:
-    from opbuild.sim.machine.machine import Machine
 
 # The memory and dtype name of each operand, destinations first.
 OperandTypes = tuple[tuple[Space, str], ...]
@@ -78,12 +75,16 @@ def instructions() -> Mapping[str, Instruction]:
     return _declared
 
 
+class PlanUser(Protocol):
+    def forget_plans(self) -> None: ...
+
+
 class Prepared(dict[tuple[str, OperandTypes, Parameters], Operation]):
     """A chip's operations, each checked and planned when it is first asked for."""
 
     def __init__(self, chip: Chip) -> None:
         self.chip = chip
-        self.users: WeakSet[Machine] = WeakSet()
+        self.users: WeakSet[PlanUser] = WeakSet()
         self._lanes = 0
 
     def __missing__(self, key: tuple[str, OperandTypes, Parameters]) -> Operation:
@@ -91,8 +92,8 @@ class Prepared(dict[tuple[str, OperandTypes, Parameters], Operation]):
         if self._lanes >= _KEPT_LANES:
             self.clear()
             self._lanes = 0
-            for machine in self.users:
-                machine.forget_plans()
+            for user in self.users:
+                user.forget_plans()
         operation = self[key] = instructions()[name].prepare(self.chip, types, parameters)
         self._lanes += _LANES_PER_OPERATION + operation.lanes_used
         return operation

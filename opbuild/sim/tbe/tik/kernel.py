@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 
 from opbuild.model.tiling import TilingData
 from opbuild.sim.kernel import Array, Flowtable, Kernel, Result
+from opbuild.sim.machine.cores.schedule import Scheduler
+from opbuild.sim.machine.cores.waits import Wait
 from opbuild.sim.machine.faults import Fault
 from opbuild.sim.machine.launch import launch
-from opbuild.sim.machine.machine import Machine, Observer
+from opbuild.sim.machine.machine import Machine
 from opbuild.sim.machine.memory.taint import Origin, Tainted
+from opbuild.sim.machine.operations.operation import Observer
 from opbuild.sim.machine.operations.table import check_range
-from opbuild.sim.machine.schedule import Scheduler
-from opbuild.sim.machine.waits import Wait
 from opbuild.sim.source import SourceLine
 from opbuild.sim.tbe.tik.arguments import Given, Signature, bind
 from opbuild.sim.tbe.tik.compiler import Compiler, Return

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from opbuild.sim.machine.waits import Rereads, Wait, bookmarks, wait_for_reads
+from opbuild.sim.machine.cores.waits import Rereads, Wait, bookmarks, wait_for_reads
 from opbuild.sim.tbe.tik.compiler import Break, Compiler, Continue, branch_condition, loop_indices
 from opbuild.sim.tbe.tik.pipe_order import uses
 from opbuild.sim.tbe.tik.program import (

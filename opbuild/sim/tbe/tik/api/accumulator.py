@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from opbuild.sim.machine.memory.patterns import BLOCK_BYTES
-from opbuild.sim.machine.numbers.fractals import SIDE, whole
+from opbuild.sim.machine.operations.fractals import SIDE, whole
 from opbuild.sim.machine.operations.table import check_range
 from opbuild.sim.source import refusal, unsupported
 from opbuild.sim.tbe.tik import nodes

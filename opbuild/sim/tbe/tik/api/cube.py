@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from opbuild.sim.machine.memory.patterns import BLOCK_BYTES
-from opbuild.sim.machine.numbers.fractals import SIDE
+from opbuild.sim.machine.operations.fractals import SIDE
 from opbuild.sim.source import refusal, unsupported
 from opbuild.sim.tbe.tik.api.vector import check_repeats
 from opbuild.sim.tbe.tik.expressions import to_node

@@ -1,0 +1,155 @@
+"""Global memory as a kernel addresses it: each tensor alone in a wide slot of inaccessible pages.
+
+An address then says which tensor it was derived from, however far it has strayed, and a stray
+access through a raw pointer faults instead of damaging the process.
+
+Copies need only the address. So a large tensor stays in the caller's array, and its slot stays
+empty, until the scalar unit reaches for it. So does every tensor but the inputs while cores run
+ahead of their calls.
+"""
+
+import resource
+from collections.abc import Sequence
+
+import numpy as np
+
+from opbuild.native.pages import Pages
+from opbuild.sim.ascendc.bridge import wire
+from opbuild.sim.ascendc.bridge.buffers import NativeView
+from opbuild.sim.machine.attempt import Attempt
+from opbuild.sim.machine.checks.order import Order
+from opbuild.sim.machine.faults import Fault, Restart
+from opbuild.sim.machine.memory.global_memory import GlobalBuffer
+from opbuild.sim.machine.memory.taint import CLEAN, UNWRITTEN
+from opbuild.sim.machine.numbers.conversion import Array
+
+_LEAST_SLOT_BITS, _WIDE_SLOT_BITS = 20, 32
+_SHARE_OF_LIMIT = 32
+# What an output holds at launch, so that writes through raw pointers can be told afterwards.
+_FILLER = 0xA5
+# A smaller tensor is copied in less time than a second launch would risk.
+LARGE_BYTES = 1 << 18
+
+
+def _slot_bits(slot_count: int, largest_bytes: int) -> int:
+    """Slots are narrower where the address space is limited, as by `ulimit -v`."""
+    limit_bytes, _ = resource.getrlimit(resource.RLIMIT_AS)
+    bits = _WIDE_SLOT_BITS
+    if limit_bytes != resource.RLIM_INFINITY:
+        bits = min(bits, (limit_bytes // _SHARE_OF_LIMIT // slot_count).bit_length() - 1)
+    return max(bits, _LEAST_SLOT_BITS, largest_bytes.bit_length() + 2)
+
+
+class Arena:
+    def __init__(self, slot_count: int, largest_bytes: int, order: Order, attempt: Attempt) -> None:
+        self.views: list[NativeView] = []
+        self._buffers: list[GlobalBuffer] = []
+        # The tensors that are not in their slots.
+        self._outside: dict[NativeView, GlobalBuffer] = {}
+        self._attempt = attempt
+        self._order = order
+        self._slot_bits = _slot_bits(slot_count, largest_bytes)
+        self._addresses: list[int] = []
+        # The shadows lie in as many slots again. That of an input then costs no memory.
+        self._shadow_distance = slot_count << self._slot_bits
+        self.pages = Pages(2 * self._shadow_distance)
+        self._base = self.pages.addresses.start
+
+    def place(self, buffer: GlobalBuffer) -> int:
+        """Gives a tensor that has just been bound the next slot, and returns its address."""
+        for view in self.views:
+            if view.buffer is buffer:
+                return int(view.region.data)
+        address = self._base + ((2 * len(self.views) + 1) << (self._slot_bits - 1))
+        shadow = address + self._shadow_distance
+        view = NativeView(buffer, self._order, address, shadow, buffer.limit_bytes)
+        self.views.append(view)
+        self._buffers.append(buffer)
+        self._addresses.append(address)
+        self._outside[view] = buffer
+        return address
+
+    def _starts_outside(self, buffer: GlobalBuffer) -> bool:
+        if self._attempt.copies_tensors:
+            return False
+        if self._attempt.is_optimistic and buffer.role != "input":
+            return True
+        return buffer.role != "workspace" and buffer.size_bytes >= LARGE_BYTES
+
+    def move_in(self, view: NativeView) -> None:
+        if (buffer := self._outside.pop(view, None)) is None:
+            return
+        if buffer.role != "input":
+            # A raw pointer can now reach it, and must see what earlier calls have done.
+            wire.shared.defers = False
+        data = self.pages.open(view.region.data, buffer.limit_bytes)
+        buffer.move_to(data, self.pages.open(view.region.shadow, buffer.limit_bytes))
+        if buffer.role == "output":
+            buffer.fill_unwritten(data, _FILLER)
+
+    def check_laziness(self, fault_address: int | None) -> None:
+        """A raw pointer faults in an empty slot, and reads of an input go unlogged outside it."""
+        has_faulted = fault_address is not None and fault_address in self.pages.addresses
+        changed_inputs = [b for b in self._buffers if b.role == "input" and b.writes]
+        if (has_faulted and self._outside) or any(map(self._starts_outside, changed_inputs)):
+            raise Restart(copies_tensors=True)
+        if changed_inputs and self._attempt.is_optimistic:
+            raise Restart
+
+    def release(self) -> None:
+        self.pages.release()
+        del self.pages
+
+    def publish(self) -> None:
+        """Call it when all tensors are placed, and so known to be inputs or not."""
+        for view, buffer in zip(self.views, self._buffers, strict=True):
+            view.is_input = buffer.role == "input" and not self._attempt.shares_inputs
+            view.region.is_input = view.is_input
+            if not self._starts_outside(buffer):
+                self.move_in(view)
+        shared = wire.shared
+        shared.arena, shared.slot_bits = self._base, self._slot_bits
+        shared.slots = wire.words([view.handle for view in self.views])
+        shared.slot_count = len(self.views)
+
+    def locate(self, address: int) -> tuple[NativeView, int]:
+        slot = (address - self._base) >> self._slot_bits
+        if 0 <= slot < len(self.views):
+            return self.views[slot], address - self._addresses[slot]
+        if address < 1 << _WIDE_SLOT_BITS:
+            cause = "a GlobalTensor has no buffer, or belongs to an absent optional tensor"
+            raise Fault("out-of-bounds", f"uses a null address in global memory: {cause}")
+        raise Fault("out-of-bounds", "uses an address in global memory that is far from any tensor")
+
+    def credit_raw_writes(self) -> None:
+        """An output element that changed without any instruction was written through a pointer."""
+        for view, buffer in zip(self.views, self._buffers, strict=True):
+            if buffer.role == "output" and view not in self._outside:
+                _credit_raw_writes(buffer)
+
+
+def _credit_raw_writes(output: GlobalBuffer) -> None:
+    shadow = output.track()[: output.size_bytes]
+    if output.array is None or not np.count_nonzero(shadow):
+        return
+    marks = shadow.reshape(-1, output.array.itemsize)
+    data = output.memory.data[: output.size_bytes].reshape(marks.shape)
+    is_unwritten = (marks == UNWRITTEN).all(axis=1)
+    is_changed = (data != _FILLER).any(axis=1)
+    marks[is_unwritten & is_changed] = CLEAN
+    data[is_unwritten & ~is_changed] = 0
+
+
+def tensor_list(addresses: Sequence[int], arrays: Sequence[Array]) -> Array:
+    """The table behind ListTensorDesc.
+
+    As on the device, its first word is the byte offset of the addresses. The count follows, then
+    the position of each tensor's record, which holds its address, rank and dimensions.
+    """
+    positions: list[int] = []
+    records: list[int] = []
+    for address, array in zip(addresses, arrays, strict=True):
+        positions.append(2 + len(arrays) + len(records))
+        records += [address, array.ndim, *array.shape]
+    body = [len(arrays), *positions, *records]
+    return np.array([wire.WORD_BYTES * (1 + len(body)), *body, *addresses], np.uint64)

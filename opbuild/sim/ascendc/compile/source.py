@@ -1,0 +1,67 @@
+"""An author's kernel file, and the macros and declarations that it is compiled with."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from opbuild.model.dtypes import DTYPES
+from opbuild.model.soc import Chip
+from opbuild.sim.ascendc.chips import chip_macros
+from opbuild.sim.ascendc.compile.header import c_type
+from opbuild.sim.ascendc.compile.tiling_header import TilingHeader
+from opbuild.sim.ascendc.serving.launching import Parameter
+
+
+@dataclass(frozen=True)
+class KernelSource:
+    """Paths are absolute, or relative to the root of the compile cache."""
+
+    file: Path
+    entry: str
+    inputs: Sequence[Parameter]
+    outputs: Sequence[Parameter]
+    tiling: TilingHeader = field(default_factory=TilingHeader)
+    # It chooses the task type. Only a templated kernel, or one that needs the key at compile time,
+    # is compiled for one key.
+    tiling_key: int = 0
+    # What the host gave GET_TPL_TILING_KEY. Without them, the key is decoded.
+    template_arguments: Sequence[int] = ()
+    auto_sync: bool = True
+    include_dirs: Sequence[Path] = ()
+    # The author's #define lines.
+    macros: str = ""
+    flags: Sequence[str] = ()
+
+
+def prelude(source: KernelSource, chip: Chip, *, fixes_key: bool, is_cube: bool) -> str:
+    """The text that comes before the author's file."""
+    macros = chip_macros(chip) | dict(_tensor_macros(source))
+    if fixes_key:
+        macros["TILING_KEY_VAR"] = f"{source.tiling_key}UL"
+        macros["TILING_KEY_IS(key)"] = "(TILING_KEY_VAR == (key))"
+    if is_cube:
+        macros["g_coreType"] = "AscendC::AIC"
+    lines = [
+        f"#undef {name.partition('(')[0]}\n#define {name} {value}" for name, value in macros.items()
+    ]
+    lines.append(f"namespace AscendC {{ constexpr uint32_t TOTAL_UB_SIZE = {chip.ub_bytes}; }}")
+    lines.append(source.tiling.declarations)
+    if source.tiling.default:
+        lines.append(f"using OpbuildTiling = {source.tiling.default};")
+    # Last, since our headers have other local names than the vendor's, which it could hit.
+    lines.append(source.macros)
+    return "\n".join(lines) + "\n"
+
+
+def _tensor_macros(source: KernelSource) -> Iterator[tuple[str, str]]:
+    names = set()
+    for parameter in (*source.inputs, *source.outputs):
+        name = parameter.name.upper()
+        if parameter.dtype is None or not name.isidentifier():
+            continue
+        if name in names:
+            name += "_REF"
+        names.add(name)
+        yield f"DTYPE_{name}", c_type(parameter.dtype)
+        yield f"ORIG_DTYPE_{name}", DTYPES[parameter.dtype].ge_name
+        yield f"FORMAT_{name}", f"FORMAT_{parameter.format}"

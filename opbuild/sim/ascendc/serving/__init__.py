@@ -1,0 +1,1 @@
+"""Launches a compiled kernel, and serves its calls on the machine."""
