@@ -1,7 +1,7 @@
 """Runs Ascend C kernels: the host's compiler builds them, and the machine runs their calls.
 
 `api` is the table of calls. Each entry is a C++ signature and the Python that stands behind it;
-`header` prints the signatures, and `session` serves the calls while a kernel runs. To add a call,
+`compile` prints the signatures, and `serving` serves the calls while a kernel runs. To add a call,
 declare it in a module of `api`. Its arithmetic and checks belong in the machine.
 """
 

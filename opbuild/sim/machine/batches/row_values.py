@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from opbuild.sim.machine.memory.buffers import Memory
-from opbuild.sim.machine.memory.offsets import Offsets, as_starts
+from opbuild.sim.machine.memory.offsets import as_starts
 from opbuild.sim.machine.memory.patterns import BYTE, Pattern, contiguous
 from opbuild.sim.machine.numbers.conversion import Array
 from opbuild.sim.machine.operations.bound import Place
@@ -17,7 +17,13 @@ class _Tile(NamedTuple):
     start: int
     end: int
     remote: Memory
-    offsets: Offsets
+    offsets: range
+
+    def from_byte(self, start: int) -> "_Tile":
+        old, shift = self.offsets, start - self.start
+        return self._replace(
+            start=start, offsets=range(old.start + shift, old.stop + shift, old.step)
+        )
 
 
 class RowValues:
@@ -63,10 +69,12 @@ class RowValues:
         end = start + pattern.extent_bytes
         for tile in self.tiles[:]:
             if tile.start < end and start < tile.end and tile.memory is buffer.memory:
-                if pattern.dense and start <= tile.start and tile.end <= end:
-                    self.tiles.remove(tile)
-                else:
+                if not (pattern.dense and start <= tile.start):
                     self._fetch(tile)
+                    continue
+                self.tiles.remove(tile)
+                if end < tile.end:
+                    self.tiles.append(tile.from_byte(end))
 
     def refer(self, place: Place, remote: Memory, offsets: range) -> None:
         """From now on, a dense place has the bytes at `offsets`, which must not change."""

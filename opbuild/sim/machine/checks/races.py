@@ -13,7 +13,14 @@ import numpy as np
 from opbuild.sim.machine.faults import Site
 from opbuild.sim.machine.memory.access_log import AccessLog, Authors
 from opbuild.sim.machine.memory.global_memory import GlobalBuffer
-from opbuild.sim.machine.memory.intervals import Owned, conflicting, depth, joined, union_by_owner
+from opbuild.sim.machine.memory.intervals import (
+    Owned,
+    are_disjoint,
+    conflicting,
+    depth,
+    joined,
+    union_by_owner,
+)
 from opbuild.sim.machine.numbers.conversion import Array
 
 # A race checker keeps about 60 bytes for each one that it watches. More take further runs.
@@ -50,7 +57,7 @@ def has_overlaps(buffers: Sequence[GlobalBuffer], authors: Authors) -> bool:
     """Whether cores share bytes, or a row of a batch shares bytes with any other access."""
     table = _table_of(authors)
     for buffer in buffers:
-        if not buffer.writes:
+        if not buffer.writes or (not buffer.reads and are_disjoint(*buffer.writes.ranges())):
             continue
         (writes, atomic), (reads, _) = (
             _ranges(buffer, log, table) for log in (buffer.writes, buffer.reads)
@@ -66,9 +73,7 @@ def _with_spreads(buffer: GlobalBuffer, log: AccessLog, ranges: Owned, taken: Ar
     """Each run of bytes that a batch touched gets an owner of its own, which is not `taken`."""
     if not log.spreads:
         return ranges
-    parts = [spread.ranges() for spread in log.spreads]
-    starts, ends = map(np.concatenate, zip(*parts, strict=True))
-    epochs = np.repeat([spread.epoch for spread in log.spreads], [len(part[0]) for part in parts])
+    starts, ends, epochs = log.spread_rows()
     shift = epochs * _keys_per_epoch(buffer)
     owners = np.arange(len(starts)) + taken.max(initial=0) + 1
     return joined(ranges, Owned(starts + shift, ends + shift, owners))

@@ -56,13 +56,10 @@ class Spread:
     epoch: int
     site: Site
 
-    def ranges(self) -> tuple[Array, Array]:
-        """The starts and ends of all runs of bytes, row by row."""
-        runs, length = self.pattern.runs
-        starts = as_array(self.offsets).reshape(-1)
-        if len(runs) > 1:
-            starts = (starts[:, None] + runs).ravel()
-        return starts, starts + length
+    def starts(self) -> Array:
+        """Those of all runs of bytes, row by row."""
+        runs, starts = self.pattern.runs[0], as_array(self.offsets)
+        return starts if starts.ndim and len(runs) == 1 else (starts[..., None] + runs).ravel()
 
 
 class Bookmark(NamedTuple):
@@ -79,6 +76,7 @@ class AccessLog:
     def __init__(self) -> None:
         self._entries = array("q")
         self.spreads: dict[Spread, None] = {}
+        self._spread_rows: tuple[Array, Array, Array] | None = None
         self._tidy_at = _FIRST_TIDY_ENTRIES
         # No access has gone further.
         self.end_bytes = 0
@@ -110,12 +108,13 @@ class AccessLog:
             self._tidy()
 
     def add_spread(self, spread: Spread, end_bytes: int) -> None:
-        self.spreads[spread] = None
+        self.spreads[spread] = self._spread_rows = None
         if end_bytes > self.end_bytes:
             self.end_bytes = end_bytes
 
     def remove_spread(self, spread: Spread) -> None:
         del self.spreads[spread]
+        self._spread_rows = None
 
     def rows(self) -> Array:
         return np.array(self._entries, np.int64).reshape(-1, 3)
@@ -133,15 +132,28 @@ class AccessLog:
 
     def ranges(self) -> tuple[Array, Array]:
         """The starts and ends of all accesses."""
-        parts = [self.rows().T[:2], *(spread.ranges() for spread in self.spreads)]
-        starts, ends = zip(*parts, strict=True)
-        return np.concatenate(starts), np.concatenate(ends)
+        starts, ends, _ = self.rows().T
+        if not self.spreads:
+            return starts, ends
+        spread_starts, spread_ends, _ = self.spread_rows()
+        return np.concatenate((starts, spread_starts)), np.concatenate((ends, spread_ends))
+
+    def spread_rows(self) -> tuple[Array, Array, Array]:
+        """The start, end and epoch of each run of bytes that a batch touched."""
+        if self._spread_rows is None:
+            parts = [spread.starts() for spread in self.spreads]
+            facts = np.array([(spread.pattern.runs[1], spread.epoch) for spread in self.spreads])
+            lengths, epochs = facts.repeat(list(map(len, parts)), axis=0).T
+            starts = np.concatenate(parts)
+            self._spread_rows = starts, starts + lengths, epochs
+        return self._spread_rows
 
     def last_author(self, byte: int, authors: Authors) -> Author | None:
         starts, ends, numbers = self.rows().T
         found = [authors.all[number] for number in numbers[(starts <= byte) & (byte < ends)][-1:]]
         for spread in self.spreads:
-            starts, ends = spread.ranges()
+            starts = spread.starts()
+            ends = starts + spread.pattern.runs[1]
             for place in np.flatnonzero((starts <= byte) & (byte < ends))[:1]:
                 core = spread.cores[place * len(spread.cores) // len(starts)]
                 found.append(Author(core, spread.epoch, spread.site, False))

@@ -31,6 +31,10 @@ def union(starts: Array, ends: Array) -> tuple[Array, Array]:
     return np.append(starts[0], starts[gaps + 1]), np.append(ends[gaps], ends[-1])
 
 
+def are_disjoint(starts: Array, ends: Array) -> bool:
+    return not (np.sort(starts)[1:] < np.sort(ends)[:-1]).any()
+
+
 def union_by_owner(ranges: Owned) -> Owned:
     span = int(ranges.ends.max(initial=0)) + 1
     shift = ranges.owners * span
@@ -51,7 +55,7 @@ def conflicting(writes: Owned, reads: Owned, commuting: Owned | None = None) -> 
     """
     kinds = (writes, reads) if commuting is None else (writes, reads, commuting)
     touched = union_by_owner(joined(*kinds))
-    if not (np.sort(touched.starts)[1:] < np.sort(touched.ends)[:-1]).any():
+    if are_disjoint(touched.starts, touched.ends):
         return touched.starts[:0], touched.ends[:0]
     merged = [union(kind.starts, kind.ends) for kind in kinds]
     edges = np.unique(np.concatenate([*touched[:2], *(side for kind in merged for side in kind)]))
