@@ -80,14 +80,18 @@ void Start() {
   setcontext(&context);
 }
 
+void TakeSeat(uint64_t number) {
+  Seat *next = &wire->seats[number];
+  if (next == seat) return;
+  if (seat != nullptr) SaveGlobals(seat->globals);
+  if (next->core.resume != nullptr) LoadGlobals(next->globals);
+  wire->core = next->core;
+  seat = next;
+}
+
 // Runs a core until it gives way.
-void Resume(Seat *next) {
-  if (next != seat) {
-    if (seat != nullptr) SaveGlobals(seat->globals);
-    if (next->core.resume != nullptr) LoadGlobals(next->globals);
-    wire->core = next->core;
-    seat = next;
-  }
+void Resume(uint64_t number) {
+  TakeSeat(number);
   wire->core.call_count = wire->core.word_count = 0;
   ForgetInputReads();
   block_idx = seat->core.index / wire->task_ratio;
@@ -239,6 +243,7 @@ float Widen(uint16_t bits, int fraction_bits) {
 extern "C" __attribute__((visibility("default"))) void opbuild_launch(void *shared) {
   using namespace opbuild;
   wire = static_cast<Wire *>(shared);
+  wire->take_seat = TakeSeat;
   seat = nullptr;
   answer = wire->polls_input = 0;
   block_num = wire->block_count;
@@ -251,7 +256,7 @@ extern "C" __attribute__((visibility("default"))) void opbuild_launch(void *shar
     const Seat &first = wire->seats[wire->turn[0]];
     wire->is_alike = true;
     for (uint64_t i = 0; i < wire->turn_count; ++i) {
-      Resume(&wire->seats[wire->turn[i]]);
+      Resume(wire->turn[i]);
       if (i > 0 && !IsAlike(first, *seat)) wire->is_alike = false;
     }
     answer = wire->serve(first.core.has_ended ? -1 : int64_t(first.calls[first.core.call_count - 1]));

@@ -58,6 +58,7 @@ class Shared(ctypes.Structure):
     _fields_ = (
         ("data", _Word * CALL_WORDS),
         ("serve", Serve),
+        ("take_seat", ctypes.CFUNCTYPE(None, _Word)),
         *_words_named("turn turn_count is_alike defers"),
         ("rereads_left", ctypes.c_int64),
         ("polls_input", _Word),

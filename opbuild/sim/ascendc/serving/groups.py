@@ -73,6 +73,9 @@ class Groups:
                 session.on_chip.load_values(group.values)
                 group.values = {}
             self._running = group
+        if group.trace is not None or group.put_off is not None:
+            # A call is served before the core runs again, and may use its global variables.
+            wire.shared.take_seat(group.seats[0])
         session.machine.switch_to(group.cores[0])
 
     def _park(self) -> None:

@@ -84,9 +84,8 @@ class Round:
                 values[memory][:, part] = cores.settled()[memory][row, part]
             for first in range(0, count, size):
                 batch = batches[min(size, count - first)]
-                batch.cores = (core,)
+                batch.start_over((core,))
                 self._run(batch, words[row, first : first + size])
-                batch.forget_values()
 
     def _kept_bytes(self) -> list[tuple[Memory, slice]] | None:
         """Those that rounds read and do not write. None if a round depends on the one before."""

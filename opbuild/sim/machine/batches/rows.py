@@ -87,10 +87,12 @@ class Rows:
         self._values.settle()
         return self._values.arrays
 
-    def forget_values(self) -> None:
-        """For rows in which nothing that was written will be read again."""
+    def start_over(self, cores: Sequence[int]) -> None:
+        """The rows now stand for other rounds, which read nothing that the last ones wrote."""
+        self.cores = cores
         self._waiting = None
         self._values.tiles.clear()
+        self._loads.clear()
 
     def perform(
         self, operation: Operation, operands: Sequence[AnyOperand], scalars: Sequence[Any]

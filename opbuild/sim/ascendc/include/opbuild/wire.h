@@ -81,6 +81,8 @@ struct Wire {
   uint64_t data[kCallWords];
   // Takes the first core's last call, or -1 if it has ended, and gives the result of that call.
   int64_t (*serve)(int64_t call);
+  // Puts the globals of a seat's core in place, without running the core.
+  void (*take_seat)(uint64_t number);
   // The seats whose cores run next, each until it needs an answer. None ends the launch.
   uint64_t *turn;
   uint64_t turn_count;
