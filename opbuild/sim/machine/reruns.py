@@ -1,6 +1,7 @@
 """Decides how often a kernel runs for one launch. Nothing else runs it again.
 
 1. An optimistic run that meets anything wrong is thrown away, and a plain one takes its place.
+   After a timeout, the plain one gets a tenth of the time, and counts only if it ends.
 2. If cores share bytes, probing runs find the polls, and two more runs find what these order.
 3. The shared bytes that are left get a run under a race checker.
 4. Garbage that native code read gets runs with other values in its place.
@@ -44,6 +45,8 @@ class Reruns:
         """The machine of the run that counts, and the findings of all runs."""
         started = time.process_time()
         machine = self._run(attempt)
+        if machine.attempt.is_optimistic and _has_timeout(machine.findings.all()):
+            machine = self._after_timeout(machine, (time.process_time() - started) / 10)
         try:
             findings = machine.findings.all()
             if not machine.attempt.is_optimistic:
@@ -90,6 +93,14 @@ class Reruns:
         for buffer in machine.globals:
             buffer.write_back()
 
+    def _after_timeout(self, first: Machine, seconds: float) -> Machine:
+        """A core that ran ahead may have passed an error, at which a plain run soon stops."""
+        _restore_outputs(first)
+        plain = self._run(replace(first.attempt, is_optimistic=False, cpu_seconds=seconds))
+        kept, dropped = (first, plain) if _has_timeout(plain.findings.all()) else (plain, first)
+        dropped.release()
+        return kept
+
     def _run_again(self, first: Machine, attempt: Attempt) -> list[Finding]:
         _restore_outputs(first)
         machine = self._run(attempt)
@@ -122,7 +133,7 @@ class Reruns:
         self, first: Machine, findings: list[Finding], shared: Iterator[SharedBytes], seconds: float
     ) -> tuple[list[Finding], Iterator[SharedBytes]]:
         """Leaves out the shared bytes that flags hand over from one core to another."""
-        if any(finding.code == "timeout" for finding in findings):
+        if _has_timeout(findings):
             return findings, shared
         with _results_kept(first):
             if not (flags := self._possible_flags(first)):
@@ -226,7 +237,7 @@ def _check_tensors(machine: Machine) -> None:
 def _is_clean(machine: Machine) -> bool:
     """Whether a plain run would give the same. A timeout would only take as long again."""
     findings = machine.findings.all()
-    if any(finding.code == "timeout" for finding in findings):
+    if _has_timeout(findings):
         return True
     is_wrong = _errors(findings) or any(finding.code == "missing-sync" for finding in findings)
     return not (is_wrong or has_overlaps(machine.globals, machine.authors))
@@ -245,6 +256,10 @@ def _results_kept(machine: Machine) -> Iterator[list[Array]]:
 def _restore_outputs(machine: Machine) -> None:
     for buffer in machine.outputs:
         buffer.restore()
+
+
+def _has_timeout(findings: list[Finding]) -> bool:
+    return any(finding.code == "timeout" for finding in findings)
 
 
 def _errors(findings: list[Finding]) -> list[Finding]:

@@ -1,4 +1,4 @@
-"""Words the hazards that `order` finds, and judges two copies to the same bytes by their values."""
+"""Reports the hazards that `order` finds. Two copies to the same bytes are judged by value."""
 
 from collections.abc import Callable
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from opbuild.model.diagnostic import Severity
 from opbuild.sim.machine.checks.order import PIPES, Hazard
+from opbuild.sim.machine.faults import Restart
 from opbuild.sim.machine.machine import Machine
 from opbuild.sim.machine.memory.buffers import Operand
 from opbuild.sim.machine.memory.patterns import Pattern
@@ -19,6 +20,8 @@ def run_and_report(
     target: tuple[Operand, Pattern] | None,
 ) -> None:
     """Runs the instruction that met `hazards`. `target` is what it writes, if that is known."""
+    if hazards and machine.attempt.is_optimistic:
+        raise Restart  # The run cannot count any more.
     found = hazards.copy()
     hazards.clear()
     shared = [_shared_bytes(hazard, target) for hazard in found]

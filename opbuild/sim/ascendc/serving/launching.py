@@ -101,6 +101,7 @@ def run(binary: Binary, arguments: Arguments, batching: bool) -> Result:
     def program(machine: Machine) -> None:
         plans = _take_plans(binary, arguments, machine.attempt)
         session = plans.session
+        old_buffers = session.on_chip.buffer_count
         arrays = (*arguments.inputs, *arguments.outputs)
         largest = max([_own_workspace_bytes(binary, arguments), *(a.nbytes for a in arrays)])
         lists = sum(p.count is not None for p in (*binary.inputs, *binary.outputs))
@@ -118,8 +119,10 @@ def run(binary: Binary, arguments: Arguments, batching: bool) -> Result:
             barriers.append(session.last_barrier)
         arena.credit_raw_writes()
         check_cache_lines(machine, arena.views)
+        # Buffers whose sizes follow the data would pile up from launch to launch.
+        piles_up = 0 < old_buffers < session.on_chip.buffer_count
         # Without deferring, a kernel may name buffers by address, which old ones could confuse.
-        if wire.shared.defers and not machine.halted:
+        if wire.shared.defers and not (machine.halted or piles_up):
             plans.end_run()
             _spare_plans[_purpose(binary, arguments)] = plans
 
@@ -233,5 +236,8 @@ def _execute(binary: Binary, plans: Plans) -> None:
         elif outcome.fault.code != "timeout":
             # Time may run out between two turns, and then the last call is the best place.
             machine.site = binary.entry
+        if outcome.fault.line and shared.defers:
+            # The machine knows only the first core of a group.
+            machine.authors.begin_turn(shared.core.index, machine.core.barriers_passed)
         code, message = outcome.fault.code, outcome.fault.message
         machine.halt(Fault(code, server.with_who_waits(message) if code == "timeout" else message))

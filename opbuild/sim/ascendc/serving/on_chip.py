@@ -40,6 +40,10 @@ class OnChip:
         self._buffers: dict[tuple[int, int, Site], LocalBuffer] = {}
         self._by_handle: dict[int, LocalBuffer] = {}
 
+    @property
+    def buffer_count(self) -> int:
+        return len(self._buffers)
+
     def buffer_at(self, start_bytes: int, size_bytes: int, site: Site) -> LocalBuffer:
         buffer = self._buffers.get((start_bytes, size_bytes, site))
         if buffer is None:

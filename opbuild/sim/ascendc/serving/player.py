@@ -13,6 +13,8 @@ from opbuild.sim.machine.faults import Replay
 
 # After a loop's first round: one to learn from, two to gain on, and the last.
 _FEWEST_ROUNDS = 4
+# Learning a round costs about as much as serving so many calls.
+_FEWEST_CALLS = 32
 _CALLS_BETWEEN_TIDYING = 1 << 16
 # Cores that only come back for one scalar after another are quicker each by itself.
 _MOST_SINGLE_CALLS = 64
@@ -28,17 +30,23 @@ class Player:
         self._lockstep = Lockstep(session, group, seats)
         self._is_alone = len(group.cores) == 1
         self._untidy_calls = 0
+        self._served_calls = 0
         # By the length of a round: how often it could not be learned, and how many chances to skip.
         self._failures: Counter[int] = Counter()
         self._pauses: Counter[int] = Counter()
 
     def play(self, trace: Trace) -> int:
         """Gives the last call's result. `Replay` says that the group must split where it stands."""
+        savings, calls = self._session.savings, len(trace.calls) - trace.position
+        self._served_calls = 0
         try:
             result = self._play(trace)
         except Replay:
             self._lockstep.settle()
             raise
+        savings.add_turn(len(self._group.cores), calls, self._served_calls)
+        if savings.are_spent and not trace.has_ended:
+            wire.shared.defers = False
         if self._session.is_at_barrier or not wire.shared.defers:
             self._lockstep.settle()
         return result
@@ -60,9 +68,7 @@ class Player:
             number = calls[position]
             length = position - latest.get(number, position)
             latest[number] = position
-            end = position + _FEWEST_ROUNDS * length
-            is_loop = length and end <= count and calls[end - 1] == calls[position - 1]
-            if not (is_loop and self._play_loop(trace, length)):
+            if not (_may_repeat(calls, position, length) and self._play_loop(trace, length)):
                 result = self._serve(trace)
         if count and self._plans[calls[-1]].serving is Serving.REMEMBERED:
             self._plans.remember(calls[-1], result)
@@ -81,6 +87,7 @@ class Player:
             result = plan.action()
         else:
             result = self._lockstep.serve(plan, trace.words, first)
+        self._served_calls += 1
         trace.position += 1
         trace.word = first + count
         return result or 0
@@ -152,6 +159,14 @@ class Player:
         flags = {flag: len(pending) for flag, pending in session.core.flags.items() if pending}
         shadows = [shadow.tobytes() for shadow in session.on_chip.save_shadow().values()]
         return flags, shadows, session.machine.core.atomic
+
+
+def _may_repeat(calls: memoryview, position: int, length: int) -> bool:
+    """A quick test of whether enough rounds of `length` calls follow `position`."""
+    if not length:
+        return False
+    end = position + length * max(_FEWEST_ROUNDS, _FEWEST_CALLS // length)
+    return end <= len(calls) and calls[end - 1] == calls[position - 1]
 
 
 def _count_rounds(calls: memoryview, position: int, length: int) -> int:

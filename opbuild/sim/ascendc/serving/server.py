@@ -49,6 +49,8 @@ class Server:
         try:
             while (group := self._scheduler.next()) is not None:
                 yield from self._run(group)
+                if not wire.shared.defers:
+                    self._scheduler.together = 1
         except GeneratorExit:
             raise
         except Unsupported as error:

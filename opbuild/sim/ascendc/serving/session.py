@@ -12,6 +12,7 @@ from opbuild.sim.ascendc.bridge.arguments import Value
 from opbuild.sim.ascendc.bridge.buffers import LocalBuffer, scalar_pattern
 from opbuild.sim.ascendc.serving.core import CoreState
 from opbuild.sim.ascendc.serving.on_chip import OnChip
+from opbuild.sim.ascendc.serving.savings import Savings
 from opbuild.sim.machine.batches.rows import Rows
 from opbuild.sim.machine.checks.order import Order
 from opbuild.sim.machine.faults import Replay, Site
@@ -53,6 +54,7 @@ class Session:
         self.arena = arena
         self.block_count = block_count
         self.core = CoreState()
+        self.savings = Savings()
         # None while one core runs one call at a time.
         self.together: Together | None = None
         # The size of the tiling data if the host declared its fields.

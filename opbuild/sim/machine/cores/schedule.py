@@ -38,10 +38,10 @@ class Scheduler(Generic[_Runner]):
     ) -> None:
         # A front end may raise it while the first core runs.
         self.core_count = core_count
+        self.together = together
         self._machine = machine
         self._start = start
         self._barrier_name = barrier_name
-        self._together = together
         self._started = 0
         self._ready: list[tuple[int, _Runner]] = []
         self._at_barrier: list[tuple[_Runner, Site]] = []
@@ -58,7 +58,7 @@ class Scheduler(Generic[_Runner]):
         # A core that waits keeps its place on the chip.
         has_room = len(self._behind) + len(self._at_barrier) < self._machine.chip.cores
         if self._started < self.core_count and has_room:
-            cores = range(self._started, self.core_count)[: self._together]
+            cores = range(self._started, self.core_count)[: self.together]
             self._started = cores.stop
             return self._start(cores)
         if runner := self._take(_is_answered) or self._take(_may_end_by_itself):
