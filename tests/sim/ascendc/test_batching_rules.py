@@ -157,7 +157,7 @@ CASES = {
     ),
     "cores add to one place": Case(
         f"""{COPY} SyncAll(); SetAtomicAdd<float>();
-        EACH_TILE load(a, X[at]), store(Z[at], a);
+        EACH_TILE load(a, X[at]), Abs(b, a, kTile), store(Z[at], b);
         SetAtomicNone();"""
     ),
     "an input is overwritten after it was loaded": Case(
@@ -188,6 +188,40 @@ CASES = {
         """auto d = Local<float>(X.GetValue(first) > 0 ? kTile : 2 * kTile);
         auto e = Local<float>(kTile);
         EACH_TILE load(d, X[at]), Abs(e, d, kTile), store(Z[at], e);"""
+    ),
+    "only the first core reads before its tensor": Case(
+        f"load(b, X[first - kTile]); {COPY}", "out-of-bounds"
+    ),
+    "an input is changed and put back while another core reads it": Case(
+        """load(a, X[next_core]), load(b, X[first]), Abs(c, b, kTile);
+        store(X[first], c), store(X[first], b);
+        EACH_TILE store(Z[at], a);""",
+        "race",
+    ),
+    "a pointer follows a scalar store": Case(
+        """W.SetValue(first, 0.0f), PipeBarrier<PIPE_ALL>();
+        load(a, X[first]), SyncAll(), store(W[first], a);
+        Duplicate(b, W.GetPhyAddr()[first], kTile);
+        EACH_TILE store(Z[at], b);"""
+    ),
+    "a result waits while the cores record other scalars": Case(
+        """load(a, X[first]), Muls(b, a, float(core + 2), kTile);
+        ScalarCast<float, int32_t, RoundMode::CAST_FLOOR>(1.5f);
+        for (int i = 0; i < 8; ++i) Muls(c, a, 9.0f, kTile);
+        EACH_TILE store(Z[at], b);"""
+    ),
+    "a warning comes again in a repeated launch": Case(f"DataCopy(b, X, kTile - 1); {COPY}"),
+    "a round ends with a sum that the next one needs": Case(
+        """Duplicate(b, 0.0f, kTile);
+        EACH_TILE load(a, X[at]), Add(b, b, a, kTile), PipeBarrier<PIPE_ALL>();
+        EACH_TILE store(Z[at], b);"""
+    ),
+    "a call meets garbage after it has changed its target": Case(
+        f"""auto pair = Local<float>(2 * kTile);
+        load(pair, X[first]), load(b, Y[first]), Duplicate(pair[kTile], 1.0f, 8);
+        Sub(b, pair, b, kTile, 2, {{1, 1, 1, 0, 8, 0}});
+        {COPY} SyncAll();
+        DataCopy(Z[first], b, 8);"""
     ),
     "a trace fills up": Case(
         f"""{COPY} Duplicate(b, 0.0f, kTile);
@@ -222,3 +256,14 @@ def test_batches_give_what_a_plain_run_gives(kernel, monkeypatch, name):
             workspace_bytes=[(16 << 20) + x.nbytes],
         )
     assert {error.code for error in result.errors} == set(CASES[name].errors.split())
+
+
+def test_overflow_in_one_core_leaves_the_infinity_of_another(tmp_path, cache_folder):
+    body = "auto a = In<float>(x + 32 * GetBlockIdx(), 8); Add(a, a, a, 8);"
+    text = f"{FRAME}{body} Out(z + 32 * GetBlockIdx(), a); }}"
+    kernel = build(tmp_path, cache_folder, text, soc="ascend310b")
+    largest = np.finfo(np.float32).max
+    x = np.repeat(np.float32([largest, np.inf]), 8)
+    z = np.zeros_like(x)
+    assert kernel.run([x, x.copy()], [z], [np.int32(0)], block_dim=2).errors == ()
+    np.testing.assert_array_equal(z, x)
