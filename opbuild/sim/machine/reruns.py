@@ -2,7 +2,7 @@
 
 1. An optimistic run that meets anything wrong is thrown away, and a plain one takes its place.
    After a timeout, the plain one gets a tenth of the time, and counts only if it ends.
-2. If cores share bytes, probing runs find the polls, and two more runs find what these order.
+2. If cores share bytes, probing runs find the polls, and three more runs find what these order.
 3. The shared bytes that are left get a run under a race checker.
 4. Garbage that native code read gets runs with other values in its place.
 """
@@ -24,7 +24,7 @@ from opbuild.sim.machine.checks.outputs import check_input, check_output
 from opbuild.sim.machine.checks.races import SharedBytes, find_shared_bytes, has_overlaps, sites_of
 from opbuild.sim.machine.checks.scalar_garbage import Filler, lines_with_effect
 from opbuild.sim.machine.checks.watcher import Watcher
-from opbuild.sim.machine.cores.hand_offs import HandOffs
+from opbuild.sim.machine.cores.hand_offs import SCHEDULES, HandOffs
 from opbuild.sim.machine.cores.polls import Probe, Trial, find_polls, possible_flags
 from opbuild.sim.machine.faults import Fault, Restart, Site
 from opbuild.sim.machine.machine import Machine
@@ -145,10 +145,9 @@ class Reruns:
             # The front end's own races are judged again, now with the hand-offs.
             findings = [finding for finding in findings if finding.code != "race"]
             left: list[SharedBytes] = []
-            # A poll orders all that it sees, so two schedules try to let each see the least.
-            for hurries in (True, False):
+            for schedule in SCHEDULES:
                 _restore_outputs(first)
-                run = self._run(_seeing_flags(first), partial(HandOffs, watched, polls, hurries))
+                run = self._run(_seeing_flags(first), partial(HandOffs, watched, polls, schedule))
                 assert isinstance(run.watcher, HandOffs)
                 left += find_shared_bytes(run.globals, run.authors, run.watcher.unordered)
                 run.release()

@@ -67,6 +67,12 @@ HAND_OFFS["a copy that is not awaited before the flag"] = add(f"""
     if (core != reader) {{ {GIVE} if (repaired) Sync<HardEvent::MTE3_S>(); {SET} return; }}
     {WAIT} {TAKE}  // <-
     Out(z, a);""")
+EITHER_OF_TWO = add(f"""
+    if (core == 0) {{ {GIVE} {DRAIN} }}
+    if (core < 2) {{ flags.SetValue(64 * core, 1); return; }}
+    while (flags.GetValue(0) + flags.GetValue(64) < 1 + repaired) {{}}
+    {TAKE}  // <-
+    Out(z, a);""")
 HAND_OFFS["a wait for the first of two values"] = add(f"""
     if (core != reader) {{ {SET} {GIVE} {DRAIN} flags.SetValue(0, 2); return; }}
     while (flags.GetValue(0) < 1) {{}}
@@ -301,3 +307,11 @@ def test_switch_of_cores_hides_no_hazard_between_pipes(run, reader):
     assert_one_error(
         launch(run, HAZARD, reader)[0], SUITE.line(HAZARD), "missing-sync", "which MTE2 writes"
     )
+
+
+def test_wait_that_another_core_can_end_orders_nothing(run):
+    result, _ = launch(run, EITHER_OF_TWO, cores=3)
+    assert [(f.code, f.line) for f in result.errors if f.code == "race"] == [
+        ("race", SUITE.line(EITHER_OF_TWO))
+    ]
+    assert_right(*launch(run, EITHER_OF_TWO, cores=3, repaired=True))

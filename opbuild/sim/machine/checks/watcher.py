@@ -11,6 +11,8 @@ class Watcher(Protocol):
     asks_to_give_way: bool
     # Whether cores that are in the middle of a hand-off go before those that have yet to run.
     hurries_hand_offs: bool
+    # Whether the highest core goes first, of those that are on the chip together.
+    reverses_cores: bool
     # How many reads got an older value than memory has. Such a core is not really waiting.
     stale_reads: int
 

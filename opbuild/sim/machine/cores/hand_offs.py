@@ -26,6 +26,17 @@ from opbuild.sim.machine.numbers.conversion import Array
 Clock = dict[int, int]
 
 
+class Schedule(NamedTuple):
+    """See `Watcher`."""
+
+    hurries_hand_offs: bool
+    reverses_cores: bool
+
+
+# A poll orders all that it sees, so these try to let each poll see the least.
+SCHEDULES = (Schedule(True, False), Schedule(False, False), Schedule(True, True))
+
+
 class _Stretch(NamedTuple):
     """The accesses from `first` on, which one core made while it knew the same."""
 
@@ -50,9 +61,9 @@ class HandOffs:
     stale_reads = 0
 
     def __init__(
-        self, addresses: Addresses, polls: Collection[Site], hurries: bool, machine: Machine
+        self, addresses: Addresses, polls: Collection[Site], schedule: Schedule, machine: Machine
     ) -> None:
-        self.hurries_hand_offs = hurries
+        self.hurries_hand_offs, self.reverses_cores = schedule
         self.asks_to_give_way = False
         self._addresses = addresses
         self._polls = polls

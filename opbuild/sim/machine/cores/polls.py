@@ -71,7 +71,7 @@ class _Views:
 class Probe:
     """The watcher of a probing run, whose findings and outputs mean nothing."""
 
-    asks_to_give_way = hurries_hand_offs = False
+    asks_to_give_way = hurries_hand_offs = reverses_cores = False
 
     def __init__(self, trial: Trial, machine: Machine) -> None:
         self.stale_reads = 0

@@ -42,7 +42,7 @@ class Scheduler(Generic[_Runner]):
         self._machine = machine
         self._start = start
         self._barrier_name = barrier_name
-        self._started = 0
+        self._started_low = self._started_high = 0
         self._ready: list[tuple[int, _Runner]] = []
         self._at_barrier: list[tuple[_Runner, Site]] = []
         # Oldest first.
@@ -57,10 +57,8 @@ class Scheduler(Generic[_Runner]):
             return heapq.heappop(self._ready)[1]
         # A core that waits keeps its place on the chip.
         has_room = len(self._behind) + len(self._at_barrier) < self._machine.chip.cores
-        if self._started < self.core_count and has_room:
-            cores = range(self._started, self.core_count)[: self.together]
-            self._started = cores.stop
-            return self._start(cores)
+        if self._unstarted and has_room:
+            return self._start(self._take_unstarted())
         if runner := self._take(_is_answered) or self._take(_may_end_by_itself):
             return runner
         if sum(len(runner.cores) for runner, _ in self._at_barrier) == self.core_count:
@@ -71,7 +69,8 @@ class Scheduler(Generic[_Runner]):
         return None
 
     def add(self, runner: _Runner) -> None:
-        heapq.heappush(self._ready, (runner.cores[0], runner))
+        rank = -runner.cores[0] if self._is_reversed else runner.cores[0]
+        heapq.heappush(self._ready, (rank, runner))
 
     def give_way(self, runner: _Runner, wait: Wait | None = None) -> None:
         """The runner goes behind all others that can run."""
@@ -92,8 +91,27 @@ class Scheduler(Generic[_Runner]):
         """Every runner must have been given back."""
         polling = {runner.cores[0]: wait for runner, wait in self._behind if wait is not None}
         at_barrier = {core: site for runner, site in self._at_barrier for core in runner.cores}
-        unstarted = range(self._started, self.core_count)
-        return who_waits(self._machine, polling, at_barrier, self._barrier_name, unstarted)
+        return who_waits(self._machine, polling, at_barrier, self._barrier_name, self._unstarted)
+
+    @property
+    def _unstarted(self) -> range:
+        return range(self._started_low, self.core_count - self._started_high)
+
+    def _take_unstarted(self) -> range:
+        unstarted = self._unstarted
+        # A single core counts as the lowest, since `core_count` may yet rise.
+        if self._is_reversed and self.core_count > 1:
+            self._started_high += 1
+            return unstarted[-1:]
+        cores = unstarted[: self.together]
+        self._started_low = cores.stop
+        return cores
+
+    @property
+    def _is_reversed(self) -> bool:
+        machine = self._machine
+        fits_on_chip = self.core_count <= machine.chip.cores
+        return machine.watcher is not None and machine.watcher.reverses_cores and fits_on_chip
 
     def _take(self, can_go_on: Callable[[Wait | None], bool]) -> _Runner | None:
         for position, (_, wait) in enumerate(self._behind):
