@@ -25,8 +25,6 @@ from opbuild.runtime.ports import as_port
 from opbuild.sim import KernelError
 from opbuild.sim.machine.numbers.conversion import numpy_dtype
 
-# A plugin needs the parser's headers, and has no part in running an operator.
-_PLUGIN_MARK = b"REGISTER_CUSTOM_OP"
 # These take a ge::Operator, which shows the elements of every input.
 _GRAPH_FUNCTIONS = {"verify", "infer_graph"}
 
@@ -144,12 +142,7 @@ class _AuthorsHost:
 
     def _build(self) -> host.HostLibrary:
         files, options = self._operator.host.files, self._operator.host.compile
-        sources = [
-            file
-            for file in files
-            if file.endswith(SOURCE_SUFFIXES)
-            and _PLUGIN_MARK not in (self._root / file).read_bytes()
-        ]
+        sources = [file for file in files if file.endswith(SOURCE_SUFFIXES)]
         cache = compile_cache(self._root)
         beside = dict.fromkeys(map(os.path.dirname, files))
         folders = [*options.include, *beside, *self._generated_headers(cache)]

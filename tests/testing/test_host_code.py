@@ -112,3 +112,32 @@ def test_a_case_gives_the_shape_where_the_host_code_infers_none(tmp_path):
     }
     write_files(project.root / "operators/head", files)
     assert verdicts(project) == {"shaped": []}
+
+
+PLUGIN = """\
+#include "register/register.h"
+#include "proto/onnx/ge_onnx.pb.h"
+#if PLUGINS
+namespace domi { REGISTER_CUSTOM_OP("Head").FrameworkType(ONNX); }
+#endif
+"""
+
+
+@pytest.mark.parametrize(
+    "mention",
+    [
+        "// plugin.cpp has the REGISTER_CUSTOM_OP",
+        'const char *kHint = "REGISTER_CUSTOM_OP";',
+        '#if !PLUGINS\nREGISTER_CUSTOM_OP("Head");\n#endif',
+    ],
+    ids=["comment", "string", "dead branch"],
+)
+def test_only_a_plugin_is_left_out_of_the_build(project, mention):
+    spec = SPEC.replace("[host.cpp]", "[host.cpp, plugin.cpp]")
+    spec += "compile: {defines: {PLUGINS: 1}}\n"
+    files = {"op.yaml": spec, "host.cpp": f"{HOST}{mention}\n", "plugin.cpp": PLUGIN}
+    write_files(project.root / "operators/head", files)
+    try:
+        assert verdicts(project)["good"] == []
+    finally:
+        write_files(project.root / "operators/head", {"op.yaml": SPEC, "host.cpp": HOST})

@@ -19,6 +19,7 @@ from opbuild.native.host import inference
 from opbuild.native.host.callers import Caller
 from opbuild.native.host.calls import Calls
 from opbuild.native.host.platform import platform_of
+from opbuild.native.host.plugins import is_plugin
 from opbuild.native.host.records import HostError, Inferred, Launch, Node, all_tensors
 from opbuild.native.host.registered import HostOperator, read_operator
 from opbuild.native.host.release_names import release_flags, with_release_hint
@@ -58,9 +59,12 @@ def build_host(
     release: Release = NEWEST_RELEASE,
     roles: Sequence[str] = _ALL_ROLES,
 ) -> Built:
-    """Compiles host sources without running any of them. Raises CompileError."""
+    """Compiles host sources, but for plugins, without running any of them. Raises CompileError."""
     host = dataclasses.replace(HOST, flags=release_flags(release))
     flags = [*(f"-D{role}" for role in roles), *flags]
+    plugin_flags = (f"-std={standard}", *host.flags, *flags)
+    folders = host.search_path(include_dirs)
+    sources = [each for each in sources if not is_plugin(cache, each, plugin_flags, folders)]
     try:
         return host.build(cache, sources, include_dirs, flags, standard)
     except CompileError as error:

@@ -44,6 +44,13 @@ class StandIn:
     fallback_dirs: tuple[Path, ...] = ()
     flags: tuple[str, ...] = ()
 
+    def search_path(self, authors_dirs: Sequence[Path | str]) -> tuple[Path | str, ...]:
+        return (*self._own_dirs, *authors_dirs, *self.fallback_dirs)
+
+    @property
+    def _own_dirs(self) -> tuple[Path, ...]:
+        return (*self.include_dirs, INCLUDE / "common")
+
     def build(
         self,
         cache: CompileCache,
@@ -53,7 +60,7 @@ class StandIn:
         standard: str = "gnu++17",
     ) -> Built:
         """Each library gets its own copy of the runtime, and so its own registries."""
-        own_dirs = (*self.include_dirs, INCLUDE / "common")
+        own_dirs = self._own_dirs
         own_flags = (f"-std={standard}", *IN_PROCESS_FLAGS, *self.flags)
         header = self.include_dirs[0] / "opbuild" / "prefix.h"
         # On a cold cache these two take seconds each, so they run side by side.
@@ -64,7 +71,7 @@ class StandIn:
             return cache.build(
                 sources,
                 (*own_flags, *flags),
-                include_dirs=(*own_dirs, *include_dirs, *self.fallback_dirs),
+                include_dirs=self.search_path(include_dirs),
                 prefix=prefix,
                 objects=[runtime.result()],
                 link_flags=(*IN_PROCESS_LINK_FLAGS, *EXIT_LINK_FLAGS),
