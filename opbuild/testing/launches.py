@@ -24,9 +24,20 @@ def execute(
     inputs: Arrays,
     valid_sizes: Mapping[str, Sequence[int]],
 ) -> Execution:
+    return launch(prepare_run(op, soc, files, inputs), inputs, valid_sizes)
+
+
+def prepare_run(op: Instance, soc: str, files: SourceTree, inputs: Arrays) -> PreparedRun:
     evidence.note_ports("input", inputs)
     with evidence.noting_errors():
-        execution = PreparedRun(op, soc, files).run(inputs, valid_sizes)
+        return PreparedRun(op, soc, files)
+
+
+def launch(
+    prepared: PreparedRun, inputs: Arrays, valid_sizes: Mapping[str, Sequence[int]]
+) -> Execution:
+    with evidence.noting_errors():
+        execution = prepared.run(inputs, valid_sizes)
     kernel = execution.launch.kernel
     report_launch(kernel.file, kernel.entry, execution.result)
     evidence.note_ports("output", execution.outputs)

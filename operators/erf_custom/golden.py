@@ -4,4 +4,5 @@ import numpy as np
 
 
 def golden(x):
-    return np.vectorize(math.erf, otypes=[np.float64])(x)
+    # Without `out`, NumPy would keep a Python float for each element.
+    return np.frompyfunc(math.erf, 1, 1)(x, out=np.empty_like(x), casting="unsafe")

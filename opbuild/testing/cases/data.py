@@ -59,10 +59,11 @@ def _draw(data: TensorData, dtype: str, random: np.random.Generator) -> Array:
 
     def floats() -> Array:
         # Halved, so that the width of the widest range is finite.
-        values = 2 * np.asarray(random.uniform(low / 2, high / 2, data.shape))
+        values = np.asarray(random.uniform(low / 2, high / 2, data.shape))
+        values *= 2
         if data.is_logarithmic:
-            values = np.sign(values) * np.abs(values) ** random.random(data.shape)
-        return np.asarray(np.clip(values, low, high))
+            values[...] = np.sign(values) * np.abs(values) ** random.random(data.shape)
+        return np.clip(values, low, high, out=values)
 
     if is_inexact(dtype):
         return floats() + 1j * floats() if kind == "complex" else floats()

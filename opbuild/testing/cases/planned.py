@@ -11,7 +11,6 @@ from opbuild.testing.plan import Run
 from opbuild.testing.verdict import judged
 
 
-# Why a case is skipped that the kernel never got.
 class PlannedCase(Record, frozen=True):
     context: TestContext
     run: Run

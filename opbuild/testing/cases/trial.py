@@ -32,7 +32,7 @@ from opbuild.testing.cases.unknown_dims import check_unknown_dims
 from opbuild.testing.comparison.traced import Prepare
 from opbuild.testing.failure import CaseFailure, unsupported_at
 from opbuild.testing.installed import files_of
-from opbuild.testing.launches import execute, registry_of
+from opbuild.testing.launches import launch, prepare_run, registry_of
 
 Value = TypeVar("Value")
 Shapes = tuple[Shape, ...]
@@ -98,9 +98,7 @@ class Trial:
 
     def verdict(self) -> CaseResult:
         op, case = self.inferred(), self._case
-        decided_by_kernel = [output for output in self._prototype.outputs if output.max_shape]
-        sizes = {o.name: [a.size for a in self.golden.get(o.name, [])] for o in decided_by_kernel}
-        execution = execute(op, self._run.soc, files_of(self._context), self.inputs, sizes)
+        execution = self._execute(op)
         findings = list(execution.result.findings)
         if case.error is not None:
             if any(finding.code == "refused" for finding in execution.result.errors):
@@ -128,9 +126,27 @@ class Trial:
             result["status"], result["reason"] = "unchecked", "golden gives none of the outputs"
         return result
 
-    @cached_property
+    def _execute(self, op: Instance) -> Execution:
+        decided_by_kernel = [output for output in self._prototype.outputs if output.max_shape]
+        sizes = {o.name: [a.size for a in self.golden.get(o.name, [])] for o in decided_by_kernel}
+        prepared = prepare_run(op, self._run.soc, files_of(self._context), self.inputs)
+        # Golden's temporaries are the peak of a case's memory, so it runs before the outputs exist.
+        # Its failure is reported later, beside the kernel's findings.
+        _ = self._golden_or_failure
+        return launch(prepared, self.inputs, sizes)
+
+    @property
     def golden(self) -> Arrays:
-        return self.run_golden()
+        if isinstance(self._golden_or_failure, CaseFailure):
+            raise self._golden_or_failure
+        return self._golden_or_failure
+
+    @cached_property
+    def _golden_or_failure(self) -> Arrays | CaseFailure:
+        try:
+            return self.run_golden()
+        except CaseFailure as failure:
+            return failure
 
     def run_golden(
         self,
