@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
-# With fewer elements, the further calls of a quicker way cost more than they save.
+# A shorter array goes straight to NumPy, since the extra calls would cost more than they save.
 LONG_ELEMENTS = 3072
-# So much of an operand fits the second level of cache, with several temporaries twice as wide.
+# A piece of this size fits the L2 cache, together with several temporaries that are twice as wide.
 _PIECE_BYTES = 96 * 1024
 
 _UNSIGNED = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
@@ -31,7 +31,8 @@ def zero(dtype: np.dtype[Any]) -> Array:
     return np.broadcast_to(dtype.type(0), ())
 
 
-def delivered(result: Array, out: Array | None) -> Array:
+def copied_to(result: Array, out: Array | None) -> Array:
+    """As a ufunc ends: without `out`, the result itself is returned."""
     if out is None:
         return result
     out[...] = result
@@ -41,7 +42,7 @@ def delivered(result: Array, out: Array | None) -> Array:
 def blend(mask: Array, first: Array, second: Array, out: Array | None = None) -> Array:
     """`np.where` for one dtype, without a branch that the processor must predict for each lane."""
     if mask.size < LONG_ELEMENTS:
-        return delivered(np.where(mask, first, second), out)
+        return copied_to(np.where(mask, first, second), out)
     changes = np.bitwise_xor(bits_of(first), bits_of(second)) * mask
     result = np.bitwise_xor(changes, bits_of(second), out=changes if out is None else bits_of(out))
     return np.asarray(result.view(first.dtype))

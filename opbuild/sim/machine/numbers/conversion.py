@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from opbuild.sim.machine.numbers.arrays import LONG_ELEMENTS, Table, bits_of, delivered, in_pieces
+from opbuild.sim.machine.numbers.arrays import LONG_ELEMENTS, Table, bits_of, copied_to, in_pieces
 from opbuild.sim.machine.numbers.arrays import Array as Array
 from opbuild.sim.machine.numbers.halves import HALF, narrowed, widened
 
@@ -57,12 +57,12 @@ def convert(
     target = numpy_dtype(dtype) if isinstance(dtype, str) else dtype
     values = np.asarray(values)
     if values.dtype == target or target.kind == "b":
-        return delivered(values.astype(target), out)
+        return copied_to(values.astype(target), out)
     if values.size >= LONG_ELEMENTS and _is_worth_a_table(values.dtype, target):
-        return delivered(_table(values.dtype, target, rounding, saturate)(values), out)
+        return copied_to(_table(values.dtype, target, rounding, saturate)(values), out)
     if out is not None and _is_exact_float(values.dtype, target):
-        return delivered(values, out)
-    return delivered(_converted(values, target, rounding, saturate), out)
+        return copied_to(values, out)
+    return copied_to(_converted(values, target, rounding, saturate), out)
 
 
 def _converted(values: Array, target: NumpyDType, rounding: Rounding, saturate: bool) -> Array:
@@ -136,6 +136,7 @@ def _float_to_integer(whole: Array, target: NumpyDType) -> Array:
         return whole.astype(target)
     in_range = np.asarray(whole.clip(least, np.nextafter(beyond, least)))
     np.copyto(in_range, 0, where=np.isnan(whole))
+    # The largest integer has all bits set but the sign, so `|` raises the clipped values to it.
     return np.asarray(in_range.astype(target) | (whole >= beyond) * largest)
 
 
@@ -168,21 +169,22 @@ def _largest(dtype: NumpyDType) -> float:
 
 def _redirect(rounding: Rounding, nearest: Array, values: Array, out: Array | None) -> Array:
     """Moves each nearest-even result to its neighbour, where `rounding` prefers that one."""
-    narrow = np.float32 if values.dtype == np.float32 else np.float64
-    wide = np.longdouble if values.dtype.kind in "iu" and values.itemsize == 8 else narrow
-    exact = np.abs(values.astype(wide, copy=False))
+    # These types hold every result, and every operand, exactly.
+    for_results = np.float32 if values.dtype == np.float32 else np.float64
+    is_int64 = values.dtype.kind in "iu" and values.itemsize == 8
+    exact = np.abs(values.astype(np.longdouble if is_int64 else for_results, copy=False))
 
     def magnitude(bits: Array) -> Array:
         floats = np.asarray(bits).view(nearest.dtype)
         if floats.size >= LONG_ELEMENTS and floats.dtype == HALF:
             floats = widened(floats)
-        return np.asarray(np.abs(floats.astype(narrow, copy=False)))
+        return np.asarray(np.abs(floats.astype(for_results, copy=False)))
 
     rounded = magnitude(nearest)
     went_outward = rounded > exact
     is_inexact = went_outward | (rounded < exact)
     if not is_inexact.any():
-        return delivered(nearest, out)
+        return copied_to(nearest, out)
     # Floats of one sign are ordered like their bits, so adding 1 steps away from zero.
     inward = bits_of(nearest) - went_outward
     goes_outward: dict[Rounding, Callable[[], Any]] = {
@@ -196,4 +198,4 @@ def _redirect(rounding: Rounding, nearest: Array, values: Array, out: Array | No
         ),
     }
     bits = np.asarray(inward + (is_inexact & goes_outward[rounding]()))
-    return delivered(bits.view(nearest.dtype), out)
+    return copied_to(bits.view(nearest.dtype), out)

@@ -10,7 +10,7 @@ from opbuild.sim.machine.numbers.arrays import (
     LONG_ELEMENTS,
     Array,
     TakesOut,
-    delivered,
+    copied_to,
     in_pieces,
     zero,
 )
@@ -28,10 +28,10 @@ def rounded_once(
         dtype = operands[0].dtype
         wide = np.float64 if dtype.itemsize > 2 else np.float32
         result = function(*[operand.astype(wide) for operand in operands])
-        return np.asarray(result).astype(dtype) if out is None else delivered(result, out)
+        return np.asarray(result).astype(dtype) if out is None else copied_to(result, out)
 
     def of_halves(*operands: Array, out: Array | None) -> Array:
-        return delivered(narrowed(function(*map(widened, operands))), out)
+        return copied_to(narrowed(function(*map(widened, operands))), out)
 
     def estimated(values: Array, out: Array | None) -> Array:
         assert estimate is not None
@@ -39,7 +39,7 @@ def rounded_once(
         doubtful = np.flatnonzero(result != other_bound)
         if doubtful.size:
             result.put(doubtful, plainly(values.flat[doubtful]))
-        return delivered(result, out)
+        return copied_to(result, out)
 
     def compute(*operands: Array, out: Array | None = None) -> Array:
         first = operands[0]

@@ -8,12 +8,12 @@ from functools import cache
 
 import numpy as np
 
-from opbuild.sim.machine.numbers.arrays import Array, Table, bits_of, delivered
+from opbuild.sim.machine.numbers.arrays import Array, Table, bits_of, copied_to
 
 HALF = np.dtype(np.float16)
 
 _SIGN, _MAGNITUDE, _INFINITY = np.uint16(0x8000), np.uint16(0x7FFF), np.uint16(0x7C00)
-# Narrowing by whole arrays takes a dozen calls, which only so many elements repay.
+# `narrowed` makes a dozen NumPy calls. With fewer elements, `astype` is quicker.
 _NARROWED_ELEMENTS = 8192
 # The float32 exponent fields of the smallest and the largest normal float16.
 _LEAST_EXPONENT, _GREATEST_EXPONENT = np.uint32(127 - 14), np.uint32(127 + 15)
@@ -62,11 +62,12 @@ def looked_up(compute: Callable[[Array], Array], values: Array, out: Array | Non
     result = _table(compute)(values)
     is_infinite = (bits_of(result) & _MAGNITUDE) == _INFINITY
     if is_infinite.any():
-        # Only the function itself can report an overflow. An infinite operand is none, but it is
-        # clamped if any other element overflows, even in a middle step.
+        # A table sets no overflow flag for `Saturating`, so the function runs on the causes too.
+        # An infinite operand sets none either. Its result is clamped only if another element
+        # overflows, which may be in a middle step, so then the function runs on all elements.
         causes = values[is_infinite]
         compute(values if np.isinf(causes).any() else causes)
-    return delivered(result, out)
+    return copied_to(result, out)
 
 
 def ranks(values: Array) -> Array | None:

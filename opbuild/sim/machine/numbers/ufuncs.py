@@ -11,13 +11,15 @@ from opbuild.sim.machine.numbers.arrays import (
     LONG_ELEMENTS,
     Array,
     blend,
-    delivered,
+    copied_to,
     in_pieces,
 )
 from opbuild.sim.machine.numbers.halves import HALF, looked_up, narrowed, ranks, widened
 
 _COMPARISONS = (np.less, np.less_equal, np.greater, np.greater_equal, np.equal, np.not_equal)
-# Where the float16 loop keeps its first operand.
+# With rows of this length, one row of a scalar's copies serves all of them at full speed.
+_LONG_ROW_ELEMENTS = 384
+# The comparison that holds where NumPy's float16 loop gives its first operand.
 _KEEPS_FIRST: dict[np.ufunc, np.ufunc] = {np.maximum: np.greater_equal, np.minimum: np.less_equal}
 
 
@@ -53,10 +55,11 @@ def _of_one_half(ufunc: np.ufunc, values: Array, out: Array | None = None) -> Ar
 
 def _with_scalar_spread(ufunc: np.ufunc, first: Array, second: Array, out: Array | None) -> Array:
     """NumPy's maximum and minimum use vector instructions only between two arrays."""
-    if second.ndim == 0 or second.shape[-1] == 1 < first.shape[-1]:
-        one_row_serves = second.ndim == 0 and first.size >= len(first) * LONG_ELEMENTS // 8
-        shape = first.shape[1:] if one_row_serves else np.broadcast(first, second).shape
-        second = np.full(shape, second)
+    is_scalar = second.ndim == 0
+    if is_scalar and first.size >= len(first) * _LONG_ROW_ELEMENTS:
+        second = np.full(first.shape[1:], second)
+    elif is_scalar or (second.shape[-1] == 1 and first.shape[-1] > 1):
+        second = np.full(np.broadcast(first, second).shape, second)
     return np.asarray(ufunc(first, second, out=out))
 
 
@@ -67,7 +70,7 @@ def _through_float32(ufunc: np.ufunc, first: Array, second: Array, out: Array | 
         if isnan(wide.max()):
             # Of two NaNs, the float16 loop may not keep the one that the float32 loop keeps.
             ufunc(left, right, out=result, where=np.isnan(wide))
-        return delivered(result, out)
+        return copied_to(result, out)
 
     return in_pieces(compute, first, second, out=out)
 
