@@ -11,6 +11,10 @@ __all__ = ["KernelError", "OperatorError", "Registry", "TensorDesc", "Unsupporte
 _PACKAGES = {"KernelError": "sim", "Unsupported": "sim", "load": "calling"}
 
 
+def __dir__() -> list[str]:
+    return [*globals(), *__all__]
+
+
 def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module 'opbuild' has no attribute '{name}'")

@@ -5,8 +5,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
+from opbuild.calling.project import LoadedProject
 from opbuild.calling.runs import RunReport
-from opbuild.calling.session import LoadedProject
 from opbuild.sim.kernel import KernelError, Unsupported
 
 DEFAULT_TIMEOUT_SECONDS = 300
@@ -27,25 +27,25 @@ def load(
 
 
 class Operators:
-    def __init__(self, session: LoadedProject) -> None:
-        self._session = session
+    def __init__(self, project: LoadedProject) -> None:
+        self._project = project
 
     def __getattr__(self, op_type: str) -> "LoadedOperator":
         if op_type.startswith("_"):
             raise AttributeError(op_type)
-        self._session.require(op_type)
-        operator = self.__dict__[op_type] = LoadedOperator(self._session, op_type)
+        self._project.require(op_type)
+        operator = self.__dict__[op_type] = LoadedOperator(self._project, op_type)
         return operator
 
     def __dir__(self) -> list[str]:
-        return [*self._session.op_types(), "close"]
+        return [*self._project.op_types(), "close"]
 
     def __repr__(self) -> str:
-        return f"<the operators of {self._session.root}>"
+        return f"<the operators of {self._project.root}>"
 
     def close(self) -> None:
         """Ends the process in which the kernels run. A later call starts another."""
-        self._session.close()
+        self._project.close()
 
     def __enter__(self) -> Self:
         return self
@@ -60,8 +60,8 @@ class LoadedOperator:
     An array that is passed under an output's name is filled.
     """
 
-    def __init__(self, session: LoadedProject, op_type: str) -> None:
-        self._session = session
+    def __init__(self, project: LoadedProject, op_type: str) -> None:
+        self._project = project
         self.type = op_type
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
@@ -77,7 +77,7 @@ class LoadedOperator:
 
     def run(self, /, *arguments: Any, **keywords: Any) -> RunReport:
         """Raises only for a mistake in the arguments or in the project's specs."""
-        return self._session.run(self.type, arguments, keywords)
+        return self._project.run(self.type, arguments, keywords)
 
     def __repr__(self) -> str:
         return f"<the operator {self.type}>"

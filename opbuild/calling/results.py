@@ -12,7 +12,7 @@ from opbuild.calling.tensors import SharedTensors
 from opbuild.runtime.ports import as_port
 
 
-def delivered(
+def report_for_caller(
     declared: Declared,
     arguments: Arguments,
     signature: CallSignature,

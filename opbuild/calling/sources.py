@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 
+from opbuild.spec.strays import SPEC_SUFFIXES
 from opbuild.store import places
 from opbuild.store.digests import FileStatus, statuses
 from opbuild.workers.user_modules import is_system
@@ -19,9 +20,8 @@ class SourceWatch:
 
     def add(self, paths: Iterable[str], read_since_ns: int) -> None:
         """Files or folders, which need not exist. They were read no earlier than that time."""
-        for given in sorted(set(paths) - self._seen):
-            self._seen.add(given)
-            path = os.path.join(self._root, given)
+        for path in sorted({os.path.join(self._root, each) for each in paths} - self._seen):
+            self._seen.add(path)
             if self._is_covered(path):
                 continue
             found = self._statuses[path] = statuses(path)
@@ -33,10 +33,20 @@ class SourceWatch:
             statuses(path) != found for path, found in self._statuses.items()
         )
 
+    def were_used_and_changed(self) -> bool:
+        """Leaves out other files in an operator's folder, such as a log that its kernel writes."""
+        changed = (
+            path + below
+            for path, found in self._statuses.items()
+            for below, *_ in set(statuses(path)) ^ set(found)
+        )
+        return self._changed_in_use or any(map(self._was_used, changed))
+
+    def _was_used(self, file: str) -> bool:
+        return file in self._seen or file.lower().endswith(SPEC_SUFFIXES)
+
     def _is_covered(self, path: str) -> bool:
         """Each call checks every path, so none is kept without need."""
-        if path.startswith(f"{self._root}/{places.STATE}/"):
-            return True
         # The compiler's own headers are hundreds, and would triple the time of a small call.
         if is_system(path) and not path.startswith(f"{self._root}/"):
             return True

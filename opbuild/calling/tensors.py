@@ -1,7 +1,6 @@
 """The tensors of one call, on their way through shared memory."""
 
 import math
-from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +14,9 @@ from opbuild.workers.shared_blocks import Block, pool
 _ALIGNMENT_BYTES = 512
 # A smaller output is copied out, which takes no longer than lending its block.
 _LEAST_LENT_BYTES = 2**18
+
+# The name of an input or output, and the position among its tensors.
+_Key = tuple[str, int]
 
 
 class SharedTensors:
@@ -33,22 +35,21 @@ class SharedTensors:
             pool.give_back(self._blocks.popitem()[1])
 
     def copy_in(self, arrays: Arrays, forms: Forms) -> Addresses:
-        places = self._packed([form for items in forms.values() for form in items])
-        addresses = {name: [next(places) for _ in items] for name, items in forms.items()}
+        addresses = _by_name(self._in_one_block(_sizes(forms)), forms)
         for name, items in arrays.items():
             for array, form, address in zip(items, forms[name], addresses[name], strict=True):
                 np.copyto(self.view(address, form), array)
         return addresses
 
     def reserve(self, forms: Forms) -> Addresses:
-        """Memory for outputs."""
-        listed = [form for items in forms.values() for form in items]
-        large = [at for at, form in enumerate(listed) if size_bytes(form) >= _LEAST_LENT_BYTES]
-        alone = {at: next(self._packed([listed[at]])) for at in large[: max(pool.loans_left, 0)]}
-        self._lendable.update(number for number, _ in alone.values())
-        others = self._packed([form for at, form in enumerate(listed) if at not in alone])
-        places = (alone.get(at) or next(others) for at in range(len(listed)))
-        return {name: [next(places) for _ in items] for name, items in forms.items()}
+        """Memory for outputs. A large one gets a block of its own, which can then be lent."""
+        sizes = _sizes(forms)
+        large = [key for key, size in sizes.items() if size >= _LEAST_LENT_BYTES]
+        places: dict[_Key, Address] = {}
+        for key in large[: max(pool.loans_left, 0)]:
+            places |= self._in_one_block({key: sizes.pop(key)})
+        self._lendable.update(number for number, _ in places.values())
+        return _by_name(places | self._in_one_block(sizes), forms)
 
     def view(self, address: Address, form: Form) -> Array:
         """It is valid only inside the `with`."""
@@ -61,15 +62,28 @@ class SharedTensors:
             return array_in(pool.lend(self._blocks.pop(number)), 0, form)
         return self.view(address, form).copy()
 
-    def _packed(self, forms: list[Form]) -> Iterator[Address]:
-        """Their places in one block."""
-        sizes = [-(-size_bytes(form) // _ALIGNMENT_BYTES) * _ALIGNMENT_BYTES for form in forms]
-        block = pool.take(sum(sizes))
+    def _in_one_block(self, sizes: dict[_Key, int]) -> dict[_Key, Address]:
+        if not sizes:
+            return {}
+        offsets, end = {}, 0
+        for key, size in sizes.items():
+            offsets[key] = end
+            end += size + -size % _ALIGNMENT_BYTES
+        block = pool.take(end)
         self._blocks[block.number] = block
-        offset = 0
-        for size in sizes:
-            yield block.number, offset
-            offset += size
+        return {key: (block.number, offset) for key, offset in offsets.items()}
+
+
+def _sizes(forms: Forms) -> dict[_Key, int]:
+    return {
+        (name, index): size_bytes(form)
+        for name, items in forms.items()
+        for index, form in enumerate(items)
+    }
+
+
+def _by_name(places: dict[_Key, Address], forms: Forms) -> Addresses:
+    return {name: [places[name, i] for i in range(len(items))] for name, items in forms.items()}
 
 
 def array_in(memory: Any, offset_bytes: int, form: Form) -> Array:

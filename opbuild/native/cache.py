@@ -26,7 +26,7 @@ from opbuild.parallel import core_count
 from opbuild.store.atomic import write_atomically
 from opbuild.store.digests import digest_of
 from opbuild.store.places import COMPILE_CACHE
-from opbuild.workers.reads import note_files
+from opbuild.workers.reads import note_cache, note_files
 from opbuild.workers.user_modules import is_system
 
 Source = TypeVar("Source")
@@ -89,6 +89,7 @@ class CompileCache:
         self.compiler = compiler or find_compiler()
         self.places = Places(root, folder)
         self.folder = Path(self.places.cache)
+        note_cache(self.places.cache)
 
     def generated(self, name: str, text: str) -> Path:
         """A file that holds `text`, to compile or to include."""

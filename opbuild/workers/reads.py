@@ -21,6 +21,7 @@ written: set[str] = set()
 # Those that were named since the process's memory map was last looked at.
 new_libraries: list[str] = []
 
+_cache_folders: set[str] = set()
 _collectors: list[Needs] = []
 _needs_of_job: ContextVar[Needs] = ContextVar("needs")
 
@@ -37,6 +38,15 @@ def needs() -> Needs:
 def absolute(path: str) -> str:
     """After a link, `..` leads elsewhere than its text says."""
     return os.path.realpath(path) if "../" in path else os.path.abspath(path)
+
+
+def note_cache(folder: str) -> None:
+    """What opbuild keeps there is no source. `folder` is a real path, with links resolved."""
+    _cache_folders.add(f"{folder}/")
+
+
+def is_cached(file: str) -> bool:
+    return file.startswith(tuple(_cache_folders))
 
 
 def note_files(paths: Iterable[str]) -> None:

@@ -10,7 +10,7 @@ from importlib.util import source_from_cache
 from pathlib import Path
 from typing import Any
 
-from opbuild.store import places, probes
+from opbuild.store import probes
 from opbuild.workers import reads, user_modules
 from opbuild.workers.user_modules import is_installed, is_system
 
@@ -59,7 +59,7 @@ class Watcher:
         reads.new_libraries.clear()
         for file in _mapped_files() - self._mapped:
             self._mapped.add(file)
-            if not is_installed(file) and f"/{places.STATE}/" not in file:
+            if not is_installed(file) and not reads.is_cached(file):
                 reads.files.add(file)
                 if not is_system(file):
                     with suppress(OSError):
@@ -107,7 +107,7 @@ def _note_open(path: Any, mode: object = None, flags: int = os.O_RDONLY) -> None
     if isinstance(path, int):
         return
     file = reads.absolute(os.fsdecode(path))
-    if is_installed(file) or file.startswith(reads.NO_FILES):
+    if is_installed(file) or file.startswith(reads.NO_FILES) or reads.is_cached(file):
         return
     if flags & (os.O_WRONLY | os.O_TRUNC | os.O_EXCL):
         reads.written.add(file)

@@ -235,3 +235,14 @@ def test_a_kernel_cannot_hide_what_is_not_modelled(project, ops):
     with pytest.raises(opbuild.Unsupported, match=r"scale\.py:7: .*conv3d"):
         ops.ScaleOp(X)
     assert codes(ops.ScaleOp.run(X).findings) == ["unsupported"]
+
+
+@pytest.mark.parametrize("timeout", [None, 0, float("inf")])
+def test_a_wrong_timeout(project, timeout):
+    with pytest.raises(ValueError, match="timeout must be"):
+        opbuild.load(project.root, timeout=timeout)
+
+
+def test_a_timeout_of_numpy_s(project):
+    with opbuild.load(project.root, timeout=np.int64(60)) as ops:
+        assert ops.ScaleOp(X)[0, 1] == 2

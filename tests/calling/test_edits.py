@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import opbuild
 from opbuild.model.diagnostic import UserError
 from tests.projects import write_files
 from tests.testing.updating_kernels import store_files
@@ -51,3 +52,30 @@ def test_an_operator_that_is_added(project, ops):
     assert not hasattr(ops, "OtherOp")
     project.add_operator("other")
     assert ops.OtherOp(X)[0] == 2
+
+
+def test_a_file_that_the_kernel_writes_beside_itself_is_no_edit(project, ops):
+    log = "\n    print(factor, file=open('operators/scale/log.txt', 'a'))\n    data ="
+    project.replace("operators/scale/scale.py", "\n    data =", log)
+    assert ops.ScaleOp(X)[0] == 2
+    assert project.read("operators/scale/log.txt") == "2.0\n"
+
+
+def test_an_edit_of_the_kernel_during_a_call(project, ops):
+    edit = """
+    if __import__("os").system("grep -q vmul[s] operators/scale/scale.py") == 0:
+        __import__("os").system("sed -i s/vmul[s]/vadds/ operators/scale/scale.py")
+    data ="""
+    project.replace("operators/scale/scale.py", "\n    data =", edit)
+    assert ops.ScaleOp(X)[0] == 3
+
+
+def test_a_cache_behind_a_link_is_no_source(project):
+    """A worker reads the errors that the cache has kept, and marks them as used."""
+    write_files(project.root, store_files("aicpu"))
+    project.append("operators/aicpu/store_aicpu.cpp", "int broken = missing;\n")
+    ones = np.ones(8, np.float32)
+    for _ in range(2):
+        with opbuild.load(project.root) as ops:
+            [error] = ops.StoreAicpu.run(ones, ones).errors
+        assert error.code == "compile-error"

@@ -6,12 +6,12 @@ import threading
 import time
 import weakref
 from collections.abc import Mapping, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
+from opbuild.calling.call_worker import CallWorker
 from opbuild.calling.messages import CallRequest, Forms, Reply
-from opbuild.calling.results import delivered
+from opbuild.calling.results import report_for_caller
 from opbuild.calling.runs import RunReport
 from opbuild.calling.sources import SourceWatch
 from opbuild.calling.specs import Declared, check_settings, read_operator
@@ -22,33 +22,30 @@ from opbuild.spec.project import read_project
 from opbuild.store.places import SETTINGS_FILES
 from opbuild.workers.outcome import MEMORY_LIMIT_BYTES, Limits
 from opbuild.workers.shared_blocks import pool
-from opbuild.workers.standalone import StandaloneProcess
-from opbuild.workers.worker import Worker
 
-_SERVER = "opbuild.calling.server:answer"
 _MAX_ATTEMPTS = 3
 _MAX_REMEMBERED_CALLS = 1024
 # After these, the worker's memory cannot be trusted.
 _DAMAGE = ("crash", "timeout")
 
-_sessions: "weakref.WeakSet[LoadedProject]" = weakref.WeakSet()
+_loaded_projects: "weakref.WeakSet[LoadedProject]" = weakref.WeakSet()
 
 
 class LoadedProject:
     """Any thread may use it. Calls run one at a time."""
 
     def __init__(self, root: Path, soc: str | None, timeout_seconds: float) -> None:
-        if not 0 < timeout_seconds <= 10**6:
+        if timeout_seconds is None or not 0 < timeout_seconds <= 10**6:
             raise ValueError(f"timeout must be from 0 to 1e6 seconds, not {timeout_seconds}")
         check_settings(root, soc)
         self.root = root
         self._soc = soc
         machine_bytes = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-        self._limits = Limits(timeout_seconds, max(MEMORY_LIMIT_BYTES, machine_bytes // 2))
+        self._limits = Limits(float(timeout_seconds), max(MEMORY_LIMIT_BYTES, machine_bytes // 2))
         self._lock = threading.Lock()
-        self._worker: Worker | None = None
+        self._worker = CallWorker(root, self._limits)
         self._forget_sources()
-        _sessions.add(self)
+        _loaded_projects.add(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy has a worker of its own."""
@@ -75,7 +72,7 @@ class LoadedProject:
 
     def close(self) -> None:
         with self._lock:
-            self._stop_worker()
+            self._worker.stop()
 
     def _attempt(
         self, declared: Declared, positional: Sequence[Any], keywords: Mapping[str, Any]
@@ -91,46 +88,35 @@ class LoadedProject:
             is_repeat = True
             while forms is not None:
                 outputs = shared.reserve(forms)
-                project = None if op_type in self._running_worker_knows() else declared.project
                 request = CallRequest(
-                    op_type, declared.soc, project, pickled, pool.paths(), inputs, forms, outputs
+                    op_type=op_type,
+                    soc=declared.soc,
+                    project=declared.project,
+                    signature=pickled,
+                    block_paths=pool.paths(),
+                    inputs=inputs,
+                    output_forms=forms,
+                    outputs=outputs,
                 )
                 reply = self._ask(request, declared)
                 forms, is_repeat = reply.wanted, is_repeat and reply.is_repeat
-            if not is_repeat and self._sources.have_changed():
+            if not is_repeat and self._sources.were_used_and_changed():
                 return None
             if len(self._output_forms) >= _MAX_REMEMBERED_CALLS:
                 self._output_forms.clear()
             self._output_forms[op_type, pickled] = request.output_forms
-            return delivered(declared, arguments, signature, shared, request, reply)
-
-    def _running_worker_knows(self) -> set[str]:
-        """Starts a worker if there is none, and gives the operators that it has been sent."""
-        if self._worker is None or not self._worker.process.is_alive():
-            self._stop_worker()
-            worker = Worker(partial(StandaloneProcess, _SERVER, self.root), self._limits)
-            self._stop_at_end = weakref.finalize(self, worker.stop)
-            self._sent: set[str] = set()
-            self._worker = worker
-        return self._sent
+            return report_for_caller(declared, arguments, signature, shared, request, reply)
 
     def _ask(self, request: CallRequest, declared: Declared) -> Reply:
-        assert self._worker is not None
         started_ns = time.time_ns()
-        try:
-            outcome = self._worker.perform(request)
-        except BaseException:
-            # Such as Ctrl-C. The worker must not go on writing to blocks that are given back.
-            self._stop_worker()
-            raise
-        self._sent.add(request.op_type)
+        outcome = self._worker.perform(request)
         reply: Reply = outcome.value
         if outcome.failure is not None:
             finding = blame(outcome, self.root, declared.operator.location)
             reply = Reply(findings=(declared.with_source_name(finding),))
         self._sources.add(outcome.files_read, started_ns)
         if any(finding.code in _DAMAGE for finding in reply.findings):
-            self._stop_worker()
+            self._worker.stop()
         return reply._replace(printed=outcome.output + reply.printed) if outcome.output else reply
 
     def _declared(self, op_type: str) -> Declared:
@@ -141,29 +127,21 @@ class LoadedProject:
         return self._operators[op_type]
 
     def _forget_sources(self) -> None:
-        self._stop_worker()
+        self._worker.stop()
         self._operators: dict[str, Declared] = {}
         self._output_forms: dict[tuple[str, bytes], Forms] = {}
         self._sources = SourceWatch(self.root)
         self._sources.add(SETTINGS_FILES, time.time_ns())
 
-    def _stop_worker(self) -> None:
-        if self._worker is not None:
-            self._worker = None
-            self._stop_at_end()
-
     def leave_worker_to_parent(self) -> None:
         """For a forked process, in which the thread that held the lock may not exist."""
         self._lock = threading.Lock()
-        if self._worker is not None:
-            self._stop_at_end.detach()
-            self._worker.close()
-            self._worker = None
+        self._worker.leave_to_parent()
 
 
 def _after_fork() -> None:
-    for session in _sessions:
-        session.leave_worker_to_parent()
+    for project in _loaded_projects:
+        project.leave_worker_to_parent()
 
 
 os.register_at_fork(after_in_child=_after_fork)
