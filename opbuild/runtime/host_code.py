@@ -1,6 +1,5 @@
 """Makes an operator verify, infer and tile through the author's own C++, where `host:` says so."""
 
-import os.path
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,26 +9,22 @@ from msgspec.structs import replace
 
 from opbuild.model.diagnostic import Location
 from opbuild.model.formats import PLAIN_FORMATS
-from opbuild.model.operator import SOURCE_SUFFIXES, Operator
+from opbuild.model.operator import Operator
 from opbuild.model.project import Project
 from opbuild.model.prototype import Output, Prototype, Tensor
 from opbuild.native import host
-from opbuild.native.cache import CompileCache, compile_cache
-from opbuild.native.compile_errors import CompileError
 from opbuild.registry import Instance, Launch, OperatorError, Registry, TensorDesc, infer_declared
 from opbuild.registry.attributes import as_lists, passed_attrs
 from opbuild.registry.descriptions import Port, StatedOutput, tensors_of
 from opbuild.registry.resolution import find_chip
 from opbuild.registry.tiling import CompileInfo
+from opbuild.runtime.host_build import library_of
 from opbuild.runtime.ports import as_port
 from opbuild.sim import KernelError
 from opbuild.sim.machine.numbers.conversion import numpy_dtype
 
 # These take a ge::Operator, which shows the elements of every input.
 _GRAPH_FUNCTIONS = {"verify", "infer_graph"}
-
-# A worker loads each library once.
-_libraries: dict[tuple[Path, str], host.HostLibrary] = {}
 
 # Takes what the author's host code has printed, also when it then fails.
 Log = Callable[[str], object]
@@ -135,35 +130,7 @@ class _AuthorsHost:
 
     @property
     def _library(self) -> host.HostLibrary:
-        key = self._root, self._operator.type
-        if key not in _libraries:
-            _libraries[key] = self._build()
-        return _libraries[key]
-
-    def _build(self) -> host.HostLibrary:
-        files, options = self._operator.host.files, self._operator.host.compile
-        sources = [file for file in files if file.endswith(SOURCE_SUFFIXES)]
-        cache = compile_cache(self._root)
-        beside = dict.fromkeys(map(os.path.dirname, files))
-        folders = [*options.include, *beside, *self._generated_headers(cache)]
-        try:
-            flags, release = cache.flags_for(options), self._project.settings.release
-            built = host.build_host(
-                cache, sources, include_dirs=folders, flags=flags, release=release
-            )
-            return host.HostLibrary(cache, built)
-        except CompileError as error:
-            raise KernelError(*error.findings) from None
-
-    def _generated_headers(self, cache: CompileCache) -> Iterator[str]:
-        """The folders of the generated headers that the author's code may include."""
-        if {"opdef", "proto"} & set(self._operator.host.provides):
-            return
-        from opbuild.emit.cpp import operator_sources
-
-        for path, text in operator_sources(self._operator, self._project.settings.cann).items():
-            if os.path.basename(path) in ("proto.h", "tiling_data.h"):
-                yield str(cache.generated(os.path.basename(path), text).parent)
+        return library_of(self._project, self._root, self._operator)
 
     def _node(self, op: Instance, outputs: list[host.Port]) -> host.Node:
         with_values = self.values_read()

@@ -4,6 +4,8 @@ import os
 
 import pytest
 
+from opbuild.runtime.host_build import launches_when_empty
+from opbuild.spec.project import load_project
 from tests.projects import Workspace, write_files
 
 SPEC = """
@@ -141,3 +143,20 @@ def test_only_a_plugin_is_left_out_of_the_build(project, mention):
         assert verdicts(project)["good"] == []
     finally:
         write_files(project.root / "operators/head", {"op.yaml": SPEC, "host.cpp": HOST})
+
+
+@pytest.mark.parametrize(
+    ("code", "is_asked"),
+    [
+        ("AICore().LaunchWithZeroEleOutputTensors( true );", True),
+        ("#define ON true\nAICore().LaunchWithZeroEleOutputTensors(ON);", True),
+        ("AICore().LaunchWithZeroEleOutputTensors(false);", False),
+        ("#if 0\nAICore().LaunchWithZeroEleOutputTensors(true);\n#endif", False),
+    ],
+)
+def test_whether_an_op_def_asks_for_launches_with_empty_outputs(tmp_path, code, is_asked):
+    root = Workspace(tmp_path).root
+    files = {"op.yaml": SPEC, "host.cpp": f"{code}\n", "head.py": KERNEL}
+    write_files(root / "operators/head", files)
+    project = load_project(root)
+    assert launches_when_empty(project, root, project.operators[0]) is is_asked

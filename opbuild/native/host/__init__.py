@@ -1,7 +1,7 @@
 """Runs an operator's host C++ (prototype, inference, tiling) against stand-in headers."""
 
 from opbuild.native.host.definition import CoreConfig, OpDefinition, Param, info_entry
-from opbuild.native.host.library import HostLibrary, build_host
+from opbuild.native.host.library import HostLibrary, build_host, sources_using
 from opbuild.native.host.records import (
     HandleSpec,
     HostError,
@@ -32,4 +32,5 @@ __all__ = [
     "TilingStruct",
     "build_host",
     "info_entry",
+    "sources_using",
 ]

@@ -18,8 +18,8 @@ from opbuild.native.guard import LoadError
 from opbuild.native.host import inference
 from opbuild.native.host.callers import Caller
 from opbuild.native.host.calls import Calls
+from opbuild.native.host.live_words import has_live_words
 from opbuild.native.host.platform import platform_of
-from opbuild.native.host.plugins import is_plugin
 from opbuild.native.host.records import HostError, Inferred, Launch, Node, all_tensors
 from opbuild.native.host.registered import HostOperator, read_operator
 from opbuild.native.host.release_names import release_flags, with_release_hint
@@ -28,6 +28,7 @@ from opbuild.native.host.stand_in import HOST_RUNTIME, INCLUDE, Loaded, StandIn,
 from opbuild.native.host.tiling_structs import read_struct
 
 DEFAULT_CPU_SECONDS = 20.0
+_STANDARD = "gnu++17"
 
 # What GET_TPL_TILING_KEY gives for arguments that it refuses. No kernel has this key.
 _INVALID_KEY = 2**64 - 1
@@ -55,21 +56,34 @@ def build_host(
     *,
     include_dirs: Sequence[Path | str] = (),
     flags: Sequence[str] = (),
-    standard: str = "gnu++17",
+    standard: str = _STANDARD,
     release: Release = NEWEST_RELEASE,
     roles: Sequence[str] = _ALL_ROLES,
 ) -> Built:
-    """Compiles host sources, but for plugins, without running any of them. Raises CompileError."""
+    """Compiles host sources without running any of them. Raises CompileError."""
     host = dataclasses.replace(HOST, flags=release_flags(release))
     flags = [*(f"-D{role}" for role in roles), *flags]
-    plugin_flags = (f"-std={standard}", *host.flags, *flags)
-    folders = host.search_path(include_dirs)
-    sources = [each for each in sources if not is_plugin(cache, each, plugin_flags, folders)]
     try:
         return host.build(cache, sources, include_dirs, flags, standard)
     except CompileError as error:
         findings = tuple(with_release_hint(finding, release) for finding in error.findings)
         raise CompileError(findings, error.output) from None
+
+
+def sources_using(
+    words: Sequence[str],
+    cache: CompileCache,
+    sources: Sequence[str],
+    *,
+    include_dirs: Sequence[Path | str],
+    flags: Sequence[str],
+    release: Release,
+) -> list[str]:
+    """Those in which `build_host` would meet these words, one after the other."""
+    roles = (f"-D{role}" for role in _ALL_ROLES)
+    flags = (f"-std={_STANDARD}", *release_flags(release), *roles, *flags)
+    folders = HOST.search_path(include_dirs)
+    return [each for each in sources if has_live_words(cache, each, words, flags, folders)]
 
 
 class HostLibrary:

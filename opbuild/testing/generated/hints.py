@@ -7,6 +7,7 @@ from pathlib import Path
 from opbuild.model.names import python_name
 from opbuild.model.operator import SocConfig
 from opbuild.model.prototype import Prototype
+from opbuild.runtime.host_build import launches_when_empty
 from opbuild.testing.cases.golden import parameter_names
 from opbuild.testing.context import TestContext
 from opbuild.testing.failure import CaseFailure
@@ -48,7 +49,7 @@ def read_hints(context: TestContext, config: SocConfig) -> Hints:
         tuple(o.name for o in prototype.prefilled if python_name(o.name) in _parameters(context)),
         tuple(sizes)[:_MOST_NUMBERS],
         has_narrow_field or bool(_NARROW.search(code)),
-        "LaunchWithZeroEleOutputTensors(true)" in code,
+        launches_when_empty(context.project, context.root, context.operator),
     )
 
 

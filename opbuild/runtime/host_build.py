@@ -1,0 +1,74 @@
+"""Compiles the files that an operator lists under `host:`."""
+
+import os.path
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from opbuild.model.operator import SOURCE_SUFFIXES, Operator
+from opbuild.model.project import Project
+from opbuild.native import host
+from opbuild.native.cache import CompileCache, compile_cache
+from opbuild.native.compile_errors import CompileError
+from opbuild.sim import KernelError
+
+# A plugin needs the parser's headers, and has no part in running an operator.
+_REGISTERS_PLUGIN = ("REGISTER_CUSTOM_OP",)
+_LAUNCHES_WHEN_EMPTY = ("LaunchWithZeroEleOutputTensors", "true")
+
+# A worker loads each library once.
+_libraries: dict[tuple[Path, str], host.HostLibrary] = {}
+
+
+def library_of(project: Project, root: Path, operator: Operator) -> host.HostLibrary:
+    key = root, operator.type
+    if key not in _libraries:
+        _libraries[key] = _built(project, compile_cache(root), operator)
+    return _libraries[key]
+
+
+def launches_when_empty(project: Project, root: Path, operator: Operator) -> bool:
+    """Whether its OpDef asks CANN to launch the kernel for empty outputs too."""
+    word = _LAUNCHES_WHEN_EMPTY[0].encode()
+    sources = [file for file in _sources(operator) if word in (root / file).read_bytes()]
+    if not sources:
+        # Then the operator's tests may need no compiler.
+        return False
+    cache = compile_cache(root)
+    options = _options(project, cache, operator)
+    return bool(host.sources_using(_LAUNCHES_WHEN_EMPTY, cache, sources, **options))
+
+
+def _built(project: Project, cache: CompileCache, operator: Operator) -> host.HostLibrary:
+    sources, options = _sources(operator), _options(project, cache, operator)
+    plugins = host.sources_using(_REGISTERS_PLUGIN, cache, sources, **options)
+    others = [file for file in sources if file not in plugins]
+    try:
+        return host.HostLibrary(cache, host.build_host(cache, others, **options))
+    except CompileError as error:
+        raise KernelError(*error.findings) from None
+
+
+def _sources(operator: Operator) -> list[str]:
+    return [file for file in operator.host.files if file.endswith(SOURCE_SUFFIXES)]
+
+
+def _options(project: Project, cache: CompileCache, operator: Operator) -> dict[str, Any]:
+    beside = dict.fromkeys(map(os.path.dirname, operator.host.files))
+    generated = _generated_headers(project, cache, operator)
+    return {
+        "include_dirs": [*operator.host.compile.include, *beside, *generated],
+        "flags": cache.flags_for(operator.host.compile),
+        "release": project.settings.release,
+    }
+
+
+def _generated_headers(project: Project, cache: CompileCache, operator: Operator) -> Iterator[str]:
+    """The folders of the generated headers that the author's code may include."""
+    if {"opdef", "proto"} & set(operator.host.provides):
+        return
+    from opbuild.emit.cpp import operator_sources
+
+    for path, text in operator_sources(operator, project.settings.cann).items():
+        if os.path.basename(path) in ("proto.h", "tiling_data.h"):
+            yield str(cache.generated(os.path.basename(path), text).parent)
