@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.projects import Workspace, error_codes
+from tests.projects import Workspace, error_codes, write_files
+from tests.testing.updating_kernels import store_files
 
 FOLDER = "operators/scale"
 
@@ -96,3 +97,14 @@ def test_an_empty_named_case_does_not_test_a_variant(project):
     project.replace(f"{FOLDER}/tests.yaml", "[3, 5]", "[0]")
     project.replace(f"{FOLDER}/tests.yaml", "count: 0", "count: 6, elements: 10000")
     assert "error[nothing-compared]" in project.doit("st").output
+
+
+def test_golden_runs_once_before_the_launch_and_its_failure_hides_no_finding(project):
+    write_files(project.root, store_files("aicpu"))
+    project.replace("operators/aicpu/op.yaml", ", in_place: true", "")
+    project.replace("operators/aicpu/store_aicpu.cpp", "for (int", 'puts("kernel"); for (int')
+    project.write("operators/aicpu/golden.py", "def golden(x):\n    print('golden')\n    1 / 0\n")
+    project.doit("ut:aicpu", "case=zeros")
+    [case] = project.cases()
+    assert error_codes(case) == ["input-modified", "golden"]
+    assert case["output"] == "golden\nkernel\n"
