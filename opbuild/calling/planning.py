@@ -15,6 +15,7 @@ from opbuild.model.project import Project
 from opbuild.model.prototype import Prototype
 from opbuild.registry import Instance, OperatorError, Registry, TensorDesc
 from opbuild.registry.verification import matching_rows
+from opbuild.runtime.bounded import BoundedDict
 from opbuild.runtime.errors import SOC_REFUSALS
 from opbuild.runtime.execution import PreparedRun
 from opbuild.runtime.host_code import registry_for, values_read_by_host
@@ -52,7 +53,7 @@ class CallPlanner:
         self._project = project
         [self._operator] = project.operators
         self._prototype = self._operator.prototype or Prototype()
-        self._plans: dict[tuple[bytes, ...], CallPlan] = {}
+        self._plans: dict[tuple[bytes, ...], CallPlan] = BoundedDict(_MAX_PLANS)
         self.files = SourceTree(root)
         # By the host code, for the latest call.
         self.printed = ""
@@ -69,8 +70,6 @@ class CallPlanner:
         key = (request.signature, *(array.tobytes() for array in arrays))
         if key in self._plans:
             return self._plans[key], True
-        if len(self._plans) >= _MAX_PLANS:
-            self._plans.clear()
         copies = {name: [array.copy() for array in items] for name, items in values.items()}
         self._plans[key] = self._first_that_fits(request.soc, signature, copies)
         return self._plans[key], False

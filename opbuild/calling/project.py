@@ -17,6 +17,7 @@ from opbuild.calling.sources import SourceWatch
 from opbuild.calling.specs import Declared, check_settings, read_operator
 from opbuild.calling.tensors import SharedTensors
 from opbuild.model.diagnostic import UserError
+from opbuild.runtime.bounded import BoundedDict
 from opbuild.runtime.failure import blame
 from opbuild.spec.project import read_project
 from opbuild.store.places import SETTINGS_FILES
@@ -102,8 +103,6 @@ class LoadedProject:
                 forms, is_repeat = reply.wanted, is_repeat and reply.is_repeat
             if not is_repeat and self._sources.were_used_and_changed():
                 return None
-            if len(self._output_forms) >= _MAX_REMEMBERED_CALLS:
-                self._output_forms.clear()
             self._output_forms[op_type, pickled] = request.output_forms
             return report_for_caller(declared, arguments, signature, shared, request, reply)
 
@@ -129,7 +128,7 @@ class LoadedProject:
     def _forget_sources(self) -> None:
         self._worker.stop()
         self._operators: dict[str, Declared] = {}
-        self._output_forms: dict[tuple[str, bytes], Forms] = {}
+        self._output_forms: dict[tuple[str, bytes], Forms] = BoundedDict(_MAX_REMEMBERED_CALLS)
         self._sources = SourceWatch(self.root)
         self._sources.add(SETTINGS_FILES, time.time_ns())
 

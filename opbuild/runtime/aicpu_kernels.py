@@ -8,11 +8,12 @@ from opbuild.native.cache import compile_cache
 from opbuild.registry import Instance
 from opbuild.registry.attributes import as_lists, passed_attrs
 from opbuild.registry.descriptions import tensors_of
+from opbuild.runtime.bounded import BoundedDict
 from opbuild.runtime.source_tree import SourceTree
 from opbuild.sim.aicpu import build_aicpu_kernel
 
 # Asking the compile cache takes longer than most runs.
-_built: dict[str, sim.Kernel] = {}
+_built: dict[str, sim.Kernel] = BoundedDict(max_items=256)
 
 
 def build_for_aicpu(

@@ -12,13 +12,13 @@ from opbuild.package.layout import helper_positions
 from opbuild.registry import Instance, OperatorError, TensorDesc
 from opbuild.registry.attributes import as_lists, passed_attrs
 from opbuild.registry.descriptions import dtype_name, format_name, tensors_of
+from opbuild.runtime.bounded import BoundedDict
 from opbuild.runtime.failure import RunFailure
 from opbuild.runtime.ports import as_port
 from opbuild.runtime.source_tree import KernelFile, SourceTree
 
 # A kernel that is traced for dynamic shapes serves all of an operator's runs.
-_traced: dict[str, sim.Kernel] = {}
-_MAX_TRACED = 32
+_traced: dict[str, sim.Kernel] = BoundedDict(max_items=32)
 
 
 def build_for_tbe(
@@ -45,8 +45,6 @@ def _build(
     arguments = [*entry_arguments(op, entry, hides_shapes=hides_shapes), kernel.entry]
     key = repr((file, kernel.entry, arguments, chip.name, op_mode))
     if key not in _traced:
-        if len(_traced) >= _MAX_TRACED:
-            _traced.clear()
         _traced[key] = sim.build_kernel(
             file.path, kernel.entry, arguments, chip, file.search_path, **options
         )
