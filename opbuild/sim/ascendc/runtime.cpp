@@ -42,6 +42,7 @@ jmp_buf scheduler;
 // The seat whose core is in `wire->core`, and whose globals are in place.
 Seat *seat;
 int64_t answer;
+uint64_t latest_key;
 char *initial_globals;
 
 void ForgetInputReads() {
@@ -114,16 +115,21 @@ bool IsAlike(const Seat &first, const Seat &other) {
          memcmp(first.calls, other.calls, core.call_count * sizeof(uint32_t)) == 0;
 }
 
+bool IsKey(uint64_t number, const uint64_t *words, uint64_t count) {
+  const Key &key = wire->keys[number];
+  if (number >= wire->key_count || key.word_count != count) return false;
+  const uint64_t *known = wire->key_words + key.first_word;
+  uint64_t differences = 0;
+  for (uint64_t i = 0; i < count; ++i) differences |= known[i] ^ words[i];
+  return differences == 0;
+}
+
 uint32_t NumberOf(const uint64_t *words, uint64_t count) {
   uint64_t hash = 0;
   for (uint64_t i = 0; i < count; ++i) hash = (hash << 7 | hash >> 57) + words[i];
   uint64_t bucket = (hash * 0x9E3779B97F4A7C15 >> 40) % kBuckets;
   for (; wire->buckets[bucket] != 0; bucket = (bucket + 1) % kBuckets) {
-    const Key &key = wire->keys[wire->buckets[bucket]];
-    if (key.word_count == count &&
-        memcmp(wire->key_words + key.first_word, words, count * sizeof(uint64_t)) == 0) {
-      return wire->buckets[bucket];
-    }
+    if (IsKey(wire->buckets[bucket], words, count)) return wire->buckets[bucket];
   }
   if (wire->key_count == kKeys || wire->key_word_count + count > kKeyWords) return 0;
   memcpy(wire->key_words + wire->key_word_count, words, count * sizeof(uint64_t));
@@ -137,7 +143,10 @@ uint32_t NumberOf(const uint64_t *words, uint64_t count) {
 int64_t Record(Pace pace, const uint64_t *key, int key_words, const uint64_t *data, int data_words) {
   ForgetInputReads();
   Core &core = wire->core;
-  const uint32_t number = NumberOf(key, key_words);
+  uint64_t number = wire->keys[latest_key].next;
+  if (!IsKey(number, key, key_words)) number = NumberOf(key, key_words);
+  wire->keys[latest_key].next = number;
+  latest_key = number;
   const Key &known = wire->keys[number];
   seat->calls[core.call_count++] = number;
   uint64_t *words = wire->defers ? seat->words + core.word_count : wire->data;

@@ -18,7 +18,7 @@ from opbuild.sim.machine.reruns import Program, Reruns
 from opbuild.sim.source import SourceLine
 from opbuild.sim.work import Work, Writer
 
-_UFUNC_BUFFER_ELEMENTS = 2048
+_UFUNC_BUFFER_ELEMENTS = 1024
 _SEVERITY_ORDER = {"error": 0, "warning": 1, "note": 2}
 
 

@@ -47,7 +47,7 @@ class Core(ctypes.Structure):
 
 
 class Key(ctypes.Structure):
-    _fields_ = _words_named("first_word word_count is_answered result queue_state")
+    _fields_ = _words_named("first_word word_count is_answered result queue_state next")
 
 
 class Seat(ctypes.Structure):

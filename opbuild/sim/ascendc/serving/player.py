@@ -68,7 +68,8 @@ class Player:
             number = calls[position]
             length = position - latest.get(number, position)
             latest[number] = position
-            if not (_may_repeat(calls, position, length) and self._play_loop(trace, length)):
+            is_loop = 0 < length < count - position and _may_repeat(calls, position, length)
+            if not (is_loop and self._play_loop(trace, length)):
                 result = self._serve(trace)
         if count and self._plans[calls[-1]].serving is Serving.REMEMBERED:
             self._plans.remember(calls[-1], result)
@@ -163,8 +164,6 @@ class Player:
 
 def _may_repeat(calls: memoryview, position: int, length: int) -> bool:
     """A quick test of whether enough rounds of `length` calls follow `position`."""
-    if not length:
-        return False
     end = position + length * max(_FEWEST_ROUNDS, _FEWEST_CALLS // length)
     return end <= len(calls) and calls[end - 1] == calls[position - 1]
 

@@ -74,6 +74,7 @@ class Rows:
         # While it is a list, each access is added to it.
         self.accesses: list[Access] | None = None
         self._bound: dict[object, tuple[Bound, list[Array], Array] | None] = {}
+        self._views: dict[tuple[Buffer, int, Pattern], Array] = {}
         self._waiting: _Waiting | None = None
         self._loads: defaultdict[object, list[Spread]] = defaultdict(list)
 
@@ -192,9 +193,13 @@ class Rows:
             self.accesses.append(Access(buffer, offset, pattern, False))
         if isinstance(buffer, GlobalBuffer):
             return self._load_global(buffer, offset, pattern), None
-        buffer.admit(offset, pattern, writes=False)
+        view = self._views.get((buffer, offset, pattern))
+        if view is None:
+            view = self._admitted(Place(buffer, offset, pattern), writes=False)
         self._catch_up()
-        values = self._values.read(Place(buffer, offset, pattern))
+        values = view
+        if values is None or self._values.tiles:
+            values = self._values.read(Place(buffer, offset, pattern), view)
         taint = buffer.memory.taint_at(buffer.start_bytes + offset, pattern)
         if taint is None:
             return values, None
@@ -216,14 +221,26 @@ class Rows:
             self._enter_store(buffer, offset, pattern, taint)
             buffer.memory.windows[pattern][pattern.subscript(as_starts(offset))] = values
         else:
-            buffer.admit(offset, pattern, writes=True)
+            view = self._views.get((buffer, offset, pattern))
+            if view is None:
+                view = self._admitted(Place(buffer, offset, pattern), writes=True)
             start = buffer.start_bytes + offset
             if self._values.tiles:
                 self._values.before_write(Place(buffer, offset, pattern))
-            window, subscript = self._values.window(buffer.memory, start, pattern)
-            window[subscript] = values
+            if view is None:
+                window, subscript = self._values.window(buffer.memory, start, pattern)
+                window[subscript] = values
+            else:
+                view[...] = values
             buffer.memory.mark(start, pattern, taint)
         self.has_stored = True
+
+    def _admitted(self, place: Place, writes: bool) -> Array | None:
+        """Checks an on-chip access once. Gives its view, unless its pattern has an index."""
+        place.buffer.admit(place.offset, place.pattern, writes)
+        if place.pattern.index is None:
+            self._views[place] = self._values.own_view(place)
+        return self._views.get(place)
 
     def _load_global(self, buffer: GlobalBuffer, offsets: Offsets, pattern: Pattern) -> Array:
         low, end = self._admit(buffer, offsets, pattern, writes=False)

@@ -58,6 +58,8 @@ struct Key {
   uint64_t is_answered;
   int64_t result;
   uint64_t queue_state;
+  // The key that followed it last time, which in a loop saves the search.
+  uint64_t next;
 };
 
 // When a core goes on after a call.
