@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -45,16 +44,24 @@ def test_globals_and_statics_are_fresh_for_each_core_and_launch(kernel, batching
         check_launch(kernel, seed)
 
 
-def test_two_threads_run_kernels_at_once(kernel):
-    with ThreadPoolExecutor(2) as threads:
-        list(threads.map(check_launch, [kernel] * 40, range(40)))
+def run_in_new_process(tmp_path, cache_folder, before="", after=""):
+    script = f"""{before}
+import sys
+from pathlib import Path
+from tests.sim.ascendc.test_cores import KERNEL, build, check_launch
+kernel = build(Path(sys.argv[1]), Path(sys.argv[2]), KERNEL)
+{after}"""
+    command = [sys.executable, "-c", script, tmp_path, cache_folder]
+    subprocess.run(command, check=True, cwd=Path(__file__).parents[3], timeout=120)
+
+
+def test_two_threads_run_kernels_at_once(tmp_path, cache_folder):
+    """In this process, a test of a crashing initializer may have kept the loader's lock."""
+    in_threads = """from concurrent.futures import ThreadPoolExecutor
+list(ThreadPoolExecutor(2).map(check_launch, [kernel] * 40, range(40)))"""
+    run_in_new_process(tmp_path, cache_folder, after=in_threads)
 
 
 def test_small_case_runs_in_8_gib_of_address_space(tmp_path, cache_folder):
-    script = """import resource, sys
-resource.setrlimit(resource.RLIMIT_AS, (8 << 30, 8 << 30))
-from pathlib import Path
-from tests.sim.ascendc.test_cores import KERNEL, build, check_launch
-check_launch(build(Path(sys.argv[1]), Path(sys.argv[2]), KERNEL), 1)"""
-    command = [sys.executable, "-c", script, tmp_path, cache_folder]
-    subprocess.run(command, check=True, cwd=Path(__file__).parents[3])
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_AS, (8 << 30, 8 << 30))"
+    run_in_new_process(tmp_path, cache_folder, before=limit, after="check_launch(kernel, 1)")
