@@ -16,6 +16,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from turns import best_in_turns
 
 from opbuild.model.soc import ChipTable
 from opbuild.native.cache import CompileCache
@@ -71,18 +72,6 @@ CALLS_PER_TILE = 16
 TILES, ADDS, SCALARS, TILES_WITH_EXP = range(4)
 
 
-def best_seconds(*functions: Callable[[], object], runs: int = 15) -> list[float]:
-    """They take turns, so that a busy spell of the machine slows them alike."""
-
-    def once(function: Callable[[], object]) -> float:
-        started = time.thread_time()
-        function()
-        return time.thread_time() - started
-
-    turns = [list(map(once, functions)) for _ in range(runs)]
-    return [min(times) for times in zip(*turns, strict=True)]
-
-
 def kernel_run(
     root: Path, dtype: str, key: int, tile: int, rounds: int, cores: int = 1
 ) -> Callable[[], None]:
@@ -118,7 +107,8 @@ def time_calls(root: Path) -> None:
         ("a call of a tile loop", TILES, CALLS // CALLS_PER_TILE, CALLS),
         ("GetValue or SetValue", SCALARS, 20 * CALLS, 40 * CALLS),
     ):
-        ours, plain = best_seconds(kernel_run(root, "float32", key, 64, rounds), add_often, runs=7)
+        run = kernel_run(root, "float32", key, 64, rounds)
+        ours, plain = best_in_turns(run, add_often, clock=time.thread_time, runs=7)
         print(f"{label}: {ours / calls * 1e6:.3f} us, {ours / calls / plain * CALLS:.2f} x np.add")
 
 
@@ -135,7 +125,7 @@ def time_large_tensors(root: Path) -> None:
     ):
         (label, formula), (x, y, _) = formulas[key], operands(dtype, LARGE)
         run = kernel_run(root, dtype, key, tile, LARGE // tile // CORES, CORES)
-        ours, plain = best_seconds(run, partial(formula, x, y))
+        ours, plain = best_in_turns(run, partial(formula, x, y), clock=time.thread_time, runs=15)
         print(f"{label}, 4M {dtype} by {tile}: {ours * 1e3:.1f} ms, {ours / plain:.2f} x NumPy")
 
 

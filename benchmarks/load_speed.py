@@ -14,12 +14,13 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+from turns import best_in_turns
 
 import opbuild
 
@@ -129,18 +130,6 @@ def layer_norm(x: np.ndarray, gamma: np.ndarray, beta: np.ndarray) -> np.ndarray
     return centred / np.sqrt(variance + np.float32(1e-5)) * gamma + beta
 
 
-def best_seconds(*functions: Callable[[], object], runs: int) -> list[float]:
-    """They take turns, so that a busy spell of the machine slows them alike."""
-
-    def once(function: Callable[[], object]) -> float:
-        started = time.perf_counter()
-        function()
-        return time.perf_counter() - started
-
-    turns = [list(map(once, functions)) for _ in range(runs)]
-    return [min(times) for times in zip(*turns, strict=True)]
-
-
 def time_calls(root: Path, runs: int) -> None:
     random = np.random.default_rng(0)
     x, y, rows, gamma, beta = (
@@ -161,7 +150,7 @@ def time_calls(root: Path, runs: int) -> None:
             for label, operator, formula, inputs in work:
                 calls = partial(operator, *inputs), partial(formula, *inputs)
                 np.testing.assert_allclose(*(call() for call in calls), rtol=1e-4, atol=1e-5)
-                ours, plain = best_seconds(*calls, runs=runs)
+                ours, plain = best_in_turns(*calls, clock=time.perf_counter, runs=runs)
                 times = f"{ours * 1e3:.2f} ms against {plain * 1e3:.3f}"
                 print(f"{cores} cores, {label}: {times}, {ours / plain:.1f} x NumPy", flush=True)
 

@@ -101,11 +101,14 @@ class Reruns:
         dropped.release()
         return kept
 
-    def _run_again(self, first: Machine, attempt: Attempt) -> list[Finding]:
+    def _run_again(
+        self, first: Machine, attempt: Attempt, watch: Callable[[Machine], Watcher] | None = None
+    ) -> Machine:
+        """The machine that it returns has released its memory."""
         _restore_outputs(first)
-        machine = self._run(attempt)
+        machine = self._run(attempt, watch)
         machine.release()
-        return machine.findings.all()
+        return machine
 
     def _probe(self, first: Machine, seconds: float, trial: Trial) -> Probe:
         probes: list[Probe] = []
@@ -114,20 +117,16 @@ class Reruns:
             probes.append(Probe(trial, machine))
             return probes[-1]
 
-        _restore_outputs(first)
         # An old value may lead a kernel anywhere.
         with suppress(Unsupported):
-            self._run(replace(_seeing_flags(first), cpu_seconds=seconds), watch).release()
+            self._run_again(first, replace(_seeing_flags(first), cpu_seconds=seconds), watch)
         return probes[-1]
 
     def _possible_flags(self, first: Machine) -> dict[int, Array]:
         attempt = _seeing_flags(first)
         if attempt.shares_inputs == first.attempt.shares_inputs:
             return possible_flags(first)
-        _restore_outputs(first)
-        machine = self._run(attempt)
-        machine.release()
-        return possible_flags(machine)
+        return possible_flags(self._run_again(first, attempt))
 
     def _with_hand_offs(
         self, first: Machine, findings: list[Finding], shared: Iterator[SharedBytes], seconds: float
@@ -165,7 +164,8 @@ class Reruns:
             sites = sites_of(machine.globals[shared.buffer_number], machine.authors, shared)
             if known and known.issuperset(map(self._resolve, sites)):
                 continue
-            checked = self._run_again(machine, replace(machine.attempt, shared=shared))
+            attempt = replace(machine.attempt, shared=shared)
+            checked = self._run_again(machine, attempt).findings.all()
             races = [finding for finding in checked if finding.code == "race"]
             new = [race for race in races if (race.file, race.line) not in known]
             if lines := {(race.file, race.line) for race in races if race.severity == "error"}:
@@ -196,9 +196,8 @@ class Reruns:
         self, first: Machine, results: list[Array], seconds: float, filler: Filler
     ) -> str | None:
         known = {_place(finding) for finding in _errors(first.findings.all())}
-        findings = self._run_again(
-            first, replace(first.attempt, filler=filler, cpu_seconds=seconds)
-        )
+        attempt = replace(first.attempt, filler=filler, cpu_seconds=seconds)
+        findings = self._run_again(first, attempt).findings.all()
         if new := [error for error in _errors(findings) if _place(error) not in known]:
             return f"line {new[0].line} fails with {new[0].code}"
         for buffer, before in zip(first.outputs, results, strict=True):

@@ -88,6 +88,10 @@ class CoreState:
         # The size of the single sum that GetAccVal would give, or 0.
         self.last_sum_bytes = 0
 
+    def pending_flags(self) -> dict[tuple[int, int, int], int]:
+        """How often each flag is set and not yet awaited."""
+        return {flag: len(pending) for flag, pending in self.flags.items() if pending}
+
     def queue_state(self) -> Hashable | None:
         """All that the result of a remembered call can depend on. None if that is too much."""
         if len(self.pools) + len(self.queues) > _MOST_REMEMBERED:

@@ -157,9 +157,8 @@ class Player:
     def _state(self) -> object:
         """What decides a round's work but is not in its keys."""
         session = self._session
-        flags = {flag: len(pending) for flag, pending in session.core.flags.items() if pending}
         shadows = [shadow.tobytes() for shadow in session.on_chip.save_shadow().values()]
-        return flags, shadows, session.machine.core.atomic
+        return session.core.pending_flags(), shadows, session.machine.core.atomic
 
 
 def _may_repeat(calls: memoryview, position: int, length: int) -> bool:

@@ -126,5 +126,5 @@ class Lookout:
             [ctypes.string_at(part.start, part.end - part.start) for part in shared.globals],
             [memory.tobytes() for memory in memories],
             session.core.queue_state(),
-            {flag: len(pending) for flag, pending in session.core.flags.items() if pending},
+            session.core.pending_flags(),
         )

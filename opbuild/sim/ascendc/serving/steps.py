@@ -23,10 +23,6 @@ def nothing() -> None:
     """What a call with no elements does."""
 
 
-def constant(value: Any) -> Value:
-    return Value((value,), 0, is_word=False)
-
-
 def in_turn(*actions: Action) -> Action:
     def run() -> None:
         for action in actions:

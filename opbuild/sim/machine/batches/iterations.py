@@ -19,7 +19,14 @@ from opbuild.sim.machine.machine import Machine
 from opbuild.sim.machine.memory.buffers import Buffer
 from opbuild.sim.machine.memory.global_memory import GlobalBuffer, bytes_of
 from opbuild.sim.machine.memory.intervals import Owned, conflicting, joined
-from opbuild.sim.machine.memory.offsets import Offsets, as_array, as_starts, bounds, difference
+from opbuild.sim.machine.memory.offsets import (
+    Offsets,
+    as_array,
+    as_starts,
+    bounds,
+    difference,
+    shifted_range,
+)
 from opbuild.sim.machine.memory.patterns import BYTE, Pattern, Starts, contiguous
 from opbuild.sim.machine.memory.taint import CLEAN, per_byte
 from opbuild.sim.machine.numbers.conversion import Array
@@ -215,7 +222,7 @@ class Batch:
     def shifted(self, operand: AnyOperand, distance_bytes: int) -> AnyOperand:
         buffer, at = operand
         if isinstance(at, range):
-            return buffer, range(at.start + distance_bytes, at.stop + distance_bytes, at.step)
+            return buffer, shifted_range(at, distance_bytes)
         return buffer, at + distance_bytes
 
     def perform(

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from opbuild.sim.machine.memory.buffers import Memory
-from opbuild.sim.machine.memory.offsets import as_starts
+from opbuild.sim.machine.memory.offsets import as_starts, shifted_range
 from opbuild.sim.machine.memory.patterns import BYTE, Pattern, contiguous
 from opbuild.sim.machine.numbers.conversion import Array
 from opbuild.sim.machine.operations.bound import Place
@@ -20,10 +20,7 @@ class _Tile(NamedTuple):
     offsets: range
 
     def from_byte(self, start: int) -> "_Tile":
-        old, shift = self.offsets, start - self.start
-        return self._replace(
-            start=start, offsets=range(old.start + shift, old.stop + shift, old.step)
-        )
+        return self._replace(start=start, offsets=shifted_range(self.offsets, start - self.start))
 
 
 class RowValues:

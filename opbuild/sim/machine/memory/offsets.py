@@ -25,6 +25,10 @@ def offsets_from(addresses: Array, origin: int) -> Offsets:
     return addresses - origin
 
 
+def shifted_range(offsets: range, distance: int) -> range:
+    return range(offsets.start + distance, offsets.stop + distance, offsets.step)
+
+
 def bounds(offsets: Offsets) -> tuple[int, int]:
     if isinstance(offsets, int):
         return offsets, offsets

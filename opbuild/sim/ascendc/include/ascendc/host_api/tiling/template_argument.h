@@ -2,20 +2,8 @@
 // reads the two lists as text, after the preprocessor has put numbers in place of macros.
 #pragma once
 
-#define ASCENDC_TPL_1_BW 1
-#define ASCENDC_TPL_2_BW 2
-#define ASCENDC_TPL_4_BW 4
-#define ASCENDC_TPL_8_BW 8
-#define ASCENDC_TPL_UI_RANGE 0
-#define ASCENDC_TPL_UI_LIST 1
-#define ASCENDC_TPL_UI_MIX 2
+#include <opbuild/template_constants.h>
 
-#define ASCENDC_TPL_AIV_ONLY 0
-#define ASCENDC_TPL_AIC_ONLY 1
-#define ASCENDC_TPL_MIX_AIV_1_0 4
-#define ASCENDC_TPL_MIX_AIC_1_0 5
-#define ASCENDC_TPL_MIX_AIC_1_1 6
-#define ASCENDC_TPL_MIX_AIC_1_2 7
 #define ASCENDC_TPL_AICORE 8
 #define ASCENDC_TPL_VECTORCORE 9
 #define ASCENDC_TPL_MIX_AICORE 10
