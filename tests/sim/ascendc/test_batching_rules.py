@@ -228,6 +228,50 @@ CASES = {
         for (int i = 0; core == 0 && i < 33000; ++i) Adds(b, b, float(i % 3), kTile);
         SyncAll(), store(Z[first], b);"""
     ),
+    "a loop of scalars is left in the middle of a round": Case(
+        f"""{COPY} EACH_TILE {{
+          load(a, X[at]);
+          Muls(b, a, a.GetValue(0), kTile);
+          Adds(c, b, b.GetValue(1), kTile);
+          if (i == 15) break;
+          store(Z[at], c);
+        }}
+        DataCopy(Z[first], c, kTile);""",
+        "missing-sync",
+    ),
+    "a loop of scalars changes a count": Case(
+        """EACH_TILE {
+          load(a, X[at]);
+          Muls(a, a, a.GetValue(0), i == 15 ? kTile / 2 : kTile);
+          store(Z[at], a);
+        }"""
+    ),
+    "a loop of scalars reads past its tensor": Case(
+        """EACH_TILE {
+          load(a, X[i == 15 ? -kTile : at]);
+          Muls(a, a, a.GetValue(0), kTile);
+          store(Z[at], a);
+        }""",
+        "out-of-bounds",
+    ),
+    "a loop of scalars sums, converts and stores them": Case(
+        """EACH_TILE {
+          load(a, X[at]);
+          ReduceSum(b, a, c, kTile);
+          const float sum = GetAccVal<float>();
+          a.SetValue(3, sum);
+          a.SetValue(4, ScalarCast<float, int32_t, RoundMode::CAST_FLOOR>(sum));
+          store(Z[at], a);
+        }"""
+    ),
+    "a loop of scalars comes to garbage": Case(
+        """EACH_TILE {
+          load(a, X[at]);
+          Muls(a, a, (i == 15 ? b : a).GetValue(0), kTile);
+          store(Z[at], a);
+        }""",
+        "uninitialized",
+    ),
 }
 
 

@@ -177,5 +177,10 @@ def _set_scale(session: Session, scale: Value) -> None:
 )
 def _convert_scalar(session: Session, target: str, value: Value, mode: str, result: Value) -> None:
     rounding: Rounding = "round" if mode == "CAST_NONE" else ROUNDINGS[mode]  # type: ignore[assignment]
-    values = np.array([value.get()]) if session.together is None else session.together.column(value)
-    session.give_back(result, as_bytes(convert(values, target, rounding)))
+
+    def give() -> None:
+        together = session.together
+        values = np.array([value.get()]) if together is None else together.column(value)
+        session.give_back(result, as_bytes(convert(values, target, rounding)))
+
+    session.on_values(give)

@@ -69,10 +69,13 @@ def _keeping_sum(session: Session, result: Local | None) -> Action:
     if result is not None:
         operands.append((result.buffer, result.offset))
 
+    def copy() -> None:
+        session.port.perform(_copy_of(size_bytes), operands, ())
+
     def keep() -> None:
         session.core.last_sum_bytes = size_bytes
         if size_bytes:
-            session.port.perform(_copy_of(size_bytes), operands, ())
+            session.on_values(copy)
 
     return keep
 

@@ -88,9 +88,13 @@ def _access_together(
         )
         if order.hazards:
             raise Restart
-    if writes:
+
+    def store() -> None:
         stacks, variables = together.on_stacks(spare, size)
-        together.rows.store((buffer, offset), pattern, stacks[variables])
+        together.port.store((buffer, offset), pattern, stacks[variables])
+
+    if writes:
+        together.on_values(store)
     else:
         session.give_element(spare, (buffer, offset), size)
 

@@ -1,7 +1,6 @@
 """Serves one call for all cores of a group, with one NumPy call for each step."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable
 
 from opbuild.sim.ascendc.bridge import wire
 from opbuild.sim.ascendc.bridge.arguments import Global, Value
@@ -9,55 +8,14 @@ from opbuild.sim.ascendc.bridge.buffers import scalar_pattern
 from opbuild.sim.ascendc.bridge.table import Serving
 from opbuild.sim.ascendc.serving.groups import Group
 from opbuild.sim.ascendc.serving.plans import Plan
+from opbuild.sim.ascendc.serving.recording import Recording, Remote, ScalarWork, Use, run_step
 from opbuild.sim.ascendc.serving.session import Session
 from opbuild.sim.ascendc.serving.steps import Step
 from opbuild.sim.machine.batches.rows import Rows, first_unlike
 from opbuild.sim.machine.checks.order import MTE2, MTE3, READ, WRITE, Log
 from opbuild.sim.machine.faults import Replay, Restart, Split
-from opbuild.sim.machine.memory.buffers import Buffer, Memory
-from opbuild.sim.machine.memory.offsets import offsets_from
+from opbuild.sim.machine.memory.buffers import Memory
 from opbuild.sim.machine.numbers.conversion import Array
-
-
-class Use(NamedTuple):
-    """A step, with all that one call adds to it but its data words. See `run_step`."""
-
-    step: Step
-    first_word: int
-    scalars: tuple[Any, ...]
-    remote: "Remote | None"
-
-
-class Remote(NamedTuple):
-    """A step's tensor in global memory."""
-
-    tensor: Buffer
-    # The data word that holds the address, and its value for offset 0.
-    word: int
-    origin: int
-    follows_loads: bool
-
-
-def run_step(
-    rows: Rows,
-    words: Array,
-    step: Step,
-    first_word: int,
-    scalars: Sequence[Any],
-    remote: Remote | None,
-) -> None:
-    """`words` has a row for each of `rows`, in which those of the call start at `first_word`.
-
-    A scalar is either the same in all rows, or the `Value` that says where to find it.
-    """
-    if scalars:
-        scalars = [s.column(words, first_word) if type(s) is Value else s for s in scalars]
-    if remote is None:
-        rows.perform(step.operation, step.operands, scalars)
-        return
-    tensor, word, origin, rows.follows_loads = remote
-    place = tensor, offsets_from(words[:, first_word + word], origin)
-    step.operation.apply(rows, [operand or place for operand in step.operands], scalars)
 
 
 class Lockstep:
@@ -72,9 +30,7 @@ class Lockstep:
         self._row_bytes = 0
         self._words: Array
         self._first_word = 0
-        # While they are lists, they get each step that runs and each word that all rows shared.
-        self.uses: list[Use] | None = None
-        self.same_words: list[int] = []
+        self.recording: Recording | None = None
 
     @property
     def rows(self) -> Rows:
@@ -114,18 +70,63 @@ class Lockstep:
     def _require_same(self, word: int) -> None:
         if unlike := first_unlike(self._words[:, self._first_word + word]):
             raise Split(unlike)
-        if self.uses is not None:
-            self.same_words.append(self._first_word + word)
+        if (recording := self.recording) is not None:
+            word += self._first_word
+            recording.same_words[word - recording.first_word] = self._words[0, word]
 
     def same_word(self, value: Value) -> int:
         self._require_same(value.word)
         return int(value.get())
 
+    def on_values(self, work: Callable[[], None]) -> None:
+        recording, self.recording = self.recording, None
+        try:
+            work()
+        finally:
+            self.recording = recording
+        if recording is not None:
+            recording.work.append(ScalarWork(work, self._first_word - recording.first_word))
+
+    def do_again(self, recording: Recording, words: Array) -> None:
+        """For words that fit the recording. Nothing is counted."""
+        machine, rows = self._session.machine, self.rows
+        self._words = words
+        machine.origins.frozen = True
+        try:
+            for each in recording.work:
+                if isinstance(each, Use):
+                    machine.site = each.step.site
+                    run_step(rows, words, *each)
+                else:
+                    self._first_word = each.first_word
+                    each.run()
+        except Replay:
+            raise Restart from None
+        finally:
+            machine.origins.frozen = False
+
+    def count_work(self, recording: Recording, times: int) -> None:
+        machine = self._session.machine
+        for use in recording.uses:
+            machine.core.executed[use.step.operation] += times
+        machine.batched_iterations += times * len(self._group.cores)
+
+    @property
+    def port(self) -> Rows:
+        self._note_unrecorded_work()
+        return self.rows
+
+    def _note_unrecorded_work(self) -> None:
+        if self.recording is not None:
+            self.recording.is_whole = False
+
     def column(self, value: Value) -> Array:
+        self._note_unrecorded_work()
         return value.column(self._words, self._first_word)
 
     def on_stacks(self, address: Value, size_bytes: int) -> tuple[Array, Array]:
         """An array, and the subscript in it of a local variable of each core."""
+        self._note_unrecorded_work()
         seats = self._seats
         window = self._stacks.windows[scalar_pattern(size_bytes)]
         return window, self._words[:, self._first_word + address.word] - seats.stacks_address
@@ -153,8 +154,9 @@ class Lockstep:
             log.time = order.now[step.pipe]
         machine.core.executed[step.operation] += 1
         machine.batched_iterations += rows.count
-        if self.uses is not None:
-            self.uses.append(Use(step, self._first_word, scalars, remote))
+        if (recording := self.recording) is not None:
+            first_word = self._first_word - recording.first_word
+            recording.work.append(Use(step, first_word, scalars, remote))
 
     def _locate(self, step: Step, tensor: Global) -> tuple[Remote, Log | None]:
         """The log needs only the time, since no other access may meet the bytes of a batch."""

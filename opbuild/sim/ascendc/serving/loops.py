@@ -7,11 +7,9 @@ others, only the steps run: for all cores at once, or for many rounds at once if
 on-chip bytes that an earlier one wrote.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from opbuild.sim.ascendc.serving.lockstep import Use, run_step
+from opbuild.sim.ascendc.serving.recording import Recording, run_step
 from opbuild.sim.ascendc.serving.session import Session
 from opbuild.sim.machine.batches.carried import CarriedBytes
 from opbuild.sim.machine.batches.rows import Rows
@@ -24,27 +22,18 @@ _BATCH_BYTES = 1 << 22
 
 
 class Round:
-    """`uses` and `same_words` count data words from the start of the round."""
-
-    def __init__(self, session: Session, uses: Sequence[Use], same_words: Sequence[int]) -> None:
+    def __init__(self, session: Session, recording: Recording) -> None:
         self._session = session
-        self._uses = uses
-        self._same_words = same_words
+        self._recording = recording
+        self._uses = recording.uses
 
     def count_alike(self, words: Array) -> int:
         """How many rounds, from the first, have the same modes and stay inside the same tensors.
 
         The axes of `words` are cores, rounds and words.
         """
-        is_unlike = np.zeros(words.shape[:2], bool)
-        for word in self._same_words:
-            is_unlike |= words[..., word] != words[0, 0, word]
-        for step, first_word, _, remote in self._uses:
-            if remote is not None:
-                addresses = words[..., first_word + remote.word]
-                last = remote.origin + remote.tensor.size_bytes - step.remote_extent_bytes
-                is_unlike |= (addresses < remote.origin) | (addresses > last)
-        return int(np.append(is_unlike.any(axis=0), True).argmax())
+        is_unlike = self._recording.misfits(words).any(axis=(0, 2))
+        return int(np.append(is_unlike, True).argmax())
 
     def repeat(self, cores: Rows, words: Array) -> None:
         machine, on_chip, count = self._session.machine, self._session.on_chip, words.shape[1]
@@ -61,9 +50,6 @@ class Round:
             raise Restart from None
         finally:
             machine.origins.frozen = False
-        for use in self._uses:
-            machine.core.executed[use.step.operation] += count
-        machine.batched_iterations += count * cores.count
 
     def _run(self, rows: Rows, words: Array) -> None:
         for use in self._uses:

@@ -4,10 +4,12 @@ from collections import Counter
 
 from opbuild.sim.ascendc.bridge import wire
 from opbuild.sim.ascendc.bridge.table import Serving
+from opbuild.sim.ascendc.serving.cycles import Cycles, lasting_state
 from opbuild.sim.ascendc.serving.groups import Group, Trace
-from opbuild.sim.ascendc.serving.lockstep import Lockstep, Use
+from opbuild.sim.ascendc.serving.lockstep import Lockstep
 from opbuild.sim.ascendc.serving.loops import Round
 from opbuild.sim.ascendc.serving.plans import Plans
+from opbuild.sim.ascendc.serving.recording import Recording
 from opbuild.sim.ascendc.serving.session import Session
 from opbuild.sim.machine.faults import Replay
 
@@ -29,6 +31,7 @@ class Player:
         self._group = group
         self._lockstep = Lockstep(session, group, seats)
         self._is_alone = len(group.cores) == 1
+        self._cycles = Cycles(session, group, self._lockstep)
         self._untidy_calls = 0
         self._served_calls = 0
         # By the length of a round: how often it could not be learned, and how many chances to skip.
@@ -40,28 +43,41 @@ class Player:
         savings, calls = self._session.savings, len(trace.calls) - trace.position
         self._served_calls = 0
         try:
-            result = self._play(trace)
+            result = self._play_turn(trace)
         except Replay:
-            self._lockstep.settle()
+            self.settle()
             raise
         savings.add_turn(len(self._group.cores), calls, self._served_calls)
         if savings.are_spent and not trace.has_ended:
             wire.shared.defers = False
         if self._session.is_at_barrier or not wire.shared.defers:
-            self._lockstep.settle()
+            self.settle()
         return result
 
     def settle(self) -> None:
         """Call it before the group splits."""
+        self._cycles.leave()
         self._lockstep.settle()
 
-    def _play(self, trace: Trace) -> int:
-        group, calls = self._group, trace.calls
-        count = len(calls)
-        group.single_calls = group.single_calls + 1 if count == 1 else 0
-        if group.single_calls > _MOST_SINGLE_CALLS and not self._is_alone:
+    def _play_turn(self, trace: Trace) -> int:
+        session, group, calls = self._session, self._group, trace.calls
+        session.together = None if self._is_alone else self._lockstep
+        if self._is_alone:
+            return self._play(trace)
+        group.single_calls = group.single_calls + 1 if len(calls) == 1 else 0
+        if group.single_calls > _MOST_SINGLE_CALLS:
             raise Replay
-        self._session.together = None if self._is_alone else self._lockstep
+        result = self._cycles.repeat(trace)
+        if result is None:
+            result = self._play(trace)
+            if not (trace.has_ended or session.is_at_barrier):
+                self._cycles.learn(
+                    trace, result, self._plans[calls[-1]].serving is Serving.TOGETHER
+                )
+        return result
+
+    def _play(self, trace: Trace) -> int:
+        calls, count = trace.calls, len(trace.calls)
         result = 0
         latest: dict[int, int] = {}
         while (position := trace.position) < count:
@@ -107,15 +123,17 @@ class Player:
                 self._serve(trace)
             rounds = _count_rounds(trace.calls, trace.position, length)
         first_word = trace.word
-        learned = self._learn(trace, length)
+        recording = self._learn(trace, length)
         skipped = 0
-        if learned is not None:
+        if recording is not None:
+            learned = Round(self._session, recording)
             width, cores = trace.word - first_word, len(trace.words)
             words = trace.words[:, first_word - width : first_word + rounds * width]
             words = words.reshape(cores, 1 + rounds, width)
             skipped = learned.count_alike(words) - 3
             if skipped > 0:
                 learned.repeat(self._lockstep.rows, words[:, 2 : 2 + skipped])
+                self._lockstep.count_work(recording, skipped)
                 trace.position += skipped * length
                 trace.word += skipped * width
         if self._is_alone:
@@ -132,12 +150,11 @@ class Player:
         # Keys are numbered in the order in which the kernel first used them.
         return calls.index(min(loads)) if loads else 0
 
-    def _learn(self, trace: Trace, length: int) -> Round | None:
+    def _learn(self, trace: Trace, length: int) -> Recording | None:
         """Serves one round. It can stand for later ones if it leaves the core as it found it."""
-        session, lockstep, first_word = self._session, self._lockstep, trace.word
-        before = self._state()
-        uses: list[Use] = []
-        lockstep.uses, lockstep.same_words = uses, []
+        session, lockstep = self._session, self._lockstep
+        before = lasting_state(session)
+        recording = lockstep.recording = Recording(trace.word)
         session.together = lockstep
         try:
             for _ in range(length):
@@ -147,18 +164,10 @@ class Player:
                 return None
             raise
         finally:
-            lockstep.uses = None
+            lockstep.recording = None
             session.together = None if self._is_alone else lockstep
-        if self._state() != before:
-            return None
-        uses = [use._replace(first_word=use.first_word - first_word) for use in uses]
-        return Round(session, uses, [word - first_word for word in lockstep.same_words])
-
-    def _state(self) -> object:
-        """What decides a round's work but is not in its keys."""
-        session = self._session
-        shadows = [shadow.tobytes() for shadow in session.on_chip.save_shadow().values()]
-        return session.core.pending_flags(), shadows, session.machine.core.atomic
+        recording.word_count = trace.word - recording.first_word
+        return recording if lasting_state(session) == before else None
 
 
 def _may_repeat(calls: memoryview, position: int, length: int) -> bool:

@@ -13,7 +13,6 @@ from opbuild.sim.ascendc.bridge.buffers import LocalBuffer, scalar_pattern
 from opbuild.sim.ascendc.serving.core import CoreState
 from opbuild.sim.ascendc.serving.on_chip import OnChip
 from opbuild.sim.ascendc.serving.savings import Savings
-from opbuild.sim.machine.batches.rows import Rows
 from opbuild.sim.machine.checks.order import Order
 from opbuild.sim.machine.faults import Replay, Site
 from opbuild.sim.machine.machine import Machine
@@ -27,7 +26,9 @@ class Together(Protocol):
     """Stands for several cores, or for a loop that is being learned, while a call is served."""
 
     @property
-    def rows(self) -> Rows: ...
+    def port(self) -> Port: ...
+
+    def on_values(self, work: Callable[[], None]) -> None: ...
 
     def run(self, step: Any) -> None: ...
 
@@ -69,7 +70,14 @@ class Session:
 
     @property
     def port(self) -> Port:
-        return self.machine if self.together is None else self.together.rows
+        return self.machine if self.together is None else self.together.port
+
+    def on_values(self, work: Callable[[], None]) -> None:
+        """For work outside a step that touches only values. A learned loop can then repeat it."""
+        if self.together is None:
+            work()
+        else:
+            self.together.on_values(work)
 
     def require_alone(self) -> None:
         """Call it before any other effect. Each core then makes the call by itself."""
@@ -96,10 +104,13 @@ class Session:
             stacks[variables] = values
 
     def give_element(self, address: Value, operand: Operand, size_bytes: int) -> None:
-        values, marks = self.port.load(operand, scalar_pattern(size_bytes))
-        if marks is not None:
-            self.require_alone()
-        self.give_back(address, self.scalar_from(values, marks))
+        def give() -> None:
+            values, marks = self.port.load(operand, scalar_pattern(size_bytes))
+            if marks is not None:
+                self.require_alone()
+            self.give_back(address, self.scalar_from(values, marks))
+
+        self.on_values(give)
 
     def count_from(self, count: int | Tainted) -> int:
         """For the number of elements that an instruction says it took."""
