@@ -67,6 +67,8 @@ class Abilities(Record, frozen=True):
     reduce_add_uses_work_tensor: bool
     high_precision_uses_work_tensor: bool
     float32_vrec_uses_work_tensor: bool
+    # How often the DSL refines the estimate of a reciprocal in high precision.
+    reciprocal_newton_steps: int
 
     # The cube unit, and the paths around it.
     cube_float32_and_bfloat16: bool
@@ -103,6 +105,7 @@ _ASCEND_910 = Abilities(
     reduce_add_uses_work_tensor=True,
     high_precision_uses_work_tensor=True,
     float32_vrec_uses_work_tensor=True,
+    reciprocal_newton_steps=2,
     cube_float32_and_bfloat16=False,
     mmad_bias=False,
     load2d_dst_gap=False,
@@ -119,6 +122,7 @@ _ASCEND_310 = replace(
     _ASCEND_910,
     source="TIK's checks for Ascend310; Ascend C as on Ascend910",
     masked_float32=False,
+    reciprocal_newton_steps=1,
     col2img=False,
     extracts_scores=False,
     rpn_offset=False,
@@ -217,10 +221,14 @@ _ASCEND_310B = replace(
     sums_repeats_in_order=False,
     reduce_add_uses_work_tensor=False,
     high_precision_uses_work_tensor=False,
+    reciprocal_newton_steps=1,
     fixpipe_to_ub=True,
 )
 _ASCEND_031 = replace(
-    _ASCEND_310B, source="taken from Ascend310B, whose core has the same version", rpn_offset=True
+    _ASCEND_310B,
+    source="taken from Ascend310B, whose core has the same version",
+    rpn_offset=True,
+    reciprocal_newton_steps=2,
 )
 _AFTER_310B = replace(
     _ASCEND_031,

@@ -11,6 +11,7 @@ from tests.testing.formulas import OneLine
 SMALL = "generate: {elements: 100000}\n"
 TESTS = "operators/one/tests.yaml"
 KEEPS_NAN = "np.where(np.abs(a) <= 0.5, 0, a)"
+ONES = "dsl.broadcast(1.0, a.shape, a.dtype)"
 DROPS_NAN = 'dsl.vcmpsel(dsl.vabs(a), 0.5, "gt", a, 0.0)'
 
 
@@ -23,7 +24,7 @@ DROPS_NAN = 'dsl.vcmpsel(dsl.vabs(a), 0.5, "gt", a, 0.0)'
             "1 / (1 + np.exp(-a))",
             "float16, float32",
             "dsl.vdiv(e := dsl.vexp(dsl.vmins(a, 100.0)), dsl.vadds(e, 1.0))",
-            "dsl.vrec(dsl.vadds(dsl.vexp(dsl.vmuls(a, -1.0)), 1.0))",
+            f"dsl.vdiv({ONES}, dsl.vadds(dsl.vexp(dsl.vmuls(a, -1.0)), 1.0))",
         ),
         (
             "(a + b) / 2",

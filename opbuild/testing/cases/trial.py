@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import redirect_stdout, suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeVar
 
 import numpy as np
@@ -30,6 +30,7 @@ from opbuild.testing.cases.golden import run_golden
 from opbuild.testing.cases.planned import PlannedCase
 from opbuild.testing.cases.unknown_dims import check_unknown_dims
 from opbuild.testing.comparison.traced import Prepare
+from opbuild.testing.estimates import compared_with_causes
 from opbuild.testing.failure import CaseFailure, unsupported_at
 from opbuild.testing.installed import files_of
 from opbuild.testing.launches import launch, prepare_run, registry_of
@@ -98,7 +99,8 @@ class Trial:
 
     def verdict(self) -> CaseResult:
         op, case = self.inferred(), self._case
-        execution = self._execute(op)
+        run = self._launcher(op)
+        execution = run()
         findings = list(execution.result.findings)
         if case.error is not None:
             if any(finding.code == "refused" for finding in execution.result.errors):
@@ -118,7 +120,7 @@ class Trial:
             findings += check_unknown_dims(op, case.seed)
         findings += check_tiling(case, execution.launch)
         try:
-            findings += self._check_values(execution)
+            findings += compared_with_causes(run, execution, self._check_values)
         except CaseFailure as failure:
             findings.append(failure.finding)
         result = self._job.verdict(findings, completed=not execution.result.halted)
@@ -126,14 +128,14 @@ class Trial:
             result["status"], result["reason"] = "unchecked", "golden gives none of the outputs"
         return result
 
-    def _execute(self, op: Instance) -> Execution:
+    def _launcher(self, op: Instance) -> Callable[[], Execution]:
         decided_by_kernel = [output for output in self._prototype.outputs if output.max_shape]
         sizes = {o.name: [a.size for a in self.golden.get(o.name, [])] for o in decided_by_kernel}
         prepared = prepare_run(op, self._run.soc, files_of(self._context), self.inputs)
         # Golden's temporaries are the peak of a case's memory, so it runs before the outputs exist.
         # Its failure is reported later, beside the kernel's findings.
         _ = self._golden_or_failure
-        return launch(prepared, self.inputs, sizes)
+        return partial(launch, prepared, self.inputs, sizes)
 
     @property
     def golden(self) -> Arrays:

@@ -26,6 +26,7 @@ from opbuild.testing.cases.data import random_source
 from opbuild.testing.cases.golden import run_golden
 from opbuild.testing.comparison.traced import Prepare
 from opbuild.testing.comparison.values import widened
+from opbuild.testing.estimates import compared_with_causes
 from opbuild.testing.failure import CaseFailure
 from opbuild.testing.launches import execute, registry_of
 from opbuild.testing.msopst.functions import loaded_function
@@ -103,13 +104,15 @@ class _Trial:
         decided_by_kernel = [output.name for output in self._prototype.outputs if output.max_shape]
         sizes = {name: [a.size for a in self._expected.get(name, [])] for name in decided_by_kernel}
         selected, files = selected_for_case(op, job.soc, package_for(self._context, job.ports))
-        execution = execute(selected, job.soc, files, self._inputs, sizes)
+        run = partial(execute, selected, job.soc, files, self._inputs, sizes)
+        execution = run()
         findings = list(execution.result.findings)
         try:
             if execution.result.halted:
                 evidence.note_ports("golden", self._expected)
             else:
-                findings += [*self._compare(execution), *self._not_compared()]
+                findings += compared_with_causes(run, execution, self._compare)
+                findings += self._not_compared()
                 self.is_compared = True
         except CaseFailure as failure:
             findings.append(failure.finding)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from difflib import get_close_matches
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from opbuild.model.diagnostic import Finding
 from opbuild.registry import Launch
@@ -18,6 +18,7 @@ from opbuild.testing import evidence
 from opbuild.testing.cases.data import random_source
 from opbuild.testing.comparison.traced import Prepare
 from opbuild.testing.comparison.values import widened
+from opbuild.testing.estimates import compared_with_causes
 from opbuild.testing.failure import CaseFailure, unsupported_at
 from opbuild.testing.launches import report_launch
 from opbuild.testing.oput.declared import declared_aliases, declared_launch, declared_writes
@@ -77,9 +78,11 @@ class PrecisionRun:
         for tensor, values in data:
             evidence.note_tensor("input", tensor.argument, values)
         aliases = declared_aliases(self._context, self._inputs, self._outputs)
-        result, outputs = self._launch(launch, aliases or {})
+        run = partial(self._launch, launch, aliases or {})
+        result, outputs = launched = run()
         if aliases is None and any(f.code == "input-modified" for f in result.errors):
-            result, outputs = self._launch(launch, self._namesakes())
+            run = partial(self._launch, launch, self._namesakes())
+            result, outputs = launched = run()
         if launch is None and any(f.code == "tiling-layout" for f in result.errors):
             message = "the kernel takes tiling data, which only the tiling of an op.yaml can give"
             raise unsupported_at(self._at, message)
@@ -96,7 +99,7 @@ class PrecisionRun:
             reason = "the case has no calc_expect_func"
             return self._job.verdict(findings, completed=True, unchecked=reason)
         try:
-            findings += self._compare(function, outputs, result)
+            findings += compared_with_causes(run, launched, partial(self._compare, function))
         except CaseFailure as failure:
             findings.append(failure.finding)
         for place in self._in_place:
@@ -112,7 +115,7 @@ class PrecisionRun:
             message = f"'{similar[0]}' is not read, so nothing is compared; write calc_expect_func"
             raise CaseFailure("bad-case", self._at, message)
 
-    def _launch(self, launch: Launch | None, aliases: Aliases) -> tuple[Result, list[Array]]:
+    def _launch(self, launch: Launch | None, aliases: Aliases) -> "_Launched":
         inputs = list(map(OputTensor.for_launch, self._inputs, self._data))
         outputs = [tensor.blank() for tensor in self._outputs]
         for output, source in aliases.items():
@@ -128,7 +131,7 @@ class PrecisionRun:
         result = launch_kernel(
             self._context.operator, self._kernel, launch, inputs, slots, in_place
         )
-        return result, outputs
+        return _Launched(result, outputs)
 
     def _namesakes(self) -> Aliases:
         """CANN gives an output the memory of the input that has its name.
@@ -143,9 +146,8 @@ class PrecisionRun:
                 aliases[index] = source
         return aliases
 
-    def _compare(
-        self, function: Callable[..., Any], outputs: list[Array], result: Result
-    ) -> Iterator[Finding]:
+    def _compare(self, function: Callable[..., Any], launched: "_Launched") -> Iterator[Finding]:
+        result, outputs = launched
         stated = self._fields.get("precision_standard")
         standard = RelativeStandard(stated.rtol, stated.atol, stated.max_atol) if stated else None
         expected = self._expected(function)
@@ -183,6 +185,11 @@ class PrecisionRun:
         if keywords and "kernel_name" in inspect.signature(function).parameters:
             return self._keywords
         return keywords
+
+
+class _Launched(NamedTuple):
+    result: Result
+    outputs: list[Array]
 
 
 def _origin_of(entry: Callable[..., Any], case: RecordedCase) -> tuple[str, str]:

@@ -36,7 +36,7 @@ for call, function in {
     "Min": np.minimum,
 }.items():
     vector(call, f"{call}(c, a, b, 201);", function(X, Y)[:201])
-for call, function in {"Exp": np.exp, "Ln": np.log, "Rsqrt": lambda v: v**-0.5}.items():
+for call, function in {"Exp": np.exp, "Ln": np.log, "Sqrt": np.sqrt}.items():
     vector(call, f"{call}(c, a, 256);", function(X))
 for call, function in {"Sin": np.sin, "Floor": np.floor, "Erf": np.vectorize(math.erf)}.items():
     vector(call, f"{call}(c, a);", function(X))

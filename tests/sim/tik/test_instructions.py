@@ -46,8 +46,6 @@ def test_two_sources(t, name, expected):
     [
         ("vexp", (), np.exp(A)),
         ("vln", (), np.log(A)),
-        ("vrec", (), 1 / A),
-        ("vrsqrt", (), A**-0.5),
         ("vadds", (3,), A + 3),
         ("vmins", (1,), np.minimum(A, 1)),
         ("vaxpy", (2,), A * 2 + C),

@@ -22,6 +22,7 @@ from opbuild.sim.ascendc.serving.steps import nothing, step
 from opbuild.sim.machine.faults import require
 from opbuild.sim.machine.memory.taint import as_bytes
 from opbuild.sim.machine.numbers.conversion import Rounding, convert
+from opbuild.sim.machine.numbers.reciprocals import ESTIMATE, estimate_note
 from opbuild.sim.machine.operations.table import instructions
 
 FAMILY = "Arithmetic"
@@ -64,6 +65,10 @@ _MIXED = {
     "AddReluCast": "vaddreluconv",
     "SubReluCast": "vsubreluconv",
 }
+_ESTIMATES = {
+    "vrec": estimate_note("Reciprocal", "use Div, or refine it with Newton steps"),
+    "vrsqrt": estimate_note("Rsqrt", "use Sqrt and Div, or refine it with Newton steps"),
+}
 ROUNDINGS = {
     "CAST_NONE": "none",
     "CAST_RINT": "round",
@@ -85,9 +90,8 @@ def forward(name: str, session: Session, lanes: Lanes, **given: Any) -> Action:
     instruction = instructions()[name]
     tensors = [given[operand] for operand in instruction.operands]
     scalars = [given[scalar] for scalar in instruction.scalars]
-    if name in ("vrec", "vrsqrt"):
-        message = "the chip only estimates this result; here it is exact"
-        session.machine.report("stand-in", "note", "estimate", message)
+    if name in _ESTIMATES:
+        session.machine.report(ESTIMATE, "note", name, _ESTIMATES[name])
     if name in ("vand", "vor") and tensors[0].dtype in ("int32", "uint32"):
         message = "And and Or take 32-bit integers as 16-bit ones, so a count covers half as many"
         session.machine.report("bad-argument", "warning", "dtype", message)

@@ -11,6 +11,7 @@ from opbuild.sim.machine.memory.taint import as_bytes, combined, per_byte
 from opbuild.sim.machine.numbers.arrays import LONG_ELEMENTS, TakesOut, blend, zero
 from opbuild.sim.machine.numbers.conversion import Array, convert, is_float, numpy_dtype
 from opbuild.sim.machine.numbers.functions import relu, rsqrt
+from opbuild.sim.machine.numbers.reciprocals import reciprocal_estimate, rsqrt_estimate
 from opbuild.sim.machine.numbers.saturation import Saturating
 from opbuild.sim.machine.numbers.ufuncs import calculate
 from opbuild.sim.machine.operations.computation import TaintRule, lane_by_lane
@@ -215,9 +216,9 @@ declare_elementwise("vabs", np.absolute, 1)
 declare_elementwise("vrelu", relu, 1)
 declare_elementwise("vexp", np.exp, 1)
 declare_elementwise("vln", np.log, 1)
-declare_elementwise("vrec", np.reciprocal, 1)
+declare_elementwise("vrec", reciprocal_estimate, 1)
 declare_elementwise("vsqrt", np.sqrt, 1)
-declare_elementwise("vrsqrt", rsqrt, 1)
+declare_elementwise("vrsqrt", rsqrt_estimate, 1)
 declare_elementwise("vnot", np.invert, 1, taint=_same_bytes)
 declare_elementwise("vcopy", _unchanged, 1, taint=_same_bytes)
 
@@ -234,7 +235,7 @@ declare_elementwise(
 )
 declare_elementwise("vector_dup", _unchanged, 0, scalar=True, dtypes=_fillable)
 
-# The device refines an estimate in several instructions. Here the result is exact.
+# The vendor refines an estimate with Newton steps. Here the result is exact.
 declare_elementwise("vrec_high_preci", np.reciprocal, 1, dtypes=one_of("float16", "float32"))
 declare_elementwise("vrsqrt_high_preci", rsqrt, 1, dtypes=one_of("float16", "float32"))
 declare_elementwise("vln_high_preci", np.log, 1, dtypes=_as_for("vln"))

@@ -5,13 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from opbuild.sim.machine.numbers import functions
+from opbuild.sim.kernel import Array
+from opbuild.sim.machine.numbers import functions, reciprocals
 from opbuild.sim.tbe.api_dtypes import has_intrinsic
-from opbuild.sim.tbe.build_context import BadArgument, current_build
+from opbuild.sim.tbe.build_context import BadArgument, current_build, simulated_chip
 from opbuild.sim.tbe.dsl import numerics, zero_division
 from opbuild.sim.tbe.dsl.casts import auto_cast, cast
 from opbuild.sim.tbe.dsl.operands import lacking, require, require_tensors
 from opbuild.sim.tbe.dsl.tensor import Tensor, elementwise, scalar
+
+_PRECISE = "high_precision"
+_USE_PRECISE = f'pass impl_mode="{_PRECISE}", or priority_flag=1 in te.lang.cce'
 
 
 def _unary(call: str, function: Callable[..., Any], tensor: Tensor) -> Tensor:
@@ -54,7 +58,7 @@ def vdiv(lhs: Tensor, rhs: Tensor) -> Tensor:
     if not numerics.is_floating(lhs.dtype):
         return _binary("vdiv", zero_division.watched(np.floor_divide), lhs, rhs)
     if not has_intrinsic("vdiv"):
-        return vmul(lhs, vrec(rhs))
+        return vmul(lhs, vrec(rhs, _PRECISE))
     return _binary("vdiv", np.divide, lhs, rhs)
 
 
@@ -129,21 +133,54 @@ def vexp(raw_tensor: Tensor) -> Tensor:
     return _unary("vexp", np.exp, raw_tensor)
 
 
-# Both values of `impl_mode` give the correctly rounded result, which the chip only approximates.
 def vlog(raw_tensor: Tensor, impl_mode: str = "high_performance") -> Tensor:
     return _unary("vlog", np.log, raw_tensor)
 
 
 def vrec(raw_tensor: Tensor, impl_mode: str = "high_performance") -> Tensor:
-    return _unary("vrec", np.reciprocal, raw_tensor)
+    require("vrec", raw_tensor)
+    if impl_mode == _PRECISE:
+        return _refined_reciprocal(raw_tensor)
+    return _estimated("vrec", reciprocals.reciprocal_estimate, raw_tensor, _USE_PRECISE)
+
+
+def _estimated(call: str, function: Callable[..., Any], tensor: Tensor, cure: str) -> Tensor:
+    result = elementwise(f"elewise_single_{call[1:]}", function, [tensor])
+    result.estimate_note = reciprocals.estimate_note(call, cure)
+    return result
+
+
+def _refined_reciprocal(tensor: Tensor) -> Tensor:
+    abilities = simulated_chip(current_build.get()).abilities
+
+    def newton_step(values: Array, guess: Array) -> Array:
+        refined = np.asarray((2 - values * guess) * guess)
+        # A chip that saturates gives 0 for infinity times 0.
+        return np.where(np.isinf(values), guess, refined) if abilities.saturates else refined
+
+    result = elementwise("elewise_single_rec", reciprocals.first_reciprocal, [tensor])
+    for _ in range(abilities.reciprocal_newton_steps):
+        result = elementwise("elewise_binary_mul", newton_step, [tensor, result])
+    return result
 
 
 def vsqrt(raw_tensor: Tensor, impl_mode: str = "high_performance") -> Tensor:
-    return _unary("vsqrt", np.sqrt, raw_tensor)
+    if has_intrinsic("vsqrt") or impl_mode == _PRECISE:
+        return _unary("vsqrt", np.sqrt, raw_tensor)
+    require("vsqrt", raw_tensor)
+    inverse = elementwise("elewise_single_rsqrt", reciprocals.rsqrt_estimate, [raw_tensor])
+    inverse.estimate_note = reciprocals.estimate_note("vsqrt on this chip", _USE_PRECISE)
+    return _refined_reciprocal(inverse)
 
 
 def vrsqrt(raw_tensor: Tensor, impl_mode: str = "high_performance") -> Tensor:
-    return _unary("vrsqrt", functions.rsqrt, raw_tensor)
+    """The vendor's DSL heeds `impl_mode` only on a chip that has no square root."""
+    has_root = has_intrinsic("vsqrt")
+    if impl_mode == _PRECISE and not has_root:
+        return _unary("vrsqrt", functions.rsqrt, raw_tensor)
+    require("vrsqrt", raw_tensor)
+    cure = "use vsqrt and vdiv" if has_root else _USE_PRECISE
+    return _estimated("vrsqrt", reciprocals.rsqrt_estimate, raw_tensor, cure)
 
 
 def vsignbit(raw_tensor: Tensor) -> Tensor:

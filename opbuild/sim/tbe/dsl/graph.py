@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from opbuild.model.diagnostic import Finding
 from opbuild.sim.kernel import Array, Flowtable, Kernel, Result, Unsupported
 from opbuild.sim.machine.numbers import saturation
+from opbuild.sim.machine.numbers.reciprocals import ESTIMATE
 from opbuild.sim.source import caller
 from opbuild.sim.tbe.build_context import BadArgument, BuildContext, simulated_chip
 from opbuild.sim.tbe.dsl import binding, numerics, zero_division
@@ -57,7 +58,13 @@ class DslKernel(Kernel):
             for variable in variables
             if is_scalar(context.arguments.get(variable.name))
         }
+        estimates = (
+            tensor.source.finding(ESTIMATE, tensor.estimate_note, "note")
+            for tensor in self.order
+            if tensor.estimate_note
+        )
         self._build_findings = context.findings
+        self._estimates = tuple(dict.fromkeys(estimates))
 
     def run(
         self,
@@ -82,7 +89,7 @@ class DslKernel(Kernel):
                 raise Unsupported(finding) from None
             return Result((*self._build_findings, *run.findings, finding), halted=True)
         work = graph_work(run.shapes, self.arguments)
-        return Result((*self._build_findings, *run.findings), graph_work=work)
+        return Result((*self._build_findings, *run.findings, *self._estimates), graph_work=work)
 
 
 class _Run:

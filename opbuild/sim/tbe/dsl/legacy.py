@@ -19,9 +19,10 @@ _Call = Callable[..., Any]
 # The instruction that decides the dtypes, on a chip that lacks the one of the call's name.
 _SUBSTITUTES = {"vdiv": "vrec", "vsqrt": "vrsqrt", "vlog": "vln", "vmaxs": "vmax", "vmins": "vmin"}
 _CAST_TO_INSTRUCTION = """
-    vabs vadd vadds vand vaxpy vdiv vexp vlog vmadd vmaddrelu vmax vmaxs vmin vmins vmla vmul vmuls
-    vnot vor vrec vrelu vrsqrt vsqrt vsub
+    vabs vadd vadds vand vaxpy vdiv vexp vmadd vmaddrelu vmax vmaxs vmin vmins vmla vmul vmuls
+    vnot vor vrelu vsub
 """
+_DEFAULT_PRIORITIES = {"vlog": 0, "vrec": 1, "vrsqrt": 0, "vsqrt": 0}
 _CAST_TO_CALL = "ceil floor round trunc"
 _UNCHANGED = """
     auto_schedule build cast_to concat inplace_add inplace_sub inplace_update split vaddrelu vcmp
@@ -35,18 +36,25 @@ def _instruction_takes(name: str, dtype: str) -> bool:
 
 def _casting(name: str, takes: Callable[[str, str], bool]) -> _Call:
     function = api.FUNCTIONS[name]
-    has_priority = name in ("vlog", "vrec", "vrsqrt", "vsqrt")
 
     @wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
-        if has_priority:
-            kwargs.pop("priority_flag", None)
         if current_build.get().dynamic_source:
             return function(*args, **kwargs)
         operands = inspect.signature(function).bind(*args, **kwargs).args if kwargs else args
         tensors = [operand for operand in operands if isinstance(operand, Tensor)]
         converted = iter(casts.auto_cast(tensors, partial(takes, name)) if tensors else ())
         return function(*(next(converted) if isinstance(x, Tensor) else x for x in operands))
+
+    return call
+
+
+def _by_priority(name: str, default: int) -> _Call:
+    function = _casting(name, _instruction_takes)
+
+    def call(raw_tensor: Tensor, priority_flag: Any = default) -> Any:
+        is_precise = getattr(priority_flag, "value", priority_flag) == 1
+        return function(raw_tensor, "high_precision" if is_precise else "high_performance")
 
     return call
 
@@ -107,6 +115,7 @@ def _tuple_sum(input_tensor_list: Sequence[Tensor], axis: Any, keepdims: bool = 
 _FUNCTIONS: dict[str, _Call] = {
     **{name: api.FUNCTIONS[name] for name in _UNCHANGED.split()},
     **{name: _casting(name, _instruction_takes) for name in _CAST_TO_INSTRUCTION.split()},
+    **{name: _by_priority(name, default) for name, default in _DEFAULT_PRIORITIES.items()},
     **{name: _casting(name, dsl_supports) for name in _CAST_TO_CALL.split()},
     **{name: partial(_extreme, name) for name in ("reduce_max", "reduce_min")},
     **{

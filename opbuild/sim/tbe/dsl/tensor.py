@@ -90,6 +90,8 @@ class Tensor(Operators):
         self.source = caller()
         # What the author wrote to get this tensor. Empty for a step that a call takes by itself.
         self.call = ""
+        # What to tell the author, if the chip only estimates the values.
+        self.estimate_note = ""
         # None for a placeholder. The result may have any shape that broadcasts to `sizes`.
         self.evaluate = evaluate
         # Where NumPy can compute the tensor straight into a given array.

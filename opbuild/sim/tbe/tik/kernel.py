@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from opbuild.model.diagnostic import Finding
 from opbuild.model.tiling import TilingData
 from opbuild.sim.kernel import Array, Flowtable, Kernel, Result
 from opbuild.sim.machine.cores.schedule import Scheduler
@@ -16,19 +17,24 @@ from opbuild.sim.machine.faults import Fault
 from opbuild.sim.machine.launch import launch
 from opbuild.sim.machine.machine import Machine
 from opbuild.sim.machine.memory.taint import Origin, Tainted
+from opbuild.sim.machine.numbers.reciprocals import ESTIMATE, estimate_note
 from opbuild.sim.machine.operations.operation import Observer
 from opbuild.sim.machine.operations.table import check_range
 from opbuild.sim.source import SourceLine
 from opbuild.sim.tbe.tik.arguments import Given, Signature, bind
 from opbuild.sim.tbe.tik.compiler import Compiler, Return
 from opbuild.sim.tbe.tik.pauses import Pauser
-from opbuild.sim.tbe.tik.program import MACHINE, RUN, Barrier, Frame, Statement, bodies
+from opbuild.sim.tbe.tik.program import MACHINE, RUN, Barrier, Call, Frame, Statement, bodies
 from opbuild.sim.tbe.tik.run_state import MOST_BLOCKS, RunState
 from opbuild.sim.tbe.tik.tracer import Tracer
 from opbuild.sim.tbe.tik.unreached import Unreached
 
 _NO_VALUE = "an InputScalar that BuildCCE does not list, or a global Scalar that was never set"
 _UNSET = Tainted(0, Origin(None, "", _NO_VALUE))
+_ESTIMATES = {
+    "vrec": estimate_note("vrec", "use vec_rec_high_preci or vdiv"),
+    "vrsqrt": estimate_note("vrsqrt", "use vec_rsqrt_high_preci"),
+}
 
 
 class TikKernel(Kernel):
@@ -44,6 +50,7 @@ class TikKernel(Kernel):
         self._compiler = Compiler(tracer.chip, signature.tiling_tensor, tracer.has_aliases)
         self._unreached = Unreached(self._compiler.prepared)
         self._pauser = Pauser(self._compiler, self._body)
+        self._estimates = list(_estimate_notes(self._body))
 
     def run(
         self,
@@ -69,6 +76,9 @@ class TikKernel(Kernel):
             self._run_cores(machine, state, given)
             if not machine.halted:
                 machine.findings.extend(self._unreached.findings(self._body, state.entered))
+                machine.findings.extend(
+                    note for block, note in self._estimates if block in state.entered
+                )
 
         return launch(self._build.chip, program, _line_of, self._build.findings)
 
@@ -147,6 +157,16 @@ def _line_of(site: Any) -> SourceLine:
 def _loop_indices(frame: Frame) -> str:
     loops = (loop for loop in frame[MACHINE].site.loops if not loop.over_blocks)
     return ", ".join(f"{loop.name}={frame[loop.slot]}" for loop in loops)
+
+
+def _estimate_notes(block: Sequence[Statement]) -> Iterator[tuple[int, Finding]]:
+    """Each with the id of the block that holds its statement."""
+    for statement in block:
+        if isinstance(statement, Call) and statement.instruction in _ESTIMATES:
+            message = _ESTIMATES[statement.instruction]
+            yield id(block), statement.site.line.finding(ESTIMATE, message, "note")
+        for body in bodies(statement):
+            yield from _estimate_notes(body)
 
 
 def _lines(body: list[Statement], entered: set[int], *, were_run: bool) -> list[SourceLine]:
