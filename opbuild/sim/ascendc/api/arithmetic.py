@@ -16,7 +16,7 @@ from opbuild.sim.ascendc.api.lanes import (
     packed,
 )
 from opbuild.sim.ascendc.bridge.arguments import Local, Value
-from opbuild.sim.ascendc.bridge.table import Action, Serving, declare, immediate, struct
+from opbuild.sim.ascendc.bridge.table import Action, Serving, declare, immediate
 from opbuild.sim.ascendc.serving.session import Session
 from opbuild.sim.ascendc.serving.steps import nothing, step
 from opbuild.sim.machine.faults import require
@@ -79,12 +79,6 @@ ROUNDINGS = {
     "CAST_ODD": "odd",
 }
 
-struct(
-    "CopyRepeatParams",
-    """uint16_t dstStride = 1, uint16_t srcStride = 1, uint16_t dstRepeatSize = 8,
-    uint16_t srcRepeatSize = 8""",
-)
-
 
 def forward(name: str, session: Session, lanes: Lanes, **given: Any) -> Action:
     instruction = instructions()[name]
@@ -138,15 +132,6 @@ for _call in ("Add", "Sub", "Mul", "Div", "And", "Or"):
 )
 def _shift_right(session: Session, lanes: Lanes, rounds: bool = False, **given: Any) -> Action:
     return forward("vshr_round" if rounds else "vshr", session, lanes, **given)
-
-
-@lanewise(
-    "Copies",
-    "<T, bool set_mask = true> Copy(Local<T> dst, Local<T> src",
-    "CopyRepeatParams strides",
-)
-def _copy(session: Session, lanes: Lanes, dst: Local, src: Local) -> Action:
-    return step(session, "vcopy", (dst.as_bits(), src.as_bits()), tuple(lanes))
 
 
 @lanewise(

@@ -1,11 +1,12 @@
-"""DataCopy and DataCopyPad, and the atomic modes in which they store."""
+"""Copy, DataCopy and DataCopyPad, and the atomic modes in which they store."""
 
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from opbuild.sim.ascendc.bridge.arguments import Global, Local, Tensor, Value
+from opbuild.sim.ascendc.api.lanes import mask_of
+from opbuild.sim.ascendc.bridge.arguments import Global, Local, MaskRegister, Tensor, Value
 from opbuild.sim.ascendc.bridge.table import Action, declare, immediate, planned, struct
 from opbuild.sim.ascendc.chips import ascendc_abilities
 from opbuild.sim.ascendc.serving.session import Session
@@ -36,6 +37,34 @@ struct(
 _PADDING = "bool isPad, uint8_t leftPadding, uint8_t rightPadding"
 struct("DataCopyPadParams", f"{_PADDING}, Word paddingValue")
 struct("DataCopyPadExtParams<T>", f"{_PADDING}, T paddingValue")
+struct(
+    "CopyRepeatParams",
+    """uint16_t dstStride = 1, uint16_t srcStride = 1, uint16_t dstRepeatSize = 8,
+    uint16_t srcRepeatSize = 8""",
+)
+
+
+@planned(
+    FAMILY,
+    *(
+        f"""<T, bool set_mask = true> Copy(Local<T> dst, Local<T> src, {mask} mask,
+        uint8_t repeats, CopyRepeatParams strides)"""
+        for mask in ("Lanes<uint64_t>", "Bits")
+    ),
+)
+def _copy_lanes(
+    session: Session, dst: Local, src: Local, mask: MaskRegister, repeats: int, strides: Any
+) -> Action:
+    selected = mask_of(mask, [dst, src])
+    if selected is None:
+        return nothing
+    parameters = (
+        selected,
+        repeats,
+        (strides.dstStride, strides.srcStride),
+        (strides.dstRepeatSize, strides.srcRepeatSize),
+    )
+    return step(session, "copy_lanes", (dst.as_bits(), src.as_bits()), parameters)
 
 
 def move(session: Session, dst: Tensor, src: Tensor, *bursts: int) -> Action:
