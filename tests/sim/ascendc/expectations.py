@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
+from opbuild.sim.kernel import Unsupported
 from tests.sim.ascendc.kernels import MARK, Suite
 
 RAMP = np.arange(1024, dtype=np.float32)
@@ -42,8 +43,11 @@ class Expectations:
         has_values = isinstance(outcome, np.ndarray)
         z = np.zeros_like(outcome) if has_values else np.zeros(0, np.float32)
         run = suite.runner(folder, cache_folder)
-        result = run(key, x, y, z, built={"soc": f"ascend{soc}"})
-        findings = [finding for finding in result.findings if finding.severity != "note"]
+        try:
+            result = run(key, x, y, z, built={"soc": f"ascend{soc}"})
+            findings = [finding for finding in result.findings if finding.severity != "note"]
+        except Unsupported as stop:
+            findings = [stop.finding]
         if has_values:
             assert findings == []
             np.testing.assert_array_equal(z, outcome)
