@@ -229,20 +229,23 @@ CASES = {
         SyncAll(), store(Z[first], b);"""
     ),
     "a loop of scalars is left in the middle of a round": Case(
-        f"""{COPY} EACH_TILE {{
-          load(a, X[at]);
-          Muls(b, a, a.GetValue(0), kTile);
-          Adds(c, b, b.GetValue(1), kTile);
-          if (i == 15) break;
-          store(Z[at], c);
-        }}
-        DataCopy(Z[first], c, kTile);""",
-        "missing-sync",
-    ),
-    "a loop of scalars changes a count": Case(
         """EACH_TILE {
           load(a, X[at]);
-          Muls(a, a, a.GetValue(0), i == 15 ? kTile / 2 : kTile);
+          Muls(b, a, a.GetValue(0), kTile);
+          PipeBarrier<PIPE_ALL>();
+          DataCopy(Z[at], b, kTile);
+          Adds(c, a, a.GetValue(1), kTile);
+          if (i == kTiles - 1) break;
+          PipeBarrier<PIPE_ALL>();
+          Adds(c, c, c.GetValue(1), kTile);
+        }
+        Duplicate(b, 0.0f, kTile);""",
+        "missing-sync",
+    ),
+    "a loop of scalars reads another element": Case(
+        """EACH_TILE {
+          load(a, X[at]);
+          Muls(a, a, a.GetValue(i == 15), kTile);
           store(Z[at], a);
         }"""
     ),
