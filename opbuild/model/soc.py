@@ -59,6 +59,11 @@ class Chip(Record, frozen=True):
         """Each instruction of the chip, such as `vadd`, with the vendor's list of dtypes."""
         return _instruction_sets()[self.instruction_set] if self.instruction_set else {}
 
+    @property
+    def copies_partial_blocks(self) -> bool:
+        """Whether it has DataCopyPad, which TIK calls data_move_pad."""
+        return "data_move_pad" in self.intrinsics
+
 
 class ChipTable:
     """A release's chips and a project's own. A short name means the first chip of its family.

@@ -1,5 +1,7 @@
 """Three tiling policies for BatchNorm. op.yaml says when each applies and fills its flowtable."""
 
+from tbe.common import platform
+
 from .batch_norm_frame import Frame
 
 
@@ -28,7 +30,11 @@ def batch_norm_packed(x, scale, offset, mean, variance, y, epsilon, kernel_name=
         tik.data_move(values, frame.x[first * frame.plane], 0, 1, blocks, 0, 0)
         tik.vec_mul(frame.lanes, values, values, gains, repeats, 8, 8, 8)
         tik.vec_add(frame.lanes, values, values, shifts, repeats, 8, 8, 8)
-        tik.data_move(frame.y[first * frame.plane], values, 0, 1, blocks, 0, 0)
+        if platform.api_check_support("tik.data_move_pad"):
+            size_bytes = count * frame.plane * (32 // frame.per_block)
+            tik.data_move_pad(frame.y[first * frame.plane], values, 1, size_bytes, 0, 0)
+        else:
+            tik.data_move(frame.y[first * frame.plane], values, 0, 1, blocks, 0, 0)
     frame.build(kernel_name)
 
 

@@ -65,4 +65,8 @@ class LeakyRelu:
         self.tik.data_move(values, self.x[start], 0, 1, blocks, 0, 0)
         self.tik.vec_muls(lanes, scaled, values, self.alpha, repeats, 8, 8)
         choose(lanes, values, values, scaled, repeats, 8, 8, 8)
-        self.tik.data_move(self.y[start], values, 0, 1, blocks, 0, 0)
+        if self.size < self.per_block and platform.api_check_support("tik.data_move_pad"):
+            size_bytes = self.size * BLOCK_BYTES // self.per_block
+            self.tik.data_move_pad(self.y, values, 1, size_bytes, 0, 0)
+        else:
+            self.tik.data_move(self.y[start], values, 0, 1, blocks, 0, 0)

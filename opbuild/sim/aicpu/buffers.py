@@ -8,7 +8,7 @@ import numpy as np
 
 from opbuild.native.pages import Pages
 from opbuild.sim.kernel import Array
-from opbuild.sim.machine.memory.global_memory import padded_size
+from opbuild.sim.machine.memory.padding import padded_size
 
 _GUARD_BYTES = 1 << 28
 # Small enough to stay in the cache while it is examined.

@@ -88,6 +88,7 @@ class Machine(Ledger):
 
     def _bind(self, name: str, role: Role, array: Array | None, size_bytes: int) -> GlobalBuffer:
         buffer = GlobalBuffer(self, name, role, array, size_bytes)
+        buffer.takes_partial_blocks = self.chip.copies_partial_blocks
         buffer.is_shared = self.attempt.shares_inputs
         shared = self.attempt.shared
         if shared is not None and shared.buffer_number == len(self.globals):

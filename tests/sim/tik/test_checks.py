@@ -7,10 +7,10 @@ from tests.sim.tik.kernels import ramp
 from tests.sim.tik.twins import twin
 
 
-@twin("out-of-bounds", "of x", "core 0", "tile=2")
+@twin("out-of-bounds", "of x", "core 0", "tile=4")
 def test_read_past_gm_padding(t, broken):
     x, ub = t.input(ramp(128)), t.ub(64)
-    with t.for_range(0, 3 if broken else 2) as tile:
+    with t.for_range(0, 5 if broken else 2) as tile:
         t.data_move(ub, x[tile * 64], 0, 1, 8, 0, 0)  # fault
 
 

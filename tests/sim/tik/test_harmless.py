@@ -119,9 +119,9 @@ def test_the_callers_input_survives_a_kernel_that_overwrites_it(t):
     assert not array.any()
 
 
-def test_a_whole_block_past_the_end_gets_a_warning(t):
+def test_a_whole_block_past_the_end_is_not_harmless(t):
     t.data_move(t.output(8), t.loaded(ramp(16)), 0, 1, 2, 0, 0)
-    assert summary(t.run()) == [("warning", "out-of-bounds")]
+    assert summary(t.run()) == [("error", "out-of-bounds")]
 
 
 def test_adding_zeros_atomically_to_what_another_core_stores(t):

@@ -2,7 +2,6 @@
 
 import ctypes
 import os
-import re
 import threading
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -20,6 +19,7 @@ from opbuild.native.source_lines import line_of_call, lines_of_calls
 from opbuild.sim.ascendc.bridge import wire
 from opbuild.sim.ascendc.bridge.arena import Arena, tensor_list
 from opbuild.sim.ascendc.chips import reserved_workspace_bytes
+from opbuild.sim.ascendc.serving.buffer_names import buffer_name
 from opbuild.sim.ascendc.serving.cache_lines import check_cache_lines
 from opbuild.sim.ascendc.serving.plans import Plans
 from opbuild.sim.ascendc.serving.server import Server
@@ -36,7 +36,6 @@ from opbuild.workers.collector import without_collector
 _one_launch_at_a_time = threading.Lock()
 # At most one, since all launches share the table of keys.
 _spare_plans: dict[Hashable, Plans] = {}
-_BUFFER_VARIABLE = re.compile(r"InitBuffer\(\s*(?:this->)?([\w.\[\]]+)")
 
 
 @dataclass(frozen=True)
@@ -73,12 +72,6 @@ class Binary:
             return site
         line = line_of_call(site) if isinstance(site, int) else None
         return SourceLine(*line) if line else self.entry
-
-    def buffer_name(self, site: Site) -> str:
-        file, number = self.line_of(site)
-        lines = (self.root / file).read_bytes().splitlines()[number - 1 : number]
-        match = _BUFFER_VARIABLE.search(b"".join(lines).decode(errors="replace"))
-        return match[1] if match else f"the buffer of line {number}"
 
 
 @dataclass(frozen=True)
@@ -144,7 +137,12 @@ def _take_plans(binary: Binary, arguments: Arguments, attempt: Attempt) -> Plans
     _spare_plans.clear()
     if spare is not None and attempt.is_optimistic:
         return spare
-    return Plans(Session(binary.chip, binary.auto_sync, binary.buffer_name))
+
+    def name_at(site: Site) -> str:
+        return buffer_name(binary.root, binary.line_of, site, session.on_chip.sites)
+
+    session = Session(binary.chip, binary.auto_sync, name_at)
+    return Plans(session)
 
 
 def _own_workspace_bytes(binary: Binary, arguments: Arguments) -> int:

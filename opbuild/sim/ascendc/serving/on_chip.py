@@ -44,6 +44,10 @@ class OnChip:
     def buffer_count(self) -> int:
         return len(self._buffers)
 
+    @property
+    def sites(self) -> list[Site]:
+        return [site for _, _, site in self._buffers]
+
     def buffer_at(self, start_bytes: int, size_bytes: int, site: Site) -> LocalBuffer:
         buffer = self._buffers.get((start_bytes, size_bytes, site))
         if buffer is None:

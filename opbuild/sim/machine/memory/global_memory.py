@@ -8,13 +8,13 @@ from typing import Literal, Protocol
 
 import numpy as np
 
-from opbuild.model.diagnostic import Severity
 from opbuild.sim.machine.faults import Fault, Replay, Site
 from opbuild.sim.machine.memory.access_log import AccessLog
 from opbuild.sim.machine.memory.buffers import Buffer, Memory
 from opbuild.sim.machine.memory.intervals import points_of, union
 from opbuild.sim.machine.memory.ledger import Ledger
-from opbuild.sim.machine.memory.patterns import BLOCK_BYTES, Pattern, whole_blocks
+from opbuild.sim.machine.memory.padding import judge_read, judge_write, reachable_size
+from opbuild.sim.machine.memory.patterns import BLOCK_BYTES, Pattern
 from opbuild.sim.machine.memory.taint import CLEAN, UNWRITTEN
 from opbuild.sim.machine.numbers.conversion import Array
 
@@ -25,11 +25,6 @@ _FIRST_WORKSPACE_BYTES = 1 << 16
 _LONG_RANGE_BYTES = 64
 # A tensor up to this size is simply copied when an access runs into its padding.
 _CHEAP_COPY_BYTES = 1 << 20
-
-
-def padded_size(size_bytes: int) -> int:
-    """aclrtMalloc rounds a request up to whole blocks and adds one more."""
-    return whole_blocks(size_bytes) + BLOCK_BYTES
 
 
 def bytes_of(array: Array) -> Array:
@@ -66,8 +61,10 @@ class GlobalBuffer(Buffer):
         self.role = role
         self.array = array
         self.site: Site = ledger.site
-        self.limit_bytes = padded_size(size_bytes)
+        self.limit_bytes = reachable_size(size_bytes)
         self.reports_padding = True
+        # Whether the chip can write a part of a block to it.
+        self.takes_partial_blocks = False
         # What a workspace holds at launch, if the runtime fills it.
         self.fill: Array | None = None
         # The elements of an output that nobody reads.
@@ -172,13 +169,7 @@ class GlobalBuffer(Buffer):
         if offset < 0 or end > self.limit_bytes:
             raise Fault("out-of-bounds", self.describe(offset, end, writes))
         if end > self.size_bytes and self.reports_padding:
-            message = (
-                f"{self.describe(offset, end, writes)}; that is inside the allocator's padding"
-            )
-            # Moves are whole blocks, so a ragged tail cannot help passing the end by less than one.
-            avoidable = writes and end - self.size_bytes >= BLOCK_BYTES
-            severity: Severity = "warning" if avoidable else "note"
-            self.ledger.report("out-of-bounds", severity, self.name, message)
+            self._report_padding(offset, end, writes)
         if writes and self.role == "input" and self.ledger.site not in self.first_writes:
             if self.ledger.origins.frozen:
                 raise Replay
@@ -191,6 +182,17 @@ class GlobalBuffer(Buffer):
             self.pin()
         elif not writes and self.role == "output":
             self.track()
+
+    def _report_padding(self, start: int, end: int, writes: bool) -> None:
+        if writes:
+            is_avoidable = self.takes_partial_blocks or (end - start) % BLOCK_BYTES != 0
+            # Nothing else ever lies in the last block of a workspace.
+            matters = is_avoidable and self.role != "workspace"
+            severity, reason = judge_write(self.size_bytes, end, matters)
+        else:
+            severity, reason = judge_read(self.size_bytes, end)
+        message = f"{self.describe(start, end, writes)}; {reason}"
+        self.ledger.report("out-of-bounds", severity, self.name, message)
 
     @property
     def _copies_cheaply(self) -> bool:

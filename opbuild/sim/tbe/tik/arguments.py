@@ -11,7 +11,7 @@ from opbuild.sim.kernel import Array, Flowtable
 from opbuild.sim.machine.faults import Fault, require
 from opbuild.sim.machine.machine import Machine
 from opbuild.sim.machine.memory.buffers import Buffer, Memory
-from opbuild.sim.machine.memory.global_memory import padded_size
+from opbuild.sim.machine.memory.padding import padded_size
 from opbuild.sim.machine.memory.patterns import Pattern
 from opbuild.sim.machine.memory.taint import Tainted
 from opbuild.sim.machine.numbers.conversion import numpy_dtype
