@@ -10,7 +10,7 @@ from opbuild.model.tolerance import Tolerance
 from opbuild.sim.kernel import Array
 from opbuild.sim.machine.numbers.conversion import float_limits
 from opbuild.testing.comparison.acceptance import beyond_standard, well_within_standard
-from opbuild.testing.comparison.values import as_floats, distances, rounded, span
+from opbuild.testing.comparison.values import as_floats, chunks, distances, rounded, span
 
 # A float may be off by tolerance * (its own size + the size of the terms that it is made of).
 # That for bfloat16 is few of its steps, because kernels compute it in float32.
@@ -32,8 +32,6 @@ NEGLIGIBLE = 2.0**-64
 # A low estimate of the terms leaves few elements unexplained, and each trial explains most of them.
 _TRIALS_BEFORE_GIVING_UP = 3
 _TOO_MANY_FOR_CHANCE = 32
-
-_CHUNK_ELEMENTS = 2**16
 
 
 class Reference(Protocol):
@@ -60,12 +58,13 @@ def doubtful_positions(
     largest = float(float_limits(actual.dtype).max)
     actual, expected = actual.reshape(-1), expected.reshape(-1)
     positions = [np.zeros(0, np.intp)]
-    for start in range(0, len(actual), _CHUNK_ELEMENTS):
-        got, wanted = (each[start : start + _CHUNK_ELEMENTS] for each in (actual, expected))
+    for chunk in chunks(len(actual)):
+        got, wanted = actual[chunk], expected[chunk]
         at = np.flatnonzero(got != rounded(wanted, dtype))
         errors, sizes = distances(got[at], wanted[at]), np.abs(as_floats(wanted[at]))
         is_close = (errors <= rtol * sizes) & (sizes <= largest)
-        positions.append(start + at[~(is_close & well_within_standard(errors, sizes, precision))])
+        is_close &= well_within_standard(errors, sizes, precision)
+        positions.append(chunk.start + at[~is_close])
     return np.concatenate(positions)
 
 

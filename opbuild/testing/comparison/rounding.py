@@ -20,7 +20,7 @@ from opbuild.testing.comparison.floats import NEGLIGIBLE, TOLERANCES
 from opbuild.testing.comparison.leaning import STEPS, Leaning
 from opbuild.testing.comparison.products import RunningProduct, is_running_product, zero_factors
 from opbuild.testing.comparison.traced import Arithmetic, Prepare, Traced, has_floats, traced
-from opbuild.testing.comparison.values import as_floats
+from opbuild.testing.comparison.values import as_floats, by_chunks
 
 # Runs golden on inputs that the given function has prepared. Empty if golden cannot take them.
 Rerun = Callable[[Prepare], dict[str, list[Array]]]
@@ -136,11 +136,14 @@ class _Estimate:
         if first.dtype.name not in TOLERANCES:
             return
         self.nudges[key] = max(_NUDGE, 2 * float(float_limits(first.dtype).eps))
+        self.sizes[key] = by_chunks(self._grown, known, first, second)
+
+    def _grown(self, known: Array, first: Array, second: Array) -> Array:
         with np.errstate(all="ignore"):
             # The largest of many trials is about twice a typical one.
             size = np.abs(as_floats(second) - as_floats(first)) / (2 * self._nudge)
-        self.sizes[key] = np.fmax(known, np.where(size < np.inf, size, 0))
         self._is_suspect |= bool((size > _SUSPECT * np.abs(as_floats(first))).any())
+        return np.asarray(np.fmax(known, np.where(size < np.inf, size, 0)))
 
     def _repeats_itself(self) -> bool:
         """What a golden draws at random, or leaves uninitialized, is no effect of rounding."""
@@ -256,6 +259,9 @@ class _Noise(Arithmetic):
             values = np.array(np.asarray(values).tolist())
         if not has_floats(values):
             return values
+        return by_chunks(lambda chunk: self._with_noise(chunk, growth, least), values)
+
+    def _with_noise(self, values: Array, growth: float, least: float) -> Any:
         noise = self._random.uniform(-1, 1, np.shape(values))
         size = np.maximum(np.abs(values), least) if least else np.abs(values)
         # An infinity stays, and so does a zero that took no rounding.

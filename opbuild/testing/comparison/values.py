@@ -1,12 +1,31 @@
 """Brings results and expected values into forms in which they can be compared."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
 from opbuild.model.dtypes import DTYPES
 from opbuild.sim.kernel import Array
 from opbuild.sim.machine.numbers.conversion import numpy_dtype
+
+_CHUNK_ELEMENTS = 2**16
+
+
+def chunks(size: int) -> Iterator[slice]:
+    """Work that goes through a tensor in these parts needs no large temporaries."""
+    return (slice(start, start + _CHUNK_ELEMENTS) for start in range(0, size, _CHUNK_ELEMENTS))
+
+
+def by_chunks(elementwise: Callable[..., Array], *arrays: Array) -> Array:
+    """For arrays of one shape."""
+    size = np.size(arrays[0])
+    if size <= _CHUNK_ELEMENTS:
+        return elementwise(*arrays)
+    flat = [np.asarray(array).reshape(-1) for array in arrays]
+    result = np.empty(size, elementwise(*(each[:0] for each in flat)).dtype)
+    for chunk in chunks(size):
+        result[chunk] = elementwise(*(each[chunk] for each in flat))
+    return result.reshape(arrays[0].shape)
 
 
 def widened(array: Array, dtype: str) -> Array:
