@@ -53,12 +53,13 @@ fault(
 fault(
     "scratch space missing from the UB budget at a tiny shape",
     "ub-overflow",
-    "of the unified buffer, which has only 196608",
+    "the unified buffer of Ascend910B1 has 196608",
     """const int columns = 8, per_row = 4 * columns + (repaired ? 32 : 0);
     const int rows = TOTAL_UB_SIZE / per_row;
-    auto tile = Local<float>(rows * columns), maxima = Local<float>(rows * 8);
+    auto tile = Local<float>(rows * columns), maxima = tile; TBuf<> scratch;
+    pipe.InitBuffer(scratch, rows * 32);  // <-
     DataCopy(tile, Global<float>(x), 256); Sync<HardEvent::MTE2_V>();
-    Duplicate(maxima, 0.0f, 256);  // <-
+    maxima = scratch.Get<float>(); Duplicate(maxima, 0.0f, 256);
     Max(tile, tile, maxima, 256); tile.SetSize(256); Out(z, tile);""",
 )
 fault(

@@ -43,7 +43,7 @@ def _reserve(session: Session, pool: Pool, size_bytes: int) -> tuple[int, int]:
             f"the buffers up to this one take {pool.next_byte} bytes, and the unified buffer of "
             f"{machine.chip.name} has {machine.chip.ub_bytes}"
         )
-        machine.report("ub-overflow", "warning", "pipe", message)
+        machine.report("ub-overflow", "error", "pipe", message)
     return start, size_bytes
 
 
