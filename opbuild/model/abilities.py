@@ -20,8 +20,24 @@ class AscendcAbilities(Record, frozen=True):
     name: str
     atomic_dtypes: tuple[str, ...]
     atomic_max_and_min: bool = False
+    # Whether SetAtomicType is the same instruction as SetAtomicAdd.
+    atomic_type_starts_adding: bool = False
+    sets_pad_value: bool = False
+    pads_64_bit_elements: bool = False
     event_ids: int = 8
     gather_mask_instruction: str = "vreduce"
+    # What WholeReduceMax and WholeReduceMin can write for each repeat.
+    reduce_orders: tuple[str, ...] = ("ORDER_VALUE_INDEX",)
+    # Whether all repeats of a reduction may write to one place.
+    reduces_with_stride_0: bool = True
+    # Whether the count form of ReduceSum is one instruction, which adds into a register.
+    accumulates_sums: bool = False
+    creates_indices: bool = True
+    # Whether the library builds Brcb from other instructions, which use the end of the UB.
+    builds_brcb: bool = False
+    # Whether Transpose turns NCHW into NHWC and back, and whether it needs its scratch tensor.
+    transposes_channels: bool = False
+    transpose_uses_scratch: bool = False
     # Whether Sort works on pairs of a score and an index, rather than on proposals.
     sorts_pairs: bool = False
     # Whether modes 1 and 2 of Select use the end of the UB.
@@ -87,7 +103,15 @@ class Abilities(Record, frozen=True):
 
 _ASCEND_910 = Abilities(
     source="TIK's checks for Ascend910, and the Ascend C headers in dav_c100",
-    ascendc=AscendcAbilities(100, 1001, "C100", ("float32",), event_ids=4),
+    ascendc=AscendcAbilities(
+        100,
+        1001,
+        "C100",
+        ("float32",),
+        event_ids=4,
+        reduces_with_stride_0=False,
+        creates_indices=False,
+    ),
     scalar_reads_gm=False,
     scalar_writes_gm=False,
     scalar_rounds_outward=True,
@@ -135,6 +159,10 @@ _ASCEND_310P = replace(
         2002,
         "M200",
         ("float16", "float32", "int16"),
+        atomic_type_starts_adding=True,
+        reduce_orders=("ORDER_VALUE_INDEX", "ORDER_INDEX_VALUE"),
+        builds_brcb=True,
+        transposes_channels=True,
         select_uses_scratch=True,
         extra_vector_cores=True,
     ),
@@ -174,7 +202,18 @@ _ASCEND_910B = replace(
         "C220_VEC",
         ("float16", "bfloat16", "float32", "int8", "int16", "int32"),
         atomic_max_and_min=True,
+        sets_pad_value=True,
+        pads_64_bit_elements=True,
         gather_mask_instruction="vreducev2",
+        reduce_orders=(
+            "ORDER_VALUE_INDEX",
+            "ORDER_INDEX_VALUE",
+            "ORDER_ONLY_VALUE",
+            "ORDER_ONLY_INDEX",
+        ),
+        accumulates_sums=True,
+        transposes_channels=True,
+        transpose_uses_scratch=True,
         sorts_pairs=True,
         select_uses_scratch=True,
         reserved_workspace_bytes=16 * _MIB,
@@ -205,9 +244,9 @@ _ASCEND_310B = replace(
         300,
         3002,
         "M300",
-        ("float16", "float32", "int8", "int16", "int32"),
-        atomic_max_and_min=True,
+        ("float16", "float32", "int16", "int32"),
         gather_mask_instruction="vreducev2",
+        reduce_orders=("ORDER_VALUE_INDEX", "ORDER_ONLY_VALUE"),
         sorts_pairs=True,
         register_instructions=True,
         reserved_workspace_bytes=16 * _MIB,

@@ -94,8 +94,9 @@ _addressed("Scatter")
 @planned(
     FAMILY,
     """<T> Gatherb(Local<T> dst, Local<T> src, Local<uint32_t> offsets, uint8_t repeats,
-    GatherRepeatParams strides)""",
-    "<T> Brcb(Local<T> dst, Local<T> src, uint8_t repeats, BrcbRepeatParams strides)",
+    GatherRepeatParams strides); LeaveAllLanes()""",
+    """<T> Brcb(Local<T> dst, Local<T> src, uint8_t repeats, BrcbRepeatParams strides);
+    LeaveAllLanes()""",
 )
 def _fill_blocks(
     session: Session, dst: Local, src: Local, repeats: int, strides: Any, **offsets: Local
@@ -105,13 +106,14 @@ def _fill_blocks(
     return step(session, "vgatherb" if offsets else "vbrcb", tensors, parameters)
 
 
-_GATHER_MASK = "bool counts, uint32_t count, GatherMaskParams strides, Out<uint64_t> found"
+_GATHER_MASK = """bool counts, uint32_t count, GatherMaskParams strides, Out<uint64_t> found);
+LeaveCountAsBits(count)"""
 
 
 @planned(
     FAMILY,
-    f"<T, U> GatherMask(Local<T> dst, Local<T> src, Local<U> pattern, {_GATHER_MASK})",
-    f"<T> GatherMask(Local<T> dst, Local<T> src, uint8_t pattern, {_GATHER_MASK})",
+    f"<T, U> GatherMask(Local<T> dst, Local<T> src, Local<U> pattern, {_GATHER_MASK}",
+    f"<T> GatherMask(Local<T> dst, Local<T> src, uint8_t pattern, {_GATHER_MASK}",
 )
 def _gather_mask(
     session: Session,

@@ -148,8 +148,25 @@ def varying(declaration: str, word: str = "{0}") -> Kind:
 
 def mask(declaration: str) -> Kind:
     """The header declares `mask_` from the argument and the mask register."""
-    key = tuple(f"mask_.{field}" for field in MaskRegister._fields)
-    return Kind(declaration, key, (), lambda r: MaskRegister(*(next(r.key) for _ in key)))
+    key = tuple(f"mask_.{field}" for field in (*MaskRegister._fields, "is_spent"))
+
+    def read(reader: Reader) -> MaskRegister:
+        *fields, is_spent = (next(reader.key) for _ in key)
+        if is_spent:
+            raise Fault(
+                "bad-argument",
+                "this call does not set the mask, and an earlier ReduceMax, ReduceMin or "
+                "ReduceSum has overwritten it: call SetVectorMask again",
+            )
+        return MaskRegister(*fields)
+
+    return Kind(declaration, key, (), read)
+
+
+def mask_mode() -> Kind:
+    """Whether counter mode is on when the call begins. Kernels do not pass this argument."""
+    declaration = "opbuild::Mask {0} = opbuild::wire->core.mask"
+    return Kind(declaration, ("{0}.is_counter",), (), lambda reader: bool(next(reader.key)))
 
 
 def enumeration(c_type: str, names: Sequence[str]) -> Kind:

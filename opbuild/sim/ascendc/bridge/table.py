@@ -4,11 +4,13 @@ A signature is C++ in short form: `<T, bool flag = true> Name(Local<T> dst, T va
 
 - `Local<T>` and `Global<T>` are tensors, and a parameter of a template's type is a scalar.
 - `Count`, `Lanes` and `Bits` are the three forms of mask, each with its C++ type as in
-  `Count<int32_t>`. They honour a template parameter `set_mask`. `Register` is the mask as it is.
+  `Count<int32_t>`. They honour a template parameter `set_mask`. `Register` is the mask as it is,
+  and `Mode` says whether counter mode is on.
 - `Word` is an integer that no plan depends on, `Out<T>` a reference and `Address<T>` a pointer.
 - `type name` in the template passes the dtype. Enums arrive as names, structs as fields.
 - A name that starts with `opbuild::` is for our own headers, which pass it the caller's address.
   One that starts with `::` is global.
+- After `; ` may follow a function of masks.h, for what the call leaves in the mask register.
 """
 
 import importlib
@@ -83,7 +85,7 @@ class Struct:
 
 class Call:
     def __init__(self, signature: str, plan: Planner, family: str, serving: Serving | None) -> None:
-        self.signature = " ".join(signature.split())
+        self.signature, _, self.leaves = " ".join(signature.split()).partition("; ")
         self.plan = plan
         # Where the documentation lists it.
         self.family = family
@@ -164,6 +166,7 @@ def _kind(name: str, element: str | None) -> Kind:
         "Lanes": lambda: arguments.mask(f"{element} {{0}}"),
         "Bits": lambda: arguments.mask("const uint64_t {0}[]"),
         "Register": lambda: arguments.mask("opbuild::Mask {0} = opbuild::wire->core.mask"),
+        "Mode": arguments.mask_mode,
         "Word": lambda: arguments.varying("uint64_t {0}"),
         "Out": lambda: arguments.varying(f"{element} &{{0}}", "&{0}"),
         "Address": lambda: arguments.varying(f"{element} *{{0}}"),

@@ -42,7 +42,7 @@ class Region(ctypes.Structure):
 class Core(ctypes.Structure):
     _fields_ = (
         *_words_named("index resume has_ended call_count word_count queue_state pipe"),
-        ("mask", _Word * 4),
+        ("mask", _Word * 5),
     )
 
 

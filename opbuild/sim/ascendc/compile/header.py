@@ -30,6 +30,7 @@ def api_header() -> str:
     plain = [s for s in table.structs.values() if all(f.type != "Local" for f in s.fields)]
     parts = (
         "#include <opbuild/language.h>",
+        "#include <opbuild/masks.h>",
         *_tensor_constants(),
         *map(_enumeration, table.enumerations.values()),
         _TENSORS,
@@ -101,6 +102,7 @@ def _function(number: int, call: Call) -> str:
         f"  const opbuild::Mask mask_ = {call.mask};" if call.mask else "",
         f"  const uint64_t key_[] = {{{_words(key)}}};",
         f"  const uint64_t data_[] = {{{_words(data) or 0}}};",
+        f"  opbuild::{call.leaves};" if call.leaves else "",
         f"  return opbuild::BitCast<{call.result}>({record});" if call.result else f"  {record};",
         "}",
     )

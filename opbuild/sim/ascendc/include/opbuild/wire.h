@@ -34,6 +34,8 @@ struct Mask {
   uint64_t is_bits;
   uint64_t low;
   uint64_t high;
+  // Whether an earlier call has left a mask of its own, on which no kernel may rely.
+  uint64_t is_spent;
 };
 
 struct Core {

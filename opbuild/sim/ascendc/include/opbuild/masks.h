@@ -1,0 +1,45 @@
+// What a call that the vendor builds from several instructions leaves in the mask register.
+#pragma once
+
+#include "opbuild/wire.h"
+
+namespace opbuild {
+
+template <typename T>
+constexpr uint64_t kRepeatLanes = 256 / sizeof(T);
+
+inline void LeaveAllLanes() {
+  const uint64_t words[] = {UINT64_MAX, UINT64_MAX};
+  Masked(true, words);
+}
+
+// The count stays in the register, where normal mode reads it as bits.
+inline void LeaveCountAsBits(uint64_t count) { wire->core.mask = {0, 1, count, 0}; }
+
+// After `count` elements were done in steps of `lanes`.
+inline void LeaveLastStep(uint64_t count, uint64_t lanes) {
+  if (count) Masked(true, (count - 1) % lanes + 1);
+}
+
+// Later steps of a reduction use masks that the reference does not describe.
+inline void LeaveReduced(bool has_later_steps) {
+  if (!has_later_steps) return;
+  LeaveAllLanes();
+  wire->core.mask.is_spent = 1;
+}
+
+template <typename T>
+void LeaveReducedCount(uint64_t count) {
+  LeaveLastStep(count, kRepeatLanes<T>);
+  LeaveReduced(count > kRepeatLanes<T>);
+}
+
+// The scalar unit writes the first block, which is then copied by blocks and by repeats.
+template <typename T>
+void LeaveIndexed(uint64_t count) {
+  constexpr uint64_t kBlockLanes = kRepeatLanes<T> / 8;
+  if (count <= kBlockLanes) return;
+  LeaveLastStep(count, count > kRepeatLanes<T> ? kRepeatLanes<T> : kBlockLanes);
+}
+
+}  // namespace opbuild
