@@ -91,6 +91,9 @@ class CompileCache:
         self.folder = Path(self.places.cache)
         note_cache(self.places.cache)
 
+    def with_compiler(self, compiler: Compiler) -> "CompileCache":
+        return CompileCache(self.folder, Path(self.places.project_as_given), compiler)
+
     def generated(self, name: str, text: str) -> Path:
         """A file that holds `text`, to compile or to include."""
         content = text.encode(errors="surrogateescape")

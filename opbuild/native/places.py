@@ -19,14 +19,16 @@ _NOT_THE_AUTHORS = (
     "/usr/lib",
 )
 # A compiler's own headers, or those of an opbuild that shares the cache from another place.
-_LIBRARY_FOLDER = re.compile(r"/(include/c\+\+|sysroot|lib/gcc|lib/clang|opbuild/(native|sim))/")
+_LIBRARY_FOLDER = re.compile(
+    r"/(include/c\+\+|sysroot|lib/gcc|lib/clang|ziglang/lib|opbuild/(native|sim))/"
+)
 
 
 class Places:
     def __init__(self, project: Path, cache: Path) -> None:
         self.project = os.path.realpath(project)
         self.cache = os.path.realpath(cache)
-        self._project_as_given = os.path.abspath(project)
+        self.project_as_given = os.path.abspath(project)
         self.aliases = {self.cache: CACHE_ALIAS, PACKAGE: PACKAGE_ALIAS}
 
     def spelled(self, path: Path | str) -> str:
@@ -34,7 +36,7 @@ class Places:
         text = os.fspath(path)
         if text.startswith(tuple(f"{folder}/" for folder in self.aliases)):
             return text
-        for root in (self.project, self._project_as_given):
+        for root in (self.project, self.project_as_given):
             if f"{text}/".startswith(f"{root}/"):
                 text = text[len(root) + 1 :] or "."
                 break

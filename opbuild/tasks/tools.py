@@ -35,7 +35,7 @@ def simulation_facts(
 def compiler_facts(session: Session) -> dict[str, str]:
     command = os.environ.get("CXX", "")
     programs = filter(None, map(shutil.which, command.split() or ("g++", "clang++", "c++")))
-    compiler = digest_of(command, *map(session.digests.of, programs))
+    compiler = digest_of(command, release_of("ziglang"), *map(session.digests.of, programs))
     return {"the compiler": compiler, **_variable_facts(session, COMPILER_VARIABLES)}
 
 

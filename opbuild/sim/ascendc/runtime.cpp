@@ -11,11 +11,11 @@ asm(".pushsection .data; opbuild_data_end: .popsection;"
 #include <ucontext.h>
 
 #include <algorithm>
-#include <cmath>
 #include <cstring>
 
 #include "exits.cpp"
 #include "opbuild/wire.h"
+#include "short_floats.cpp"
 
 #pragma GCC visibility push(hidden)
 extern "C" char opbuild_data_start[], opbuild_data_end[], opbuild_bss_start[], opbuild_bss_end[];
@@ -219,32 +219,6 @@ void *Reach(Region *region, uint64_t offset, uint64_t size, bool writes) {
   if (offset < run.start) run.start = offset;
   if (offset + size > run.end) run.end = offset + size;
   return region->data + offset;
-}
-
-uint16_t Narrow(double value, int fraction_bits) {
-  const int bias = (1 << (14 - fraction_bits)) - 1;
-  const int infinity = (2 * bias + 1) << fraction_bits;
-  const int sign = std::signbit(value) << 15;
-  if (std::isnan(value)) return sign | 0x7FFF;
-  if (std::isinf(value)) return sign | infinity;
-  const int exponent = value == 0 || std::ilogb(value) < 1 - bias ? 1 - bias : std::ilogb(value);
-  // The leading bit of the significand carries into the exponent field.
-  const int significand = std::nearbyint(std::ldexp(std::fabs(value), fraction_bits - exponent));
-  const int magnitude = ((exponent + bias - 1) << fraction_bits) + significand;
-  return sign | (magnitude < infinity ? magnitude : infinity);
-}
-
-float Widen(uint16_t bits, int fraction_bits) {
-  const int bias = (1 << (14 - fraction_bits)) - 1;
-  const int field = (bits & 0x7FFF) >> fraction_bits;
-  const int fraction = bits & ((1 << fraction_bits) - 1);
-  float magnitude = std::ldexp(float(fraction), 1 - bias - fraction_bits);
-  if (field == 2 * bias + 1) {
-    magnitude = fraction != 0 ? NAN : INFINITY;
-  } else if (field != 0) {
-    magnitude = std::ldexp(float(fraction + (1 << fraction_bits)), field - bias - fraction_bits);
-  }
-  return bits >> 15 ? -magnitude : magnitude;
 }
 
 }  // namespace opbuild

@@ -1,19 +1,16 @@
 """What the compile gives a kernel, and what it says when a kernel does not compile."""
 
 import ctypes
-import shutil
 import threading
 
 import numpy as np
 import pytest
 
 from opbuild.native import guard
-from opbuild.native.cache import CompileCache
-from opbuild.native.compiler import find_compiler
 from opbuild.sim import KernelError, Unsupported
-from opbuild.sim.ascendc import KernelSource, Parameter, build_ascendc_kernel
+from opbuild.sim.ascendc import Parameter
 from opbuild.sim.ascendc.support import support_table
-from tests.native.projects import CHIPS, ROOT
+from tests.native.projects import ROOT
 from tests.sim.ascendc.kernels import build
 
 HEAD = '#include "kernel_operator.h"\n'
@@ -184,18 +181,14 @@ def test_support_table_in_the_docs_is_current():
     assert support_table() in (ROOT / "docs" / "ascendc.md").read_text()
 
 
-@pytest.mark.skipif(shutil.which("clang++") is None, reason="clang++ is not installed")
-def test_clang_gives_the_same_results(tmp_path, cache_folder):
+def test_half_is_rounded_after_each_operation(tmp_path, cache_folder):
     body = """TPipe pipe; TBuf<> buffer; pipe.InitBuffer(buffer, 32); auto t = buffer.Get<half>();
     half third = half(1) / 3; Duplicate(t, third, 8); Muls(t, t, -third * third, 8);"""
     body += store("GetScalarBitcodeValue(t.GetValue(7))", "GetScalarBitcodeValue(half(1e-7))")
-    (tmp_path / "test.cpp").write_text(kernel(body, "using namespace AscendC;"))
-    tensors = [Parameter(name, "int32") for name in "xyz"]
-    source = KernelSource(tmp_path / "test.cpp", "test", tensors[:2], tensors[2:])
-    cache = CompileCache(cache_folder, tmp_path, find_compiler("clang++"))
+    built = build(tmp_path, cache_folder, kernel(body, "using namespace AscendC;"))
     third = np.float16(1) / np.float16(3)
     expected = np.array([third * (-third * third), 1e-7], np.float16).view(np.uint16).tolist()
-    assert values_from(build_ascendc_kernel(cache, source, CHIPS.find("ascend910b")), 2) == expected
+    assert values_from(built, 2) == expected
 
 
 def test_debugging_code_may_use_the_cpp_library(tmp_path, cache_folder):

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from opbuild.model.soc import Chip
 from opbuild.native.cache import IN_PROCESS_FLAGS, IN_PROCESS_LINK_FLAGS, Built, CompileCache
+from opbuild.native.clang import bundled_clang
 from opbuild.native.compile_errors import CompileError
 from opbuild.native.guard import DIVISION_FLAGS, EXIT_LINK_FLAGS, RUNTIME, Guard, LoadError
 from opbuild.native.host.stand_in import INCLUDE
@@ -41,9 +42,12 @@ _INCLUDE_DIRS = (_FOLDER / "include", INCLUDE / "common", INCLUDE / "cann" / "ke
 _PREFIX_END = "#include <opbuild/facts.h>\n#include <opbuild/matmul.h>\n"
 _FLAGS = (
     *("-std=gnu++17", *IN_PROCESS_FLAGS, *DIVISION_FLAGS),
-    *("-fno-builtin", "-fwrapv", "-Wno-narrowing"),
+    *("-fno-builtin", "-fwrapv", "-ffp-contract=off", "-Xclang", "-ffloat16-excess-precision=none"),
+    # The vendor's compiler is clang 15, for which these are no errors.
+    *("-Wno-missing-template-arg-list-after-template-kw", "-Wno-c++11-narrowing-const-reference"),
+    "-Wno-invalid-specialization",
+    "-Wno-narrowing",
 )
-_GCC_FLAGS = ("-fpermissive",)
 # raw_reads.cpp has what this makes the compiler call.
 _RAW_READ_FLAG = "-fsanitize=thread"
 _TELL_RAW_READ = """void opbuild::TellRawRead(const void *opbuild_caller, uint64_t opbuild_address,
@@ -117,10 +121,12 @@ class _Library(NamedTuple):
 
 class _Compilation:
     def __init__(self, cache: CompileCache, source: KernelSource, chip: Chip) -> None:
-        self._cache = cache
+        # The system's compiler links, and builds the guard that host code shares.
+        self._system = cache
+        self._cache = cache.with_compiler(bundled_clang(cache.compiler))
         self._source = source
         self._chip = chip
-        self._flags: tuple[str, ...] = _FLAGS if cache.compiler.is_clang else (*_FLAGS, *_GCC_FLAGS)
+        self._flags: tuple[str, ...] = (*_FLAGS, *source.flags)
         self._stand_ins = vendor.StandInHeaders(cache)
         self._fixes_key = False
         # Until a library tells where the entry is.
@@ -160,7 +166,7 @@ class _Compilation:
     def _library(self, form: _Form) -> _Library:
         with ThreadPoolExecutor() as pool:
             pending = pool.submit(self._built, form)
-            guard = Guard(self._cache)
+            guard = Guard(self._system)
         built = pending.result()
         if line := line_of_function(built.path, self._source.entry):
             self.entry_line = SourceLine(*line)
@@ -185,9 +191,9 @@ class _Compilation:
             self._flags += (_RAW_READ_FLAG,)
             return self._built(form)
         try:
-            return cache.link(objects, (*_LINK_FLAGS, *_WITHOUT_CPP_LIBRARY))
+            return self._system.link(objects, (*_LINK_FLAGS, *_WITHOUT_CPP_LIBRARY))
         except CompileError:
-            return cache.link(objects, _LINK_FLAGS)
+            return self._system.link(objects, _LINK_FLAGS)
 
     def _uses_volatile(self, form: _Form, prefix: Built, compiled: Built) -> bool:
         """The preprocessor decides. It need not run if the word is nowhere."""
@@ -215,7 +221,7 @@ class _Compilation:
         text = prelude(source, self._chip, fixes_key=self._fixes_key, is_cube=form.is_cube)
         before = cache.generated("prelude.h", text)
         forced = ("-include", str(before), "-include", cache.places.spelled(file))
-        flags = (*self._flags, *source.flags, *forced, *more_flags)
+        flags = (*self._flags, *forced, *more_flags)
         folders = (*_INCLUDE_DIRS, *source.include_dirs, file.parent, *self._stand_ins.folders())
         entry = cache.generated(ENTRY_FILE, self._entry(form))
         return cache.compile(entry, flags, include_dirs=folders, prefix=prefix)

@@ -18,7 +18,7 @@ inline To BitCast(const From &value) {
 uint16_t Narrow(double value, int fraction_bits);
 float Widen(uint16_t bits, int fraction_bits);
 
-// For compilers that lack the type. It rounds after each operation, as a built-in one does.
+// It rounds after each operation, as a built-in one does.
 template <int kFractionBits>
 struct ShortFloat {
   ShortFloat() = default;
@@ -54,11 +54,7 @@ struct ShortFloat {
 
 }  // namespace opbuild
 
-#if defined(__FLT16_MAX__) && (defined(__x86_64__) || defined(__clang__) || __GNUC__ >= 13)
 using half = _Float16;
-#else
-using half = opbuild::ShortFloat<10>;
-#endif
 using float16_t = half;
 using float32_t = float;
 using bfloat16_t = opbuild::ShortFloat<7>;
