@@ -5,7 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from opbuild.sim.ascendc.api.lanes import mask_of, width_of
+from opbuild.sim.ascendc.api.lanes import counter, mask_of, width_of
+from opbuild.sim.ascendc.api.operands import (
+    address_of,
+    misalignment,
+    require_aligned,
+    require_normal_mode,
+    use_work_tensor,
+)
 from opbuild.sim.ascendc.bridge.arguments import Local, MaskRegister, Value
 from opbuild.sim.ascendc.bridge.buffers import scalar_pattern
 from opbuild.sim.ascendc.bridge.table import (
@@ -16,11 +23,19 @@ from opbuild.sim.ascendc.bridge.table import (
     immediate,
     planned,
 )
+from opbuild.sim.ascendc.chips import ascendc_abilities
 from opbuild.sim.ascendc.serving.session import Session
 from opbuild.sim.ascendc.serving.steps import in_turn, nothing, step
 from opbuild.sim.machine.checks.order import S, V
-from opbuild.sim.machine.faults import Fault
+from opbuild.sim.machine.faults import Fault, require
+from opbuild.sim.machine.memory.patterns import (
+    BLOCK_BYTES,
+    BLOCKS_PER_REPEAT,
+    REPEAT_BYTES,
+    whole_blocks,
+)
 from opbuild.sim.machine.operations.computation import Computation
+from opbuild.sim.machine.operations.lanes import Mask, active_lanes, counted
 
 FAMILY = "Reduction"
 
@@ -37,6 +52,7 @@ _TENSORS = "Local<T> dst, Local<T> src"
 _STRIDES = "int32_t dst_stride, int32_t block_stride, int32_t repeat_stride"
 _MASKS = ("Lanes<int32_t> mask", "Bits mask")
 _KINDS = {"Sum": "add", "Max": "max", "Min": "min"}
+_INDEX_BYTES = 4
 
 
 def _by_groups(
@@ -54,6 +70,22 @@ def _by_groups(
     selected = mask_of(mask, [src])
     if selected is None:
         return nothing
+    chip = session.machine.chip
+    abilities = ascendc_abilities(chip)
+    if abilities.register_instructions:
+        message = f"a reduction in counter mode on {chip.name} is not modelled"
+        require(not mask.is_counter, message, "unsupported")
+    if repeats > 1 and not dst_stride:
+        message = f"{chip.name} does not take a dstRepStride of 0"
+        require(abilities.reduces_with_stride_0, message, "unsupported-on-soc")
+    if order is not None:
+        message = f"{chip.name} does not have {order}"
+        require(order in abilities.reduce_orders, message, "unsupported-on-soc")
+        _check_index_alignment(session, dst, _LAYOUTS[order])
+    elif name.startswith("vcg"):
+        require_aligned("dst", dst, BLOCKS_PER_REPEAT * dst.itemsize)
+    if abilities.register_instructions and order is None and name != "vcadd":
+        name += "_filling"
     layout = () if order is None else (_LAYOUTS[order],)
     parameters = (selected, repeats, dst_stride, block_stride, repeat_stride, *layout)
     reduce = step(session, name, (dst, src), parameters)
@@ -61,6 +93,15 @@ def _by_groups(
         return reduce
     is_one_sum = repeats == 1 and (not mask.is_counter or mask.low <= width_of([src]))
     return in_turn(reduce, _keeping_sum(session, dst if is_one_sum else None))
+
+
+def _check_index_alignment(session: Session, dst: Local, layout: str) -> None:
+    if layout == "value":
+        return
+    require_aligned("dst", dst, _INDEX_BYTES)
+    # The reference asks for this too, but the vendor's own checks do not.
+    if layout != "index" and (problem := misalignment("dst", dst, 2 * dst.itemsize)):
+        session.machine.report("misaligned", "warning", "dst", problem)
 
 
 def _keeping_sum(session: Session, result: Local | None) -> Action:
@@ -87,43 +128,133 @@ def _copy_of(size_bytes: int) -> Computation:
 
 @immediate(FAMILY, "opbuild::LastSum(Out<uint64_t> result)", serving=Serving.TOGETHER)
 def _last_sum(session: Session, result: Value) -> None:
+    chip = session.machine.chip
+    if not ascendc_abilities(chip).accumulates_sums:
+        raise Fault("unsupported-on-soc", f"{chip.name} does not have GetAccVal")
     if not session.core.last_sum_bytes:
         raise Fault("unsupported", "GetAccVal is modelled only after a single sum")
     session.give_element(result, (session.on_chip.last_sum, 0), session.core.last_sum_bytes)
 
 
-def _whole(
+def _work_bytes(kind: str, repeats: int, with_index: bool, itemsize: int) -> int:
+    """Each round stores its results. To find the index, all rounds are kept, a block apart."""
+    size_bytes = repeats * itemsize * (1 if kind == "add" else 2)
+    start = 0
+    while with_index and size_bytes > 2 * itemsize:
+        start += whole_blocks(size_bytes)
+        size_bytes = -(-size_bytes // REPEAT_BYTES) * 2 * itemsize
+    return start + size_bytes
+
+
+def _is_read_later(work: Local, src: Local, mask: Mask, repeats: int, repeat_stride: int) -> bool:
+    """Whether the result of the first repeat lands on an element of a later one."""
+    distance, pitch = address_of(work) - address_of(src), repeat_stride * BLOCK_BYTES
+    if (count := counted(mask)) is not None:
+        return REPEAT_BYTES <= distance < count * src.itemsize
+    lanes = active_lanes(mask, width_of([src]))
+    return bool(np.isin(distance - np.arange(1, repeats) * pitch, lanes * src.itemsize).any())
+
+
+def _then_wait(session: Session, *actions: Action) -> Action:
+    """The vendor's library finishes on the scalar unit, which waits for the vector unit."""
+    order = session.order
+    return in_turn(*actions, lambda: order.wait(S, order.signal(V)))
+
+
+def _in_rounds(
     kind: str,
     session: Session,
     dst: Local,
     src: Local,
     work: Local,
-    mask: MaskRegister,
+    mask: Mask,
     repeats: int = 1,
     repeat_stride: int = 8,
     with_index: bool = False,
 ) -> Action:
+    """Reduces each repeat into `work`, and then those results. A partial repeat comes last."""
+    layout = "value_index" if with_index else "value"
+    parameters = (mask, repeats, repeat_stride, layout, False)
+    reduce = step(session, f"whole_{kind}", (dst, src), parameters)
+    width, has_tail = width_of([src]), False
+    if (count := counted(mask)) is not None:
+        repeats, has_tail = max(count // width, 1), count > width and count % width > 0
+    is_one_round = repeats == 1 and not has_tail
+    if with_index and (is_one_round or has_tail):
+        _check_index_alignment(session, dst, layout)
+    if with_index and is_one_round:
+        return reduce
+    require_aligned("the work tensor", work, work.itemsize if is_one_round else BLOCK_BYTES)
+    if _is_read_later(work, src, mask, repeats, repeat_stride):
+        message = (
+            f"the work tensor overwrites a part of src before it is read, in {src.buffer.name}"
+        )
+        raise Fault("overlap", message)
+    size_bytes = _work_bytes(kind, repeats, with_index, src.itemsize)
+    size_bytes = max(size_bytes, 2 * src.itemsize * has_tail)
+    spoil = use_work_tensor(session, work, size_bytes, dst, (1 + with_index) * dst.itemsize)
+    if kind != "add":
+        return _then_wait(session, reduce, spoil)
+    forget = _keeping_sum(session, None)
+    if count is None and repeats > width:
+        return in_turn(reduce, spoil, forget)
+    return _then_wait(session, reduce, spoil, forget)
+
+
+def _of_repeats(
+    kind: str, session: Session, src: Local, mask: MaskRegister, repeats: int, **given: Any
+) -> Action:
+    require_normal_mode(session, bool(mask.is_counter))
+    selected = mask_of(mask._replace(is_counter=0), [src])
+    if selected is None or not repeats:
+        return nothing
+    return _in_rounds(kind, session, src=src, mask=selected, repeats=repeats, **given)
+
+
+def _of_count(
+    kind: str, session: Session, src: Local, count: int, counts: bool, **given: Any
+) -> Action:
+    require_normal_mode(session, counts)
+    selected = counter(count % (1 << 64), [src])
+    return (
+        nothing if selected is None else _in_rounds(kind, session, src=src, mask=selected, **given)
+    )
+
+
+_WHOLE = f"{_TENSORS}, Local<T> work"
+
+
+@planned(FAMILY, f"{_TEMPLATE} ReduceSum({_WHOLE}, Count<int32_t> mask, Mode counts)")
+def _sum_count(
+    session: Session, dst: Local, src: Local, work: Local, mask: MaskRegister, counts: bool
+) -> Action:
+    chip = session.machine.chip
     selected = mask_of(mask, [src])
     if selected is None:
         return nothing
-    layout = () if kind == "add" else ("value_index" if with_index else "value",)
-    parameters = (selected, repeats, repeat_stride, *layout)
-    reduce = step(session, f"reduce_{kind}", (dst, src, work), parameters)
-    # The vendor's library finishes on the scalar unit, which waits for the vector unit.
-    order = session.order
-    keep = _keeping_sum(session, dst if kind == "add" else None)
-    return in_turn(reduce, keep, lambda: order.wait(S, order.signal(V)))
+    if not ascendc_abilities(chip).accumulates_sums:
+        message = f"ReduceSum with isSetMask false on {chip.name} is not modelled"
+        require(mask.is_counter, message, "unsupported")
+        return _of_count("add", session, src, mask.low, counts, dst=dst, work=work)
+    reduce = step(session, "whole_add", (dst, src), (selected, 1, 8, "value", True))
+    return _then_wait(session, reduce, _keeping_sum(session, dst))
 
 
 for _call, _kind in _KINDS.items():
     _order = "" if _kind == "add" else ", ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX"
     _index = "" if _kind == "add" else ", bool with_index = false"
-    _head = f"{_TEMPLATE} Reduce{_call}({_TENSORS}, Local<T> work"
-    declare(f"{_head}, Count<int32_t> mask{_index})", partial(_whole, _kind), FAMILY)
+    if _kind != "add":
+        declare(
+            f"""<T> Reduce{_call}({_WHOLE}, int32_t count{_index}, Mode counts);
+            LeaveReducedCount<T>(count)""",
+            partial(_of_count, _kind),
+            FAMILY,
+        )
     for _mask in _MASKS:
         declare(
-            f"{_head}, {_mask}, int32_t repeats, int32_t repeat_stride{_index})",
-            partial(_whole, _kind),
+            f"""<T> Reduce{_call}({_WHOLE}, {_mask}, int32_t repeats,
+            int32_t repeat_stride{_index}); LeaveReduced(repeats > 1)""",
+            partial(_of_repeats, _kind),
             FAMILY,
         )
         declare(

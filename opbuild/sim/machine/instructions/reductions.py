@@ -1,4 +1,4 @@
-"""Sums, maxima and minima: of each repeat, block or pair, and of many repeats together."""
+"""Sums, maxima and minima: of each repeat, block or pair."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache, partial
@@ -9,8 +9,7 @@ import numpy as np
 
 from opbuild.model.soc import Chip
 from opbuild.sim.machine.faults import require
-from opbuild.sim.machine.instructions.scratch import Scratch
-from opbuild.sim.machine.memory.patterns import BLOCK_BYTES, contiguous, indexed, strided
+from opbuild.sim.machine.memory.patterns import BLOCK_BYTES, indexed, strided
 from opbuild.sim.machine.memory.taint import per_element
 from opbuild.sim.machine.numbers.arrays import LONG_ELEMENTS
 from opbuild.sim.machine.numbers.conversion import Array, NumpyDType
@@ -21,16 +20,14 @@ from opbuild.sim.machine.operations.lanes import (
     REPEATS,
     WIDE_STRIDE,
     Mask,
-    active_lanes,
     check_mask,
-    counted,
     dtypes_of,
     lane_pattern,
     lanes_per_repeat,
     over_repeats,
     padded,
 )
-from opbuild.sim.machine.operations.operation import AnyOperand, Operation, Pipe, Port
+from opbuild.sim.machine.operations.operation import Operation, Port
 from opbuild.sim.machine.operations.table import (
     Accepts,
     Instruction,
@@ -42,7 +39,8 @@ from opbuild.sim.machine.operations.table import (
 Kind = Literal["add", "max", "min"]
 Group = Literal["repeat", "block", "pair"]
 
-# What a maximum or minimum writes. An index is a lane number, as raw integer bits.
+# What a maximum or minimum writes. An index is a lane number, as raw integer bits: those of an
+# element beside a value, and 32 bits alone.
 LAYOUTS = {
     "value": ("value",),
     "index": ("index",),
@@ -51,17 +49,17 @@ LAYOUTS = {
 }
 _IDENTITY = {"add": 0.0, "max": -np.inf, "min": np.inf}
 _LARGEST_HALF = np.finfo(np.float16).max
-_SUMS_IN_ORDER = 255
+_LONE_INDEX = np.dtype(np.uint32)
 _LEFT, _RIGHT = slice(0, None, 2), slice(1, None, 2)
 
 
-def tree_sum(values: Array) -> Array:
-    """Adds neighbours along the last axis until one is left. float16 partial sums clamp."""
+def tree_sum(values: Array, saturates: bool = True) -> Array:
+    """Adds neighbours along the last axis until one is left. Only float16 sums can saturate."""
     if values.dtype != HALF:
         return _pairwise(values, np.add)
     is_long = values.size >= 2 * LONG_ELEMENTS
     total = _pairwise(values, partial(calculate, np.add) if is_long else np.add)
-    return total if np.isfinite(total).all() else _pairwise(values, _clamped_add)
+    return _pairwise(values, _clamped_add) if saturates and not np.isfinite(total).all() else total
 
 
 def _pairwise(values: Array, combine: Callable[[Array, Array], Array]) -> Array:
@@ -79,7 +77,7 @@ def _clamped_add(left: Array, right: Array) -> Array:
     return np.where(finite, total.clip(-_LARGEST_HALF, _LARGEST_HALF), total)
 
 
-def _grouped(values: Array, size: int) -> Array:
+def grouped(values: Array, size: int) -> Array:
     return values.reshape(*values.shape[:-1], -1, size)
 
 
@@ -101,7 +99,7 @@ def _row_starts(shape: tuple[int, ...]) -> Array:
     return np.arange(0, prod(shape), shape[-1]).reshape(*shape[:-1], 1)
 
 
-def _extreme(kind: Kind, values: Array, numbers: Array, layout: str) -> Array:
+def extreme(kind: Kind, values: Array, numbers: Array, layout: str) -> Array:
     """Along the last axis. The first of equal values wins, and `numbers` gives its index."""
     keys = values = np.ascontiguousarray(values)
     if values.size >= LONG_ELEMENTS and values.dtype == HALF:
@@ -110,12 +108,19 @@ def _extreme(kind: Kind, values: Array, numbers: Array, layout: str) -> Array:
     value: Array = values.take(_row_starts(values.shape) + place)
     if layout == "value":
         return value
+    if layout == "index":
+        return np.asarray(numbers[place].astype(_LONE_INDEX).view(values.dtype))
     index = numbers[place].astype(f"u{values.itemsize}").view(values.dtype)
     parts = {"value": value, "index": index}
     return np.concatenate([parts[part] for part in LAYOUTS[layout]], axis=-1)
 
 
-def _accepting(intrinsic: str) -> Accepts:
+def result_count(layout: str, dtype: NumpyDType) -> int:
+    """How many elements of `dtype` a maximum or minimum fills."""
+    return _LONE_INDEX.itemsize // dtype.itemsize if layout == "index" else len(LAYOUTS[layout])
+
+
+def accepting(intrinsic: str) -> Accepts:
     def accepts(chip: Chip, types: OperandTypes, parameters: Mapping[str, Any]) -> None:
         listed_as(intrinsic)(chip, types, parameters)
         check_mask(parameters["mask"], lanes_per_repeat(dtypes_of(types)))
@@ -128,6 +133,7 @@ def _accepting(intrinsic: str) -> Accepts:
 def _plan_groups(
     kind: Kind,
     group: Group,
+    fills: bool,
     chip: Chip,
     types: OperandTypes,
     mask: Mask,
@@ -137,26 +143,36 @@ def _plan_groups(
     repeat_stride: int,
     layout: str | None = None,
 ) -> Operation:
-    """`target_stride` counts the results of one repeat. A group with no active lane has none."""
+    """`target_stride` counts the results of one repeat.
+
+    A group with no active lane has no result, unless the instruction `fills` it.
+    """
     dtype = dtypes_of(types)[0]
     width = lanes_per_repeat([dtype])
     size = {"repeat": width, "block": BLOCK_BYTES // dtype.itemsize, "pair": 2}[group]
-    results = len(LAYOUTS[layout]) if layout else width // size
+    results = result_count(layout, dtype) if layout else width // size
     step = target_stride * results * dtype.itemsize
     alignment = BLOCK_BYTES if group == "pair" else dtype.itemsize
 
     def build(lanes: Array, count: int) -> Computation:
-        places = np.arange(results) if layout else np.unique(lanes // size)
+        used = np.unique(lanes // size)
+        places = np.arange(results) if layout or fills else used
+        is_empty = ~np.isin(places, used)
 
         def compute(values: Array) -> Array:
             if layout:
-                return _extreme(kind, values, lanes, layout)
-            groups = _grouped(padded(values, width, _IDENTITY[kind], lanes), size)
-            reduced = tree_sum(groups) if kind == "add" else _block_extremes(kind, groups)
+                return extreme(kind, values, lanes, layout)
+            groups = grouped(padded(values, width, _IDENTITY[kind], lanes), size)
+            if kind == "add":
+                reduced = tree_sum(groups, chip.abilities.saturates)
+            else:
+                reduced = _block_extremes(kind, groups)
+            if fills and dtype == HALF:
+                reduced[..., is_empty] = np.clip(_IDENTITY[kind], -_LARGEST_HALF, _LARGEST_HALF)
             return reduced if len(places) == results else reduced[..., places]
 
         def taint(port: Port, _: Array, __: Sequence[Array], taints: Sequence[Array]) -> Array:
-            marks = _grouped(padded(per_element(taints[0]), width, 0, lanes), size).max(axis=-1)
+            marks = grouped(padded(per_element(taints[0]), width, 0, lanes), size).max(axis=-1)
             return np.asarray(marks if layout else marks[..., places])
 
         if places[-1] == len(places) - 1:
@@ -179,8 +195,10 @@ def _declare_groups(name: str, kind: Kind, group: Group, **extra: None) -> None:
         "src_rep_stride": WIDE_STRIDE,
         **extra,
     }
-    plan = partial(_plan_groups, kind, group)
-    declare(Instruction(name, "V", ("dst", "src"), parameters, _accepting(name), plan))
+    variants = {name: False} if group == "repeat" else {name: False, f"{name}_filling": True}
+    for variant, fills in variants.items():
+        plan = partial(_plan_groups, kind, group, fills)
+        declare(Instruction(variant, "V", ("dst", "src"), parameters, accepting(name), plan))
 
 
 _declare_groups("vcadd", "add", "repeat")
@@ -190,88 +208,3 @@ _declare_groups("vcgadd", "add", "block")
 _declare_groups("vcgmax", "max", "block")
 _declare_groups("vcgmin", "min", "block")
 _declare_groups("vcpadd", "add", "pair")
-
-
-class _WithScratch(Operation):
-    """The last operand is working space: it must fit, and is garbage afterwards."""
-
-    def __init__(self, computation: Computation, dtype: NumpyDType, elements: int) -> None:
-        self._computation = computation
-        self._scratch = Scratch(dtype, elements, dtype.itemsize)
-        self.lanes_used, self.lanes_offered = computation.lanes_used, computation.lanes_offered
-
-    def identify(self, name: str, pipe: Pipe) -> None:
-        super().identify(name, pipe)
-        self._computation.identify(name, pipe)
-
-    def apply(self, port: Port, operands: Sequence[AnyOperand], scalars: Sequence[Any]) -> None:
-        target, source, scratch = operands
-        port.perform(self._computation, (target, source), scalars)
-        if port.distance(target, self._computation.target, scratch, self._scratch.pattern) is None:
-            self._scratch.apply(port, (scratch,), ())
-
-
-def _sum_of_repeats(chip: Chip, sums: Array) -> Array:
-    if chip.abilities.sums_repeats_in_order:
-        if sums.shape[-1] <= _SUMS_IN_ORDER:
-            return np.add.accumulate(sums, axis=-1)[..., -1]
-        length = -(-sums.shape[-1] // _SUMS_IN_ORDER) * _SUMS_IN_ORDER
-        sums = _grouped(padded(sums, length, 0), _SUMS_IN_ORDER).cumsum(axis=-1)[..., -1]
-    return tree_sum(sums)
-
-
-def _plan_whole(
-    kind: Kind,
-    chip: Chip,
-    types: OperandTypes,
-    mask: Mask,
-    repeats: int,
-    repeat_stride: int,
-    layout: str = "value",
-) -> Operation:
-    """A counter mask takes adjacent elements, whatever the repeats and the stride."""
-    dtype = dtypes_of(types)[0]
-    width = lanes_per_repeat([dtype])
-    if (total := counted(mask)) is not None:
-        repeats, numbers = -(-total // width), np.arange(total)
-        source, places = contiguous(dtype, (1, total)), None
-    elif repeats:
-        lanes = active_lanes(mask, width)
-        numbers = (np.arange(repeats)[:, None] * width + lanes).ravel()
-        source, places = lane_pattern(dtype, lanes, repeats, 1, repeat_stride), numbers
-    else:
-        return Operation()
-    is_in_order = chip.abilities.sums_repeats_in_order
-    # In float16, the sums of the repeats are clamped before they are added.
-    is_one_tree = dtype != HALF and (repeats <= 2 or not is_in_order)
-
-    def compute(values: Array) -> Array:
-        flat = values.reshape(*values.shape[:-2], 1, -1)
-        if kind != "add":
-            return _extreme(kind, flat, numbers, layout)
-        terms = padded(flat, repeats * width, 0, places)
-        if is_one_tree:
-            return _pairwise(terms, np.add)[..., None]
-        return _sum_of_repeats(chip, tree_sum(_grouped(terms, width)))[..., None]
-
-    def taint(port: Port, _: Array, __: Sequence[Array], taints: Sequence[Array]) -> Array:
-        return np.asarray(per_element(taints[0]).max(axis=(-2, -1), keepdims=True))
-
-    target = contiguous(dtype, (1, len(LAYOUTS[layout])), dtype.itemsize)
-    operation = Computation([target, source], compute, taint)
-    operation.lanes_used, operation.lanes_offered = len(numbers), repeats * width
-    if repeats == 1:
-        return operation
-    partial_sums = -(-repeats // _SUMS_IN_ORDER) if is_in_order else repeats
-    return _WithScratch(operation, dtype, partial_sums if kind == "add" else 2 * repeats)
-
-
-def _declare_whole(kind: Kind, **extra: None) -> None:
-    parameters = {"mask": None, "repeat_times": range(4096), "src_rep_stride": WIDE_STRIDE, **extra}
-    accepts, plan = _accepting(f"vc{kind}"), partial(_plan_whole, kind)
-    declare(Instruction(f"reduce_{kind}", "V", ("dst", "src", "work"), parameters, accepts, plan))
-
-
-_declare_whole("add")
-_declare_whole("max", layout=None)
-_declare_whole("min", layout=None)

@@ -7,7 +7,7 @@ import numpy as np
 
 from opbuild.model.soc import Chip
 from opbuild.sim.machine.faults import Fault
-from opbuild.sim.machine.memory.patterns import BLOCK_BYTES, Pattern, contiguous, whole_blocks
+from opbuild.sim.machine.memory.patterns import BLOCK_BYTES, BYTE, Pattern, contiguous, whole_blocks
 from opbuild.sim.machine.memory.taint import UNWRITTEN
 from opbuild.sim.machine.numbers.conversion import NumpyDType
 from opbuild.sim.machine.operations.lanes import (
@@ -74,3 +74,13 @@ _PARAMETERS = {
     "copies": None,
 }
 declare(Instruction("work_tensor", "V", ("work", "dst", "src"), _PARAMETERS, _accepts, _plan))
+declare(
+    Instruction(
+        "spoil",
+        "V",
+        ("work",),
+        {"size_bytes": None},
+        lambda chip, types, _: require_space(types),
+        lambda chip, types, size_bytes: Scratch(BYTE, size_bytes, 1),
+    )
+)
