@@ -154,12 +154,14 @@ def test_maximum_comes_with_its_index_as_raw_bits(t):
     assert result(t, dst)[:2].tolist() == [A.max(), A.argmax()]
 
 
-def test_half_precision_sums_are_pairwise_and_clamp(t):
+@pytest.mark.parametrize(("soc", "large"), [("Ascend910B1", np.inf), ("Ascend310", 65504 - 30000)])
+def test_half_precision_sums_are_pairwise_and_saturate_as_the_chip_does(soc, large):
     values = np.zeros(256, np.float16)
     values[:4], values[128:132] = [2048, 1, 1, 1], [60000, 60000, -30000, 0]
-    dst = t.loaded(np.zeros(16, np.float16))
-    t.vcadd(128, dst, t.loaded(values), 2, 1, 1, 8)
-    assert result(t, dst)[:2].tolist() == [2050, np.float16(65504 - 30000)]
+    with tracing(soc) as t:
+        dst = t.loaded(np.zeros(16, np.float16))
+        t.vcadd(128, dst, t.loaded(values), 2, 1, 1, 8)
+        assert result(t, dst)[:2].tolist() == [2050, np.float16(large)]
 
 
 def test_work_tensor_must_have_room(t):

@@ -242,6 +242,8 @@ def _declare_reduction(kind: str, intrinsic: str, reduce: Callable[[Array], Arra
         patterns = _views(types, shapes, strides)
         from_end = sorted(axis - len(shapes[-1]) for axis in axes)
 
+        on_chip = partial(tree_sum, saturates=chip.abilities.saturates) if kind == "sum" else reduce
+
         def rows(values: Array) -> Array:
             moved = np.moveaxis(values, from_end, range(-len(axes), 0))
             return moved.reshape(*moved.shape[: -len(axes)], -1)
@@ -251,14 +253,14 @@ def _declare_reduction(kind: str, intrinsic: str, reduce: Callable[[Array], Arra
 
         def to_scalar(machine: Machine, operands: Sequence[Operand], scalars: Any) -> list[Any]:
             values, marks = machine.load(operands[0], patterns[0])
-            value = reduce(rows(values)).item()
+            value = on_chip(rows(values)).item()
             if marks is None:
                 return [value]
             return [Tainted(value, machine.origins[int(per_element(marks).max())])]
 
         if len(patterns) == 1:
             return Procedure(to_scalar)
-        return Computation(patterns, lambda values: reduce(rows(values)), taint)
+        return Computation(patterns, lambda values: on_chip(rows(values)), taint)
 
     parameters = _VIEWS | {"axes": None}
     declare(Instruction(f"h_reduce_{kind}", "V", ("dst", "src"), parameters, accepts, plan))
