@@ -25,6 +25,16 @@ class AscendcAbilities(Record, frozen=True):
     sets_pad_value: bool = False
     pads_64_bit_elements: bool = False
     event_ids: int = 8
+    # Whether a new TPipe and InitSocState reset the mask. They always end the atomic mode.
+    pipe_resets_mask: bool = False
+    # PopStackBuffer leaves this much at the end of the UB, for a message to the cube core.
+    message_bytes: int = 0
+    # What the scalar unit's cache of global memory holds. 0 if a kernel has no call to flush it.
+    data_cache_bytes: int = 32 << 10
+    pipe_flushes_cache: bool = False
+    # Whether it has DataSyncBarrier, and the DcciDst of DataCacheCleanAndInvalid.
+    data_barrier: bool = False
+    software_sync_all: bool = True
     gather_mask_instruction: str = "vreduce"
     # What WholeReduceMax and WholeReduceMin can write for each repeat.
     reduce_orders: tuple[str, ...] = ("ORDER_VALUE_INDEX",)
@@ -109,6 +119,7 @@ _ASCEND_910 = Abilities(
         "C100",
         ("float32",),
         event_ids=4,
+        data_cache_bytes=0,
         reduces_with_stride_0=False,
         creates_indices=False,
     ),
@@ -165,6 +176,7 @@ _ASCEND_310P = replace(
         transposes_channels=True,
         select_uses_scratch=True,
         extra_vector_cores=True,
+        pipe_flushes_cache=True,
     ),
     scalar_reads_gm=True,
     scalar_rounds_outward=False,
@@ -220,6 +232,9 @@ _ASCEND_910B = replace(
         library_workspace_bytes=16 * _MIB,
         group_workspace_bytes=_MIB,
         reserved_local_bytes=256,
+        pipe_resets_mask=True,
+        message_bytes=128,
+        data_barrier=True,
     ),
     scalar_writes_gm=True,
     scalar_rounds_outward=True,
@@ -249,6 +264,8 @@ _ASCEND_310B = replace(
         reduce_orders=("ORDER_VALUE_INDEX", "ORDER_ONLY_VALUE"),
         sorts_pairs=True,
         register_instructions=True,
+        data_barrier=True,
+        software_sync_all=False,
         reserved_workspace_bytes=16 * _MIB,
     ),
     scalar_rounds_outward=False,

@@ -37,8 +37,10 @@ WAIVABLE_DIAGNOSTICS = (
 WAIVABLE_FINDINGS = (
     "bad-argument",
     "bad-inference",
+    "event-collision",
     "ill-conditioned",
     "input-modified",
+    "leftover-state",
     "logged-error",
     "logged-warning",
     "misaligned",
@@ -53,12 +55,14 @@ WAIVABLE_FINDINGS = (
     "schedule-mode",
     "several-workspaces",
     "soc-mismatch",
+    "stale-cache",
     "tiling-layout",
     "ub-overflow",
     "uninitialized",
     "unread-input",
     "unsupported-on-soc",
     "unwritten-output",
+    "use-after-free",
 )
 
 _SOC_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}")

@@ -94,7 +94,7 @@ CASES = {
     "flags pile up": Case(
         """EACH_TILE load(a, X[at]), store(Z[at], a), SetFlag<HardEvent::V_MTE2>(EVENT_ID1);
         for (int i = 0; i <= kTiles; ++i) WaitFlag<HardEvent::V_MTE2>(EVENT_ID1);""",
-        "deadlock",
+        "deadlock missing-sync",
     ),
     "garbage moves one buffer on in each round": Case(
         f"""auto line = Local<float>(8 * kTiles);

@@ -154,6 +154,7 @@ def _set_atomic(combine: np.ufunc, session: Session, element: str) -> Action:
 
     def switch() -> None:
         session.machine.core.atomic = Atomic(numpy_dtype(element), combine)
+        session.core.atomic_site = session.machine.site
 
     return switch
 

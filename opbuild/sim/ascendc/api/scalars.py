@@ -29,6 +29,8 @@ def _access(
 ) -> int:
     """Gives 1 if the kernel may now do the access itself."""
     _check_inputs_are_not_polled()
+    if handle:
+        session.order.note_use(session.on_chip.buffer_of(handle).view)
     if handle and session.together is not None:
         buffer = session.on_chip.buffer_of(handle)
         _access_together(session, session.together, buffer, size, writes, place, spare)

@@ -1,12 +1,14 @@
 """Flags and barriers between the pipes of a core, and the barrier between cores."""
 
+from functools import partial
 from typing import Any
 
 from opbuild.sim.ascendc.bridge.table import Action, Serving, immediate, planned
 from opbuild.sim.ascendc.chips import ascendc_abilities
+from opbuild.sim.ascendc.serving.flags import EVENT_PIPES, set_flag, wait_flag
 from opbuild.sim.ascendc.serving.session import Session
 from opbuild.sim.ascendc.serving.steps import nothing
-from opbuild.sim.machine.checks.order import PIPES
+from opbuild.sim.machine.checks.order import PIPES, V
 from opbuild.sim.machine.faults import Fault, require
 from opbuild.sim.machine.operations.table import check_range
 
@@ -14,25 +16,16 @@ FAMILY = "Synchronization"
 _PIPE_PAIR = "pipe_t source, pipe_t target, int32_t number"
 
 
-def _pipe(name: str) -> int:
-    name = name.removeprefix("PIPE_")
-    if name not in PIPES:
-        raise Fault("unsupported", f"pipe {name} of the cube unit is not modelled")
-    return PIPES.index(name)
-
-
-def _event_numbers(session: Session) -> range:
-    return range(ascendc_abilities(session.machine.chip).event_ids)
-
-
-def _flag(session: Session, number: int, event: str = "", **pair: str) -> tuple[int, int, int]:
-    source, target = event.split("_") if event else (pair["source"], pair["target"])
-    check_range("an event ID", number, _event_numbers(session))
-    return _pipe(source), _pipe(target), number
-
-
-def _flag_name(flag: tuple[int, int, int]) -> str:
-    return f"flag {flag[2]} of {PIPES[flag[0]]}_{PIPES[flag[1]]}"
+def _flag(session: Session, number: int, event: str = "", **pair: str) -> tuple[str, int]:
+    check_range("an event ID", number, range(ascendc_abilities(session.machine.chip).event_ids))
+    if not event:
+        source, target = (pair[end].removeprefix("PIPE_") for end in ("source", "target"))
+        is_pair = source != target and "ALL" not in (source, target)
+        require(is_pair, f"a flag goes from one pipe to another, not from {source} to {target}")
+        event = f"{source}_{target}"
+    if event not in EVENT_PIPES:
+        raise Fault("unsupported", f"the event {event} of the cube unit is not modelled")
+    return event, number
 
 
 @planned(
@@ -42,16 +35,11 @@ def _flag_name(flag: tuple[int, int, int]) -> str:
     f"::set_flag({_PIPE_PAIR})",
 )
 def _set_flag(session: Session, **given: Any) -> Action:
-    flag = _flag(session, **given)
-
-    def set_flag() -> None:
-        pending = session.core.flags[flag]
-        if pending:
-            message = f"{_flag_name(flag)} is set again before any WaitFlag has taken it"
-            session.machine.report("missing-sync", "warning", "flag", message)
-        pending.append(session.order.signal(flag[0]))
-
-    return set_flag
+    event, number = _flag(session, **given)
+    # The vendor's header makes a barrier of this one, and nothing of its WaitFlag.
+    if event == "V_V":
+        return partial(session.order.barrier, V)
+    return partial(set_flag, session, event, number, "SetFlag")
 
 
 @planned(
@@ -61,50 +49,22 @@ def _set_flag(session: Session, **given: Any) -> Action:
     f"::wait_flag({_PIPE_PAIR})",
 )
 def _wait_flag(session: Session, **given: Any) -> Action:
-    flag = _flag(session, **given)
-
-    def wait_flag() -> None:
-        pending = session.core.flags[flag]
-        if not pending:
-            raise Fault("deadlock", f"WaitFlag waits for ever: {_flag_name(flag)} has not been set")
-        session.order.wait(flag[1], pending.popleft())
-
-    return wait_flag
+    event, number = _flag(session, **given)
+    return nothing if event == "V_V" else partial(wait_flag, session, event, number, "WaitFlag")
 
 
 @planned(FAMILY, "<pipe_t pipe> PipeBarrier()", "::pipe_barrier(pipe_t pipe)")
 def _barrier(session: Session, pipe: str) -> Action:
     if pipe == "PIPE_ALL":
         return session.order.drain
+    name = pipe.removeprefix("PIPE_")
     # A vector core has nothing on the cube unit's pipes to wait for.
-    if pipe.removeprefix("PIPE_") not in PIPES:
-        return nothing
-    number = _pipe(pipe)
-    return lambda: session.order.barrier(number)
+    return partial(session.order.barrier, PIPES.index(name)) if name in PIPES else nothing
 
 
 @immediate(FAMILY, "<MemDsbT memory> DataSyncBarrier()")
 def _data_barrier(session: Session, memory: str) -> None:
     session.order.drain()
-
-
-@immediate(
-    FAMILY, "opbuild::FindEvent(HardEvent event, bool takes) -> int8_t", serving=Serving.REMEMBERED
-)
-def _find_event(session: Session, event: str, takes: bool) -> int:
-    taken, numbers = session.core.events[event], _event_numbers(session)
-    require(len(taken) < len(numbers), f"all {len(numbers)} event IDs of {event} are taken")
-    number = next(number for number in numbers if number not in taken)
-    if takes:
-        taken.add(number)
-    return number
-
-
-@immediate(
-    FAMILY, "opbuild::ReleaseEvent(HardEvent event, int32_t number)", serving=Serving.REMEMBERED
-)
-def _release_event(session: Session, event: str, number: int) -> None:
-    session.core.events[event].discard(number)
 
 
 @immediate(FAMILY, "<bool vector_only = true> SyncAll()", serving=Serving.TOGETHER)

@@ -43,6 +43,7 @@ class Core(ctypes.Structure):
     _fields_ = (
         *_words_named("index resume has_ended call_count word_count queue_state pipe"),
         ("mask", _Word * 5),
+        ("counter_site", _Word),
     )
 
 

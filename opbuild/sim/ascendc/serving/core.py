@@ -1,6 +1,5 @@
 """What one core's kernel has set up: its pools of buffers, queues, flags and mode registers."""
 
-from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Sequence
 from copy import copy as shallow_copy
 from dataclasses import dataclass, field, replace
@@ -8,11 +7,14 @@ from typing import Any, TypeVar
 
 from opbuild.sim.ascendc.bridge.buffers import LocalBuffer
 from opbuild.sim.machine.checks.order import Flag
-from opbuild.sim.machine.faults import Fault
+from opbuild.sim.machine.faults import Fault, Site
 
 _Item = TypeVar("_Item")
 # A kernel that resets its pipe in a loop makes ever more pools and queues.
 _MOST_REMEMBERED = 128
+
+# One setting of a flag: what its pipe had done by then, and the line and the name of the call.
+Raised = tuple[Flag, Site, str]
 
 
 @dataclass(eq=False, slots=True)
@@ -20,31 +22,38 @@ class Slot:
     """One buffer of a queue."""
 
     buffer: LocalBuffer
+    free_event: str
     is_free: bool = True
-    # The pipe that must wait before the buffer is used again, and what it waits for.
-    freed: tuple[int, Flag] | None = None
+    # The ID of the flag that must be awaited before the buffer is used again.
+    free_id: int | None = None
+    # In a queue of depth 0, the ID that EnQue always uses.
+    fixed_id: int | None = None
 
 
 @dataclass(eq=False, slots=True)
 class Queue:
-    producer: int
-    consumer: int
+    free_event: str
     depth: int
     slots: list[Slot]
     cursor: int = 0
-    # Each tensor's buffer, the pipe that will take it, and what that pipe waits for.
-    queued: deque[tuple[int, int, Flag]] = field(default_factory=deque)
+    # Each tensor's buffer, and the event and the ID of its flag.
+    queued: list[tuple[int, str, int]] = field(default_factory=list)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Pool:
     """A TPipe, or a TBufPool inside one."""
 
     start_bytes: int
     # None for a TPipe, whose end is that of the unified buffer.
-    end_bytes: int | None = None
+    end_bytes: int | None
+    most_buffers: int
     used_bytes: int = 0
+    buffer_count: int = 0
     slots: list[Slot] = field(default_factory=list)
+    # These two are for a TPipe. Each event has a bit for each ID that is taken.
+    is_open: bool = False
+    taken_ids: dict[str, int] = field(default_factory=dict)
 
     @property
     def next_byte(self) -> int:
@@ -76,10 +85,14 @@ class CoreState:
         self.queues: Numbered[Queue] = Numbered("the queue was not given to InitBuffer")
         self.slots: dict[int, Slot] = {}
         # That of the latest TPipe.
-        self.pipe = Pool(0)
-        # Flags that are set and not yet awaited, by source pipe, target pipe and event.
-        self.flags: defaultdict[tuple[int, int, int], deque[Flag]] = defaultdict(deque)
-        self.events: defaultdict[str, set[int]] = defaultdict(set)
+        self.pipe = Pool(0, None, 0)
+        # The settings of each flag that are not yet awaited, by event and ID.
+        self.flags: dict[tuple[str, int], list[Raised]] = {}
+        # Those that no TPipe has reserved, from PopStackBuffer or placed at an address.
+        self.loose_buffers: frozenset[LocalBuffer] = frozenset()
+        # Whether the modes that the kernel before left are gone.
+        self.has_reset_modes = False
+        self.atomic_site: Site = None
         # The buffers to which the kernel has taken a raw pointer.
         self.exposed: set[LocalBuffer] = set()
         self.pad_value: Any = None
@@ -88,7 +101,7 @@ class CoreState:
         # The size of the single sum that GetAccVal would give, or 0.
         self.last_sum_bytes = 0
 
-    def pending_flags(self) -> dict[tuple[int, int, int], int]:
+    def pending_flags(self) -> dict[tuple[str, int], int]:
         """How often each flag is set and not yet awaited."""
         return {flag: len(pending) for flag, pending in self.flags.items() if pending}
 
@@ -97,26 +110,35 @@ class CoreState:
         if len(self.pools) + len(self.queues) > _MOST_REMEMBERED:
             return None
         pools = tuple(
-            (pool.start_bytes, pool.end_bytes, pool.used_bytes) for pool in self.pools.values()
+            (
+                pool.start_bytes,
+                pool.end_bytes,
+                pool.used_bytes,
+                pool.buffer_count,
+                pool.is_open,
+                frozenset(item for item in pool.taken_ids.items() if item[1]),
+            )
+            for pool in self.pools.values()
         )
         queues = tuple(
             (
                 queue.depth,
                 queue.cursor,
-                *[(slot.buffer, slot.is_free, slot.freed is None) for slot in queue.slots],
-                *[handle for handle, _, _ in queue.queued],
+                *[(slot.buffer, slot.is_free, slot.free_id, slot.fixed_id) for slot in queue.slots],
+                *queue.queued,
             )
             for queue in self.queues.values()
         )
-        events = frozenset((event, n) for event, taken in self.events.items() for n in taken)
-        return pools, queues, events
+        return pools, queues
 
     def copy(self) -> "CoreState":
         """Buffers and flags never change, so the copy shares them."""
         copy = shallow_copy(self)
         slots = {s: replace(s) for queue in self.queues.values() for s in queue.slots}
         pools = {
-            pool: replace(pool, slots=[slots[slot] for slot in pool.slots])
+            pool: replace(
+                pool, slots=[slots[slot] for slot in pool.slots], taken_ids=pool.taken_ids.copy()
+            )
             for pool in (*self.pools.values(), self.pipe)
         }
         copy.pipe, copy.pools = pools[self.pipe], self.pools.mapped(pools.__getitem__)
@@ -126,7 +148,6 @@ class CoreState:
             )
         )
         copy.slots = {handle: slots[slot] for handle, slot in self.slots.items()}
-        copy.flags = defaultdict(deque, {flag: set_.copy() for flag, set_ in self.flags.items()})
-        copy.events = defaultdict(set, {event: ids.copy() for event, ids in self.events.items()})
+        copy.flags = {flag: pending.copy() for flag, pending in self.flags.items() if pending}
         copy.exposed = self.exposed.copy()
         return copy

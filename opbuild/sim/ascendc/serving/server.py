@@ -8,6 +8,7 @@ from collections.abc import Generator
 
 from opbuild.sim.ascendc.bridge import wire
 from opbuild.sim.ascendc.serving.groups import Group, Groups
+from opbuild.sim.ascendc.serving.leftovers import check_leftovers
 from opbuild.sim.ascendc.serving.plans import Plans
 from opbuild.sim.ascendc.serving.player import Player
 from opbuild.sim.ascendc.serving.polling import USUAL_PAUSE, Lookout
@@ -87,6 +88,8 @@ class Server:
                     raise Restart
                 self._scheduler.give_way(group, group.lookout.wait if group.lookout else None)
                 return
+            if not parts:
+                check_leftovers(session, [self._seats.cores[seat] for seat in group.seats])
         except Replay as replay:
             parts = groups.split_at(group, max(1, replay.iteration if type(replay) is Split else 0))
         except Fault as fault:

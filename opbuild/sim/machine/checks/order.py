@@ -6,7 +6,7 @@ at the last flag that reached it. An access that conflicts with one from beyond 
 """
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from itertools import takewhile
 from operator import itemgetter
@@ -120,6 +120,7 @@ class SavedOrder(NamedTuple):
     now: list[int]
     known: list[Flag]
     logs: dict[Log, tuple[int, list[Entry]]]
+    forbidden: dict[History, Callable[[], None]]
 
 
 class Order:
@@ -131,13 +132,15 @@ class Order:
         self.known: list[Flag] = [[0] * pipes for _ in range(pipes)]
         self.hazards: list[Hazard] = []
         self.open: set[History] = set()
+        # The buffers that must not be used for now, each with what reports its first use.
+        self.forbidden: dict[History, Callable[[], None]] = {}
         self._logs: list[Log] = []
 
     def forget_run(self) -> None:
         """Keeps only the logs of on-chip buffers, empty, for the plans that hold them."""
         self._logs = [log for log in self._logs if log.history.buffer.memory.space != "GM"]
         pipes = len(self.now)
-        self.restore(SavedOrder([1] * pipes, [[0] * pipes] * pipes, {}))
+        self.restore(SavedOrder([1] * pipes, [[0] * pipes] * pipes, {}, {}))
 
     def save(self) -> SavedOrder:
         self.close_all()
@@ -145,7 +148,8 @@ class Order:
         logs = {
             log: (log.time, log.entries.copy()) for log in self._logs if log.time or log.entries
         }
-        return SavedOrder(self.now.copy(), [known.copy() for known in self.known], logs)
+        known = [times.copy() for times in self.known]
+        return SavedOrder(self.now.copy(), known, logs, self.forbidden.copy())
 
     def restore(self, saved: SavedOrder) -> None:
         self.close_all()
@@ -154,6 +158,17 @@ class Order:
             known[:] = times
         for log in self._logs:
             log.replace(*saved.logs.get(log, (0, ())))
+        self.forbidden = saved.forbidden.copy()
+
+    def forbid(self, history: History, report: Callable[[], None]) -> None:
+        if history in self.open:
+            self.open.remove(history)
+            history.close()
+        self.forbidden[history] = report
+
+    def note_use(self, history: History) -> None:
+        if report := self.forbidden.pop(history, None):
+            report()
 
     def signal(self, pipe: int) -> Flag:
         if pipe == S and not self.auto_sync:
@@ -211,8 +226,10 @@ class Order:
             for rival in log.rivals:
                 if rival.time > known[rival.pipe]:
                     self.examine(log, rival, start, pattern)
-        time = self.now[pipe]
+        time, forbidden = self.now[pipe], self.forbidden
         for log, start, pattern in touches:
+            if log.history in forbidden:
+                self.note_use(log.history)
             log.time = time
             log.entries.append((time, start, pattern, site))
 

@@ -16,6 +16,7 @@ struct TQueConfig {
   uint32_t consumerSize = 0;
   TPosition consumer[8] = {};
   bool enableStaticEvtId = false;
+  bool enableLoopQueue = false;
 };
 
 template <TPosition kSource, TPosition kDestination, int32_t kDepth, auto kMask = 0>
@@ -23,10 +24,11 @@ class TQueBind {
  public:
   template <typename T>
   LocalTensor<T> AllocTensor() {
+    static_assert(kDepth != 0, "a queue of depth 0 needs AllocTensor(tensor)");
     return Whole<T>(opbuild::Allocate(OPBUILD_CALLER, queue_));
   }
   template <typename T>
-  void FreeTensor(const LocalTensor<T> &tensor) {
+  void FreeTensor(LocalTensor<T> &tensor) {
     opbuild::Free(OPBUILD_CALLER, queue_, uint64_t(tensor.region_));
   }
   template <TPosition kFrom, TPosition kTo, typename T>
@@ -41,34 +43,52 @@ class TQueBind {
   }
   template <TPosition kFrom, TPosition kTo, typename T>
   LocalTensor<T> DeQue() {
-    return Whole<T>(opbuild::Dequeue(OPBUILD_CALLER, queue_, 0));
+    static_assert(kDepth != 0, "a queue of depth 0 needs DeQue(tensor)");
+    return Whole<T>(opbuild::Dequeue(OPBUILD_CALLER, queue_, 0, kFrom, kTo));
   }
   template <typename T>
   LocalTensor<T> DeQue() {
-    return Whole<T>(opbuild::Dequeue(OPBUILD_CALLER, queue_, 0));
+    static_assert(kDepth != 0, "a queue of depth 0 needs DeQue(tensor)");
+    return Whole<T>(opbuild::Dequeue(OPBUILD_CALLER, queue_, 0, kSource, kDestination));
   }
 
   // A queue of depth 0 keeps no order among its tensors, so the kernel names the one it wants.
   template <typename T>
   void AllocTensor(LocalTensor<T> &tensor) {
+    static_assert(kDepth == 0, "AllocTensor(tensor) needs a queue of depth 0");
     tensor = Whole<T>(opbuild::Allocate(OPBUILD_CALLER, queue_));
   }
   template <typename T>
   void DeQue(LocalTensor<T> &tensor) {
-    opbuild::Dequeue(OPBUILD_CALLER, queue_, uint64_t(tensor.region_));
+    static_assert(kDepth == 0, "DeQue(tensor) needs a queue of depth 0");
+    opbuild::Dequeue(OPBUILD_CALLER, queue_, uint64_t(tensor.region_), kSource, kDestination);
   }
 
-  int32_t GetTensorCountInQue() { return opbuild::CountQueued(OPBUILD_CALLER, queue_); }
-  bool HasTensorInQue() { return opbuild::CountQueued(OPBUILD_CALLER, queue_) > 0; }
-  bool VacantInQue() { return opbuild::CountQueued(OPBUILD_CALLER, queue_) < kDepth; }
-  bool HasIdleBuffer() { return opbuild::CountIdle(OPBUILD_CALLER, queue_) > 0; }
-  void FreeAllEvent() { opbuild::AwaitFreed(OPBUILD_CALLER, queue_); }
+  int32_t GetTensorCountInQue() { return Queued(OPBUILD_CALLER); }
+  bool HasTensorInQue() { return Queued(OPBUILD_CALLER) > 0; }
+  bool VacantInQue() { return Queued(OPBUILD_CALLER) < kDepth; }
+  bool HasIdleBuffer() {
+    static_assert(kDepth != 0, "a queue of depth 0 does not count its tensors");
+    return opbuild::CountIdle(OPBUILD_CALLER, queue_) > 0;
+  }
+  void FreeAllEvent() {
+    static_assert(kDepth != 0, "a queue of depth 0 keeps its event IDs");
+    opbuild::AwaitFreed(OPBUILD_CALLER, queue_);
+  }
 
   void Bind(const void *caller, uint64_t pool, uint8_t count, uint32_t bytes) {
-    queue_ = opbuild::MakeQueue(caller, pool, kSource, kDestination, kDepth, count, bytes);
+    TQueConfig config;
+    if constexpr (std::is_pointer_v<decltype(kMask)>) config = *kMask;
+    queue_ = opbuild::MakeQueue(caller, pool, kSource, kDestination, kDepth, count, bytes,
+                                config.bufferNumber, config.bufferLen);
   }
 
  private:
+  int32_t Queued(const void *caller) {
+    static_assert(kDepth != 0, "a queue of depth 0 does not count its tensors");
+    return opbuild::CountQueued(caller, queue_);
+  }
+
   template <typename T>
   static LocalTensor<T> Whole(int64_t handle) {
     auto *region = reinterpret_cast<opbuild::Region *>(handle);
@@ -93,11 +113,11 @@ class TBuf {
   }
   template <typename T>
   LocalTensor<T> Get(uint32_t size) {
-    return GetWithOffset<T>(size, 0);
+    return Part<T>(OPBUILD_CALLER, size, 0);
   }
   template <typename T>
   LocalTensor<T> GetWithOffset(uint32_t size, uint32_t offset_bytes) {
-    return {region_, offset_bytes, static_cast<uint32_t>(size * sizeof(T)), kPosition};
+    return Part<T>(OPBUILD_CALLER, size, offset_bytes);
   }
 
   // A TBuf has a queue's methods, and they order nothing.
@@ -112,7 +132,7 @@ class TBuf {
   template <typename T>
   void EnQue(const LocalTensor<T> &) {}
   template <typename T>
-  void FreeTensor(const LocalTensor<T> &) {}
+  void FreeTensor(LocalTensor<T> &) {}
 
   void Bind(const void *caller, uint64_t pool, uint8_t, uint32_t bytes) {
     const int64_t handle = opbuild::MakeBuffer(caller, pool, kPosition, bytes);
@@ -120,8 +140,22 @@ class TBuf {
   }
 
  private:
+  template <typename T>
+  LocalTensor<T> Part(const void *caller, uint32_t size, uint32_t offset_bytes) {
+    const uint32_t bytes = size * sizeof(T);
+    const uint64_t end = uint64_t(offset_bytes) + bytes;
+    // A tensor of a TBuf with no buffer is reported where it is used.
+    if (end > region_->size && region_ != &opbuild::unbound) {
+      opbuild::PastBuffer(caller, uint64_t(region_), end);
+    }
+    return {region_, offset_bytes, bytes, kPosition};
+  }
+
   opbuild::Region *region_ = &opbuild::unbound;
 };
+
+template <TPosition kPosition, uint32_t kBuffers = 4>
+class TBufPool;
 
 }  // namespace AscendC
 
@@ -140,59 +174,85 @@ class Pool {
     buffer.Bind(OPBUILD_CALLER, pool_, 1, bytes);
     return true;
   }
-  bool InitBufPool(Pool &pool, uint32_t bytes) {
-    pool.pool_ = MakePool(OPBUILD_CALLER, pool_, bytes, 0);
+  template <AscendC::TPosition kPosition, uint32_t kBuffers>
+  bool InitBufPool(AscendC::TBufPool<kPosition, kBuffers> &pool, uint32_t bytes) {
+    pool.pool_ = MakePool(OPBUILD_CALLER, pool_, bytes, 0, kBuffers);
     return true;
   }
-  bool InitBufPool(Pool &pool, uint32_t bytes, const Pool &shared) {
-    pool.pool_ = MakePool(OPBUILD_CALLER, pool_, bytes, shared.pool_);
+  template <AscendC::TPosition kPosition, uint32_t kBuffers>
+  bool InitBufPool(AscendC::TBufPool<kPosition, kBuffers> &pool, uint32_t bytes, Pool &shared) {
+    pool.pool_ = MakePool(OPBUILD_CALLER, pool_, bytes, shared.pool_, kBuffers);
     return true;
   }
-  void Reset() { ResetPool(OPBUILD_CALLER, pool_); }
 
  protected:
   uint64_t pool_ = 0;
 };
 
+inline void ResetSocState(const void *caller) {
+  if (ResetModes(caller)) wire->core.mask = FullMask();
+}
+
 }  // namespace opbuild
 
 namespace AscendC {
 
-template <TPosition kPosition, uint32_t kBuffers = 4>
-class TBufPool : public opbuild::Pool {};
+inline void InitSocState() { opbuild::ResetSocState(OPBUILD_CALLER); }
+
+template <TPosition kPosition, uint32_t kBuffers>
+class TBufPool : public opbuild::Pool {
+ public:
+  ~TBufPool() { End(OPBUILD_CALLER); }
+  void Reset() { End(OPBUILD_CALLER); }
+
+ private:
+  void End(const void *caller) {
+    if (pool_ != 0) opbuild::ResetPool(caller, pool_);
+  }
+};
 
 class TPipe : public opbuild::Pool {
  public:
-  TPipe() { Begin(OPBUILD_CALLER); }
-  ~TPipe() { End(OPBUILD_CALLER); }
+  TPipe() {
+    opbuild::ResetSocState(OPBUILD_CALLER);
+    Begin(OPBUILD_CALLER);
+  }
+  ~TPipe() {
+    if (is_open_) End(OPBUILD_CALLER, true);
+  }
   void Init() { Begin(OPBUILD_CALLER); }
-  void Destroy() { End(OPBUILD_CALLER); }
+  void Destroy() { End(OPBUILD_CALLER, true); }
+  void DestroyWithoutPipeAll() { End(OPBUILD_CALLER, false); }
+  void Reset() {
+    opbuild::ResetPool(OPBUILD_CALLER, pool_);
+    opbuild::ResetSocState(OPBUILD_CALLER);
+  }
 
   template <HardEvent kEvent>
   TEventID AllocEventID() {
-    return opbuild::FindEvent(OPBUILD_CALLER, kEvent, true);
+    return opbuild::FindEvent(OPBUILD_CALLER, pool_, kEvent, true);
   }
   template <HardEvent kEvent>
   TEventID FetchEventID() {
-    return opbuild::FindEvent(OPBUILD_CALLER, kEvent, false);
+    return opbuild::FindEvent(OPBUILD_CALLER, pool_, kEvent, false);
   }
   TEventID FetchEventID(HardEvent event) {
-    return opbuild::FindEvent(OPBUILD_CALLER, event, false);
+    return opbuild::FindEvent(OPBUILD_CALLER, pool_, event, false);
   }
   template <HardEvent kEvent>
   void ReleaseEventID(TEventID id) {
-    opbuild::ReleaseEvent(OPBUILD_CALLER, kEvent, id);
+    opbuild::ReleaseEvent(OPBUILD_CALLER, pool_, kEvent, id);
   }
 
  private:
   void Begin(const void *caller) {
     is_open_ = true;
-    pool_ = opbuild::OpenPipe(caller);
+    pool_ = opbuild::OpenPipe(caller, pool_);
     opbuild::wire->core.pipe = this;
   }
-  void End(const void *caller) {
-    if (is_open_) opbuild::ClosePipe(caller);
+  void End(const void *caller, bool drains) {
     is_open_ = false;
+    opbuild::ClosePipe(caller, pool_, drains);
   }
 
   bool is_open_;
@@ -207,6 +267,7 @@ bool PopStackBuffer(LocalTensor<T> &tensor) {
 
 template <pipe_t kFrom, pipe_t kTo>
 struct TQueSync {
+  static_assert(kFrom != kTo, "a flag goes from one pipe to another");
   void SetFlag(TEventID id) { opbuild::SetPipeFlag(OPBUILD_CALLER, kFrom, kTo, id); }
   void WaitFlag(TEventID id) { opbuild::WaitPipeFlag(OPBUILD_CALLER, kFrom, kTo, id); }
 };

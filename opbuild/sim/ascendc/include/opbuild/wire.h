@@ -50,6 +50,8 @@ struct Core {
   uint64_t queue_state;
   void *pipe;
   Mask mask;
+  // The caller of its latest SetMaskCount.
+  const void *counter_site;
 };
 
 // All that the simulator's plan for a call depends on. A trace lists the numbers of such keys.

@@ -24,6 +24,11 @@ T TilingAtCaller(const void *address) {
   return Tiling<T>(OPBUILD_CALLER, address);
 }
 
+inline void CountLanes(const void *caller) {
+  wire->core.mask.is_counter = 1;
+  wire->core.counter_site = caller;
+}
+
 // The key is a template argument because the vendor's compiler takes only constants.
 template <uint64_t kKey>
 bool TilingKeyIs() {
@@ -75,7 +80,7 @@ void DumpTensor(const Tensor &tensor, uint32_t tag, uint32_t count, const ShapeI
   opbuild::Dump(OPBUILD_CALLER, tensor, tag, count);
 }
 
-inline void SetMaskCount() { opbuild::wire->core.mask.is_counter = 1; }
+inline void SetMaskCount() { opbuild::CountLanes(OPBUILD_CALLER); }
 inline void SetMaskNorm() { opbuild::wire->core.mask.is_counter = 0; }
 
 template <typename T, MaskMode = MaskMode::NORMAL>
@@ -99,7 +104,7 @@ struct AscendCUtils {
   }
   template <typename T>
   static void SetMaskCount() {
-    AscendC::SetMaskCount();
+    opbuild::CountLanes(OPBUILD_CALLER);
   }
   template <typename T>
   static void SetMaskNorm() {
@@ -129,12 +134,11 @@ void DataCacheCleanAndInvalid(const Tensor &) {}
 template <typename T>
 void DataCachePreload(const GlobalTensor<uint64_t> &, T) {}
 inline void ICachePreLoad(int64_t) {}
-inline void InitSocState() {}
 inline void Barrier() {}
 
 }  // namespace AscendC
 
-inline void set_mask_count() { AscendC::SetMaskCount(); }
+inline void set_mask_count() { opbuild::CountLanes(OPBUILD_CALLER); }
 inline void set_mask_norm() { AscendC::SetMaskNorm(); }
 inline void set_vector_mask(uint64_t high, uint64_t low) {
   AscendC::SetVectorMask<half>(high, low);
