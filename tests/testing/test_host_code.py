@@ -116,6 +116,19 @@ def test_a_case_gives_the_shape_where_the_host_code_infers_none(tmp_path):
     assert verdicts(project) == {"shaped": []}
 
 
+def test_an_inferred_shape_too_large_for_memory_is_held_against_the_case(tmp_path):
+    project = Workspace(tmp_path)
+    case = f"{{inputs: {{x: {{shape: [40]}}}}, attrs: {{count: {2**50}}}, outputs: {{y: [16]}}}}"
+    files = {
+        "op.yaml": SPEC.replace(", tiling", ""),
+        "host.cpp": HOST,
+        "head.py": KERNEL,
+        "tests.yaml": f"cases: {{huge: {case}}}",
+    }
+    write_files(project.root / "operators/head", files)
+    assert verdicts(project) == {"huge": [("mismatch", "operators/head/tests.yaml", 1)]}
+
+
 PLUGIN = """\
 #include "register/register.h"
 #include "proto/onnx/ge_onnx.pb.h"

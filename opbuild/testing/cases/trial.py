@@ -99,8 +99,14 @@ class Trial:
 
     def verdict(self) -> CaseResult:
         op, case = self.inferred(), self._case
-        run = self._launcher(op)
-        execution = run()
+        try:
+            run = self._launcher(op)
+            execution = run()
+        except MemoryError:
+            # A wrong inference can ask for any size, and is then the better explanation.
+            if wrong_shapes := list(check_shapes(case, op)):
+                return self._job.verdict(wrong_shapes, completed=False)
+            raise
         findings = list(execution.result.findings)
         if case.error is not None:
             if any(finding.code == "refused" for finding in execution.result.errors):
