@@ -55,6 +55,11 @@ class AscendcAbilities(Record, frozen=True):
     # Calls are made of register instructions, which take more dtypes and any count.
     register_instructions: bool = False
     extra_vector_cores: bool = False
+    # Of the modelled calls of the vendor's library, the core has only these, or all but those.
+    library_calls: tuple[str, ...] | None = None
+    library_lacks: tuple[str, ...] = ()
+    # Whether Broadcast along axis 1 repeats the source as rows, and then transposes them.
+    broadcasts_by_transposing: bool = False
     # The start of the workspace belongs to the vendor's library. The kernel headers skip the
     # first figure, and GetLibApiWorkSpaceSize answers the second.
     reserved_workspace_bytes: int = 2 * _MIB
@@ -122,6 +127,7 @@ _ASCEND_910 = Abilities(
         data_cache_bytes=0,
         reduces_with_stride_0=False,
         creates_indices=False,
+        library_calls=("Arange", "Sigmoid", "Silu", "Swish"),
     ),
     scalar_reads_gm=False,
     scalar_writes_gm=False,
@@ -177,6 +183,8 @@ _ASCEND_310P = replace(
         select_uses_scratch=True,
         extra_vector_cores=True,
         pipe_flushes_cache=True,
+        library_lacks=("InitOutput", "ReduceMax", "ReduceMean", "ReduceMin", "ReduceSum"),
+        broadcasts_by_transposing=True,
     ),
     scalar_reads_gm=True,
     scalar_rounds_outward=False,
@@ -266,6 +274,7 @@ _ASCEND_310B = replace(
         register_instructions=True,
         data_barrier=True,
         software_sync_all=False,
+        library_calls=("Floor", "SoftMax", "Xor"),
         reserved_workspace_bytes=16 * _MIB,
     ),
     scalar_rounds_outward=False,

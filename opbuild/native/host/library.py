@@ -38,7 +38,7 @@ _ALL_ROLES = ("OP_PROTO_LIB", "OP_TILING_LIB")
 
 _RUNTIME_PARTS = (
     *("graph_types", "graph_operator", "contexts", "op_impl", "op_def"),
-    *("tiling_def", "templated_keys", "library_tiling", "platform", "entry"),
+    *("tiling_def", "templated_keys", "library_tiling", "scratch_sizes", "platform", "entry"),
 )
 _OPS = INCLUDE / "ops"
 HOST = StandIn(

@@ -3,6 +3,7 @@
 from functools import cache
 from typing import Any
 
+from opbuild.model.scratch_sizes import scratch_sizes
 from opbuild.model.soc import Chip
 
 # The enumerators of platform_ascendc::SocVersion in CANN 8.1, which goes by the short name.
@@ -44,7 +45,8 @@ def platform_of(chip: Chip) -> dict[str, Any]:
         label: {key: str(value) for key, value in section.items()}
         for label, section in _platform_file(chip).items()
     }
-    return {"figures": figures, "sections": sections}
+    sizes = scratch_sizes(chip) if core else {}
+    return {"figures": figures, "sections": sections, "scratch sizes": sizes}
 
 
 def _platform_file(chip: Chip) -> dict[str, dict[str, object]]:

@@ -49,9 +49,11 @@ def _work(machine: Machine) -> Work:
     has_gaps = False
     lanes_used = lanes_offered = 0
     cores = [machine.cores[index] for index in sorted(machine.cores)]
+    # An operation with no name only checks or marks memory, and is no instruction.
+    counts = [{op: count for op, count in core.executed.items() if op.name} for core in cores]
     executed: Counter[Operation] = Counter()
-    for core in cores:
-        executed.update(core.executed)
+    for of_core in counts:
+        executed.update(of_core)
     for operation, count in executed.items():
         instructions[operation.name] += count
         lanes_used += count * operation.lanes_used
@@ -82,7 +84,7 @@ def _work(machine: Machine) -> Work:
         instructions=dict(instructions),
         lanes_used=lanes_used,
         lanes_offered=lanes_offered,
-        instructions_per_core=tuple(sum(core.executed.values()) for core in cores),
+        instructions_per_core=tuple(sum(of_core.values()) for of_core in counts),
         batched_iterations=machine.batched_iterations,
         lines_not_run=machine.lines_not_run,
         lines_run=machine.lines_run,

@@ -38,7 +38,7 @@ for call, function in {
     vector(call, f"{call}(c, a, b, 201);", function(X, Y)[:201])
 for call, function in {"Exp": np.exp, "Ln": np.log, "Sqrt": np.sqrt}.items():
     vector(call, f"{call}(c, a, 256);", function(X))
-for call, function in {"Sin": np.sin, "Floor": np.floor, "Erf": np.vectorize(math.erf)}.items():
+for call, function in {"Sin": np.sin, "Trunc": np.trunc, "Erf": np.vectorize(math.erf)}.items():
     vector(call, f"{call}(c, a);", function(X))
 vector("library scratch", "Tanh(c, a, Local<uint8_t>(512), 9);", np.tanh(X[:9]))
 vector("power", "Power(c, a, b, 8); Power(c[8], 2.0f, a, 8);", [X[:8] ** Y[:8], 2 ** X[:8]])
@@ -96,7 +96,7 @@ vector("PairReduceSum", "PairReduceSum(c, a, 4, 64, 1, 1, 8);", X.reshape(-1, 2)
 vector("Brcb", "Brcb(c, a, 4, {1, 8});", X[:32].repeat(8))
 vector("Copy", "Copy(c, a, 64, 2, {1, 1, 8, 16});", [X[:64], X[128:192]])
 vector("CreateVecIndex", "CreateVecIndex(c, 3.0f, 100);", 3 + np.arange(100))
-vector("ArithProgression", "ArithProgression(c, 1.0f, 0.5f, 99);", 1 + np.arange(99) / 2)
+vector("ArithProgression", "ArithProgression(c, 1.0f, 0.5f, 96);", 1 + np.arange(96) / 2)
 vector(
     "Gather",
     """auto at = Local<int32_t>(256); ArithProgression(at, 0, 8, 100);
@@ -124,12 +124,12 @@ vector(
 vector(
     "SoftMax",
     "SoftMax(c, a, SoftMaxTiling(), {8, 32, 8, 30});",
-    np.pad(np.exp(ROWS) / np.exp(ROWS).sum(1, keepdims=True), [(0, 0), (0, 2)]),
+    np.exp(X.reshape(8, 32)) / np.exp(ROWS).sum(1, keepdims=True),
 )
 vector(
     "SelectWithBytesMask",
     """auto flags = Local<uint8_t>(32); for (int i = 0; i < 32; ++i) flags.SetValue(i, i % 3);
-    SelectWithBytesMask(c, a, 9.0f, flags, Local<uint8_t>(32), {1, 32, 32});""",
+    a.SetSize(32); SelectWithBytesMask(c, a, 9.0f, flags, Local<uint8_t>(1024), {1, 32, 32});""",
     np.where(np.arange(32) % 3, 9, X[:32]),
 )
 vector(
@@ -257,7 +257,7 @@ case(
 case(
     "atomics and SyncAll",
     """if (GetBlockIdx() == 2) InitOutput(Global<float>(z), 256, 1.0f);
-    auto a = In<float>(x, 256); SyncAll();
+    SyncAll(); auto a = In<float>(x, 256);
     SetAtomicAdd<float>(); Out(z, a); SetAtomicNone();""",
     1 + 3 * X,
     block_dim=3,

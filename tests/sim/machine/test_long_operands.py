@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from opbuild.model.soc import ChipTable
-from opbuild.sim.machine.instructions.library_functions import UNARY
 from opbuild.sim.machine.numbers.arrays import LONG_ELEMENTS, blend
 from opbuild.sim.machine.numbers.conversion import convert, numpy_dtype
 from opbuild.sim.machine.numbers.functions import rounded_once
 from opbuild.sim.machine.numbers.halves import narrowed
+from opbuild.sim.machine.numbers.library_formulas import UNARY
 from opbuild.sim.machine.numbers.saturation import Saturating, watching_overflow
 from opbuild.sim.machine.numbers.ufuncs import quickened
 from opbuild.sim.machine.operations.table import instructions

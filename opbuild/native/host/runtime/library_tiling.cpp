@@ -250,6 +250,7 @@ namespace {
 
 constexpr uint32_t kBlockBytes = 32;
 constexpr uint32_t kRepeatFloats = 64;
+constexpr uint32_t kRowGroup = 8;
 
 // SoftMax keeps, in float32, each row, one block for its maximum, and one repeat of scratch.
 uint32_t RowScratchBytes(const ge::Shape &shape, uint32_t item_bytes) {
@@ -259,6 +260,17 @@ uint32_t RowScratchBytes(const ge::Shape &shape, uint32_t item_bytes) {
 
 uint32_t RowCount(const ge::Shape &shape) {
   return shape.GetShapeSize() <= 0 ? 0 : shape.GetShapeSize() / shape.GetDims().back();
+}
+
+// Where it can, the library takes rows in equal groups of 8, and fewer than 16,384 elements at once.
+uint32_t RowsAtOnce(uint32_t rows, uint32_t length, uint32_t fitting_rows) {
+  uint32_t taken = std::min(rows, fitting_rows);
+  if (taken <= kRowGroup) return taken;
+  if (taken < rows) taken -= taken % kRowGroup;
+  if (rows % kRowGroup != 0 || length % kRepeatFloats != 0) return taken;
+  while (rows % taken != 0) taken -= kRowGroup;
+  while (taken * length >= 256 * kRepeatFloats) taken /= 2;
+  return taken;
 }
 
 }  // namespace
@@ -271,7 +283,6 @@ uint32_t GetSoftMaxMaxTmpSize(const ge::Shape &shape, uint32_t item_bytes, bool)
   return RowCount(shape) * RowScratchBytes(shape, item_bytes);
 }
 
-// Takes as many rows at a time as the scratch holds. The toolkit may take fewer, for speed.
 void SoftMaxTilingFunc(const ge::Shape &shape, uint32_t item_bytes, uint32_t scratch_bytes,
                        ::SoftMaxTiling &tiling) {
   const uint32_t row_bytes = RowScratchBytes(shape, item_bytes);
@@ -279,7 +290,7 @@ void SoftMaxTilingFunc(const ge::Shape &shape, uint32_t item_bytes, uint32_t scr
   tiling.srcM = tiling.outMaxM = RowCount(shape);
   tiling.srcK = tiling.splitK = shape.GetDims().back();
   tiling.outMaxK = tiling.reduceK = kBlockBytes / item_bytes;
-  tiling.splitM = tiling.reduceM = std::min(tiling.srcM, scratch_bytes / row_bytes);
+  tiling.splitM = tiling.reduceM = RowsAtOnce(tiling.srcM, tiling.srcK, scratch_bytes / row_bytes);
   tiling.rangeM = tiling.splitM == 0 ? 0 : tiling.srcM / tiling.splitM;
   tiling.tailM = tiling.splitM == 0 ? 0 : tiling.srcM % tiling.splitM;
   tiling.srcSize = tiling.srcM * tiling.srcK;
@@ -295,6 +306,12 @@ void SoftMaxTilingFunc(const ge::Shape &shape, uint32_t item_bytes, uint32_t scr
   ::SoftMaxTiling plain;
   SoftMaxTilingFunc(shape, item_bytes, scratch_bytes, plain);
   OPBUILD_SOFTMAX_TILING_FIELDS(OPBUILD_COPY_FIELD)
+}
+
+bool IsBasicBlockInSoftMax(optiling::SoftMaxTiling &tiling, uint32_t item_bytes) {
+  const uint32_t length = tiling.get_srcK();
+  const bool has_whole_repeats = length % kRepeatFloats == 0 && length * item_bytes >= 256;
+  return tiling.get_tailM() == 0 && has_whole_repeats && length < 2048;
 }
 
 }  // namespace AscendC

@@ -1,83 +1,222 @@
-"""The library's elementwise functions, each with and without a count and a scratch tensor."""
+"""The library's elementwise functions, with and without a count and a scratch tensor."""
 
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import product
 from typing import Any
 
+import numpy as np
+
+from opbuild.model.scratch_sizes import rounds_through_int32
 from opbuild.sim.ascendc.api.arithmetic import over_count
-from opbuild.sim.ascendc.bridge.arguments import Local
-from opbuild.sim.ascendc.bridge.table import Action, declare
+from opbuild.sim.ascendc.api.library_needs import need_for
+from opbuild.sim.ascendc.api.operands import address_of, require_normal_mode
+from opbuild.sim.ascendc.api.working_space import (
+    RESETS_MASK,
+    SCRATCH,
+    bytes_of,
+    destroy_reused,
+    require_call,
+    working_space,
+)
+from opbuild.sim.ascendc.bridge.arguments import Local, Value
+from opbuild.sim.ascendc.bridge.table import Action, Planner, declare
 from opbuild.sim.ascendc.serving.session import Session
-from opbuild.sim.machine.instructions.library_functions import UNARY
+from opbuild.sim.ascendc.serving.steps import Step, in_turn, nothing
+from opbuild.sim.machine.faults import require
+from opbuild.sim.machine.instructions.value_checks import ValueCheck
+from opbuild.sim.machine.numbers.conversion import Array
+from opbuild.sim.machine.numbers.library_formulas import LARGEST_ANGLE, LARGEST_WHOLE, UNARY
+from opbuild.sim.machine.numbers.reciprocals import ESTIMATE, estimate_note
 
 FAMILY = "Library mathematics"
-SCRATCH = ("", ", Local<uint8_t> scratch")
-# These the library computes with no working space.
-_NO_SCRATCH = ("Log", "Silu", "Swish", "vmins", "vmaxs")
-_IN_PLACE = ("Gelu", "FasterGelu", "Round", "Trunc", "vexp", "vaxpy", "vmins", "vmaxs")
+_COUNT = ", uint32_t count"
+
+# The documentation forbids most calls to work in place. Only these read a source again after they
+# have written the destination, and the second group only in float.
+_WRONG_IN_PLACE = ("Acos", "Asin", "Sign", "Silu", "Swish", "Xor")
+_WRONG_IN_PLACE_IN_FLOAT = ("Fmod", "Frac")
+_REUSING = ("Cos", "Exp", "Lgamma", "Sin")
+# In float, these have read a piece of the source by the time that they write their one part.
+_SPARING_SOURCE = ("Sigmoid", "Tanh")
 
 
-def check_scratch(session: Session, call: str, scratch: Local | None) -> None:
-    """Without a scratch tensor, a library call works in what the buffers leave free."""
-    if scratch is None and not session.free_bytes:
-        message = f"{call} needs working space, and the buffers leave none of the unified buffer"
-        session.machine.report("ub-overflow", "warning", call, message)
-
-
-def _function(
-    name: str,
+def _elementwise(
+    call: str,
     session: Session,
     dst: Local,
+    *,
+    instruction: str = "",
+    layout: str = "",
     count: int | None = None,
     scratch: Local | None = None,
+    reuses: bool = False,
     **given: Any,
 ) -> Action:
-    sources = [source for source in given.values() if isinstance(source, Local)]
-    if name not in _IN_PLACE and any(source[:2] == dst[:2] for source in sources):
-        message = f"the documentation forbids {name.split()[0]} to overwrite its source"
-        session.machine.report("overlap", "warning", name, message)
-    if name not in _NO_SCRATCH:
-        check_scratch(session, name, scratch)
-    return over_count(name, session, sources[0].size if count is None else count, dst=dst, **given)
+    """`layout` is a key of `need_for`. Both it and the instruction default to those of the call."""
+    require_call(session, call)
+    sources = {name: source for name, source in given.items() if isinstance(source, Local)}
+    first = next(iter(sources.values()))
+    count = first.size if count is None else count
+    compute = over_count(instruction or call, session, count, dst=dst, **given)
+    if not count:
+        return nothing
+    is_float = dst.dtype == "float32"
+    reuses = reuses and is_float and call in _REUSING
+    if call in _WRONG_IN_PLACE or reuses or (is_float and call in _WRONG_IN_PLACE_IN_FLOAT):
+        _require_apart(call, dst, *sources.values())
+
+    operands = {name: bytes_of(tensor, count) for name, tensor in {"dst": dst, **sources}.items()}
+    spares_source = is_float and call in _SPARING_SOURCE and _is_at(scratch, first)
+    if spares_source:
+        del operands["src"]
+        session.machine.report("overlap", "warning", call, f"{call} has its src as scratch tensor")
+    layout = layout or f"{call} {dst.itemsize}" + " reuses" * reuses
+    need = need_for(session.machine.chip, layout, count)
+    work = working_space(session, call, need, scratch, operands)
+    if spares_source:
+        return in_turn(compute, work)
+    if reuses:
+        return in_turn(work, compute, destroy_reused(session, call, first, count))
+    # A result that comes last can go straight to global memory.
+    return compute if work is nothing else in_turn(work, compute)
 
 
-def _declare(call: str, sources: str, name: str = "", options: str = "") -> None:
-    for scratch, count in product(SCRATCH, ("", ", uint32_t count")):
-        declare(
-            f"<T, bool reuses = false{options}> {call}(Local<T> dst, {sources}{scratch}{count})",
-            partial(_function, name or call),
-            FAMILY,
-        )
+def _is_at(tensor: Local | None, other: Local) -> bool:
+    return tensor is not None and address_of(tensor) == address_of(other)
 
 
-for _name in UNARY:
-    _declare(_name, "Local<T> src", options=", bool fast = false" if "Gelu" in _name else "")
-for _name in ("Power", "Xor", "Fmod"):
-    _declare(_name, "Local<T> src0, Local<T> src1")
-_declare("Power", "Local<T> src, T scalar", "Power with a scalar exponent")
-_declare("Power", "T scalar, Local<T> src", "Power with a scalar base")
-for _scratch, (_call, _name) in product(SCRATCH, (("ClampMax", "vmins"), ("ClampMin", "vmaxs"))):
-    declare(
-        f"""<T, bool reuses = false> {_call}(Local<T> dst, Local<T> src{_scratch}, T scalar,
-        uint32_t count)""",
-        partial(_function, _name),
-        FAMILY,
+def _require_apart(call: str, dst: Local, *sources: Local) -> None:
+    message = f"{call} gives wrong values in place: it reads a source after it has written dst"
+    require(not any(_is_at(source, dst) for source in sources), message, "overlap")
+
+
+def _checked(
+    session: Session, check: Callable[[str, int], ValueCheck], count: int | None, *operands: Any
+) -> Action:
+    """`check` takes the dtype and the count. Of the operands, tensors come before scalars."""
+    tensors = [operand for operand in operands if isinstance(operand, Local)]
+    count = tensors[0].size if count is None else count
+    if not count:
+        return nothing
+    scalars = operands[len(tensors) :]
+    return Step(session, check(tensors[0].dtype, count), tensors, scalars).run
+
+
+def _unary(call: str, session: Session, src: Local, **given: Any) -> Action:
+    instruction, limit = call, None
+    if call in ("Sin", "Cos", "Tan"):
+        limit = LARGEST_ANGLE
+    elif f"{call} through int32" in UNARY and rounds_through_int32(session.machine.chip):
+        instruction, limit = f"{call} through int32", LARGEST_WHOLE
+    action = _elementwise(call, session, instruction=instruction, src=src, **given)
+    if limit is None or src.dtype == "float16":
+        return action
+    message = f"{call} gets a value beyond ±{limit}, for which the library's result is not reliable"
+    check = partial(ValueCheck, lambda x: np.abs(x) > limit, "bad-argument", "warning", message)
+    return in_turn(_checked(session, check, given.get("count"), src), action)
+
+
+def _gelu(call: str, session: Session, precise: bool, fast: bool, **given: Any) -> Action:
+    precise = precise and given["dst"].dtype == "float16"
+    if fast:
+        note = estimate_note(f"{call} with highPerformance", "turn that off")
+        session.machine.report(ESTIMATE, "note", call, note)
+    instruction = call + " precise" * precise + " fast" * fast
+    layout = f"{call} 2 precise" * precise
+    return _elementwise(call, session, instruction=instruction, layout=layout, **given)
+
+
+def _needs_base_again(base: Array, exponent: Array) -> Array:
+    """Floats take their sign from the base last, and integers multiply by it after squaring."""
+    if base.dtype.kind == "f":
+        return np.asarray((base < 0) & (exponent % 2 != 0))
+    size = np.abs(exponent)
+    return np.asarray((size & (size - 1) != 0) & (base != 0) & (base != 1))
+
+
+def _power(instruction: str, session: Session, dst: Local, **given: Any) -> Action:
+    base, exponent = (given[name] for name in given if name in ("src", "src0", "src1", "scalar"))
+    kind = "int" if dst.dtype == "int32" else dst.itemsize
+    layout = f"Power {kind}" + " scalar" * ("scalar" in given)
+    action = _elementwise("Power", session, dst, instruction=instruction, layout=layout, **given)
+    if dst.dtype == "float32" and isinstance(exponent, Local):
+        _require_apart("Power", dst, exponent)
+    if dst.dtype == "float16" or not (isinstance(base, Local) and _is_at(base, dst)):
+        return action
+    message = "Power gives wrong values in place for these operands: it needs the base again"
+    check = partial(ValueCheck, _needs_base_again, "overlap", "error", message)
+    return in_turn(_checked(session, check, given.get("count"), base, exponent), action)
+
+
+def _clamp(call: str, session: Session, dst: Local, is_counter: bool, **given: Any) -> Action:
+    require_normal_mode(session, is_counter)
+    return _elementwise(call, session, dst, layout=f"Clamp {dst.itemsize}", **given)
+
+
+def _exp(session: Session, terms: int, **given: Any) -> Action:
+    if terms:
+        return _elementwise("Exp", session, scalar=Value([terms], 0, False), **given)
+    require_call(session, "Exp")
+    return over_count("vexp", session, given["count"], dst=given["dst"], src=given["src"])
+
+
+def _axpy(session: Session, scratch: Local, reuses: bool, **given: Any) -> Action:
+    """A half source is widened first."""
+    if given["src"].dtype != "float16":
+        require_call(session, "Axpy")
+        return over_count("vaxpy", session, **given)
+    instruction = "Axpy" if given["dst"].dtype == "float16" else "vaxpy"
+    return _elementwise("Axpy", session, instruction=instruction, scratch=scratch, **given)
+
+
+def _declare(
+    call: str,
+    plan: Planner,
+    sources: str = "Local<T> src",
+    *,
+    template: str = "T, bool reuses = false",
+    scratches: Sequence[str] = SCRATCH,
+    tails: Sequence[str] = ("", _COUNT),
+    leaves: str = RESETS_MASK,
+) -> None:
+    for scratch, tail in product(scratches, tails):
+        signature = f"<{template}> {call}(Local<T> dst, {sources}{scratch}{tail}){leaves}"
+        declare(signature, plan, FAMILY)
+
+
+for _call in (
+    *("Acos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "Cos", "Cosh", "Erf", "Erfc", "Frac"),
+    *("Log2", "Sigmoid", "Sign", "Sin", "Sinh", "Tan", "Tanh", "Trunc"),
+):
+    _declare(_call, partial(_unary, _call))
+for _call in ("Ceil", "Floor", "Lgamma", "Round"):
+    _declare(_call, partial(_unary, _call), tails=[_COUNT])
+for _call in ("Log", "Log10"):
+    _declare(_call, partial(_unary, _call), scratches=[""])
+_declare("Silu", partial(_unary, "Silu"), scratches=[""], tails=[_COUNT])
+_declare("Swish", partial(_elementwise, "Swish"), scratches=[""], tails=[f"{_COUNT}, T scalar"])
+for _call in ("Gelu", "FasterGelu", "FasterGeluV2"):
+    _template = "T, bool precise = false, bool fast = false"
+    _declare(_call, partial(_gelu, _call), template=_template, tails=[_COUNT])
+for _call in ("ClampMax", "ClampMin"):
+    _declare(
+        _call,
+        partial(_clamp, _call),
+        tails=[f", T scalar{_COUNT}, Mode is_counter"],
+        leaves="; LeaveLastStep(count, opbuild::kRepeatLanes<T>)",
     )
-for _scratch in SCRATCH:
-    declare(
-        f"""<T, uint8_t terms, bool reuses = false> Exp(Local<T> dst, Local<T> src{_scratch},
-        uint32_t count)""",
-        partial(_function, "vexp"),
-        FAMILY,
-    )
-declare(
-    """<T, U, bool reuses = false> Axpy(Local<T> dst, Local<U> src, U scalar,
-    Local<uint8_t> scratch, uint32_t count)""",
-    partial(_function, "vaxpy"),
-    FAMILY,
-)
-declare(
-    "<T, bool reuses = false> Swish(Local<T> dst, Local<T> src, uint32_t count, T scalar)",
-    partial(_function, "Swish"),
-    FAMILY,
+for _call in ("Fmod", "Xor"):
+    _declare(_call, partial(_elementwise, _call), "Local<T> src0, Local<T> src1")
+_declare("Power", partial(_power, "Power"), "Local<T> src0, Local<T> src1")
+_declare("Power", partial(_power, "Power with a scalar exponent"), "Local<T> src, T scalar")
+_declare("Power", partial(_power, "Power with a scalar base"), "T scalar, Local<T> src")
+_declare("Exp", _exp, template="T, uint8_t terms, bool reuses = false", tails=[_COUNT])
+_declare(
+    "Axpy",
+    _axpy,
+    "Local<U> src, U scalar",
+    template="T, U, bool reuses = false",
+    scratches=SCRATCH[1:],
+    tails=[_COUNT],
 )

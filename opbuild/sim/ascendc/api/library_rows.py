@@ -1,29 +1,46 @@
-"""The library's calls on rows and sequences: sums, SoftMax, progressions and fills."""
+"""The library's calls on rows: sums, means, reductions by pattern and SoftMax."""
 
 from typing import Any
 
+from opbuild.sim.ascendc.api.arithmetic import over_count
 from opbuild.sim.ascendc.api.lanes import counter
-from opbuild.sim.ascendc.api.library import SCRATCH, check_scratch
-from opbuild.sim.ascendc.bridge.arguments import Global, Local, Value
+from opbuild.sim.ascendc.api.working_space import (
+    OWN_SCRATCH,
+    RESETS_MASK,
+    SCRATCH,
+    bytes_of,
+    destroy_reused,
+    need_of,
+    require_call,
+    shared,
+    working_space,
+)
+from opbuild.sim.ascendc.bridge.arguments import Local, Value
 from opbuild.sim.ascendc.bridge.table import Action, planned, struct
+from opbuild.sim.ascendc.chips import ascendc_abilities
 from opbuild.sim.ascendc.serving.session import Session
-from opbuild.sim.ascendc.serving.steps import in_turn, nothing, step
-from opbuild.sim.machine.checks.order import MTE3, S
+from opbuild.sim.ascendc.serving.steps import in_turn, step
 from opbuild.sim.machine.faults import require
-from opbuild.sim.machine.memory.patterns import BLOCK_BYTES, whole_blocks
+from opbuild.sim.machine.memory.patterns import BLOCK_BYTES, REPEAT_BYTES, whole_blocks
+from opbuild.sim.machine.operations.table import require_listed
 
 FAMILY = "Library rows"
+_FLOAT_BYTES = 4
+_REPEAT_FLOATS = REPEAT_BYTES // _FLOAT_BYTES
+# In the order of the numbers that library.h passes: the call, its reduction and its dtypes.
+_BY_PATTERN = (
+    ("ReduceSum", "sum", ("float32",)),
+    ("ReduceMean", "sum", ("float32",)),
+    ("ReduceMax", "max", ("float16", "float32")),
+    ("ReduceMin", "min", ("float16", "float32")),
+)
 
 for _name in ("SumParams", "MeanParams"):
     struct(_name, "uint32_t outter = 1, uint32_t inner, uint32_t n")
 struct("SoftMaxShapeInfo", "uint32_t srcM, uint32_t srcK, uint32_t oriSrcM, uint32_t oriSrcK")
-struct(
-    "SelectWithBytesMaskShapeInfo",
-    "uint32_t firstAxis, uint32_t srcLastAxis, uint32_t maskLastAxis",
-)
 
 
-def _check_rows(src: Local, rows: int, length: int, pitch: int) -> None:
+def check_rows(src: Local, rows: int, length: int, pitch: int) -> None:
     counter(rows * pitch, [src])
     require(rows > 0 and 0 < length <= pitch, f"there cannot be {rows} rows of {length} in {pitch}")
     message = (
@@ -32,122 +49,167 @@ def _check_rows(src: Local, rows: int, length: int, pitch: int) -> None:
     require(pitch * src.itemsize % BLOCK_BYTES == 0, message, "misaligned")
 
 
+def _first_fold(length: int) -> int:
+    """A tree of additions first folds a length to the largest power of 2 below it."""
+    return 1 << (length - 1).bit_length() >> 1
+
+
+def _folding_bytes(kind: str, of_rows: bool, rows: int, length: int, itemsize: int) -> int:
+    row_bytes = length * itemsize
+    if not of_rows:
+        return _first_fold(rows) * whole_blocks(row_bytes)
+    if kind == "sum":
+        return rows * _first_fold(length) * itemsize if row_bytes > REPEAT_BYTES else 0
+    if row_bytes <= BLOCK_BYTES:
+        return 0
+    return rows * (BLOCK_BYTES if row_bytes < REPEAT_BYTES else REPEAT_BYTES)
+
+
 @planned(
     FAMILY,
-    """<T> opbuild::ReduceMatrix(Local<T> dst, Local<T> src, uint8_t kind, bool of_rows,
-    uint32_t rows, uint32_t length, bool is_padded)""",
+    *(
+        f"""<T, S = uint8_t> opbuild::ReduceMatrix(Local<T> dst, Local<T> src{scratch},
+        uint8_t number, bool of_rows, bool reuses, uint32_t rows, uint32_t length,
+        bool is_padded){RESETS_MASK}"""
+        for scratch in OWN_SCRATCH
+    ),
 )
 def _reduce_matrix(
     session: Session,
     dst: Local,
     src: Local,
-    kind: int,
+    *,
+    number: int,
     of_rows: bool,
+    reuses: bool,
     rows: int,
     length: int,
     is_padded: bool,
+    scratch: Local | None = None,
 ) -> Action:
-    pitch = whole_blocks(length * src.itemsize) // src.itemsize if is_padded else length
-    return _reduce(
-        session, ("sum", "max", "min")[kind], dst, src, int(of_rows), rows, length, pitch
+    call, kind, dtypes = _BY_PATTERN[number]
+    require_call(session, call)
+    require_listed(session.machine.chip, dtypes, src.dtype)
+    pitch = whole_blocks(length * src.itemsize) // src.itemsize
+    message = f"{call} takes rows as padded to whole blocks, whatever srcInnerPad says"
+    require(is_padded or pitch == length or rows == 1, message, "misaligned")
+    check_rows(src, rows, length, pitch)
+    results, terms = (rows, length) if of_rows else (length, rows)
+    views = ((results,), (rows, length)), ((1,), (pitch, 1))
+    actions = [step(session, f"h_reduce_{kind}", (dst, src), (*views, (int(of_rows),)))]
+    if call == "ReduceMean":
+        share = Value([1 / terms], 0, False)
+        actions.append(over_count("vmuls", session, results, dst=dst, src=dst, scalar=share))
+
+    operands = {"dst": bytes_of(dst, results), "src": bytes_of(src, rows * pitch)}
+    size_bytes = _folding_bytes(kind, of_rows, rows, length, src.itemsize)
+    if not reuses:
+        actions.insert(0, working_space(session, call, need_of(size_bytes), scratch, operands))
+    elif size_bytes and not shared(*operands.values()):
+        actions.append(destroy_reused(session, call, src, rows * pitch))
+    return in_turn(*actions)
+
+
+def _of_rows(
+    session: Session, call: str, dst: Local, src: Local, sizes: Any, widens: bool, **rest: Any
+) -> Action:
+    """The sum of each repeat of a row goes to the working space, and so does a widened row."""
+    require_call(session, call)
+    rows = sizes.outter, sizes.n, sizes.inner
+    check_rows(src, *rows)
+    itemsize = _FLOAT_BYTES if widens else src.itemsize
+    repeats = -(-sizes.n * itemsize // REPEAT_BYTES)
+    row_bytes = sizes.inner * itemsize * widens
+    used_bytes = row_bytes + whole_blocks(repeats * itemsize) if widens or repeats > 1 else 0
+    # GetMeanMaxMinTmpSize counts a byte for each sum, and no author can be blamed for using it.
+    least_bytes = (
+        min(used_bytes, row_bytes + whole_blocks(repeats)) if call == "Mean" else used_bytes
     )
-
-
-def _reduce(session: Session, kind: str, dst: Local, src: Local, axis: int, *sizes: int) -> Action:
-    _check_rows(src, *sizes)
-    rows, length, pitch = sizes
-    shapes = ((rows if axis else length,), (rows, length))
-    return step(session, f"h_reduce_{kind}", (dst, src), (shapes, ((1,), (pitch, 1)), (axis,)))
+    operands = {
+        "dst": bytes_of(dst, sizes.outter),
+        "src": bytes_of(src, sizes.outter * sizes.inner),
+    }
+    need = need_of(least_bytes, used_bytes)
+    function = call.lower() + " in float32" * widens
+    compute = step(session, "of_rows", (dst, src), (function, *rows))
+    return in_turn(working_space(session, call, need, rest.get("scratch"), operands), compute)
 
 
 @planned(
     FAMILY,
     *(
         f"""<T, int32_t axis = -1, bool reuses = false, bool is_basic = false>
-        Sum(Local<T> dst, Local<T> src{scratch}, SumParams sizes)"""
+        Sum(Local<T> dst, Local<T> src{scratch}, SumParams sizes); LeaveSummed<T>(sizes.n)"""
         for scratch in SCRATCH
     ),
 )
-def _sum(session: Session, dst: Local, src: Local, sizes: Any, **rest: Any) -> Action:
-    check_scratch(session, "Sum", rest.get("scratch"))
-    return _reduce(session, "sum", dst, src, 1, sizes.outter, sizes.n, sizes.inner)
+def _sum(session: Session, **given: Any) -> Action:
+    return _of_rows(session, "Sum", widens=False, **given)
 
 
 @planned(
     FAMILY,
     *(
-        f"""<T, Sum = T, bool reuses = false, bool is_basic = false, int32_t axis = -1>
-        Mean(Local<T> dst, Local<T> src{scratch}, MeanParams sizes)"""
+        f"""<T, type total = T, bool reuses = false, bool is_basic = false, int32_t axis = -1>
+        Mean(Local<T> dst, Local<T> src{scratch}, MeanParams sizes); LeaveSummed<T>(sizes.n)"""
         for scratch in SCRATCH
     ),
 )
-def _mean(session: Session, dst: Local, src: Local, sizes: Any, **rest: Any) -> Action:
-    check_scratch(session, "Mean", rest.get("scratch"))
-    _check_rows(src, sizes.outter, sizes.n, sizes.inner)
-    return step(session, "of_rows", (dst, src), ("mean", sizes.outter, sizes.n, sizes.inner))
+def _mean(session: Session, src: Local, total: str, **given: Any) -> Action:
+    require(total in (src.dtype, "float32"), f"Mean cannot add {src.dtype} in {total}")
+    return _of_rows(session, "Mean", src=src, widens=total != src.dtype, **given)
 
 
 @planned(
     FAMILY,
-    "<T> opbuild::SoftMaxOf(Local<T> dst, Local<T> src, SoftMaxShapeInfo sizes)",
-    """<T, U> opbuild::SoftMaxOf(Local<T> dst, Local<U> softmax_sum, Local<U> softmax_max,
-    Local<T> src, SoftMaxShapeInfo sizes)""",
+    *(
+        f"""<T, U = T, S = uint8_t> opbuild::SoftMaxOf(Local<T> dst{sums}, Local<T> src{scratch},
+        SoftMaxShapeInfo sizes, uint32_t tiled_rows, uint32_t tiled_pitch, uint32_t rows_at_once,
+        bool reuses, bool is_basic){RESETS_MASK}"""
+        for sums in ("", ", Local<U> sum, Local<U> max")
+        for scratch in OWN_SCRATCH
+    ),
 )
-def _softmax(session: Session, dst: Local, src: Local, sizes: Any, **statistics: Local) -> Action:
-    rows = (sizes.srcM, sizes.oriSrcK, sizes.srcK)
-    _check_rows(src, *rows)
+def _softmax(
+    session: Session,
+    dst: Local,
+    src: Local,
+    *,
+    sizes: Any,
+    tiled_rows: int,
+    tiled_pitch: int,
+    rows_at_once: int,
+    reuses: bool,
+    is_basic: bool,
+    scratch: Local | None = None,
+    **statistics: Local,
+) -> Action:
+    """The library follows a tiling that fits the shape, and otherwise makes one for its space."""
+    require_call(session, "SoftMax")
+    is_tiled = (tiled_rows, tiled_pitch) == (sizes.srcM, sizes.srcK)
+    rows, length, pitch = sizes.srcM if is_tiled else sizes.oriSrcM, sizes.oriSrcK, sizes.srcK
+    check_rows(src, rows, length, pitch)
+    message = "the tiling of SoftMax takes no row: SoftMaxTilingFunc got too little working space"
+    require(rows_at_once or not is_tiled, message, "ub-overflow")
+    if is_basic and not ascendc_abilities(session.machine.chip).register_instructions:
+        message = (
+            "SoftMax with isBasicBlock needs a multiple of 8 rows, whose length is a multiple of "
+            f"64 below 2048, not {rows} rows of {pitch}"
+        )
+        require(rows % 8 == 0 and pitch % _REPEAT_FLOATS == 0 and pitch < 2048, message)
+
+    # For each row, in float32: a block for its maximum, a repeat, and a half row itself.
+    block = BLOCK_BYTES // statistics.get("max", src).itemsize
+    row_bytes = _FLOAT_BYTES * (block + _REPEAT_FLOATS + pitch * (src.dtype == "float16"))
+    need = need_of(rows_at_once * row_bytes) if is_tiled else need_of(row_bytes, rows * row_bytes)
+    operands = {"dst": bytes_of(dst, rows * pitch), "src": bytes_of(src, rows * pitch)}
+    operands |= {name: bytes_of(tensor, rows * block) for name, tensor in statistics.items()}
+    actions = [working_space(session, "SoftMax", need, scratch, operands)]
     # The result comes last, since it may replace the source.
-    results = {**statistics, "softmax": dst}
-    return in_turn(*(step(session, "of_rows", (t, src), (f, *rows)) for f, t in results.items()))
-
-
-_SELECT_TAIL = "Local<U> mask, Local<uint8_t> scratch, SelectWithBytesMaskShapeInfo sizes"
-
-
-@planned(
-    FAMILY,
-    *(
-        f"<T, U, bool reuses = true> SelectWithBytesMask(Local<T> dst, {sources}, {_SELECT_TAIL})"
-        for sources in ("Local<T> src0, T src1", "T src0, Local<T> src1")
-    ),
-)
-def _select_by_bytes(
-    session: Session, dst: Local, src0: Any, src1: Any, mask: Local, sizes: Any, **_: Any
-) -> Action:
-    """A mask element of 0 chooses src0."""
-    rows, length = sizes.firstAxis, sizes.srcLastAxis
-    _check_rows(dst, rows, length, length)
-    tensor, scalar, scalar_at = (src0, src1, 0) if isinstance(src0, Local) else (src1, src0, 1)
-    flags = (sizes.maskLastAxis * mask.itemsize, mask.itemsize)
-    views = (((rows, length),) * 3, ((length, 1), (length, 1), flags))
-    return step(
-        session, "h_sel", (dst, tensor, mask.viewed("bool")), (*views, scalar_at), (scalar,)
-    )
-
-
-@planned(
-    FAMILY,
-    "<T> ArithProgression(Local<T> dst, T first, T difference, int32_t count)",
-    "<T> Arange(Local<T> dst, T first, T difference, int32_t count)",
-)
-def _progression(
-    session: Session, dst: Local, first: Value, difference: Value, count: int
-) -> Action:
-    if counter(count % (1 << 64), [dst]) is None:
-        return nothing
-    return step(session, "progression", (dst,), (count,), (first, difference))
-
-
-@planned(FAMILY, "<T> InitOutput(Global<T> dst, uint32_t count, T value = 0)")
-def _fill(session: Session, dst: Global, count: int, value: Value) -> Action:
-    return step(session, "fill_global", (dst,), (count,), (value,)) if count else nothing
-
-
-@planned(
-    FAMILY,
-    "<T> InitGlobalMemory(Global<T> dst, uint64_t count, T value)",
-    "<T> Fill(Global<T> dst, uint64_t count, T value)",
-)
-def _fill_and_wait(session: Session, **given: Any) -> Action:
-    order = session.order
-    return in_turn(_fill(session, **given), lambda: order.wait(S, order.signal(MTE3)))
+    for name, tensor in (*statistics.items(), ("result", dst)):
+        parameters = f"softmax {name}", rows, length, pitch
+        actions.append(step(session, "of_rows", (tensor, src), parameters))
+    is_apart = not shared(operands["dst"], operands["src"])
+    if reuses and src.dtype == "float32" and not statistics and is_apart:
+        actions.append(destroy_reused(session, "SoftMax", src, rows * pitch))
+    return in_turn(*actions)

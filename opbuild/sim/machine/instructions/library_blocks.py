@@ -7,9 +7,17 @@ import numpy as np
 
 from opbuild.model.soc import Chip
 from opbuild.sim.machine.instructions.matrix_products import multiply
+from opbuild.sim.machine.instructions.reductions import tree_sum
 from opbuild.sim.machine.machine import Machine
 from opbuild.sim.machine.memory.buffers import Operand
-from opbuild.sim.machine.memory.patterns import BLOCK_BYTES, BYTE, contiguous, strided
+from opbuild.sim.machine.memory.patterns import (
+    BLOCK_BYTES,
+    BLOCKS_PER_REPEAT,
+    BYTE,
+    REPEAT_BYTES,
+    contiguous,
+    strided,
+)
 from opbuild.sim.machine.memory.taint import per_element
 from opbuild.sim.machine.numbers.conversion import Array, convert, is_float
 from opbuild.sim.machine.operations.computation import Computation
@@ -46,59 +54,126 @@ def _declare(
     )
 
 
-def _whole_row(port: Port, result: Array, values: Any, taints: Sequence[Array]) -> Array:
-    return np.asarray(per_element(taints[0]).max(axis=-1, keepdims=True))
+def _exponentials(rows: Array, length: int) -> Array:
+    return np.asarray(np.exp(rows - _largest(rows, length)))
 
 
-def _exponentials(rows: Array) -> Array:
-    return np.asarray(np.exp(rows - rows.max(axis=-1, keepdims=True)))
+def _largest(rows: Array, length: int) -> Array:
+    return np.asarray(rows[..., :length].max(axis=-1, keepdims=True))
 
 
-_OF_ROWS: dict[str, Callable[[Array], Array]] = {
-    "softmax": lambda rows: (powers := _exponentials(rows)) / powers.sum(axis=-1, keepdims=True),
-    "softmax_sum": lambda rows: _exponentials(rows).sum(axis=-1, keepdims=True),
-    "softmax_max": lambda rows: rows.max(axis=-1, keepdims=True),
-    "mean": lambda rows: rows.mean(axis=-1, keepdims=True),
+def _total(rows: Array, length: int, saturates: bool = False) -> Array:
+    return tree_sum(rows[..., :length], saturates)[..., None]
+
+
+def _softmax(rows: Array, length: int) -> Array:
+    """The padding of a row is treated like the rest, but counts for no maximum and no sum."""
+    powers = _exponentials(rows, length)
+    return np.asarray(powers / _total(powers, length))
+
+
+def _mean(rows: Array, length: int, saturates: bool = False) -> Array:
+    return np.asarray(_total(rows, length, saturates) * rows.dtype.type(1 / length))
+
+
+# Each takes rows and the length that counts. The flag says whether it works in float32. One that
+# does not is also told whether the chip saturates.
+_OF_ROWS: dict[str, tuple[Callable[..., Array], bool]] = {
+    "softmax result": (_softmax, True),
+    "softmax sum": (lambda rows, length: _total(_exponentials(rows, length), length), True),
+    "softmax max": (_largest, True),
+    "sum": (_total, False),
+    "mean": (_mean, False),
+    "mean in float32": (_mean, True),
 }
 
 
 def _plan_rows(
-    chip: Chip, types: OperandTypes, function: str, rows: int, length: int, pitch: int
+    chip: Chip, types: OperandTypes, name: str, rows: int, length: int, pitch: int
 ) -> Operation:
     """The sums and maxima of a softmax fill a block for each row."""
     target, source = dtypes_of(types)
-    block = BLOCK_BYTES // target.itemsize
-    width, step = {"softmax": (length, pitch), "mean": (1, 1)}.get(function, (block, block))
+    function, widens = _OF_ROWS[name]
+    read, written = length, BLOCK_BYTES // target.itemsize if "softmax" in name else 1
+    if function is _softmax:
+        read = written = pitch
     patterns = [
-        strided(target, (1, rows, width), (0, step * target.itemsize, target.itemsize)),
-        strided(source, (1, rows, length), (0, pitch * source.itemsize, source.itemsize)),
+        contiguous(target, (1, rows, written), BLOCK_BYTES if written > 1 else target.itemsize),
+        strided(source, (1, rows, read), (0, pitch * source.itemsize, source.itemsize)),
     ]
 
     def compute(values: Array) -> Array:
-        return _OF_ROWS[function](values.astype(np.float32)).astype(target)
+        if not widens:
+            return function(values, length, chip.abilities.saturates)
+        return function(values.astype(np.float32, copy=False), length).astype(target, copy=False)
 
-    return Computation(patterns, compute, _whole_row)
+    def taint(port: Port, result: Array, values: Any, taints: Sequence[Array]) -> Array:
+        marks = per_element(taints[0])
+        of_row = _largest(marks, length)
+        return np.maximum(marks, of_row) if function is _softmax else of_row
+
+    return Computation(patterns, compute, taint)
+
+
+def _plan_select(
+    chip: Chip, types: OperandTypes, rows: int, length: int, mask_pitch: int, scalar_first: bool
+) -> Operation:
+    """The operands are the destination, the mask and the source. A zero chooses the first side."""
+    dtype, flag, _ = dtypes_of(types)
+    tensor = contiguous(dtype, (1, rows, length))
+    mask = strided(flag, tensor.shape, (0, mask_pitch * flag.itemsize, flag.itemsize))
+
+    def choose(flags: Array, source: Array, scalar: Array) -> Array:
+        return np.where((flags != 0) == scalar_first, source, scalar)
+
+    def taint(port: Port, result: Array, values: Any, taints: Sequence[Array]) -> Array:
+        of_flags, *of_sides = map(per_element, taints)
+        return np.asarray(np.maximum(of_flags, choose(values[0], *of_sides)))
+
+    return Computation([tensor, mask, tensor], choose, taint, scalar_dtype=dtype)
+
+
+def _extended(start: Array, increase: Array, times: int) -> Array:
+    """`start`, followed by copies of which each adds to the one before."""
+    parts = np.empty((*start.shape[:-1], times, start.shape[-1]), start.dtype)
+    parts[...] = np.asarray(increase).astype(start.dtype)[..., None]
+    parts[..., 0, :] = start
+    return parts.cumsum(axis=-2, dtype=start.dtype).reshape(*start.shape[:-1], -1)
 
 
 def _plan_progression(chip: Chip, types: OperandTypes, count: int) -> Operation:
+    """Additions extend the first block to a repeat, and that to the rest, so errors add up."""
     dtype = dtypes_of(types)[0]
-    steps = np.arange(count, dtype=np.float64 if is_float(dtype) else np.int64)
-    return Computation(
-        [contiguous(dtype, (1, count))],
-        lambda first, difference: (first + steps * difference).astype(dtype),
-        scalar_dtype=dtype,
-    )
+    block, repeat = BLOCK_BYTES // dtype.itemsize, REPEAT_BYTES // dtype.itemsize
+    wide = np.float32 if is_float(dtype) else np.int64
+    steps = np.arange(block, dtype=wide)
+
+    def compute(first: Array, difference: Array) -> Array:
+        difference = difference.astype(wide)
+        values = (first + steps * difference).astype(dtype)
+        values = _extended(values, difference * block, BLOCKS_PER_REPEAT)
+        return _extended(values, difference * repeat, -(-count // repeat))[..., :count]
+
+    return Computation([contiguous(dtype, (1, count))], compute, scalar_dtype=dtype)
 
 
 def _plan_indices(chip: Chip, types: OperandTypes, *addressing: Any) -> Operation:
     return instructions()["vci"].plan(chip, types, *addressing)
 
 
-def _plan_fill(chip: Chip, types: OperandTypes, count: int) -> Operation:
-    pattern = contiguous(dtypes_of(types)[0], (count,), 1)
-    return Procedure(
-        lambda machine, operands, scalars: machine.store(operands[0], pattern, scalars[0])
-    )
+def _plan_fill(chip: Chip, types: OperandTypes, count: int, staged_count: int) -> Operation:
+    """The source holds one value many times, and is copied as often as it takes."""
+    dtype = dtypes_of(types)[0]
+    target, source = contiguous(dtype, (count,), 1), contiguous(dtype, (min(count, staged_count),))
+
+    def run(machine: Machine, operands: Sequence[Operand], scalars: Sequence[Any]) -> None:
+        value = machine.load(operands[1], source)[0][0]
+        if machine.core.atomic is None:
+            machine.store(operands[0], target, value)
+        else:
+            machine.store_atomically(operands[0], target, value, None, machine.core.atomic)
+
+    return Procedure(run)
 
 
 def _plan_sort(chip: Chip, types: OperandTypes, repeats: int) -> Operation:
@@ -149,6 +224,7 @@ def _plan_product(
 _declare("of_rows", _plan_rows, _FLOATS, "function rows length pitch")
 _declare("progression", _plan_progression, _NUMBERS, "count")
 _declare("indices", _plan_indices, _NUMBERS, "mask repeat_times blk_stride rep_stride")
-_declare("fill_global", _plan_fill, None, "count", "MTE3")
+_declare("select_by_elements", _plan_select, _FLOATS, "rows length mask_pitch scalar_first")
+_declare("fill_global", _plan_fill, None, "count staged_count", "MTE3")
 _declare("sort", _plan_sort, None, "repeat_times")
 _declare("matrix_product", _plan_product, None, "sizes strides", "M")

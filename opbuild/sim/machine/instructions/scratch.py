@@ -24,14 +24,23 @@ from opbuild.sim.machine.operations.operation import AnyOperand, Operation, Port
 from opbuild.sim.machine.operations.table import Instruction, OperandTypes, declare, require_space
 
 
-class Scratch(Operation):
-    def __init__(self, dtype: NumpyDType, elements: int, alignment_bytes: int) -> None:
-        self.pattern = contiguous(dtype, (elements,), alignment_bytes)
-        self._values = np.zeros(1, dtype)
-        self._garbage = np.full(dtype.itemsize, UNWRITTEN, np.uint8).view(self.pattern.shadow_dtype)
+class Garbage(Operation):
+    """Leaves garbage with this mark in its operand."""
+
+    pipe = "V"
+
+    def __init__(self, pattern: Pattern, mark: int = UNWRITTEN) -> None:
+        self.pattern = pattern
+        self._values = np.zeros(1, pattern.dtype)
+        self._marks = np.full(pattern.dtype.itemsize, mark, np.uint8).view(pattern.shadow_dtype)
 
     def apply(self, port: Port, operands: Sequence[AnyOperand], scalars: Sequence[Any]) -> None:
-        port.store(operands[0], self.pattern, self._values, self._garbage)
+        port.store(operands[0], self.pattern, self._values, self._marks)
+
+
+class Scratch(Garbage):
+    def __init__(self, dtype: NumpyDType, elements: int, alignment_bytes: int) -> None:
+        super().__init__(contiguous(dtype, (elements,), alignment_bytes))
 
 
 class _SeparateScratch(Scratch):

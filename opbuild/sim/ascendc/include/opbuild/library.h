@@ -18,12 +18,17 @@ void FillSlices(AscendC::SliceInfo *slices, const AscendC::SliceInfo *given, con
 // Without sizes of its own, SoftMax goes by the shape of its source.
 template <typename T>
 AscendC::SoftMaxShapeInfo RowsOf(const AscendC::LocalTensor<T> &src,
-                                 const AscendC::SoftMaxShapeInfo &given = {}) {
+                                 AscendC::SoftMaxShapeInfo sizes, uint32_t fixed_length) {
   const AscendC::ShapeInfo info = src.GetShapeInfo();
-  if (given.srcM != 0 || info.shapeDim == 0) return given;
-  const uint32_t pitch = info.shape[info.shapeDim - 1];
-  const uint32_t rows = pitch != 0 ? AscendC::GetShapeSize(info) / pitch : 0;
-  return {rows, pitch, rows, info.originalShape[info.originalShapeDim - 1]};
+  if ((sizes.srcM == 0 || sizes.srcK == 0) && info.shapeDim != 0) {
+    sizes = {1, info.shape[info.shapeDim - 1], 1, info.originalShape[info.originalShapeDim - 1]};
+    for (int axis = 1; axis < info.shapeDim; ++axis) sizes.srcM *= info.shape[axis - 1];
+    for (int axis = 1; axis < info.originalShapeDim; ++axis) {
+      sizes.oriSrcM *= info.originalShape[axis - 1];
+    }
+  }
+  if (fixed_length != 0) sizes.oriSrcK = fixed_length;
+  return sizes;
 }
 
 }  // namespace opbuild
@@ -39,53 +44,75 @@ void DataCopy(const Target &dst, const Source &src, const SliceInfo dst_slices[]
   opbuild::CopySlices(OPBUILD_CALLER, dst, src, targets, sources, rank);
 }
 
-template <typename T, int32_t kRank, int32_t kAxis, bool = false, typename... Scratch>
-void Broadcast(const LocalTensor<T> &dst, const LocalTensor<T> &src, const uint32_t shape[],
-               const uint32_t src_shape[], const Scratch &...) {
-  opbuild::Spread(OPBUILD_CALLER, dst, src, kRank, kRank > 1 ? shape[0] : 1, shape[kRank - 1],
-                  kRank > 1 ? src_shape[0] : 1, src_shape[kRank - 1]);
-}
-#define BroadCast Broadcast
+// Each macro below is used twice: without a scratch tensor, and with one.
+#define OPBUILD_NOTHING
+#define OPBUILD_TAKES_SCRATCH , const LocalTensor<uint8_t> &scratch
+#define OPBUILD_PASSES_SCRATCH , scratch
+#define OPBUILD_BOTH_FORMS(macro, ...) \
+  macro(NOTHING, NOTHING, __VA_ARGS__) macro(TAKES_SCRATCH, PASSES_SCRATCH, __VA_ARGS__)
+
+#define OPBUILD_BROADCAST(takes, passes, name)                                                    \
+  template <typename T, int32_t kRank, int32_t kAxis, bool = false>                               \
+  void name(const LocalTensor<T> &dst, const LocalTensor<T> &src, const uint32_t shape[],         \
+            const uint32_t src_shape[] OPBUILD_##takes) {                                         \
+    opbuild::BroadcastOf(OPBUILD_CALLER, dst, src OPBUILD_##passes, kRank, kAxis,                 \
+                         kRank > 1 ? shape[0] : 1, shape[kRank - 1],                              \
+                         kRank > 1 ? src_shape[0] : 1, src_shape[kRank - 1]);                     \
+  }
+OPBUILD_BOTH_FORMS(OPBUILD_BROADCAST, Broadcast)
+OPBUILD_BOTH_FORMS(OPBUILD_BROADCAST, BroadCast)
 
 namespace Pattern::Reduce {
 using AR = std::true_type;
 using RA = std::false_type;
 }  // namespace Pattern::Reduce
 
-#define OPBUILD_REDUCTION(name, kind)                                                            \
-  template <typename T, typename Axes, bool = false>                                             \
-  void name(const LocalTensor<T> &dst, const LocalTensor<T> &src, const uint32_t shape[],        \
-            bool is_padded) {                                                                    \
-    opbuild::ReduceMatrix(OPBUILD_CALLER, dst, src, kind, Axes::value, shape[0], shape[1],       \
-                          is_padded);                                                            \
-  }                                                                                              \
-  template <typename T, typename Axes, bool = false>                                             \
-  void name(const LocalTensor<T> &dst, const LocalTensor<T> &src, const LocalTensor<uint8_t> &,  \
-            const uint32_t shape[], bool is_padded) {                                            \
-    opbuild::ReduceMatrix(OPBUILD_CALLER, dst, src, kind, Axes::value, shape[0], shape[1],       \
-                          is_padded);                                                            \
+#define OPBUILD_REDUCTION(takes, passes, name, number)                                            \
+  template <typename T, typename Axes, bool kReuses = false>                                      \
+  void name(const LocalTensor<T> &dst, const LocalTensor<T> &src OPBUILD_##takes,                 \
+            const uint32_t shape[], bool is_padded) {                                             \
+    opbuild::ReduceMatrix(OPBUILD_CALLER, dst, src OPBUILD_##passes, number, Axes::value,         \
+                          kReuses, shape[0], shape[1], is_padded);                                \
   }
-OPBUILD_REDUCTION(ReduceSum, 0)
-OPBUILD_REDUCTION(ReduceMax, 1)
-OPBUILD_REDUCTION(ReduceMin, 2)
-#undef OPBUILD_REDUCTION
+OPBUILD_BOTH_FORMS(OPBUILD_REDUCTION, ReduceSum, 0)
+OPBUILD_BOTH_FORMS(OPBUILD_REDUCTION, ReduceMean, 1)
+OPBUILD_BOTH_FORMS(OPBUILD_REDUCTION, ReduceMax, 2)
+OPBUILD_BOTH_FORMS(OPBUILD_REDUCTION, ReduceMin, 3)
 
-#define OPBUILD_SOFTMAX(...)                                                                      \
-  template <typename T, bool = false, bool = false>                                               \
-  void SoftMax(const LocalTensor<T> &dst, const LocalTensor<T> &src, __VA_ARGS__,                 \
-               const SoftMaxShapeInfo &sizes = {}) {                                              \
-    opbuild::SoftMaxOf(OPBUILD_CALLER, dst, src, opbuild::RowsOf(src, sizes));                    \
+enum class SoftmaxMode { SOFTMAX_NORMAL, SOFTMAX_OUTPUT_WITHOUT_BRC };
+
+struct SoftmaxConfig {
+  constexpr SoftmaxConfig(bool checks, uint32_t rows = 0, uint32_t length = 0,
+                          SoftmaxMode mode = SoftmaxMode::SOFTMAX_NORMAL)
+      : isCheckTiling(checks), oriSrcM(rows), oriSrcK(length), mode(mode) {}
+
+  bool isCheckTiling;
+  uint32_t oriSrcM, oriSrcK;
+  SoftmaxMode mode;
+};
+constexpr SoftmaxConfig SOFTMAX_DEFAULT_CFG = {true};
+
+// A config counts only if it gives both sizes, and then it overrules isBasicBlock.
+#define OPBUILD_SOFTMAX_BODY(...)                                                                 \
+  const uint32_t length = kConfig.oriSrcM != 0 ? kConfig.oriSrcK : 0;                             \
+  opbuild::SoftMaxOf(OPBUILD_CALLER, __VA_ARGS__, opbuild::RowsOf(src, sizes, length),            \
+                     tiling.srcM, tiling.srcK, tiling.splitM, kReuses, kIsBasic && length == 0);
+#define OPBUILD_SOFTMAX(takes, passes, name)                                                      \
+  template <typename T, bool kReuses = false, bool kIsBasic = false,                              \
+            const SoftmaxConfig &kConfig = SOFTMAX_DEFAULT_CFG>                                   \
+  void name(const LocalTensor<T> &dst, const LocalTensor<T> &src OPBUILD_##takes,                 \
+            const SoftMaxTiling &tiling, const SoftMaxShapeInfo &sizes = {}) {                    \
+    OPBUILD_SOFTMAX_BODY(dst, src OPBUILD_##passes)                                               \
   }                                                                                               \
-  template <typename T, bool = false, bool = false, bool kIsNZ = false, typename U,               \
+  template <typename T, bool kReuses = false, bool kIsBasic = false, bool kIsNZ = false,          \
+            const SoftmaxConfig &kConfig = SOFTMAX_DEFAULT_CFG, typename U,                       \
             std::enable_if_t<!kIsNZ, bool> = true>                                                \
-  void SoftMax(const LocalTensor<T> &dst, const LocalTensor<U> &sums,                             \
-               const LocalTensor<U> &maxima, const LocalTensor<T> &src, __VA_ARGS__,              \
-               const SoftMaxShapeInfo &sizes = {}) {                                              \
-    opbuild::SoftMaxOf(OPBUILD_CALLER, dst, sums, maxima, src, opbuild::RowsOf(src, sizes));      \
+  void name(const LocalTensor<T> &dst, const LocalTensor<U> &sums, const LocalTensor<U> &maxima,  \
+            const LocalTensor<T> &src OPBUILD_##takes, const SoftMaxTiling &tiling,               \
+            const SoftMaxShapeInfo &sizes = {}) {                                                 \
+    OPBUILD_SOFTMAX_BODY(dst, sums, maxima, src OPBUILD_##passes)                                 \
   }
-OPBUILD_SOFTMAX(const SoftMaxTiling &)
-OPBUILD_SOFTMAX(const LocalTensor<uint8_t> &, const SoftMaxTiling &)
-#undef OPBUILD_SOFTMAX
+OPBUILD_BOTH_FORMS(OPBUILD_SOFTMAX, SoftMax)
 
 // Scores need no packing where they are sorted in pairs.
 template <typename T>

@@ -13,6 +13,8 @@ inline void LeaveAllLanes() {
   Masked(true, words);
 }
 
+inline void LeaveReset() { wire->core.mask = FullMask(); }
+
 // The count stays in the register, where normal mode reads it as bits.
 inline void LeaveCountAsBits(uint64_t count) { wire->core.mask = {0, 1, count, 0}; }
 
@@ -32,6 +34,12 @@ template <typename T>
 void LeaveReducedCount(uint64_t count) {
   LeaveLastStep(count, kRepeatLanes<T>);
   LeaveReduced(count > kRepeatLanes<T>);
+}
+
+template <typename T>
+void LeaveSummed(uint64_t row_length) {
+  LeaveReset();
+  LeaveReduced(row_length > kRepeatLanes<T>);
 }
 
 // The scalar unit writes the first block, which is then copied by blocks and by repeats.

@@ -14,7 +14,19 @@ END_TILING_DATA_DEF
 
 }  // namespace optiling
 
+namespace opbuild {
+
+void GiveScratchSizes(const char *call, const ge::Shape &shape, uint32_t item_bytes,
+                      bool reuses_source, uint32_t &most, uint32_t &least);
+void GiveScratchFactor(const char *call, uint32_t item_bytes, uint32_t &factor,
+                       uint32_t &extra_bytes);
+
+}  // namespace opbuild
+
 namespace AscendC {
+
+using TensorShape = ge::Shape;
+using TensorDataType = ge::DataType;
 
 uint32_t GetSoftMaxMinTmpSize(const ge::Shape &shape, uint32_t item_bytes, bool reuses_source);
 uint32_t GetSoftMaxMaxTmpSize(const ge::Shape &shape, uint32_t item_bytes, bool reuses_source);
@@ -22,38 +34,114 @@ void SoftMaxTilingFunc(const ge::Shape &shape, uint32_t item_bytes, uint32_t scr
                        optiling::SoftMaxTiling &tiling);
 void SoftMaxTilingFunc(const ge::Shape &shape, uint32_t item_bytes, uint32_t scratch_bytes,
                        ::SoftMaxTiling &tiling);
+bool IsBasicBlockInSoftMax(optiling::SoftMaxTiling &tiling, uint32_t item_bytes = 2);
 
-// The scratch sizes of other calls are the vendor's own figures. Code that asks for one compiles,
-// and its tiling is unsupported.
+// The least working space with which a call works, and the most that it can use. A factor counts
+// that space in tensors of the source's size.
+#define OPBUILD_SIZES(function, call) \
+  inline void function(const ge::Shape &shape, uint32_t item_bytes, bool reuses_source, \
+                       uint32_t &most, uint32_t &least) { \
+    ::opbuild::GiveScratchSizes(#call, shape, item_bytes, reuses_source, most, least); \
+  }
+#define OPBUILD_FACTOR(call) \
+  inline void Get##call##TmpBufferFactorSize(uint32_t item_bytes, uint32_t &factor, \
+                                             uint32_t &extra_bytes) { \
+    ::opbuild::GiveScratchFactor(#call, item_bytes, factor, extra_bytes); \
+  }
+#define OPBUILD_BOTH(call) OPBUILD_SIZES(Get##call##MaxMinTmpSize, call) OPBUILD_FACTOR(call)
+
+// clang-format off
+OPBUILD_BOTH(Acos) OPBUILD_BOTH(Acosh) OPBUILD_BOTH(Asin) OPBUILD_BOTH(Asinh) OPBUILD_BOTH(Atan)
+OPBUILD_BOTH(Atanh) OPBUILD_BOTH(Axpy) OPBUILD_BOTH(Ceil) OPBUILD_BOTH(Clamp) OPBUILD_BOTH(Cos)
+OPBUILD_BOTH(Cosh) OPBUILD_BOTH(Erf) OPBUILD_BOTH(Erfc) OPBUILD_BOTH(Floor) OPBUILD_BOTH(Fmod)
+OPBUILD_BOTH(Frac) OPBUILD_BOTH(Lgamma) OPBUILD_BOTH(Log) OPBUILD_BOTH(Log10) OPBUILD_BOTH(Log2)
+OPBUILD_BOTH(Sign) OPBUILD_BOTH(Sin) OPBUILD_BOTH(Sinh) OPBUILD_BOTH(Tan) OPBUILD_BOTH(Tanh)
+OPBUILD_BOTH(Trunc) OPBUILD_BOTH(Xor)
+OPBUILD_FACTOR(Exp) OPBUILD_FACTOR(Mean)
+OPBUILD_SIZES(GetSigmoidMaxMinTmpSize, Sigmoid)
+OPBUILD_SIZES(GetSiluTmpSize, Silu) OPBUILD_SIZES(GetSwishTmpSize, Swish)
+// clang-format on
+
+inline bool GetExpMaxMinTmpSize(const ge::Shape &shape, uint32_t item_bytes, bool reuses_source,
+                                uint32_t &most, uint32_t &least) {
+  ::opbuild::GiveScratchSizes("Exp", shape, item_bytes, reuses_source, most, least);
+  return true;
+}
+
+inline void GetRoundMaxMinTmpSize(const platform_ascendc::PlatformAscendC &, const ge::Shape &shape,
+                                  uint32_t item_bytes, bool, uint32_t &most, uint32_t &least) {
+  ::opbuild::GiveScratchSizes("Round", shape, item_bytes, false, most, least);
+}
+
+inline void GetRoundTmpBufferFactorSize(const platform_ascendc::PlatformAscendC &,
+                                        uint32_t item_bytes, uint32_t &factor,
+                                        uint32_t &extra_bytes) {
+  ::opbuild::GiveScratchFactor("Round", item_bytes, factor, extra_bytes);
+}
+
+inline void GetGeluMaxMinTmpSize(const ge::Shape &shape, uint32_t item_bytes, uint32_t &most,
+                                 uint32_t &least) {
+  ::opbuild::GiveScratchSizes("Gelu", shape, item_bytes, false, most, least);
+}
+uint32_t GetGeluMinTmpSize(const ge::Shape &shape, uint32_t item_bytes);
+uint32_t GetGeluMaxTmpSize(const ge::Shape &shape, uint32_t item_bytes);
+
+void GetPowerMaxMinTmpSize(const ge::Shape &base, const ge::Shape &exponent, bool is_int,
+                           uint32_t item_bytes, bool reuses_source, uint32_t &most,
+                           uint32_t &least);
+void GetPowerTmpBufferFactorSize(bool base_is_tensor, bool exponent_is_tensor, bool is_int,
+                                 uint32_t item_bytes, uint32_t &factor, uint32_t &extra_bytes);
+
+void GetSumMaxMinTmpSize(uint32_t length, uint32_t item_bytes, bool reuses_source, uint32_t &most,
+                         uint32_t &least);
+void GetMeanMaxMinTmpSize(uint32_t length, uint32_t item_bytes, uint32_t sum_bytes,
+                          bool reuses_source, uint32_t &most, uint32_t &least);
+
+enum class ReducePattern : uint32_t { AR, RA, R };
+
+#define OPBUILD_FOLDING_SIZES(call) \
+  void Get##call##MaxMinTmpSize(const ge::Shape &shape, ge::DataType dtype, ReducePattern pattern, \
+                                bool is_padded, bool reuses_source, uint32_t &most, \
+                                uint32_t &least)
+OPBUILD_FOLDING_SIZES(ReduceSum);
+OPBUILD_FOLDING_SIZES(ReduceMean);
+OPBUILD_FOLDING_SIZES(ReduceMax);
+OPBUILD_FOLDING_SIZES(ReduceMin);
+
+void GetBroadCastMaxMinTmpSize(const platform_ascendc::PlatformAscendC &platform,
+                               const ge::Shape &src, const ge::Shape &dst, uint32_t item_bytes,
+                               bool reuses_source, uint32_t &most, uint32_t &least);
+
+uint32_t GetSelectMinTmpSize(const ge::Shape &src0, const ge::Shape &src1, uint32_t item_bytes,
+                             const ge::Shape &mask, uint32_t mask_item_bytes, bool reuses_mask);
+uint32_t GetSelectMaxTmpSize(const ge::Shape &src0, const ge::Shape &src1, uint32_t item_bytes,
+                             const ge::Shape &mask, uint32_t mask_item_bytes, bool reuses_mask);
+void GetSelectMaxMinTmpSize(const ge::Shape &src0, const ge::Shape &src1, uint32_t item_bytes,
+                            const ge::Shape &mask, uint32_t mask_item_bytes, bool reuses_mask,
+                            uint32_t &most, uint32_t &least);
+
+inline void GetArangeMaxMinTmpSize(uint32_t &most, uint32_t &least) { most = least = 0; }
+
+// The names that these had first.
+static constexpr auto GetSelectWithBytesMaskMinTmpSize = GetSelectMinTmpSize;
+static constexpr auto GetSelectWithBytesMaskMaxTmpSize = GetSelectMaxTmpSize;
+static constexpr auto GetSelectWithBytesMaskMaxMinTmpSize = GetSelectMaxMinTmpSize;
+static constexpr auto GetArithProgressionMaxMinTmpSize = GetArangeMaxMinTmpSize;
+
+// Code that asks about a call which is not modelled compiles, and its tiling is unsupported.
 #define OPBUILD_NOT_MODELLED(function) \
   template <typename... Arguments> \
   uint32_t function(Arguments &&...) { \
     ::opbuild::Unsupported(#function); \
     return 0; \
   }
-#define OPBUILD_SCRATCH_SIZES(call) \
-  OPBUILD_NOT_MODELLED(Get##call##MaxMinTmpSize) \
-  OPBUILD_NOT_MODELLED(Get##call##TmpBufferFactorSize)
-
 // clang-format off
-OPBUILD_SCRATCH_SIZES(Acos) OPBUILD_SCRATCH_SIZES(Acosh) OPBUILD_SCRATCH_SIZES(Asin)
-OPBUILD_SCRATCH_SIZES(Asinh) OPBUILD_SCRATCH_SIZES(Atan) OPBUILD_SCRATCH_SIZES(Atanh)
-OPBUILD_SCRATCH_SIZES(Axpy) OPBUILD_SCRATCH_SIZES(BroadCast) OPBUILD_SCRATCH_SIZES(Ceil)
-OPBUILD_SCRATCH_SIZES(Clamp) OPBUILD_SCRATCH_SIZES(Cos) OPBUILD_SCRATCH_SIZES(Cosh)
-OPBUILD_SCRATCH_SIZES(CumSum) OPBUILD_SCRATCH_SIZES(Digamma) OPBUILD_SCRATCH_SIZES(Erf)
-OPBUILD_SCRATCH_SIZES(Erfc) OPBUILD_SCRATCH_SIZES(Exp) OPBUILD_SCRATCH_SIZES(Floor)
-OPBUILD_SCRATCH_SIZES(Fmod) OPBUILD_SCRATCH_SIZES(Frac) OPBUILD_SCRATCH_SIZES(GeGLU)
-OPBUILD_SCRATCH_SIZES(Gelu) OPBUILD_SCRATCH_SIZES(LayerNorm) OPBUILD_SCRATCH_SIZES(Lgamma)
-OPBUILD_SCRATCH_SIZES(Log) OPBUILD_SCRATCH_SIZES(Log10) OPBUILD_SCRATCH_SIZES(Log2)
-OPBUILD_SCRATCH_SIZES(Mean) OPBUILD_SCRATCH_SIZES(Power) OPBUILD_SCRATCH_SIZES(ReGlu)
-OPBUILD_SCRATCH_SIZES(ReduceMax) OPBUILD_SCRATCH_SIZES(ReduceMin) OPBUILD_SCRATCH_SIZES(ReduceSum)
-OPBUILD_SCRATCH_SIZES(RmsNorm) OPBUILD_SCRATCH_SIZES(Round) OPBUILD_SCRATCH_SIZES(Sigmoid)
-OPBUILD_SCRATCH_SIZES(Sign) OPBUILD_SCRATCH_SIZES(Sin) OPBUILD_SCRATCH_SIZES(Sinh)
-OPBUILD_SCRATCH_SIZES(Sum) OPBUILD_SCRATCH_SIZES(SwiGLU) OPBUILD_SCRATCH_SIZES(Tan)
-OPBUILD_SCRATCH_SIZES(Tanh) OPBUILD_SCRATCH_SIZES(TopK) OPBUILD_SCRATCH_SIZES(Trunc)
-OPBUILD_SCRATCH_SIZES(Xor)
-
-enum class ReducePattern : uint32_t { AR, RA, R };
+OPBUILD_NOT_MODELLED(GetCumSumMaxMinTmpSize) OPBUILD_NOT_MODELLED(GetLayerNormMaxMinTmpSize)
+OPBUILD_NOT_MODELLED(GetDigammaMaxMinTmpSize) OPBUILD_NOT_MODELLED(GetDigammaTmpBufferFactorSize)
+OPBUILD_NOT_MODELLED(GetGeGLUMaxMinTmpSize) OPBUILD_NOT_MODELLED(GetGeGLUTmpBufferFactorSize)
+OPBUILD_NOT_MODELLED(GetSwiGLUMaxMinTmpSize) OPBUILD_NOT_MODELLED(GetSwiGLUTmpBufferFactorSize)
+OPBUILD_NOT_MODELLED(GetReGluMaxMinTmpSize) OPBUILD_NOT_MODELLED(GetRmsNormMaxMinTmpSize)
+OPBUILD_NOT_MODELLED(GetTopKMaxMinTmpSize)
 // clang-format on
 
 }  // namespace AscendC
