@@ -299,11 +299,10 @@ fault(
 fault(
     "a library call in place",
     "overlap",
-    "forbids Floor",
+    "Sign gives wrong values in place",
     """auto a = In<float>(x, 256), c = repaired ? Local<float>(256) : a;
-    Floor(c, a, 256);  // <-
+    Sign(c, a, 256);  // <-
     Out(z, c);""",
-    severity="warning",
 )
 fault(
     "a dtype that the chip lacks",
