@@ -55,7 +55,7 @@ class _OperatorServer:
     def _run(self, plan: CallPlan, inputs: Arrays, memory: Arrays) -> Execution:
         """Leaves each result in shared memory."""
         # A kernel that has no error writes all of its outputs, so their old content cannot show.
-        if self._waivers or not plan.ran_without_error:
+        if self._waivers.may_cover("unwritten-output") or not plan.ran_without_error:
             for array in (array for arrays in memory.values() for array in arrays):
                 array.fill(0)
         execution = plan.prepared.run(inputs, memory=memory)

@@ -9,8 +9,8 @@ class Waivers:
         self._codes = {*settings.allow, *operator.allow}
         self._places = {waiver.place for waiver in operator.waivers}
 
-    def __bool__(self) -> bool:
-        return bool(self._codes or self._places)
+    def may_cover(self, code: str) -> bool:
+        return code in self._codes or any(place[0] == code for place in self._places)
 
     def cover(self, place: tuple[str, str, int], severity: str, *, completed: bool) -> bool:
         """`place` is a finding's code, file and line. An error counts unless the run completed."""

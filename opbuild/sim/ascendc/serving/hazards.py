@@ -38,9 +38,8 @@ def _shared_bytes(hazard: Hazard, target: tuple[Operand, Pattern] | None) -> Arr
     if target is None or earlier is not later or not PIPES[later.pipe].startswith("MTE"):
         return None
     (buffer, offset), pattern = target
-    shared = np.intersect1d(
-        _bytes(pattern) + offset, _bytes(hazard.earlier_pattern) + hazard.earlier_start
-    )
+    written = _bytes(pattern) + offset
+    shared = written[np.isin(written, _bytes(hazard.earlier_pattern) + hazard.earlier_start)]
     inside = (shared >= 0) & (shared < buffer.size_bytes)
     return np.asarray(shared[inside & (buffer.start_bytes + shared < len(buffer.memory.data))])
 
