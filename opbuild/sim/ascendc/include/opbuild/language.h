@@ -12,24 +12,38 @@ asm(".globl opbuild_data_start, opbuild_bss_start; .hidden opbuild_data_start, o
 #define __CCE_KT_TEST__ 1
 #define ASCENDC_CPU_DEBUG 1
 
+// Only the compile that device_view.py reads has address spaces. The code that runs has one memory.
+#ifdef OPBUILD_HAS_ADDRESS_SPACES
+#define OPBUILD_SPACE(number) __attribute__((address_space(number)))
+#else
+#define OPBUILD_SPACE(number)
+#endif
+
 #define __aicore__
-#define __global__
+#define __global__ __aicore__
 #define __host__
-#define __host_aicore__
-#define __gm__
-#define __ubuf__
-#define __cbuf__
-#define __ca__
-#define __cb__
-#define __cc__
+#define __host_aicore__ __aicore__
+#define __gm__ OPBUILD_SPACE(1)
+#define __ubuf__ OPBUILD_SPACE(2)
+#define __cbuf__ OPBUILD_SPACE(3)
+#define __ca__ OPBUILD_SPACE(4)
+#define __cb__ OPBUILD_SPACE(5)
+#define __cc__ OPBUILD_SPACE(6)
+#define __fbuf__ OPBUILD_SPACE(7)
 #define __BLOCK_LOCAL__
 #define __sync_alias__
+#define __sync_noalias__
 #define __check_sync_alias__
+#define __sync_in__
+#define __sync_out__
+#define __noinline__
+#define __no_return__ __attribute__((noreturn))
+#define __align__(bytes) __attribute__((aligned(bytes)))
 #define __forceinline__ inline
 #define __in_pipe__(...)
 #define __out_pipe__(...)
 #define __inout_pipe__(...)
-#define GM_ADDR uint8_t *
+#define GM_ADDR __gm__ uint8_t *
 
 // As on the device, these are nothing, not even a statement.
 #define ASSERT(...)
@@ -52,26 +66,24 @@ enum event_t {
   EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5, EVENT_ID6, EVENT_ID7
 };
 
-// Templates, so that the C library's functions of these names win where a kernel includes them.
-template <typename A, typename B>
-constexpr auto min(A a, B b) -> std::decay_t<decltype(true ? a : b)> {
-  return b < a ? b : a;
-}
-
-template <typename A, typename B>
-constexpr auto max(A a, B b) -> std::decay_t<decltype(true ? a : b)> {
-  return a < b ? b : a;
-}
-
-template <typename T, typename... None>
-constexpr auto abs(T value, None...) -> std::enable_if_t<sizeof...(None) == 0, T> {
-  return value < T(0) ? T(-value) : value;
-}
-
-template <typename T, typename... None>
-inline auto sqrt(T value, None...) -> std::enable_if_t<sizeof...(None) == 0, T> {
-  return static_cast<T>(__builtin_sqrtl(static_cast<double>(value)));
-}
+// The vendor's compiler has these for some types only, so min(1, 2u) fits none. As in that compiler,
+// they win over the C library's functions of the same names, also after `std::`.
+#define OPBUILD_PREFERRED __attribute__((enable_if(true, "")))
+#define OPBUILD_MIN_MAX(T)                                             \
+  constexpr T min(T a, T b) OPBUILD_PREFERRED { return b < a ? b : a; } \
+  constexpr T max(T a, T b) OPBUILD_PREFERRED { return a < b ? b : a; }
+#define OPBUILD_SIGNED(T, Root)                                                     \
+  OPBUILD_MIN_MAX(T)                                                                \
+  constexpr T abs(T value) OPBUILD_PREFERRED { return value <= 0 ? 0 - value : value; } \
+  inline Root sqrt(T value) OPBUILD_PREFERRED { return __builtin_sqrt(value); }
+#define OPBUILD_INTEGER(T) OPBUILD_SIGNED(T, int64_t) OPBUILD_MIN_MAX(unsigned T)
+OPBUILD_INTEGER(char)
+OPBUILD_INTEGER(short)
+OPBUILD_INTEGER(int)
+OPBUILD_INTEGER(long)
+OPBUILD_INTEGER(long long)
+OPBUILD_SIGNED(float, float)
+OPBUILD_SIGNED(half, half)
 
 namespace AscendC {
 
@@ -109,8 +121,14 @@ constexpr bool SupportType() {
 }
 
 namespace Std {
-using ::max;
-using ::min;
+template <typename A, typename B>
+constexpr A min(A a, B b) {
+  return b < a ? b : a;
+}
+template <typename A, typename B>
+constexpr A max(A a, B b) {
+  return a < b ? b : a;
+}
 using std::conditional;
 using std::conditional_t;
 using std::enable_if;
@@ -136,7 +154,7 @@ inline int64_t GetSubBlockNum() { return opbuild::wire->task_ratio; }
 inline int64_t GetTaskRation() { return GetSubBlockNum(); }
 inline int64_t GetTaskRatio() { return GetSubBlockNum(); }
 
-inline GM_ADDR GetUserWorkspace(GM_ADDR) { return opbuild::wire->user_workspace; }
+inline GM_ADDR GetUserWorkspace(GM_ADDR) { return (GM_ADDR)opbuild::wire->user_workspace; }
 inline void SetSysWorkspace(GM_ADDR) {}
 inline void SetSysWorkspaceForce(GM_ADDR) {}
 
@@ -175,7 +193,7 @@ constexpr int32_t g_coreType = AscendC::AIV;
 // Older kernels read these in place of GetBlockIdx and GetBlockNum.
 extern int64_t block_idx, block_num;
 
-inline GM_ADDR GetSysWorkSpacePtr() { return opbuild::wire->system_workspace; }
+inline GM_ADDR GetSysWorkSpacePtr() { return (GM_ADDR)opbuild::wire->system_workspace; }
 inline int64_t get_block_idx() { return AscendC::GetBlockIdx() / AscendC::GetSubBlockNum(); }
 inline int64_t get_block_num() { return AscendC::GetBlockNum(); }
 

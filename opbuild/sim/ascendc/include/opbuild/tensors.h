@@ -110,8 +110,8 @@ class LocalTensor {
       opbuild::Store<T>(OPBUILD_CALLER, region_, place, static_cast<T>(value));
     }
   }
-  T &operator()(uint32_t index) const {
-    return opbuild::Refer<T>(OPBUILD_CALLER, region_, At(index));
+  __ubuf__ T &operator()(uint32_t index) const {
+    return *(__ubuf__ T *)&opbuild::Refer<T>(OPBUILD_CALLER, region_, At(index));
   }
 
   LocalTensor operator[](uint32_t index) const {
@@ -129,9 +129,9 @@ class LocalTensor {
     *this = source[index].template ReinterpretCast<T>();
   }
 
-  T *GetPhyAddr(uint32_t index = 0) const {
+  uint64_t GetPhyAddr(uint32_t index = 0) const {
     opbuild::Expose(OPBUILD_CALLER, uint64_t(region_));
-    return reinterpret_cast<T *>(region_->data + At(index));
+    return uint64_t(region_->data + At(index));
   }
   int32_t GetPosition() const { return static_cast<int32_t>(position_); }
   uint32_t GetSize() const { return bytes_ / sizeof(T); }
@@ -192,9 +192,9 @@ class GlobalTensor {
   using PrimType = T;
 
   GlobalTensor() {}
-  void SetGlobalBuffer(T *address) { address_ = address; }
-  void SetGlobalBuffer(T *address, uint64_t size) {
-    address_ = address;
+  void SetGlobalBuffer(__gm__ T *address) { address_ = (T *)address; }
+  void SetGlobalBuffer(__gm__ T *address, uint64_t size) {
+    address_ = (T *)address;
     size_ = size;
     has_size_ = true;
   }
@@ -205,8 +205,8 @@ class GlobalTensor {
   void SetValue(uint64_t index, T value) const {
     opbuild::Store<T>(OPBUILD_CALLER, nullptr, uint64_t(address_ + index), value);
   }
-  T &operator()(uint64_t index) const {
-    return opbuild::Refer<T>(OPBUILD_CALLER, nullptr, uint64_t(address_ + index));
+  __gm__ T &operator()(uint64_t index) const {
+    return *(__gm__ T *)&opbuild::Refer<T>(OPBUILD_CALLER, nullptr, uint64_t(address_ + index));
   }
 
   GlobalTensor operator[](uint64_t index) const {
@@ -217,13 +217,13 @@ class GlobalTensor {
   template <typename U>
   GlobalTensor<U> ReinterpretCast() const {
     GlobalTensor<U> cast;
-    cast.SetGlobalBuffer(reinterpret_cast<U *>(address_), size_ * sizeof(T) / sizeof(U));
+    cast.SetGlobalBuffer((__gm__ U *)address_, size_ * sizeof(T) / sizeof(U));
     cast.has_size_ = has_size_;
     return cast;
   }
 
-  const T *GetPhyAddr() const { return address_; }
-  T *GetPhyAddr(uint64_t index) const { return address_ + index; }
+  const __gm__ T *GetPhyAddr() const { return (__gm__ T *)address_; }
+  __gm__ T *GetPhyAddr(uint64_t index) const { return (__gm__ T *)address_ + index; }
   uint64_t GetSize() const { return has_size_ ? size_ : opbuild::UnsetSize(OPBUILD_CALLER); }
   void SetShapeInfo(const ShapeInfo &info) { shape_ = info; }
   ShapeInfo GetShapeInfo() const { return shape_; }
@@ -244,7 +244,7 @@ class TensorDesc {
   uint64_t GetDim() const { return record_[1]; }
   uint64_t GetIndex() const { return index_; }
   uint64_t GetShape(uint32_t axis) const { return record_[2 + axis]; }
-  T *GetDataPtr() const { return reinterpret_cast<T *>(record_[0]); }
+  __gm__ T *GetDataPtr() const { return reinterpret_cast<__gm__ T *>(record_[0]); }
   GlobalTensor<T> GetDataObj() const {
     uint64_t size = 1;
     for (uint32_t axis = 0; axis < GetDim(); ++axis) size *= GetShape(axis);
@@ -261,12 +261,12 @@ class TensorDesc {
 class ListTensorDesc {
  public:
   ListTensorDesc() {}
-  ListTensorDesc(void *list, uint32_t = 0, uint32_t = 0) { Init(list); }
-  void Init(void *list, uint32_t = 0, uint32_t = 0) { list_ = static_cast<uint64_t *>(list); }
+  ListTensorDesc(__gm__ void *list, uint32_t = 0, uint32_t = 0) { Init(list); }
+  void Init(__gm__ void *list, uint32_t = 0, uint32_t = 0) { list_ = (uint64_t *)list; }
   uint32_t GetSize() const { return list_[1]; }
   template <typename T>
-  T *GetDataPtr(uint32_t index) const {
-    return reinterpret_cast<T *>(Record(OPBUILD_CALLER, index)[0]);
+  __gm__ T *GetDataPtr(uint32_t index) const {
+    return reinterpret_cast<__gm__ T *>(Record(OPBUILD_CALLER, index)[0]);
   }
   template <typename T>
   void GetDesc(TensorDesc<T> &desc, uint32_t index) const {

@@ -1,0 +1,93 @@
+"""Reads the functions, and the source line of each instruction, from the LLVM IR of clang."""
+
+import os
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from opbuild.native.source_lines import Line
+
+# With these, clang writes what it made of the source, with no call inlined.
+LISTING_FLAGS = ("-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes")
+
+_NAME = r'@("[^"]+"|[\w.$]+)'
+_HEAD = re.compile(rf"^(define|declare) [^@\n]*{_NAME}(.*)", re.MULTILINE)
+_NODE = re.compile(r"^!(\d+) = (.*)", re.MULTILINE)
+_DEBUG_NODE = re.compile(r"!dbg !(\d+)")
+_ESCAPE = re.compile(rb"\\([0-9A-F]{2}|\\)")
+
+
+class Function(NamedTuple):
+    symbol: str
+    # What follows the symbol on its first line.
+    head: str
+    # Empty for a function that is only declared.
+    body: str
+
+
+class Definition(NamedTuple):
+    """`file` is as the compiler records it."""
+
+    name: str
+    file: str
+    # From the name to the start of the body.
+    lines: range
+    # The compiler wrote it, as it does a missing constructor.
+    is_implicit: bool
+
+
+class Module:
+    def __init__(self, text: str) -> None:
+        self._nodes: dict[str, str] = dict(_NODE.findall(text))
+        self.functions = {function.symbol: function for function in _functions(text)}
+
+    def definition(self, function: Function) -> Definition | None:
+        node = self._debug_node(function.head)
+        if node is None or not function.body:
+            return None
+        line = _number(node, "line")
+        lines = range(line, max(line, _number(node, "scopeLine")) + 1)
+        return Definition(_text(node, "name"), self._file(node), lines, "DIFlagArtificial" in node)
+
+    def line_of(self, instruction: str) -> Line | None:
+        node = self._debug_node(instruction)
+        if node is None or not _number(node, "line"):
+            return None
+        return Line(self._file(self._linked(node, "scope")), _number(node, "line"))
+
+    def named_in(self, instructions: str) -> list[Function]:
+        """The functions that they call or take the address of."""
+        symbols = re.findall(_NAME, instructions)
+        return [self.functions[symbol] for symbol in symbols if symbol in self.functions]
+
+    def _debug_node(self, text: str) -> str | None:
+        link = _DEBUG_NODE.search(text)
+        return self._nodes[link[1]] if link else None
+
+    def _linked(self, node: str, field: str) -> str:
+        return self._nodes.get(str(_number(node, field)), "")
+
+    def _file(self, scope: str) -> str:
+        file = self._linked(scope, "file")
+        return os.path.join(_text(file, "directory"), _text(file, "filename"))
+
+
+def _functions(text: str) -> Iterator[Function]:
+    for head in _HEAD.finditer(text):
+        end = text.index("\n}\n", head.end()) if head[1] == "define" else head.end()
+        yield Function(head[2], head[3], text[head.end() : end])
+
+
+def _number(node: str, field: str) -> int:
+    found = re.search(rf"\b{field}: !?(\d+)", node)
+    return int(found[1]) if found else 0
+
+
+def _text(node: str, field: str) -> str:
+    found = re.search(rf'\b{field}: "([^"]*)"', node)
+    escaped = found[1].encode() if found else b""
+    return os.fsdecode(_ESCAPE.sub(_unescaped, escaped))
+
+
+def _unescaped(escape: re.Match[bytes]) -> bytes:
+    return b"\\" if escape[1] == b"\\" else bytes.fromhex(escape[1].decode())

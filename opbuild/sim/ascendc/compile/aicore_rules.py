@@ -1,0 +1,132 @@
+"""What the vendor's compiler refuses in an __aicore__ function, found in the kernel's LLVM IR.
+
+That compiler is a clang, which refuses an operation when it comes to generate it. So a constant
+expression, a branch that a constant rules out and a template that is not used break no rule.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from opbuild.native.llvm_ir import Function, Module
+from opbuild.native.places import CACHE_ALIAS, PACKAGE_ALIAS, author_path
+from opbuild.native.source_lines import Line
+
+# What __aicore__ stands for in the IR, where it shows on the first line of a function.
+AICORE_MARK = '__attribute__((section("aicore")))'
+_MARKED = 'section "aicore"'
+
+# By the numbers that language.h gives them.
+ADDRESS_SPACES = ("", "__gm__", "__ubuf__", "__cbuf__", "__ca__", "__cb__", "__cc__", "__fbuf__")
+
+_ARITHMETIC = r"= (?:fadd|fsub|fmul|fdiv|frem|fneg|fcmp)(?: \w+)*"
+_CONVERSION = r"= (?:fpext|fptrunc|[su]itofp|fpto[su]i) .*"
+_REFUSED = {
+    re.compile(rf"(?:{_ARITHMETIC}|{_CONVERSION}) ?\b(?:double|x86_fp80|fp128)\b"): (
+        "double is not allowed in an __aicore__ function; use float, and write a number such as "
+        "0.5 as 0.5f"
+    ),
+    re.compile(r"= (?:uitofp|fptoui) "): (
+        "a cast between a floating type and an unsigned integer or bool is not allowed in an "
+        "__aicore__ function, even an implicit one; cast to int32_t or int64_t first"
+    ),
+    re.compile(rf"{_ARITHMETIC} half\b"): (
+        "arithmetic on half is not allowed in an __aicore__ function; cast to float first"
+    ),
+}
+_SPACE_CAST = re.compile(
+    r"= addrspacecast ptr(?: addrspace\((\d)\))? \S+ to ptr(?: addrspace\((\d)\))?"
+)
+# An access with an address space, or a pointer that may have lost one.
+_RAW_ACCESS = re.compile(
+    r"(?:load|store) .*, ptr addrspace|(?:atomicrmw|cmpxchg|@llvm\.mem).*addrspace"
+    r"|\b(?:inttoptr|addrspacecast)\b.* to ptr[,)]"
+)
+# The compiler's own helpers, our runtime, and the printf that a device has too.
+_DEVICE_SYMBOL = re.compile(r"llvm\.|__|_ZNK?7(?:opbuild|AscendC)|printf$")
+_SPECIAL_MEMBER = re.compile(r"_ZN.*(?:[CD][012]|aS)E")
+
+
+class Refusal(NamedTuple):
+    line: Line
+    message: str
+    # Where a host function is defined.
+    causes: tuple[Line, ...] = ()
+
+
+class AicoreRules:
+    def __init__(self, module: Module, code_at: Callable[[Line], str]) -> None:
+        self._module = module
+        self._code_at = code_at
+        self._authors = [each for each in module.functions.values() if self._lines_of(each)]
+
+    def uses_raw_pointers(self) -> bool:
+        """Whether the author's code may load or store in GM or UB by itself."""
+        return any(_RAW_ACCESS.search(function.body) for function in self._authors)
+
+    def refusals(self) -> Iterator[Refusal]:
+        for function in self._authors:
+            if _MARKED in function.head:
+                for instruction in function.body.splitlines():
+                    yield from self._refusals_of(instruction)
+
+    def _refusals_of(self, instruction: str) -> Iterator[Refusal]:
+        reasons = [(message, ()) for message in _refused_operations(instruction)][:1] or [
+            (self._host_call_message(callee), self._lines_of(callee))
+            for callee in self._module.named_in(instruction)
+            if self._is_host(callee)
+        ]
+        for message, causes in reasons:
+            place = self._module.line_of(instruction)
+            if place and (file := author_path(place.file)):
+                yield Refusal(Line(file, place.line), message, causes)
+
+    def _is_host(self, function: Function) -> bool:
+        if _MARKED in function.head or _DEVICE_SYMBOL.match(function.symbol):
+            return False
+        definition = self._module.definition(function)
+        if definition is None:
+            return True
+        if definition.file.startswith((f"{PACKAGE_ALIAS}/", f"{CACHE_ALIAS}/")):
+            return False
+        if definition.is_implicit or self._is_defaulted(function):
+            return any(map(self._is_host, self._module.named_in(function.body)))
+        return True
+
+    def _is_defaulted(self, function: Function) -> bool:
+        """The IR does not say so. One of the C++ library's is taken to be."""
+        if not _SPECIAL_MEMBER.match(function.symbol):
+            return False
+        code = "".join(map(self._code_at, self._lines_of(function)))
+        return not code or "=default;" in code
+
+    def _lines_of(self, function: Function) -> tuple[Line, ...]:
+        """Of its head, if the author defines it."""
+        definition = self._module.definition(function)
+        if definition is None or not (file := author_path(definition.file)):
+            return ()
+        return tuple(Line(file, line) for line in definition.lines)
+
+    def _host_call_message(self, callee: Function) -> str:
+        definition = self._module.definition(callee)
+        name = definition.name if definition else callee.symbol
+        cannot = "is a host function, which an __aicore__ function cannot call"
+        if not (lines := self._lines_of(callee)):
+            what = "a function of the C++ library" if name.startswith("_Z") else name
+            return f"{what} {cannot}"
+        if definition and definition.is_implicit:
+            return f"{name} {cannot}, since it calls a member's or base's that is not __aicore__"
+        place = f"{lines[0].file}:{lines[0].line}"
+        if name.startswith("operator()"):
+            return f"the lambda or operator() at {place} {cannot}; make it an __aicore__ function"
+        return f"{name} {cannot}; add __aicore__ at {place}"
+
+
+def _refused_operations(instruction: str) -> Iterator[str]:
+    yield from (message for pattern, message in _REFUSED.items() if pattern.search(instruction))
+    if cast := _SPACE_CAST.search(instruction):
+        source, target = (ADDRESS_SPACES[int(number or 0)] or "plain" for number in cast.groups())
+        yield (
+            f"a cast from a {source} pointer to a {target} pointer is not allowed in an "
+            "__aicore__ function; a pointer keeps its address space"
+        )

@@ -1,0 +1,74 @@
+"""Judges a kernel that compiles for the simulator as the vendor's compiler would for a device."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from opbuild.model.diagnostic import Finding
+from opbuild.native.compile_errors import MAX_FINDINGS, CompileError
+from opbuild.native.llvm_ir import Module
+from opbuild.native.preprocessed import authors_lines
+from opbuild.native.source_lines import Line
+from opbuild.sim.ascendc.compile.aicore_rules import ADDRESS_SPACES, AicoreRules, Refusal
+from opbuild.sim.ascendc.compile.errors import ENTRY_FILE
+from opbuild.sim.ascendc.compile.unit import Form, Unit
+from opbuild.sim.kernel import KernelError
+
+_SPACE_ATTRIBUTE = re.compile(r"__attribute__\(\(address_space\((\d)\)\)\)")
+# For the vendor's compiler a string literal may be __gm__, and its headers are not ours.
+_NOT_THE_VENDORS = re.compile(r"const char ?\[\d+\]|\(in \S+:\d+\)$")
+
+
+class DeviceView:
+    """Compiles the kernel once more, with address spaces, and runs nothing."""
+
+    def __init__(self, unit: Unit, form: Form, entry: Line) -> None:
+        self._unit = unit
+        self._form = form
+        self._entry = entry
+
+    def check(self) -> bool:
+        """Says whether the kernel may use raw pointers. Raises KernelError."""
+        try:
+            listing, errors = self._unit.listing(self._form, has_address_spaces=True), None
+        except CompileError as error:
+            listing, errors = self._unit.listing(self._form, has_address_spaces=False), error
+        rules = AicoreRules(Module(listing), lambda line: self._debug_code.get(line, ""))
+        refusals = [*self._address_space_errors(errors), *rules.refusals()]
+        findings = dict.fromkeys(
+            Finding("compile-error", "error", *refusal.line, refusal.message)
+            for refusal in sorted(refusals)
+            if all(map(self._is_the_same_on_a_device, (refusal.line, *refusal.causes)))
+        )
+        if findings:
+            raise KernelError(*list(findings)[:MAX_FINDINGS])
+        return errors is not None or rules.uses_raw_pointers()
+
+    def _address_space_errors(self, error: CompileError | None) -> Iterator[Refusal]:
+        """The code compiles without address spaces, so they are the cause of every error."""
+        for finding in error.findings if error else ():
+            if f"(in {ENTRY_FILE}:" in finding.message:
+                yield Refusal(self._entry, "each parameter of a kernel's entry must be a GM_ADDR")
+            elif not _NOT_THE_VENDORS.search(finding.message):
+                yield Refusal(Line(finding.file, finding.line), _with_qualifiers(finding.message))
+
+    def _is_the_same_on_a_device(self, line: Line) -> bool:
+        """Code for ASCENDC_CPU_DEBUG alone may be any C++."""
+        return self._debug_code.get(line) == self._device_code.get(line)
+
+    @cached_property
+    def _debug_code(self) -> dict[Line, str]:
+        return authors_lines(self._unit.preprocessed(self._form, is_for_device=False))
+
+    @cached_property
+    def _device_code(self) -> dict[Line, str]:
+        try:
+            return authors_lines(self._unit.preprocessed(self._form, is_for_device=True))
+        except CompileError:
+            # It includes a header that only the toolkit has, so nothing is known of that branch.
+            return {}
+
+
+def _with_qualifiers(message: str) -> str:
+    spelled = _SPACE_ATTRIBUTE.sub(lambda space: ADDRESS_SPACES[int(space[1])], message)
+    return f"{spelled}; a pointer or reference keeps its address space, such as __gm__"

@@ -1,0 +1,132 @@
+"""The translation unit of a kernel: our headers, the author's file, and a call of its entry."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from opbuild.model.soc import Chip
+from opbuild.native.cache import IN_PROCESS_FLAGS, Built, CompileCache
+from opbuild.native.compile_errors import CompileError
+from opbuild.native.guard import DIVISION_FLAGS
+from opbuild.native.host.stand_in import INCLUDE
+from opbuild.native.llvm_ir import LISTING_FLAGS
+from opbuild.sim.ascendc.compile import vendor
+from opbuild.sim.ascendc.compile.aicore_rules import AICORE_MARK
+from opbuild.sim.ascendc.compile.errors import ENTRY_FILE, is_in_call_of_entry
+from opbuild.sim.ascendc.compile.header import api_header
+from opbuild.sim.ascendc.compile.source import KernelSource, prelude
+
+FOLDER = Path(__file__).resolve().parents[1]
+# The host shares the library's tiling structs with the kernel.
+INCLUDE_DIRS = (FOLDER / "include", INCLUDE / "common", INCLUDE / "cann" / "kernel_tiling")
+_PREFIX_END = "#include <opbuild/facts.h>\n#include <opbuild/matmul.h>\n"
+_FLAGS = (
+    *("-std=gnu++17", *IN_PROCESS_FLAGS, *DIVISION_FLAGS, "-fno-builtin", "-fno-math-errno"),
+    *("-fwrapv", "-ffp-contract=off", "-Xclang", "-ffloat16-excess-precision=none"),
+    # The vendor's compiler is clang 15, for which these are no errors.
+    *("-Wno-missing-template-arg-list-after-template-kw", "-Wno-c++11-narrowing-const-reference"),
+    "-Wno-invalid-specialization",
+)
+# raw_reads.cpp has what this makes the compiler call.
+_RAW_ACCESS_FLAGS = ("-fsanitize=thread",)
+_ADDRESS_SPACE_FLAGS = ("-DOPBUILD_HAS_ADDRESS_SPACES",)
+_MARK_AICORE = f"#undef __aicore__\n#define __aicore__ {AICORE_MARK}\n"
+_AS_FOR_DEVICE = "#undef ASCENDC_CPU_DEBUG\n#undef __CCE_KT_TEST__\n#define __CCE__ 1\n"
+_TELL_RAW_READ = """void opbuild::TellRawRead(const void *opbuild_caller, uint64_t opbuild_address,
+    uint64_t opbuild_size) { RawRead(opbuild_caller, opbuild_address, opbuild_size); }
+"""
+# Destructors name this routine, which only a throw calls, and a throw needs the C++ library.
+_NO_UNWINDING = 'asm(".weak __gxx_personality_v0");'
+# The first overload exists only if the entry takes this call.
+_CALL_IF_POSSIBLE = """template <typename... OpbuildPointers>
+auto OpbuildCall(int, OpbuildPointers... opbuild_pointers)
+    -> decltype({entry}(opbuild_pointers...)) {{ return {entry}(opbuild_pointers...); }}
+template <typename... OpbuildPointers>
+void OpbuildCall(long, OpbuildPointers...) {{
+  static_assert(opbuild::kStatedFor<opbuild::kEntryIsNotCalled, OpbuildPointers...>);
+}}
+"""
+
+
+class Form(NamedTuple):
+    """How the entry is called, on which kind of core, and what the simulator sees of it."""
+
+    template_arguments: tuple[str, ...]
+    # If the entry does not take a tentative call, the library says so, and it is no error.
+    is_tentative: bool = False
+    is_cube: bool = False
+    sees_raw_accesses: bool = False
+
+
+class Unit:
+    def __init__(self, cache: CompileCache, source: KernelSource, chip: Chip) -> None:
+        self._cache = cache
+        self._source = source
+        self._chip = chip
+        self._stand_ins = vendor.StandInHeaders(cache)
+        self._fixes_key = False
+        self._prefixes: dict[tuple[str, ...], Built] = {}
+
+    def compiled(self, form: Form) -> Built:
+        """The cache remembers a compile that fails, so each attempt is made once for an edit."""
+        while True:
+            try:
+                return self._translated(form, _RAW_ACCESS_FLAGS * form.sees_raw_accesses)
+            except CompileError as error:
+                if self._stand_ins.supply(error.findings):
+                    continue
+                if self._fixes_key or is_in_call_of_entry(error, self._cache.places):
+                    raise
+                # The compiler has too many ways to say that the tiling key is no constant.
+                self._fixes_key = True
+
+    def listing(self, form: Form, *, has_address_spaces: bool) -> str:
+        """The LLVM IR of a form that has been compiled, with each __aicore__ function marked."""
+        language = _ADDRESS_SPACE_FLAGS * has_address_spaces
+        return _text(self._translated(form, language, LISTING_FLAGS, _MARK_AICORE))
+
+    def preprocessed(self, form: Form, *, is_for_device: bool) -> str:
+        macros = _MARK_AICORE + _AS_FOR_DEVICE * is_for_device
+        return _text(self._translated(form, (), ("-E",), macros))
+
+    def _translated(
+        self, form: Form, language: tuple[str, ...], output: tuple[str, ...] = (), macros: str = ""
+    ) -> Built:
+        """clang takes a precompiled header only if it was made with the same `language` flags."""
+        cache, source, file = self._cache, self._source, self._source.file
+        flags = (*_FLAGS, *source.flags, *language)
+        if flags not in self._prefixes:
+            api = cache.generated("ascendc_api.h", api_header() + _PREFIX_END)
+            self._prefixes[flags] = cache.precompile(api, flags, include_dirs=INCLUDE_DIRS)
+        text = prelude(source, self._chip, fixes_key=self._fixes_key, is_cube=form.is_cube)
+        before = cache.generated("prelude.h", macros + text)
+        forced = ("-include", str(before), "-include", cache.places.spelled(file))
+        return cache.compile(
+            cache.generated(ENTRY_FILE, self._entry(form)),
+            (*flags, *forced, *output),
+            include_dirs=(
+                *INCLUDE_DIRS,
+                *source.include_dirs,
+                file.parent,
+                *self._stand_ins.folders(),
+            ),
+            prefix=self._prefixes[flags],
+        )
+
+    def _entry(self, form: Form) -> str:
+        source = self._source
+        template = ", ".join(form.template_arguments)
+        entry = f"::{source.entry}{f'<{template}>' if template else ''}"
+        count = len(source.inputs) + len(source.outputs) + 2
+        arguments = ", ".join(f"(__gm__ uint8_t *)opbuild_arguments[{i}]" for i in range(count))
+        call = f"OpbuildCall(0, {arguments})" if form.is_tentative else f"{entry}({arguments})"
+        return (
+            f"{_NO_UNWINDING}\n"
+            "const opbuild::Fact *opbuild_facts;\n"
+            f"{_CALL_IF_POSSIBLE.format(entry=entry) if form.is_tentative else ''}"
+            f"{_TELL_RAW_READ if form.sees_raw_accesses else ''}"
+            f"void opbuild::Enter(uint8_t **opbuild_arguments) {{ {call}; }}\n"
+        )
+
+
+def _text(built: Built) -> str:
+    return built.path.read_text("utf-8", errors="surrogateescape")
