@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from opbuild.native.source_lines import Line
 
-# With these, clang writes what it made of the source, with no call inlined.
-LISTING_FLAGS = ("-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes")
+# With these, clang writes each function as the source has it, whether it is called or not.
+LISTING_FLAGS = ("-S", "-emit-llvm", "-femit-all-decls", "-Xclang", "-disable-llvm-passes")
 
 _NAME = r'@("[^"]+"|[\w.$]+)'
 _HEAD = re.compile(rf"^(define|declare) [^@\n]*{_NAME}(.*)", re.MULTILINE)

@@ -13,21 +13,21 @@ FRAME = """#include "kernel_operator.h"
 using namespace AscendC;
 
 template <typename T>
-GlobalTensor<T> Global(GM_ADDR address) {
+__aicore__ GlobalTensor<T> Global(GM_ADDR address) {
   GlobalTensor<T> tensor;
   tensor.SetGlobalBuffer((__gm__ T *)address);
   return tensor;
 }
 
 template <typename T>
-LocalTensor<T> Local(uint32_t count) {
+__aicore__ LocalTensor<T> Local(uint32_t count) {
   TBuf<> buffer;
   GetTPipePtr()->InitBuffer(buffer, count * sizeof(T));
   return buffer.Get<T>();
 }
 
 template <typename T>
-LocalTensor<T> In(GM_ADDR address, uint32_t count) {
+__aicore__ LocalTensor<T> In(GM_ADDR address, uint32_t count) {
   LocalTensor<T> tensor = Local<T>(count);
   DataCopy(tensor, Global<T>(address), count);
   PipeBarrier<PIPE_ALL>();
@@ -35,13 +35,13 @@ LocalTensor<T> In(GM_ADDR address, uint32_t count) {
 }
 
 template <typename T>
-void Out(GM_ADDR address, const LocalTensor<T> &tensor) {
+__aicore__ void Out(GM_ADDR address, const LocalTensor<T> &tensor) {
   PipeBarrier<PIPE_ALL>();
   DataCopy(Global<T>(address), tensor, tensor.GetSize());
 }
 
 template <HardEvent event>
-void Sync() {
+__aicore__ void Sync() {
   SetFlag<event>(EVENT_ID0);
   WaitFlag<event>(EVENT_ID0);
 }
@@ -49,8 +49,8 @@ void Sync() {
 extern "C" __global__ __aicore__ void test(GM_ADDR x, GM_ADDR y, GM_ADDR z, GM_ADDR workspace,
                                            GM_ADDR tiling) {
   TPipe pipe;
-  const bool repaired = *(int32_t *)tiling;
-  if (const int32_t *words = (int32_t *)tiling; words[0] < 0) {
+  const bool repaired = *(__gm__ int32_t *)tiling;
+  if (const auto *words = (__gm__ int32_t *)tiling; words[0] < 0) {
     x += GetBlockIdx() * words[1], y += GetBlockIdx() * words[2], z += GetBlockIdx() * words[3];
   }
 """

@@ -1,7 +1,6 @@
 """What the vendor's compiler refuses in an __aicore__ function, found in the kernel's LLVM IR.
 
-That compiler is a clang, which refuses an operation when it comes to generate it. So a constant
-expression, a branch that a constant rules out and a template that is not used break no rule.
+As for that compiler, a constant expression and a template that is not used break no rule.
 """
 
 import re
@@ -65,21 +64,19 @@ class AicoreRules:
         return any(_RAW_ACCESS.search(function.body) for function in self._authors)
 
     def refusals(self) -> Iterator[Refusal]:
-        for function in self._authors:
-            if _MARKED in function.head:
-                for instruction in function.body.splitlines():
-                    yield from self._refusals_of(instruction)
+        marked = (function for function in self._authors if _MARKED in function.head)
+        for instruction in (line for function in marked for line in function.body.splitlines()):
+            if reason := self._reason_to_refuse(instruction):
+                place = self._module.line_of(instruction)
+                if place and (file := author_path(place.file)):
+                    yield Refusal(Line(file, place.line), *reason)
 
-    def _refusals_of(self, instruction: str) -> Iterator[Refusal]:
-        reasons = [(message, ()) for message in _refused_operations(instruction)][:1] or [
-            (self._host_call_message(callee), self._lines_of(callee))
-            for callee in self._module.named_in(instruction)
-            if self._is_host(callee)
-        ]
-        for message, causes in reasons:
-            place = self._module.line_of(instruction)
-            if place and (file := author_path(place.file)):
-                yield Refusal(Line(file, place.line), message, causes)
+    def _reason_to_refuse(self, instruction: str) -> tuple[str, tuple[Line, ...]] | None:
+        if message := _refused_operation(instruction):
+            return message, ()
+        if callee := next(filter(self._is_host, self._module.named_in(instruction)), None):
+            return self._host_call_message(callee), self._lines_of(callee)
+        return None
 
     def _is_host(self, function: Function) -> bool:
         if _MARKED in function.head or _DEVICE_SYMBOL.match(function.symbol):
@@ -122,11 +119,11 @@ class AicoreRules:
         return f"{name} {cannot}; add __aicore__ at {place}"
 
 
-def _refused_operations(instruction: str) -> Iterator[str]:
-    yield from (message for pattern, message in _REFUSED.items() if pattern.search(instruction))
+def _refused_operation(instruction: str) -> str | None:
     if cast := _SPACE_CAST.search(instruction):
         source, target = (ADDRESS_SPACES[int(number or 0)] or "plain" for number in cast.groups())
-        yield (
+        return (
             f"a cast from a {source} pointer to a {target} pointer is not allowed in an "
             "__aicore__ function; a pointer keeps its address space"
         )
+    return next((text for pattern, text in _REFUSED.items() if pattern.search(instruction)), None)

@@ -89,8 +89,9 @@ class Matmul {
         tiling_.baseM * (by_column ? block_ % RowBlocks() : block_ / ColumnBlocks());
     const int64_t column =
         tiling_.baseN * (by_column ? block_ / RowBlocks() : block_ % ColumnBlocks());
-    Multiply(OPBUILD_CALLER, c, row, column, min(tiling_.baseM, tiling_.singleCoreM - row),
-             min(tiling_.baseN, tiling_.singleCoreN - column), atomic, sequential);
+    const int64_t rows = AscendC::Std::min(tiling_.baseM, tiling_.singleCoreM - row);
+    const int64_t columns = AscendC::Std::min(tiling_.baseN, tiling_.singleCoreN - column);
+    Multiply(OPBUILD_CALLER, c, row, column, rows, columns, atomic, sequential);
   }
   template <bool kSync = true, typename Tensor>
   void IterateAll(const Tensor &c, uint8_t atomic = 0, bool sequential = false, bool = false) {
