@@ -34,12 +34,12 @@ using namespace AscendC;
 extern "C" __global__ __aicore__ void timed(GM_ADDR x, GM_ADDR y, GM_ADDR z, GM_ADDR,
                                             GM_ADDR tiling) {
   using T = DTYPE_X;
-  const int64_t tile = ((int64_t *)tiling)[0], rounds = ((int64_t *)tiling)[1];
+  const int64_t tile = ((__gm__ int64_t *)tiling)[0], rounds = ((__gm__ int64_t *)tiling)[1];
   const int64_t first = GetBlockIdx() * tile * rounds;
   GlobalTensor<T> left, right, result;
-  left.SetGlobalBuffer((T *)x + first);
-  right.SetGlobalBuffer((T *)y + first);
-  result.SetGlobalBuffer((T *)z + first);
+  left.SetGlobalBuffer((__gm__ T *)x + first);
+  right.SetGlobalBuffer((__gm__ T *)y + first);
+  result.SetGlobalBuffer((__gm__ T *)z + first);
   TPipe pipe;
   TQue<TPosition::VECIN, 2> lefts, rights;
   TQue<TPosition::VECOUT, 2> sums;

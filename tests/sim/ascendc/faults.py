@@ -66,7 +66,7 @@ fault(
     "GetSize on a GlobalTensor bound without a size",
     "uninitialized",
     "SetGlobalBuffer was given no size",
-    """auto source = Global<float>(x); if (repaired) source.SetGlobalBuffer((float *)x, 256);
+    """auto source = Global<float>(x); if (repaired) source.SetGlobalBuffer((__gm__ float *)x, 256);
     const uint32_t size = source.GetSize();  // <-
     Out(z, In<float>(x, size));""",
 )
@@ -339,7 +339,7 @@ fault(
     "a wild pointer",
     "crash",
     "SIGSEGV",
-    "float sum = ((float *)x)[repaired ? 0 : 1 << 20];  // <-" + COPY,
+    "float sum = ((__gm__ float *)x)[repaired ? 0 : 1 << 20];  // <-" + COPY,
 )
 fault(
     "a division by zero that no instruction is left for",

@@ -19,8 +19,9 @@ enum Operation {{ {", ".join(f"k{name}" for name in OPERATIONS)} }};
 constexpr int kTile = {TILE}, kFlagBytes = {FLAG_BYTES};
 """
 KERNEL += r"""
-struct Line { int32_t operation, a, b, c, count, shift, cores; };
-struct Program { int32_t rounds, extra_cores, stride, lengths[3]; Line lines[64]; };
+struct Words { int32_t operation, a, b, c, count, shift, cores; };
+using Line = __gm__ Words;
+struct Program { int32_t rounds, extra_cores, stride, lengths[3]; Words lines[64]; };
 int64_t counter, hand_overs;
 
 struct Core {
@@ -32,7 +33,7 @@ struct Core {
   GlobalTensor<float> x, y, z, spill;
   GlobalTensor<uint32_t> flags;
 
-  void Take(LocalTensor<float> tile, const Line &line) {
+  __aicore__ void Take(LocalTensor<float> tile, const Line &line) {
     in.EnQue(tile);
     tile = in.DeQue<float>();
     DataCopy(t[line.a], tile, kTile);
@@ -40,7 +41,7 @@ struct Core {
     in.FreeTensor(tile);
   }
 
-  void Give(GlobalTensor<float> target, const Line &line, uint32_t count) {
+  __aicore__ void Give(GlobalTensor<float> target, const Line &line, uint32_t count) {
     LocalTensor<float> tile = out.AllocTensor<float>();
     Adds(tile, t[line.a], 0.0f, kTile);
     out.EnQue(tile);
@@ -49,13 +50,14 @@ struct Core {
     out.FreeTensor(tile);
   }
 
-  void Load(GlobalTensor<float> source, const Line &line, uint32_t count, uint8_t padding = 0) {
+  __aicore__ void Load(GlobalTensor<float> source, const Line &line, uint32_t count,
+                       uint8_t padding = 0) {
     LocalTensor<float> tile = in.AllocTensor<float>();
     DataCopyPad(tile, source, {1, count * 4, 0, 0, 0}, {line.b > 0, 0, padding, float(line.c)});
     Take(tile, line);
   }
 
-  void Run(const Line &line, int64_t place) {
+  __aicore__ void Run(const Line &line, int64_t place) {
     if (!(line.cores >> GetBlockIdx() & 1)) return;
     LocalTensor<float> a = t[line.a], b = t[line.b], c = t[line.c];
     const int64_t at = place + line.shift;
@@ -108,7 +110,7 @@ struct Core {
         PipeBarrier<PIPE_ALL>();
         break;
       case kScalarStore: spill.SetValue(at, a.GetValue(0)); break;
-      case kPointer: a.GetPhyAddr()[1] = b(2); break;
+      case kPointer: ((__ubuf__ float *)a.GetPhyAddr())[1] = b(2); break;
       case kPrint: printf("%d %f\n", place, a.GetValue(0)); break;
       case kHandOver:
         flags.SetValue(16 * GetBlockIdx(), ++hand_overs);
@@ -122,13 +124,13 @@ struct Core {
 
 extern "C" __global__ __aicore__ void test(GM_ADDR x, GM_ADDR y, GM_ADDR z, GM_ADDR workspace,
                                            GM_ADDR tiling) {
-  const Program &program = *(Program *)tiling;
+  const auto &program = *(__gm__ Program *)tiling;
   Core core;
-  core.x.SetGlobalBuffer((float *)x);
-  core.y.SetGlobalBuffer((float *)y);
-  core.z.SetGlobalBuffer((float *)z);
-  core.spill.SetGlobalBuffer((float *)(GetUserWorkspace(workspace) + kFlagBytes));
-  core.flags.SetGlobalBuffer((uint32_t *)GetUserWorkspace(workspace));
+  core.x.SetGlobalBuffer((__gm__ float *)x);
+  core.y.SetGlobalBuffer((__gm__ float *)y);
+  core.z.SetGlobalBuffer((__gm__ float *)z);
+  core.spill.SetGlobalBuffer((__gm__ float *)(GetUserWorkspace(workspace) + kFlagBytes));
+  core.flags.SetGlobalBuffer((__gm__ uint32_t *)GetUserWorkspace(workspace));
   core.pipe.InitBuffer(core.in, 2, kTile * 4);
   core.pipe.InitBuffer(core.out, 1, kTile * 4);
   core.pipe.InitBuffer(core.buffers, 6 * kTile * 4);

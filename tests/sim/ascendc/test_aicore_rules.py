@@ -53,7 +53,6 @@ MIXED_SPACES = (
     "uint8_t *plain = x;",
     "TakesPlain(x);",
     "f = *reinterpret_cast<float *>(x);",
-    "float &element = t(0);",
     "AscendC::GlobalTensor<float> g; g.SetGlobalBuffer(&f);",
 )
 NO_CPP_OF_THE_VENDORS = {
@@ -75,11 +74,17 @@ ACCEPTED = (
     "Plain plain, copy = plain; Defaulted defaulted;",
     "auto next = [&]() __aicore__ { ++i; }; next();",
     "f = *(__gm__ float *)x + *(__ubuf__ float *)t.GetPhyAddr(); t(0) = t(1);",
-    '__gm__ const char *text = "text";',
     "Muls<float>(t, t, f, 8);",
+    "for (int n : {1, 2}) i += n;",
     "\n#ifdef ASCENDC_CPU_DEBUG\nf = OnHost(u) * 0.5 * *(float *)x;\n#endif\n",
     "\n#ifdef __CCE_KT_TEST__\n#define SHOWN(n) OnHost(n)\n#else\n#define SHOWN(n) n\n#endif\n"
     "i = SHOWN(i);",
+)
+# With address spaces, our clang refuses these, and nothing shows that the vendor's does.
+NOT_JUDGED = (
+    '__gm__ const char *text = "text";',
+    "AscendC::Duplicate(t, t(0), 8);",
+    "Plain copy = *(__gm__ Plain *)x;",
 )
 
 
@@ -114,9 +119,8 @@ def test_each_mistake_is_an_error_at_its_line(tmp_path, cache_folder, expected):
         assert expected[body] in errors[line], body
 
 
-@pytest.mark.parametrize("leaves_out", ["", "__gm__ const char"])
-def test_what_the_vendor_takes_compiles(tmp_path, cache_folder, leaves_out):
-    bodies = [body for body in ACCEPTED if not (leaves_out and leaves_out in body)]
+@pytest.mark.parametrize("bodies", [ACCEPTED, (*ACCEPTED, *NOT_JUDGED)])
+def test_what_the_vendor_takes_compiles(tmp_path, cache_folder, bodies):
     kernel = build(tmp_path, cache_folder, with_functions(bodies))
     assert kernel.run([np.zeros(1), np.zeros(1)], [np.zeros(0, np.float32)]).findings == ()
 

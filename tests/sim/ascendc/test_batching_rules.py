@@ -115,7 +115,7 @@ CASES = {
     ),
     "the padding value differs in one round and core": Case(
         """EACH_TILE {
-          SetPadValue(float(i == 9 && core == 1));
+          SetPadValue(i == 9 && core == 1 ? 1.0f : 0.0f);
           DataCopyPad(a, X[at], {1, 4 * kTile - 8, 0, 0, 0}, {false, 0, 2, 0.0f});
           store(Z[at], a);
         }"""
@@ -168,11 +168,11 @@ CASES = {
     "a count comes back in a global variable": Case(
         """load(a, X[first]);
         GatherMask(b, a, 1, false, 0, {1, 1, 8, 8}, global_count);
-        Duplicate(b, float(global_count), kTile);
+        Duplicate(b, float(int64_t(global_count)), kTile);
         EACH_TILE store(Z[at], b);"""
     ),
     "a reference sees earlier calls": Case(
-        """float &element = b(0);
+        """auto &element = b(0);
         EACH_TILE load(b, X[at]), Duplicate(a, element, kTile), store(Z[at], a);"""
     ),
     "a pointer sees earlier stores": Case(

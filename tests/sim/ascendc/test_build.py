@@ -29,7 +29,7 @@ def values_from(built, count, inputs=None, **launch):
 
 
 def store(*expressions):
-    return " ".join(f"((int32_t *)z)[{i}] = {value};" for i, value in enumerate(expressions))
+    return " ".join(f"((__gm__ int32_t *)z)[{i}] = {value};" for i, value in enumerate(expressions))
 
 
 @pytest.mark.parametrize(
@@ -69,7 +69,7 @@ def test_core_that_is_not_modelled(tmp_path, cache_folder, soc):
 
 
 def test_block_variables_follow_the_core_across_a_barrier(tmp_path, cache_folder):
-    body = "AscendC::SyncAll(); ((int32_t *)z)[block_idx] = 10 * block_num + block_idx;"
+    body = "AscendC::SyncAll(); ((__gm__ int32_t *)z)[block_idx] = 10 * block_num + block_idx;"
     built = build(tmp_path, cache_folder, kernel(body))
     assert values_from(built, 3, block_dim=3) == [30, 31, 32]
 
@@ -181,9 +181,10 @@ def test_support_table_in_the_docs_is_current():
     assert support_table() in (ROOT / "docs" / "ascendc.md").read_text()
 
 
-def test_half_is_rounded_after_each_operation(tmp_path, cache_folder):
+def test_scalars_are_rounded_to_half(tmp_path, cache_folder):
     body = """TPipe pipe; TBuf<> buffer; pipe.InitBuffer(buffer, 32); auto t = buffer.Get<half>();
-    half third = half(1) / 3; Duplicate(t, third, 8); Muls(t, t, -third * third, 8);"""
+    float one = 1; half third = one / 3; Duplicate(t, third, 8);
+    Muls(t, t, half(-float(third) * float(third)), 8);"""
     body += store("GetScalarBitcodeValue(t.GetValue(7))", "GetScalarBitcodeValue(half(1e-7))")
     built = build(tmp_path, cache_folder, kernel(body, "using namespace AscendC;"))
     third = np.float16(1) / np.float16(3)
@@ -192,7 +193,11 @@ def test_half_is_rounded_after_each_operation(tmp_path, cache_folder):
 
 
 def test_debugging_code_may_use_the_cpp_library(tmp_path, cache_folder):
-    body = 'try { AscendC::TPipe pipe; throw 7; } catch (int n) { std::cout << "caught " << n; }'
+    body = """
+    #ifdef ASCENDC_CPU_DEBUG
+    try { AscendC::TPipe pipe; throw 7; } catch (int n) { std::cout << "caught " << n; }
+    #endif
+    """
     built = build(tmp_path, cache_folder, kernel(body + store("1"), "#include <iostream>"))
     result = built.run([np.zeros(1), np.zeros(1)], [np.zeros(1, np.int32)])
     assert (result.findings, result.printed) == ((), "caught 7")

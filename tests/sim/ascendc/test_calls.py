@@ -230,7 +230,8 @@ TENTHS = HALVES * np.float16(0.1)
 case(
     "half rounds after each step",
     """auto a = In<half>(x, 256); Muls(a, a, (half)0.1f, 256);
-    half sum = a.GetValue(0) + a.GetValue(1); a.SetValue(0, sum * a.GetValue(2)); Out(z, a);""",
+    half sum = float(a.GetValue(0)) + float(a.GetValue(1));
+    a.SetValue(0, float(sum) * float(a.GetValue(2))); Out(z, a);""",
     np.array([(TENTHS[0] + TENTHS[1]) * TENTHS[2], *TENTHS[1:]]),
     x=HALVES,
 )
@@ -271,7 +272,11 @@ case(
     block_dim=2,
     workspace_bytes=[(16 << 20) + 1024],
 )
-case("raw pointers", "for (int i = 0; i < 256; ++i) ((float *)z)[i] = ((float *)x)[i] * 2;", 2 * X)
+case(
+    "raw pointers",
+    "for (int i = 0; i < 256; ++i) ((__gm__ float *)z)[i] = ((__gm__ float *)x)[i] * 2;",
+    2 * X,
+)
 
 
 @pytest.mark.parametrize(("key", "expected", "x", "y", "launch"), CASES)

@@ -12,7 +12,7 @@ from tests.sim.ascendc.kernels import FRAME, build
 CORES = 5
 # Each core stores 7 + 3 * x, where each term has gone through a global or a static.
 KERNEL = f"""float with_value = 7, without_value;
-float Total(float term) {{ static float total; return total += term; }}
+__aicore__ float Total(float term) {{ static float total; return total += term; }}
 {FRAME}
   const int first = 8 * GetBlockIdx();
   const float own = Global<float>(x).GetValue(first);

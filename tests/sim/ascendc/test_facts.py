@@ -16,7 +16,7 @@ REGISTER = "REGIST_MATMUL_OBJ(&pipe, workspace, product);"
 STORE_RATIO = "if (AscendC::GetBlockIdx() == 0) { " + store("AscendC::GetTaskRatio()") + " }"
 STORE_CORE = (
     f"if ASCEND_IS_AIC {{ {store('1')} }} if ASCEND_IS_NOT_AIC {{ {store('2')} }}"
-    "((int32_t *)z)[1] = g_coreType;"
+    "((__gm__ int32_t *)z)[1] = g_coreType;"
 )
 CUBE, VECTOR = [1, 1], [2, 2]
 TEMPLATE_HEADER = '#include "ascendc/host_api/tiling/template_argument.h"\n'
@@ -60,11 +60,13 @@ def built_with_macros(request, tmp_path, built):
 
 @pytest.fixture
 def compiles(monkeypatch):
-    """One entry for each time that the compiler runs on a kernel."""
+    """One entry for each time that the compiler tries a form of a kernel."""
     spawn, sources = CompileCache._spawn, []
 
     def counted(cache, step, scratch):
-        sources.extend([step.source] * step.source.endswith("entry.cpp"))
+        is_second_pass = {"-emit-llvm", "-fsanitize=thread"}.intersection(step.arguments)
+        if step.source.endswith("entry.cpp") and not is_second_pass:
+            sources.append(step.source)
         return spawn(cache, step, scratch)
 
     monkeypatch.setattr(CompileCache, "_spawn", counted)
@@ -74,7 +76,7 @@ def compiles(monkeypatch):
 @pytest.mark.parametrize("place", HIDDEN)
 def test_text_that_is_not_compiled_changes_nothing(built, compiles, place):
     before = HIDDEN[place] + "\nconstexpr int matmul = 5, CFG_NORM = 1;"
-    rest = "((int32_t *)z)[2] = AscendC::GetTaskRatio(); ((int32_t *)z)[3] = matmul;"
+    rest = "((__gm__ int32_t *)z)[2] = AscendC::GetTaskRatio(); ((__gm__ int32_t *)z)[3] = matmul;"
     text = kernel(STORE_CORE + rest, before)
     first, second = built(text, tiling_key=1), built(text, tiling_key=2)
     assert values_from(first, 4) == [*VECTOR, 1, 5]

@@ -95,7 +95,7 @@ LATE_ACCESSES = {
     for name, statement in {
         "SetValue": "Global<float>(z).SetValue(i, Global<float>(x).GetValue(i))",
         "a reference": "Global<float>(z)(i) = Global<float>(x)(i)",
-        "a pointer": "((float *)z)[i] = ((float *)x)[i]",
+        "a pointer": "((__gm__ float *)z)[i] = ((__gm__ float *)x)[i]",
     }.items()
 }
 
@@ -111,7 +111,7 @@ def test_scalar_access_after_copies_sees_and_keeps_their_work(run, access):
 
 DOUBLED_THEN_READ = SUITE.add("""
     auto a = In<float>(z, 256); Add(a, a, a, 256); Out(z, a);
-    float first = *(float *)y;""")
+    float first = *(__gm__ float *)y;""")
 
 
 def test_update_in_place_happens_once_although_a_pointer_reads_another_input(run):

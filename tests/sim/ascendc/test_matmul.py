@@ -26,10 +26,10 @@ extern "C" void test(GM_ADDR x, GM_ADDR y, GM_ADDR bias, GM_ADDR z, GM_ADDR, GM_
   const int first = 48 * GetBlockIdx();
   GlobalTensor<half> a, b;
   GlobalTensor<float> c, row;
-  a.SetGlobalBuffer((half *)x + first * 24);
-  b.SetGlobalBuffer((half *)y);
-  c.SetGlobalBuffer((float *)z + first * 48);
-  row.SetGlobalBuffer((float *)bias);
+  a.SetGlobalBuffer((__gm__ half *)x + first * 24);
+  b.SetGlobalBuffer((__gm__ half *)y);
+  c.SetGlobalBuffer((__gm__ float *)z + first * 48);
+  row.SetGlobalBuffer((__gm__ float *)bias);
   TPipe pipe;
   matmul::Matmul<In, In, Out> product;
   REGIST_MATMUL_OBJ(&pipe, GetSysWorkSpacePtr(), product, &tiling);

@@ -54,7 +54,7 @@ STYLES = {
         f"while (!flags.GetValue(0)) for (int i = 0; i < 200; ++i) {DRAIN}",
     ),
     "references": ("flags(0) = 1;", "while (flags(0) != 1) {}"),
-    "a write through a pointer": ("*(int32_t *)y = 1;", WAIT),
+    "a write through a pointer": ("*(__gm__ int32_t *)y = 1;", WAIT),
 }
 
 
@@ -216,7 +216,7 @@ COPY = "\nif (core == 0) Out(z, In<float>(x, 256));"
 LONG_LOOPS = {
     "a count in a variable": "for (int i = 0; i < 2000000; ++i) flags.GetValue(0);",
     "a count in a reference": "while (flags(16 * core) < 100000) ++flags(16 * core);",
-    "a count behind a pointer": """int32_t *count = (int32_t *)y + 16 * (core + 1);
+    "a count behind a pointer": """auto *count = (__gm__ int32_t *)y + 16 * (core + 1);
         while (++*count < 100000) flags.GetValue(0);""",
     "a count in UB": """Duplicate(word, 0, 8);
         while (word.GetValue(0) < 2000) { flags.GetValue(0); Adds(word, word, 1, 8); }""",

@@ -53,9 +53,9 @@ OTHER_USES = SUITE.add(f"""{SETUP}
     struct Pair {{ float values[2]; }} pair;
     __atomic_fetch_add(&calls, 1, __ATOMIC_SEQ_CST);
     for (int i = core * 128; i < core * 128 + 128; i += 2) {{
-      *(Pair *)((float *)z + i) = *(Pair *)((float *)x + i);
-      pair = *(Pair *)((float *)z + i);
-      ((volatile float *)z)[i] = pair.values[0] * (calls - core);
+      *(__gm__ Pair *)((__gm__ float *)z + i) = *(__gm__ Pair *)((__gm__ float *)x + i);
+      pair = *(__gm__ Pair *)((__gm__ float *)z + i);
+      ((volatile __gm__ float *)z)[i] = pair.values[0] * (calls - core);
     }}""")
 
 

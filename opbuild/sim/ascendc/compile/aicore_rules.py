@@ -41,8 +41,8 @@ _RAW_ACCESS = re.compile(
     r"(?:load|store) .*, ptr addrspace|(?:atomicrmw|cmpxchg|@llvm\.mem).*addrspace"
     r"|\b(?:inttoptr|addrspacecast)\b.* to ptr[,)]"
 )
-# The compiler's own helpers, our runtime, and the printf that a device has too.
-_DEVICE_SYMBOL = re.compile(r"llvm\.|__|_ZNK?7(?:opbuild|AscendC)|printf$")
+# What the language itself needs, our runtime, and the printf that a device has too.
+_DEVICE_SYMBOL = re.compile(r"llvm\.|__|_ZNK?(?:St16initializer_list|7opbuild|7AscendC)|printf$")
 _SPECIAL_MEMBER = re.compile(r"_ZN.*(?:[CD][012]|aS)E")
 
 

@@ -15,8 +15,8 @@ from opbuild.sim.ascendc.compile.unit import Form, Unit
 from opbuild.sim.kernel import KernelError
 
 _SPACE_ATTRIBUTE = re.compile(r"__attribute__\(\(address_space\((\d)\)\)\)")
-# For the vendor's compiler a string literal may be __gm__, and its headers are not ours.
-_NOT_THE_VENDORS = re.compile(r"const char ?\[\d+\]|\(in \S+:\d+\)$")
+_POINTER_TYPES = re.compile(r"\*(?:const)?'.*\*(?:const)?'")
+_POINTER_ARGUMENT = re.compile(r"note: candidate .*(?:cannot pass pointer to|that would make '__)")
 
 
 class DeviceView:
@@ -34,7 +34,7 @@ class DeviceView:
         except CompileError as error:
             listing, errors = self._unit.listing(self._form, has_address_spaces=False), error
         rules = AicoreRules(Module(listing), lambda line: self._debug_code.get(line, ""))
-        refusals = [*self._address_space_errors(errors), *rules.refusals()]
+        refusals = [*(self._address_space_errors(errors) if errors else ()), *rules.refusals()]
         findings = dict.fromkeys(
             Finding("compile-error", "error", *refusal.line, refusal.message)
             for refusal in sorted(refusals)
@@ -44,12 +44,12 @@ class DeviceView:
             raise KernelError(*list(findings)[:MAX_FINDINGS])
         return errors is not None or rules.uses_raw_pointers()
 
-    def _address_space_errors(self, error: CompileError | None) -> Iterator[Refusal]:
+    def _address_space_errors(self, error: CompileError) -> Iterator[Refusal]:
         """The code compiles without address spaces, so they are the cause of every error."""
-        for finding in error.findings if error else ():
+        for finding in error.findings:
             if f"(in {ENTRY_FILE}:" in finding.message:
                 yield Refusal(self._entry, "each parameter of a kernel's entry must be a GM_ADDR")
-            elif not _NOT_THE_VENDORS.search(finding.message):
+            elif _converts_pointer(finding, error.output):
                 yield Refusal(Line(finding.file, finding.line), _with_qualifiers(finding.message))
 
     def _is_the_same_on_a_device(self, line: Line) -> bool:
@@ -69,6 +69,16 @@ class DeviceView:
             return {}
 
 
+def _converts_pointer(finding: Finding, printed: str) -> bool:
+    """For references and string literals, the vendor's compiler may have rules of its own."""
+    error = rf":{finding.line}:\d+: error: {re.escape(finding.message)}\n((?:(?!.*: error: ).*\n)*)"
+    notes = re.search(error, printed)
+    if notes is None:
+        # It lies in one of our headers, which are not the vendor's.
+        return False
+    return bool(_POINTER_TYPES.search(finding.message) or _POINTER_ARGUMENT.search(notes[1]))
+
+
 def _with_qualifiers(message: str) -> str:
     spelled = _SPACE_ATTRIBUTE.sub(lambda space: ADDRESS_SPACES[int(space[1])], message)
-    return f"{spelled}; a pointer or reference keeps its address space, such as __gm__"
+    return f"{spelled}; a pointer keeps its address space, such as __gm__"
