@@ -36,7 +36,7 @@ class DeviceView:
         rules = AicoreRules(Module(listing), lambda line: self._debug_code.get(line, ""))
         refusals = [*(self._address_space_errors(errors) if errors else ()), *rules.refusals()]
         findings = dict.fromkeys(
-            Finding("compile-error", "error", *refusal.line, refusal.message)
+            Finding("compile-error", "error", refusal.line.file, refusal.line.line, refusal.message)
             for refusal in sorted(refusals)
             if all(map(self._is_the_same_on_a_device, (refusal.line, *refusal.causes)))
         )

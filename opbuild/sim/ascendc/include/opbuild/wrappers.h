@@ -20,8 +20,8 @@ T Tiling(const void *caller, const void *address) {
 }
 
 template <typename T>
-T TilingAtCaller(const __gm__ void *address) {
-  return Tiling<T>(OPBUILD_CALLER, (const void *)address);
+T TilingAtCaller(const void *address) {
+  return Tiling<T>(OPBUILD_CALLER, address);
 }
 
 inline void CountLanes(const void *caller) {
