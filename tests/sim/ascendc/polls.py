@@ -1,5 +1,7 @@
 """The parts of kernels in which one core hands 256 numbers to another."""
 
+from dataclasses import replace
+
 import numpy as np
 
 N = 256
@@ -25,7 +27,10 @@ def launch(run, key, reader=0, cores=2, repaired=False, **options):
     flags = np.zeros(FLAG_COUNT, np.float32)
     x = np.append(X, np.int32(reader).view(np.float32))
     given = {"block_dim": cores, "workspace_bytes": [17 << 20], "in_place": [flags]} | options
-    return run(key, x, flags, z, repaired=repaired, **given), z
+    result = run(key, x, flags, z, repaired=repaired, **given)
+    # Most of these kernels leave out the cache calls, which test_scalar_cache.py is about.
+    findings = tuple(finding for finding in result.findings if finding.code != "stale-cache")
+    return replace(result, findings=findings), z
 
 
 def assert_right(result, z):

@@ -6,6 +6,7 @@ from opbuild.sim.ascendc.bridge.buffers import LocalBuffer
 from opbuild.sim.ascendc.bridge.table import Serving, immediate
 from opbuild.sim.ascendc.chips import ascendc_abilities
 from opbuild.sim.ascendc.serving.core import Pool, Slot
+from opbuild.sim.ascendc.serving.data_cache import flush_at_end
 from opbuild.sim.ascendc.serving.flags import free_id, release_id, take_id, wait_flag
 from opbuild.sim.ascendc.serving.session import Session
 from opbuild.sim.machine.faults import Fault, require
@@ -88,6 +89,8 @@ def _close_pipe(session: Session, number: int, drains: bool) -> None:
     await_freed(session, pipe.slots, "the end of the TPipe")
     if drains:
         session.order.drain()
+    if ascendc_abilities(session.machine.chip).pipe_flushes_cache:
+        flush_at_end(session)
 
 
 @immediate(FAMILY, "opbuild::LackPipe()", serving=Serving.ALONE)

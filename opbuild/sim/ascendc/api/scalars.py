@@ -8,6 +8,7 @@ from opbuild.sim.ascendc.bridge import wire
 from opbuild.sim.ascendc.bridge.arguments import Value
 from opbuild.sim.ascendc.bridge.buffers import LocalBuffer, NativeView, scalar_pattern
 from opbuild.sim.ascendc.bridge.table import Serving, immediate
+from opbuild.sim.ascendc.serving.data_cache import go_through_cache
 from opbuild.sim.ascendc.serving.hazards import run_and_report
 from opbuild.sim.ascendc.serving.session import Session, Together
 from opbuild.sim.ascendc.serving.steps import nothing
@@ -42,6 +43,8 @@ def _access(
         if writes or not view.is_input:
             session.require_alone()
         session.arena.move_in(view)
+        if writes or not view.is_input:
+            go_through_cache(session, view)
     manner = WRITE if writes else READ
     if session.order.auto_sync and session.machine.watcher is not None and _is_checked(view):
         # No flag that the compiler may insert for this tensor can be relied on to order a hand-off.
@@ -50,6 +53,9 @@ def _access(
         return 0
     is_ordered = _order(session, view, manner)
     if is_ordered and _is_plain(view, offset, size, writes):
+        if not writes:
+            # A run does not say whether a byte was read before it was written.
+            view.note_cached(offset, offset + size, False, session.machine.site)
         view.open(manner, offset, session.machine.site)
         return 1
     session.require_alone()
@@ -132,11 +138,13 @@ def _store(session: Session, view: NativeView, offset: int, size: int, spare: Va
     machine.store((view.buffer, offset), scalar_pattern(size), value)
     if machine.watcher is not None and _is_checked(view):
         view.note_scalar_write(offset, offset + size, machine.site)
+    view.note_cached(offset, offset + size, True, machine.site)
 
 
 def _load(session: Session, view: NativeView, offset: int, size: int, spare: Value) -> None:
     session.machine.pipe = "S"
     session.give_element(spare, (view.buffer, offset), size)
+    view.note_cached(offset, offset + size, False, session.machine.site)
 
 
 @immediate(FAMILY, "opbuild::RawRead(Word address, Word size)", serving=Serving.ALONE)

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from opbuild.sim.ascendc.bridge import wire
 from opbuild.sim.machine.checks.order import OPEN, READ, WRITE, History, Order, S
+from opbuild.sim.machine.checks.scalar_cache import CachedLines
 from opbuild.sim.machine.faults import Fault, Site
 from opbuild.sim.machine.memory.buffers import Buffer, Memory
 from opbuild.sim.machine.memory.global_memory import GlobalBuffer
@@ -30,6 +31,8 @@ class NativeView(History):
         self.handle = ctypes.addressof(self.region)
         # The core, barrier count, start, end and site of each scalar write to global memory.
         self.scalar_writes: list[tuple[int, int, int, int, Site]] = []
+        # None until a scalar unit reaches this tensor through its data cache.
+        self.cached: CachedLines | None = None
         self._order = order
         # Nothing may write an input, so reads of one are not recorded.
         self.is_input = False
@@ -82,6 +85,17 @@ class NativeView(History):
             (buffer.writes if manner == WRITE else buffer.reads).add(start, pattern, author)
             if manner == WRITE:
                 self.note_scalar_write(start, end, site)
+            self.note_cached(start, end, manner == WRITE, site)
+
+    def before_copy(self) -> None:
+        if self.cached is not None:
+            self.close()
+            self.cached.before_copy()
+
+    def note_cached(self, start: int, end: int, writes: bool, site: Site) -> None:
+        if self.cached is not None and (writes or not self.is_input):
+            unlogged = self._runs[WRITE]
+            self.cached.scalar_access(start, end, writes, site, (unlogged.start, unlogged.end))
 
     def note_scalar_write(self, start: int, end: int, site: Site) -> None:
         assert isinstance(self.buffer, GlobalBuffer)

@@ -27,7 +27,7 @@ from opbuild.sim.ascendc.compile.task_types import TaskType
 from opbuild.sim.ascendc.compile.template_arguments import TemplateArguments
 from opbuild.sim.ascendc.compile.unit import FOLDER, INCLUDE_DIRS, Form, Unit
 from opbuild.sim.ascendc.kernel import AscendcKernel
-from opbuild.sim.ascendc.serving.launching import Binary
+from opbuild.sim.ascendc.serving.launching import Binary, Block
 from opbuild.sim.kernel import KernelError, Unsupported
 from opbuild.sim.machine.faults import Fault
 from opbuild.sim.source import SourceLine
@@ -51,7 +51,7 @@ def build_ascendc_kernel(
     if not source.entry.isidentifier():
         raise KernelError(compilation.entry_line.finding("bad-name", "the entry is no C++ name"))
     try:
-        library, task_ratio = compilation.finished()
+        library, block = compilation.finished()
     except CompileError as error:
         raise explained(error, source, cache.places) from None
     except LoadError as error:
@@ -68,7 +68,7 @@ def build_ascendc_kernel(
         source.inputs,
         source.outputs,
         source.auto_sync,
-        task_ratio,
+        block,
         cpu_seconds,
     )
     return AscendcKernel(binary)
@@ -92,8 +92,8 @@ class _Compilation:
         # Until a library tells where the entry is.
         self.entry_line = SourceLine(cache.places.spelled(source.file), 1)
 
-    def finished(self) -> tuple[_Library, int]:
-        """The library to run, and its task ratio."""
+    def finished(self) -> tuple[_Library, Block]:
+        """The library to run, and the cores of each block."""
         key, given = self._source.tiling_key, self._source.template_arguments
         library = self._fitted(Form(tuple(map(str, given)), is_tentative=True))
         arguments = TemplateArguments(library.facts, key, given)
@@ -110,7 +110,7 @@ class _Compilation:
         called = library.form._replace(is_tentative=False)
         if DeviceView(self._unit, called, Line(self.entry_line.file, self.entry_line.line)).check():
             library = self._library(library.form._replace(sees_raw_accesses=True))
-        return library, task_type.ratio(library.facts, library.form.is_cube)
+        return library, task_type.block(library.facts, library.form.is_cube)
 
     def _fitted(self, form: Form) -> _Library:
         """There may be template arguments for an entry that is no template on this chip."""

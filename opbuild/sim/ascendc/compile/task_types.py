@@ -9,6 +9,7 @@ from typing import NamedTuple
 from opbuild.model.soc import Chip
 from opbuild.sim.ascendc.bridge import table
 from opbuild.sim.ascendc.compile.facts import FactKind, Facts
+from opbuild.sim.ascendc.serving.launching import Block
 from opbuild.sim.machine.faults import Fault
 
 _VECTOR_ONLY = ("KERNEL_TYPE_AIV_ONLY", "KERNEL_TYPE_MIX_AIV_1_0")
@@ -39,7 +40,7 @@ class TaskType(NamedTuple):
     def may_be_cube_only(self, facts: Facts) -> bool:
         return self.is_split and FactKind.CUBE_ONLY in facts and self.name not in _VECTOR_ONLY
 
-    def ratio(self, facts: Facts, is_cube: bool) -> int:
+    def block(self, facts: Facts, is_cube: bool) -> Block:
         """The cores that run in each block. Raises Fault for a mix that is not modelled.
 
         Beside vector cores, a cube core is modelled only as the server behind a Matmul object.
@@ -54,4 +55,5 @@ class TaskType(NamedTuple):
             ratio, is_modelled = 1, self.name not in ("KERNEL_TYPE_MIX_AIC_1_2", *_CUBE_ONLY)
         if not is_modelled:
             raise Fault("unsupported", f"{self.name} is not modelled for this kernel")
-        return ratio
+        is_mixed = self.name in _MIXED or (FactKind.REGISTERS_MATMUL in facts and not is_cube)
+        return Block(ratio, is_mixed)

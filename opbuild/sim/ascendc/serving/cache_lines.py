@@ -7,10 +7,9 @@ overwrites the other's elements with stale ones.
 from collections.abc import Iterable
 
 from opbuild.sim.ascendc.bridge.buffers import NativeView
+from opbuild.sim.machine.checks.scalar_cache import LINE_BYTES
 from opbuild.sim.machine.faults import Site
 from opbuild.sim.machine.machine import Machine
-
-CACHE_LINE_BYTES = 64
 
 
 def check_cache_lines(machine: Machine, views: Iterable[NativeView]) -> None:
@@ -21,7 +20,7 @@ def check_cache_lines(machine: Machine, views: Iterable[NativeView]) -> None:
         writers: dict[tuple[int, int], tuple[int, int, Site]] = {}
         for core, epoch, start, end, site in view.scalar_writes:
             for byte in (start, end - 1):
-                line = epoch, byte // CACHE_LINE_BYTES
+                line = epoch, byte // LINE_BYTES
                 rival, rival_byte, rival_site = writers.setdefault(line, (core, byte, site))
                 name = view.buffer.name
                 is_apart = not start <= rival_byte < end
@@ -34,13 +33,13 @@ def check_cache_lines(machine: Machine, views: Iterable[NativeView]) -> None:
                     message = (
                         f"core {core} writes byte {byte} of {name} and core {rival} byte "
                         f"{rival_byte} ({machine.findings.mention(rival_site, site)}) with the "
-                        f"scalar unit; they share a {CACHE_LINE_BYTES}-byte cache line, so one "
+                        f"scalar unit; they share a {LINE_BYTES}-byte cache line, so one "
                         "write can undo the other"
                     )
                     machine.findings.add("race", "error", site, name, message)
 
 
 def _are_handed_over(machine: Machine, view: NativeView, byte: int) -> bool:
-    start = byte - byte % CACHE_LINE_BYTES
-    watcher, end = machine.watcher, start + CACHE_LINE_BYTES
+    start = byte - byte % LINE_BYTES
+    watcher, end = machine.watcher, start + LINE_BYTES
     return watcher is not None and watcher.orders_scalar_writes(view.buffer, start, end)

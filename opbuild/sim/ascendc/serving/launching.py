@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -52,6 +53,15 @@ class Parameter:
     initial_value: float | None = None
 
 
+class Block(NamedTuple):
+    """The cores of each block."""
+
+    # How many of them run the kernel here.
+    ratio: int
+    # Whether it has both a cube core and vector cores.
+    is_mixed: bool
+
+
 @dataclass(frozen=True, eq=False)
 class Binary:
     guard: Guard
@@ -62,8 +72,7 @@ class Binary:
     inputs: Sequence[Parameter]
     outputs: Sequence[Parameter]
     auto_sync: bool
-    # The vector cores in each block.
-    task_ratio: int
+    block: Block
     cpu_seconds: float
 
     def line_of(self, site: Site) -> SourceLine:
@@ -101,9 +110,9 @@ def run(binary: Binary, arguments: Arguments, batching: bool) -> Result:
         arena = Arena(len(arrays) + lists + 3, largest, session.order, machine.attempt)
         machine.on_release, machine.site = arena.release, binary.entry
         _bind(binary, arguments, machine, arena)
-        cores = arguments.block_dim * binary.task_ratio
-        session.begin(machine, arena, cores)
-        wire.shared.task_ratio = binary.task_ratio
+        cores = arguments.block_dim * binary.block.ratio
+        session.begin(machine, arena, cores, binary.block.is_mixed)
+        wire.shared.task_ratio = binary.block.ratio
         session.declared_tiling_bytes = (
             len(arguments.tiling.data) if arguments.tiling.layout else None
         )

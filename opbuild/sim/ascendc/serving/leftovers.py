@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from opbuild.model.diagnostic import Severity
 from opbuild.sim.ascendc.bridge import wire
+from opbuild.sim.ascendc.serving.data_cache import flush_at_end
 from opbuild.sim.ascendc.serving.flags import flag_name
 from opbuild.sim.ascendc.serving.session import Session
 from opbuild.sim.machine.faults import Site
@@ -14,6 +15,7 @@ _PARTNERS = {"SetFlag": "WaitFlag", "EnQue": "DeQue"}
 def check_leftovers(session: Session, ended: Iterable[wire.Core]) -> None:
     """For the cores of the running group. They share all their state but the mask."""
     machine = session.machine
+    flush_at_end(session)
 
     def report(site: Site, severity: Severity, subject: str, message: str, core: int) -> None:
         machine.findings.add("leftover-state", severity, site, subject, f"{message} (core {core})")

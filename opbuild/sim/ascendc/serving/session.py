@@ -50,10 +50,11 @@ class Session:
         # Whether that plan may differ in another launch.
         self.plan_is_for_one_run = False
 
-    def begin(self, machine: Machine, arena: Arena, block_count: int) -> None:
+    def begin(self, machine: Machine, arena: Arena, block_count: int, has_cube_cores: bool) -> None:
         self.machine = machine
         self.arena = arena
         self.block_count = block_count
+        self.has_cube_cores = has_cube_cores
         self.core = CoreState()
         self.savings = Savings()
         # None while one core runs one call at a time.

@@ -6,12 +6,12 @@ from typing import Any
 
 from opbuild.sim.ascendc.bridge import wire
 from opbuild.sim.ascendc.bridge.arguments import Global, Local, Tensor, Value
-from opbuild.sim.ascendc.bridge.buffers import LocalBuffer
+from opbuild.sim.ascendc.bridge.buffers import LocalBuffer, NativeView
 from opbuild.sim.ascendc.bridge.table import Action
 from opbuild.sim.ascendc.serving.hazards import run_and_report
 from opbuild.sim.ascendc.serving.session import Session
 from opbuild.sim.machine.batches.rows import Access
-from opbuild.sim.machine.checks.order import ATOMIC, MTE2, MTE3, PIPES, READ, WRITE, History, Touch
+from opbuild.sim.machine.checks.order import ATOMIC, MTE2, MTE3, PIPES, READ, WRITE, Touch
 from opbuild.sim.machine.memory.buffers import Memory
 from opbuild.sim.machine.memory.patterns import Pattern
 from opbuild.sim.machine.operations.computation import Computation
@@ -169,6 +169,9 @@ def _load(session: Session, operation: Computation, target: Local, source: Globa
         if not view.is_input:
             touch(MTE2, ((order.log(view, MTE2, READ), offset, pattern),), site)
         touch(MTE2, writes, site)
+        if view.cached is not None:
+            view.before_copy()
+            view.cached.after_copy(offset, pattern, writes=False)
         if hazards:
             checked = partial(run, machine, operands, ())
             run_and_report(machine, hazards, checked, (near, operation.target))
@@ -198,16 +201,20 @@ def _store(session: Session, operation: Computation, target: Global, source: Loc
         else:
             touch(MTE3, ((log, offset, pattern),), site)
         touch(MTE3, reads, site)
+        if view.cached is not None:
+            view.before_copy()
         if hazards:
             checked = partial(run, machine, operands, ())
             run_and_report(machine, hazards, checked, (operands[0], pattern))
         else:
             run(machine, operands, ())
+        if view.cached is not None:
+            view.cached.after_copy(offset, pattern, writes=True)
 
     return act
 
 
-def locate(session: Session, tensor: Tensor) -> tuple[History, int]:
+def locate(session: Session, tensor: Tensor) -> tuple[NativeView, int]:
     if isinstance(tensor, Local):
         return tensor.buffer.view, tensor.offset
     return session.arena.locate(wire.data[tensor.word] + tensor.offset)
@@ -219,7 +226,7 @@ def _observed(
     """For an operation that does not say beforehand what it touches."""
     machine, order = session.machine, session.order
     pipe = PIPES.index(operation.pipe)
-    places: list[tuple[History, int]] = []
+    places: list[tuple[NativeView, int]] = []
     touches: list[Touch] = []
 
     def observe(_: Pipe, memory: Memory, start: int, pattern: Pattern, writes: bool) -> None:
@@ -237,11 +244,18 @@ def _observed(
         places[:] = [locate(session, tensor) for tensor in tensors]
         operands = [(view.buffer, offset) for view, offset in places]
         touches.clear()
+        cached = {view: view.cached for view, _ in places if view.cached is not None}
+        for view in cached:
+            view.before_copy()
         machine.observer = observe
         try:
             result = operation.run(machine, operands, [scalar.get() for scalar in scalars])
         finally:
             machine.observer = None
+        for view, lines in cached.items():
+            for log, start, pattern in touches:
+                if log.history is view:
+                    lines.after_copy(start, pattern, writes=log.manner == WRITE)
         order.touch(pipe, touches, machine.site)
         if order.hazards:
             run_and_report(machine, order.hazards, nothing, None)

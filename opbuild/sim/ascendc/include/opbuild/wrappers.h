@@ -24,6 +24,12 @@ T TilingAtCaller(const void *address) {
   return Tiling<T>(OPBUILD_CALLER, address);
 }
 
+// Cores that run ahead have nothing in their caches, and stay alike if they leave the address out.
+inline void Flush(const void *caller, AscendC::CacheLine extent, bool has_target,
+                  AscendC::DcciDst target, uint64_t address) {
+  FlushCache(caller, extent, has_target, target, wire->defers ? 0 : address);
+}
+
 inline void CountLanes(const void *caller) {
   wire->core.mask.is_counter = 1;
   wire->core.counter_site = caller;
@@ -128,9 +134,20 @@ T GetAccVal() {
   return opbuild::BitCast<T>(result);
 }
 
-// Caches hold nothing here, so there is nothing to flush or to fetch.
-template <typename T, CacheLine, DcciDst = DcciDst::CACHELINE_ALL, typename Tensor>
-void DataCacheCleanAndInvalid(const Tensor &) {}
+template <typename T, CacheLine kExtent>
+void DataCacheCleanAndInvalid(const GlobalTensor<T> &tensor) {
+  opbuild::Flush(OPBUILD_CALLER, kExtent, false, DcciDst::CACHELINE_ALL, uint64_t(tensor.address_));
+}
+template <typename T, CacheLine kExtent, DcciDst kTarget>
+void DataCacheCleanAndInvalid(const GlobalTensor<T> &tensor) {
+  opbuild::Flush(OPBUILD_CALLER, kExtent, true, kTarget, uint64_t(tensor.address_));
+}
+template <typename T, CacheLine kExtent, DcciDst kTarget>
+void DataCacheCleanAndInvalid(const LocalTensor<T> &) {
+  opbuild::Flush(OPBUILD_CALLER, kExtent, true, kTarget, 0);
+}
+
+// These change only the speed.
 template <typename T>
 void DataCachePreload(const GlobalTensor<uint64_t> &, T) {}
 inline void ICachePreLoad(int64_t) {}
