@@ -52,6 +52,10 @@ class AscendcAbilities(Record, frozen=True):
     sorts_pairs: bool = False
     # Whether modes 1 and 2 of Select use the end of the UB.
     select_uses_scratch: bool = False
+    # Whether the vendor's library compares tensors without leaving counter mode first.
+    compares_in_counter_mode: bool = True
+    # Whether And and Or with a count take 32-bit integers.
+    bitwise_32_bit: bool = False
     # Calls are made of register instructions, which take more dtypes and any count.
     register_instructions: bool = False
     extra_vector_cores: bool = False
@@ -84,6 +88,9 @@ class Abilities(Record, frozen=True):
     # The vector unit.
     # Whether float16 always stops at its largest value, with no mode that gives infinity.
     saturates: bool
+    # Where it departs from IEEE 754. The vendor lists these for Ascend910B and 910_93 only.
+    not_equal_skips_nan: bool
+    rounding_drops_sign_of_zero: bool
     counter_mask: bool
     select_modes_1_and_2: bool
     vci: bool
@@ -133,6 +140,8 @@ _ASCEND_910 = Abilities(
     scalar_writes_gm=False,
     scalar_rounds_outward=True,
     saturates=True,
+    not_equal_skips_nan=False,
+    rounding_drops_sign_of_zero=False,
     counter_mask=False,
     select_modes_1_and_2=False,
     vci=False,
@@ -179,6 +188,7 @@ _ASCEND_310P = replace(
         atomic_type_starts_adding=True,
         reduce_orders=("ORDER_VALUE_INDEX", "ORDER_INDEX_VALUE"),
         builds_brcb=True,
+        compares_in_counter_mode=False,
         transposes_channels=True,
         select_uses_scratch=True,
         extra_vector_cores=True,
@@ -232,6 +242,7 @@ _ASCEND_910B = replace(
             "ORDER_ONLY_INDEX",
         ),
         accumulates_sums=True,
+        bitwise_32_bit=True,
         transposes_channels=True,
         transpose_uses_scratch=True,
         sorts_pairs=True,
@@ -247,6 +258,8 @@ _ASCEND_910B = replace(
     scalar_writes_gm=True,
     scalar_rounds_outward=True,
     saturates=False,
+    not_equal_skips_nan=True,
+    rounding_drops_sign_of_zero=True,
     vci=False,
     col2img=False,
     sums_repeats_in_order=True,
@@ -279,6 +292,8 @@ _ASCEND_310B = replace(
     ),
     scalar_rounds_outward=False,
     saturates=True,
+    not_equal_skips_nan=False,
+    rounding_drops_sign_of_zero=False,
     vci=True,
     vector_dup_8_bit=True,
     int64_arithmetic=False,

@@ -8,24 +8,46 @@ from opbuild.model.abilities import AscendcAbilities
 from opbuild.model.soc import Chip
 from opbuild.sim.machine.instructions.comparisons import COMPARISONS
 
-_INTEGERS = ("int16", "uint16", "int32", "uint32")
-_FLOATS = ("float16", "float32")
-# On these cores Ascend C uses register instructions, which the chip's table lists apart.
-_REGISTER_CORE = {
-    "vabs": ("int8", "int16", "int32"),
-    "vnot": ("int8", "uint8", *_INTEGERS, *_FLOATS),
-    "vmla": _INTEGERS,
-    "vaddrelu": _FLOATS,
-    "vmaddrelu": _FLOATS,
-    **{f"vcmpvs_{relation}": _INTEGERS for relation in COMPARISONS},
+_FLOATS = "float16 float32"
+_SIGNED = f"{_FLOATS} int16 int32"
+_ALL_WIDE = f"{_SIGNED} uint16 uint32"
+_RELU_CASTS = ("vaddreluconv", "vsubreluconv")
+
+# A chip's own table of instructions is the one for TIK. By the name of a core, these are the rows
+# in which Ascend C's headers offer something else.
+_OWN_ROWS = {
+    "C100": dict.fromkeys(("vmadd", "vmaddrelu", "vmla", "vmulconv", "vcmp"), ""),
+    "M200": {"set_deqscale": "float16"},
+    "C220_VEC": {
+        "set_deqscale": "float16",
+        "vcmp": _FLOATS,
+        **dict.fromkeys(_RELU_CASTS, "f322f16 f162s8 s162s8"),
+    },
+    "M300": {
+        **dict.fromkeys(("vadd", "vsub", "vmax", "vmin", "vadds"), _SIGNED),
+        **dict.fromkeys(("vand", "vor"), "int16 uint16"),
+        **dict.fromkeys(("vaddrelu", "vmaddrelu", "vsel"), _FLOATS),
+        **dict.fromkeys(_RELU_CASTS, "f322f16 f162s8"),
+        **{f"vcmpv_{relation}": _FLOATS for relation in COMPARISONS},
+        **{f"vcmpvs_{relation}": _ALL_WIDE for relation in COMPARISONS},
+        "vabs": f"{_SIGNED} int8",
+        "vnot": f"{_ALL_WIDE} int8 uint8",
+        "vaxpy": "f16f16f16 f32f32f32 f32f16f16",
+        "vmla": "f16f16f16 f32f32f32 f32f16f16 s16s16s16 u16u16u16 s32s32s32 u32u32u32",
+        "vmulconv": "s8f16f16 u8f16f16",
+        "vcmp": "",
+    },
 }
+_MORE_CONVERSIONS = {"M200": "s322s16", "M300": "s322f16r s322f16f s322f16c s322f16a s322f16z"}
 
 
-class _RegisterChip(Chip, frozen=True):
+class _AscendcChip(Chip, frozen=True):
     @property
     def intrinsics(self) -> dict[str, tuple[str, ...]]:
-        listed = super().intrinsics
-        return listed | {name: listed.get(name, ()) + more for name, more in _REGISTER_CORE.items()}
+        core, listed = ascendc_abilities(self).name, super().intrinsics
+        rows = {name: tuple(row.split()) for name, row in _OWN_ROWS[core].items()}
+        rows["vconv"] = (*listed["vconv"], *_MORE_CONVERSIONS.get(core, "").split())
+        return listed | rows
 
 
 def is_modelled(chip: Chip) -> bool:
@@ -39,7 +61,7 @@ def ascendc_abilities(chip: Chip) -> AscendcAbilities:
 
 @cache
 def with_library(chip: Chip) -> Chip:
-    return _RegisterChip(**asdict(chip)) if ascendc_abilities(chip).register_instructions else chip
+    return _AscendcChip(**asdict(chip))
 
 
 def reserved_workspace_bytes(chip: Chip) -> int:

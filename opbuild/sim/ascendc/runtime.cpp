@@ -167,7 +167,7 @@ int64_t Record(Pace pace, const uint64_t *key, int key_words, const uint64_t *da
 Mask Counted(bool sets_mask, uint64_t count) {
   if (!sets_mask) return wire->core.mask;
   wire->core.mask = FullMask();
-  return {1, 0, count, 0};
+  return {1, 1, count, 0};
 }
 
 Mask Masked(bool sets_mask, uint64_t lanes) {

@@ -105,7 +105,8 @@ def test_accumulating_repeats_round_and_saturate_at_each_step(dtype, lanes, scal
 def test_narrowing_conversion_packs_at_half_the_stride(t):
     dst = t.ub(128, "float16")
     t.vec_conv(64, "", dst, t.loaded(A * 60000), 2, 4, 8)
-    np.testing.assert_array_equal(result(t, dst), np.minimum(A * 60000, 65504).astype(np.float16))
+    with np.errstate(over="ignore"):
+        np.testing.assert_array_equal(result(t, dst), (A * 60000).astype(np.float16))
 
 
 def test_dequantizing_needs_its_scale(t):

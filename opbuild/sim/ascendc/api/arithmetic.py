@@ -1,28 +1,26 @@
-"""Elementwise arithmetic, filling and conversion. Signatures follow from the machine's table."""
+"""Elementwise arithmetic and filling. Signatures follow from the machine's table."""
 
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from opbuild.sim.ascendc.api.lanes import (
     BINARY,
+    SETS_MASK,
     SINGLE,
     UNARY,
     Lanes,
     counter,
     declare_forms,
-    lanewise,
     packed,
 )
 from opbuild.sim.ascendc.bridge.arguments import Local, Value
-from opbuild.sim.ascendc.bridge.table import Action, Serving, declare, immediate
+from opbuild.sim.ascendc.bridge.table import Action, Planner, declare
+from opbuild.sim.ascendc.chips import ascendc_abilities
 from opbuild.sim.ascendc.serving.session import Session
 from opbuild.sim.ascendc.serving.steps import nothing, step
 from opbuild.sim.machine.faults import require
-from opbuild.sim.machine.memory.taint import as_bytes
-from opbuild.sim.machine.numbers.conversion import Rounding, convert
 from opbuild.sim.machine.numbers.reciprocals import ESTIMATE, estimate_note
+from opbuild.sim.machine.operations.lanes import counted
 from opbuild.sim.machine.operations.table import instructions
 
 FAMILY = "Arithmetic"
@@ -49,34 +47,22 @@ _INSTRUCTIONS = {
     "Sqrt": "vsqrt",
     "Reciprocal": "vrec",
     "Rsqrt": "vrsqrt",
-    "LeakyRelu": "vlrelu",
-    "ShiftLeft": "vshl",
+    "Duplicate": "vector_dup",
+}
+_WITH_SCALAR = {
     "Adds": "vadds",
     "Muls": "vmuls",
     "Maxs": "vmaxs",
     "Mins": "vmins",
-    "Duplicate": "vector_dup",
+    "LeakyRelu": "vlrelu",
+    "ShiftLeft": "vshl",
 }
 # Their sources may have another dtype than their destination.
-_MIXED = {
-    "Axpy": "vaxpy",
-    "MulAddDst": "vmla",
-    "MulCast": "vmulconv",
-    "AddReluCast": "vaddreluconv",
-    "SubReluCast": "vsubreluconv",
-}
+_MIXED = {"Axpy": "vaxpy", "MulAddDst": "vmla"}
+_CASTING = {"MulCast": "vmulconv", "AddReluCast": "vaddreluconv", "SubReluCast": "vsubreluconv"}
 _ESTIMATES = {
     "vrec": estimate_note("Reciprocal", "use Div, or refine it with Newton steps"),
     "vrsqrt": estimate_note("Rsqrt", "use Sqrt and Div, or refine it with Newton steps"),
-}
-ROUNDINGS = {
-    "CAST_NONE": "none",
-    "CAST_RINT": "round",
-    "CAST_FLOOR": "floor",
-    "CAST_CEIL": "ceil",
-    "CAST_ROUND": "away-zero",
-    "CAST_TRUNC": "to-zero",
-    "CAST_ODD": "odd",
 }
 
 
@@ -86,10 +72,6 @@ def forward(name: str, session: Session, lanes: Lanes, **given: Any) -> Action:
     scalars = [given[scalar] for scalar in instruction.scalars]
     if name in _ESTIMATES:
         session.machine.report(ESTIMATE, "note", name, _ESTIMATES[name])
-    if name in ("vand", "vor") and tensors[0].dtype in ("int32", "uint32"):
-        message = "And and Or take 32-bit integers as 16-bit ones, so a count covers half as many"
-        session.machine.report("bad-argument", "warning", "dtype", message)
-        tensors = [tensor.viewed("int16") for tensor in tensors]
     return step(session, name, tensors, tuple(lanes), scalars)
 
 
@@ -99,7 +81,7 @@ def over_count(name: str, session: Session, count: int, **given: Any) -> Action:
     return nothing if mask is None else forward(name, session, packed(mask, tensors), **given)
 
 
-def _declare(call: str, name: str, source: str) -> None:
+def _declare(call: str, name: str, source: str, count: str = "int32_t") -> None:
     instruction = instructions()[name]
     sources = instruction.operands[1:]
     parameters = [
@@ -108,68 +90,72 @@ def _declare(call: str, name: str, source: str) -> None:
         *(f"{source} {scalar}" for scalar in instruction.scalars),
     ]
     types = "T" if source == "T" else "T, U"
-    head = f"<{types}, bool set_mask = true> {call}({', '.join(parameters)}"
-    declare_forms(FAMILY, head, (SINGLE, UNARY, BINARY)[len(sources)], partial(forward, name))
+    head = f"<{types}{SETS_MASK}> {call}({', '.join(parameters)}"
+    strides = (SINGLE, UNARY, BINARY)[len(sources)]
+    plan = partial(_SPECIAL.get(name, forward), name)
+    bits = "Bits" if call == "MulAddDst" else "MutableBits"
+    declare_forms(FAMILY, head, strides, plan, count, bits=bits)
 
+
+def _declare_with_scalar(call: str, plan: Planner, tail: str = "") -> None:
+    """Only these may name the scalar's type, and take the mask register with a count."""
+    for types, scalar in (("T", "T"), ("T, U", "SameAsT<U>")):
+        head = f"<{types}{SETS_MASK}> {call}(Local<T> dst, Local<T> src, {scalar} scalar"
+        declare_forms(FAMILY, head, UNARY, plan, tail=tail, count_drops="")
+
+
+def _duplicate(name: str, session: Session, lanes: Lanes, dst: Local, scalar: Value) -> Action:
+    chip = session.machine.chip
+    if ascendc_abilities(chip).register_instructions:
+        is_offered = dst.itemsize > 1 and dst.dtype != "bfloat16"
+        message = f"Duplicate: {chip.name} does not have it for {dst.dtype}"
+        require(is_offered, message, "unsupported-on-soc")
+    return forward(name, session, lanes, dst=dst, scalar=scalar)
+
+
+def _shift_right(session: Session, lanes: Lanes, rounds: bool = False, **given: Any) -> Action:
+    chip = session.machine.chip
+    is_offered = not (rounds and ascendc_abilities(chip).register_instructions)
+    require(is_offered, f"ShiftRight: {chip.name} cannot round", "unsupported-on-soc")
+    return forward("vshr_round" if rounds else "vshr", session, lanes, **given)
+
+
+def _as_16_bits(session: Session, tensors: dict[str, Local]) -> dict[str, Local]:
+    """And and Or take 32-bit integers on some chips, and then read each as two."""
+    is_wide = tensors["dst"].dtype in ("int32", "uint32")
+    if not (is_wide and ascendc_abilities(session.machine.chip).bitwise_32_bit):
+        return tensors
+    return {operand: tensor.viewed("int16") for operand, tensor in tensors.items()}
+
+
+def _bitwise(name: str, session: Session, lanes: Lanes, **tensors: Local) -> Action:
+    if counted(lanes.mask) and (narrow := _as_16_bits(session, tensors)) is not tensors:
+        message = "And and Or take 32-bit integers as 16-bit ones, so a count covers half as many"
+        session.machine.report("bad-argument", "warning", "dtype", message)
+        tensors = narrow
+    return forward(name, session, lanes, **tensors)
+
+
+def _whole_bitwise(name: str, session: Session, count: int, **tensors: Local) -> Action:
+    narrow = _as_16_bits(session, tensors)
+    count *= tensors["dst"].itemsize // narrow["dst"].itemsize
+    return over_count(name, session, count, **narrow)
+
+
+_SPECIAL: dict[str, Planner] = {"vand": _bitwise, "vor": _bitwise, "vector_dup": _duplicate}
 
 for _call, _name in _INSTRUCTIONS.items():
     _declare(_call, _name, "T")
 for _call, _name in _MIXED.items():
     _declare(_call, _name, "U")
+for _call, _name in _CASTING.items():
+    _declare(_call, _name, "U", "uint32_t")
+for _call, _name in _WITH_SCALAR.items():
+    _declare_with_scalar(_call, partial(forward, _name))
+_declare_with_scalar("ShiftRight", _shift_right, ", bool rounds = false")
 for _call in ("Add", "Sub", "Mul", "Div", "And", "Or"):
     declare(
         f"<T> opbuild::Whole{_call}(Local<T> dst, Local<T> src0, Local<T> src1, uint32_t count)",
-        partial(over_count, _INSTRUCTIONS[_call]),
+        partial(_whole_bitwise if _call in ("And", "Or") else over_count, _INSTRUCTIONS[_call]),
         FAMILY,
     )
-
-
-@lanewise(
-    FAMILY,
-    "<T, bool set_mask = true> ShiftRight(Local<T> dst, Local<T> src, T scalar",
-    UNARY,
-    tail=", bool rounds = false",
-)
-def _shift_right(session: Session, lanes: Lanes, rounds: bool = False, **given: Any) -> Action:
-    return forward("vshr_round" if rounds else "vshr", session, lanes, **given)
-
-
-@lanewise(
-    "Conversion",
-    "<T, U, bool set_mask = true> Cast(Local<T> dst, Local<U> src, RoundMode mode",
-    UNARY,
-    "uint32_t",
-)
-def _cast(session: Session, lanes: Lanes, dst: Local, src: Local, mode: str) -> Action:
-    if (src.dtype, dst.dtype) != ("int32", "float16"):
-        return step(session, "vconv", (dst, src), (*lanes, ROUNDINGS[mode]))
-    scale = [None]
-    with_scale = step(session, "vconv_deq", (dst, src), tuple(lanes), [Value(scale, 0, False)])
-
-    def dequantize() -> None:
-        scale[0] = session.core.dequantizing_scale
-        require(scale[0] is not None, "Cast from int32 to half needs a scale from SetDeqScale")
-        with_scale()
-
-    return dequantize
-
-
-@immediate("Conversion", "SetDeqScale(half scale)")
-def _set_scale(session: Session, scale: Value) -> None:
-    session.core.dequantizing_scale = scale.get()
-
-
-@immediate(
-    "Conversion",
-    "<T, type target> opbuild::Convert(T value, RoundMode mode, Out<uint64_t> result)",
-    serving=Serving.TOGETHER,
-)
-def _convert_scalar(session: Session, target: str, value: Value, mode: str, result: Value) -> None:
-    rounding: Rounding = "round" if mode == "CAST_NONE" else ROUNDINGS[mode]  # type: ignore[assignment]
-
-    def give() -> None:
-        together = session.together
-        values = np.array([value.get()]) if together is None else together.column(value)
-        session.give_back(result, as_bytes(convert(values, target, rounding)))
-
-    session.on_values(give)

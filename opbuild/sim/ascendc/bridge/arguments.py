@@ -74,6 +74,8 @@ class MaskRegister(NamedTuple):
     is_bits: int
     low: int
     high: int
+    # The count or the number of lanes that the call was given, even if it does not set the mask.
+    argument: int
 
 
 class Reader:
@@ -101,19 +103,19 @@ def dtype_of(code: int) -> tuple[str, int]:
     return "bool" if letter == "b" else f"{_KINDS[letter]}{8 * itemsize}", itemsize
 
 
-def _signed(word: int) -> int:
+def signed(word: int) -> int:
     return word - (1 << 64) if word >> 63 else word
 
 
 def integer(c_type: str) -> Kind:
-    convert = bool if c_type == "bool" else int if c_type.startswith("uint") else _signed
+    convert = bool if c_type == "bool" else int if c_type.startswith("uint") else signed
     return Kind(f"{c_type} {{0}}", ("{0}",), (), lambda reader: convert(next(reader.key)))
 
 
 def local_tensor(element: str) -> Kind:
     def read(reader: Reader) -> Local:
         buffer = reader.buffer_of(next(reader.key))
-        offset, size_bytes = _signed(next(reader.key)), next(reader.key)
+        offset, size_bytes = signed(next(reader.key)), next(reader.key)
         return Local(buffer, offset, size_bytes, *dtype_of(next(reader.key)))
 
     key = ("{0}.region_", "int32_t({0}.offset_)", "{0}.bytes_", f"opbuild::kDType<{element}>")
@@ -146,9 +148,9 @@ def varying(declaration: str, word: str = "{0}") -> Kind:
     return Kind(declaration, (), (word,), lambda reader: Value(wire.data, next(reader.data)))
 
 
-def mask(declaration: str) -> Kind:
+def mask(declaration: str, argument: str = "0") -> Kind:
     """The header declares `mask_` from the argument and the mask register."""
-    key = tuple(f"mask_.{field}" for field in (*MaskRegister._fields, "is_spent"))
+    key = (*(f"mask_.{field}" for field in MaskRegister._fields[:-1]), argument, "mask_.is_spent")
 
     def read(reader: Reader) -> MaskRegister:
         *fields, is_spent = (next(reader.key) for _ in key)
@@ -173,7 +175,7 @@ def enumeration(c_type: str, names: Sequence[str]) -> Kind:
     def read(reader: Reader) -> str:
         number = next(reader.key)
         if number >= len(names):
-            raise Fault("bad-argument", f"{c_type} has no value {_signed(number)}")
+            raise Fault("bad-argument", f"{c_type} has no value {signed(number)}")
         return names[number]
 
     return Kind(f"{c_type} {{0}}", ("{0}",), (), read)

@@ -3,9 +3,10 @@
 A signature is C++ in short form: `<T, bool flag = true> Name(Local<T> dst, T value) -> int64_t`.
 
 - `Local<T>` and `Global<T>` are tensors, and a parameter of a template's type is a scalar.
+  `SameAsT<U>` is a scalar of type `T`, in an overload that exists only if `U` is `T`.
 - `Count`, `Lanes` and `Bits` are the three forms of mask, each with its C++ type as in
   `Count<int32_t>`. They honour a template parameter `set_mask`. `Register` is the mask as it is,
-  and `Mode` says whether counter mode is on.
+  and `Mode` says whether counter mode is on. `MutableBits` is `Bits` without `const`.
 - `Word` is an integer that no plan depends on, `Out<T>` a reference and `Address<T>` a pointer.
 - `type name` in the template passes the dtype. Enums arrive as names, structs as fields.
 - A name that starts with `opbuild::` is for our own headers, which pass it the caller's address.
@@ -41,6 +42,7 @@ _MASKS = {
     "Count": "opbuild::Counted({0}, {1})",
     "Lanes": "opbuild::Masked({0}, {1})",
     "Bits": "opbuild::Masked({0}, {1})",
+    "MutableBits": "opbuild::Masked({0}, {1})",
     "Register": "{1}",
 }
 
@@ -162,11 +164,13 @@ def _kind(name: str, element: str | None) -> Kind:
     special: dict[str, Callable[[], Kind]] = {
         "Local": lambda: arguments.local_tensor(element or ""),
         "Global": lambda: arguments.global_tensor(element or ""),
-        "Count": lambda: arguments.mask(f"{element} {{0}}"),
-        "Lanes": lambda: arguments.mask(f"{element} {{0}}"),
+        "Count": lambda: arguments.mask(f"{element} {{0}}", "{0}"),
+        "Lanes": lambda: arguments.mask(f"{element} {{0}}", "{0}"),
         "Bits": lambda: arguments.mask("const uint64_t {0}[]"),
+        "MutableBits": lambda: arguments.mask("uint64_t {0}[]"),
         "Register": lambda: arguments.mask("opbuild::Mask {0} = opbuild::wire->core.mask"),
         "Mode": arguments.mask_mode,
+        "SameAsT": lambda: arguments.scalar(f"std::enable_if_t<std::is_same_v<T, {element}>, T>"),
         "Word": lambda: arguments.varying("uint64_t {0}"),
         "Out": lambda: arguments.varying(f"{element} &{{0}}", "&{0}"),
         "Address": lambda: arguments.varying(f"{element} *{{0}}"),

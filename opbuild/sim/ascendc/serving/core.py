@@ -97,6 +97,8 @@ class CoreState:
         self.exposed: set[LocalBuffer] = set()
         self.pad_value: Any = None
         self.dequantizing_scale: Any = None
+        # Whether a Select has used the compare mask since the kernel last set it.
+        self.is_compare_mask_spent = False
         self.merged_counts: Sequence[Any] = (0, 0, 0, 0)
         # The size of the single sum that GetAccVal would give, or 0.
         self.last_sum_bytes = 0

@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 
 from opbuild.model.soc import Chip
+from opbuild.sim.machine.faults import require
 from opbuild.sim.machine.memory.taint import as_bytes, combined, per_byte
-from opbuild.sim.machine.numbers.arrays import LONG_ELEMENTS, TakesOut, blend, zero
+from opbuild.sim.machine.numbers.arrays import LONG_ELEMENTS, TakesOut, blend
 from opbuild.sim.machine.numbers.conversion import Array, convert, is_float, numpy_dtype
+from opbuild.sim.machine.numbers.extremes import maximum, minimum
 from opbuild.sim.machine.numbers.functions import relu, rsqrt
 from opbuild.sim.machine.numbers.reciprocals import reciprocal_estimate, rsqrt_estimate
 from opbuild.sim.machine.numbers.saturation import Saturating
@@ -26,6 +28,7 @@ from opbuild.sim.machine.operations.lanes import (
     lanes_per_repeat,
 )
 from opbuild.sim.machine.operations.operation import Operation, Port
+from opbuild.sim.machine.operations.overlap import OverlapRule
 from opbuild.sim.machine.operations.table import (
     Instruction,
     OperandTypes,
@@ -44,7 +47,9 @@ def _unchanged(values: Array) -> Array:
     return values
 
 
-_BOUNDED = (_unchanged, np.maximum, np.minimum, np.absolute, np.sqrt, relu)
+_BOUNDED = (_unchanged, maximum, minimum, np.absolute, np.sqrt, relu)
+# The reference lets these accumulate through their second source. TIK's checks add the last two.
+_FOLDING = ("vadd", "vsub", "vmul", "vmax", "vmin", "vaddrelu", "vsubrelu", "vand", "vor")
 
 
 def declare_elementwise(
@@ -67,6 +72,11 @@ def declare_elementwise(
         else:
             dtypes(chip, types)
 
+    def overlap_for(types: OperandTypes) -> OverlapRule:
+        if accumulates and types[0] != types[1]:
+            return "disjoint"
+        return "folding" if name.split()[0] in _FOLDING else "vector"
+
     def plan(
         chip: Chip, types: OperandTypes, mask: Mask, repeats: int, *strides: Sequence[int]
     ) -> Operation:
@@ -80,6 +90,7 @@ def declare_elementwise(
             Saturating(compute) if can_overflow and chip.abilities.saturates else compute,
             taint=taint,
             accumulates=accumulates,
+            overlap=overlap_for(types),
             scalar_dtype=numpy_dtype(types[-1][1]),
         )
 
@@ -158,8 +169,19 @@ def _then_relu(compute: Callable[..., Array]) -> TakesOut:
 
 @TakesOut
 def _leaky_relu(values: Array, slope: Array, out: Array | None = None) -> Array:
-    is_negative = calculate(np.less, values, zero(values.dtype))
+    """The sign bit decides, so -0 is multiplied too."""
+    is_negative = values.view(f"i{values.itemsize}") < 0
     return blend(is_negative, calculate(np.multiply, values, slope), values, out)
+
+
+def _within_width(shift: Callable[[Array, Array], Array]) -> Callable[[Array, Array], Array]:
+    def compute(values: Array, bits: Array) -> Array:
+        width = 8 * values.itemsize
+        for count in (bits.min(), bits.max()):
+            require(0 <= count <= width, f"a shift must be by 0 to {width} bits, not {count}")
+        return shift(values, bits)
+
+    return compute
 
 
 def _shift_right_rounding(values: Array, bits: Array) -> Array:
@@ -200,8 +222,8 @@ declare_elementwise("vadd", np.add, 2)
 declare_elementwise("vsub", np.subtract, 2)
 declare_elementwise("vmul", np.multiply, 2, taint=zero_absorbs)
 declare_elementwise("vdiv", np.divide, 2)
-declare_elementwise("vmax", np.maximum, 2)
-declare_elementwise("vmin", np.minimum, 2)
+declare_elementwise("vmax", maximum, 2)
+declare_elementwise("vmin", minimum, 2)
 declare_elementwise("vand", np.bitwise_and, 2, taint=_bitwise(0))
 declare_elementwise("vor", np.bitwise_or, 2, taint=_bitwise(1))
 declare_elementwise("vaddrelu", _then_relu(partial(calculate, np.add)), 2)
@@ -224,12 +246,15 @@ declare_elementwise("vcopy", _unchanged, 1, taint=_same_bytes)
 
 declare_elementwise("vadds", np.add, 1, scalar=True)
 declare_elementwise("vmuls", np.multiply, 1, scalar=True, taint=zero_absorbs)
-declare_elementwise("vmaxs", np.maximum, 1, scalar=True)
-declare_elementwise("vmins", np.minimum, 1, scalar=True)
+declare_elementwise("vmaxs", maximum, 1, scalar=True)
+declare_elementwise("vmins", minimum, 1, scalar=True)
 declare_elementwise("vlrelu", _leaky_relu, 1, scalar=True)
-declare_elementwise("vshl", np.left_shift, 1, scalar=True, taint=_shifted(np.left_shift))
-declare_elementwise("vshr", np.right_shift, 1, scalar=True, taint=_shifted(np.right_shift))
-declare_elementwise("vshr_round", _shift_right_rounding, 1, scalar=True, dtypes=_as_for("vshr"))
+# The reference says that a left shift keeps the sign bit. The vendor's own kernels need it not to.
+for _name, _shift in (("vshl", np.left_shift), ("vshr", np.right_shift)):
+    declare_elementwise(_name, _within_width(_shift), 1, scalar=True, taint=_shifted(_shift))
+declare_elementwise(
+    "vshr_round", _within_width(_shift_right_rounding), 1, scalar=True, dtypes=_as_for("vshr")
+)
 declare_elementwise(
     "vaxpy", _multiply_add, 1, scalar=True, dtypes=_signature("vaxpy"), accumulates=True
 )

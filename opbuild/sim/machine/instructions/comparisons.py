@@ -4,7 +4,8 @@ The mask register is a 16-byte buffer in REG that the front end keeps. The opera
 bits has no strides: `block_strides` and `repeat_strides` leave it out.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from opbuild.sim.machine.faults import Fault, require
 from opbuild.sim.machine.memory.patterns import BLOCK_BYTES, BYTE, contiguous, strided
 from opbuild.sim.machine.memory.taint import combined, per_element
 from opbuild.sim.machine.numbers.arrays import TakesOut, blend
-from opbuild.sim.machine.numbers.conversion import Array
+from opbuild.sim.machine.numbers.conversion import Array, is_float, numpy_dtype
 from opbuild.sim.machine.numbers.ufuncs import calculate
 from opbuild.sim.machine.operations.computation import Computation
 from opbuild.sim.machine.operations.lanes import (
@@ -50,6 +51,16 @@ COMPARISONS = {
 }
 
 
+def comparer(chip: Chip, relation: str, dtype: str) -> Callable[[Array, Array], Array]:
+    if relation == "ne" and chip.abilities.not_equal_skips_nan and is_float(numpy_dtype(dtype)):
+        return _less_or_greater
+    return partial(calculate, COMPARISONS[relation])
+
+
+def _less_or_greater(left: Array, right: Array) -> Array:
+    return np.asarray(calculate(np.less, left, right) | calculate(np.greater, left, right))
+
+
 def _pack(bits: Array) -> Array:
     """The last axis fills whole bytes. Many repeats are packed in less time as one."""
     if bits.size <= _FEW_REPEATS * bits.shape[-1]:
@@ -57,7 +68,7 @@ def _pack(bits: Array) -> Array:
     return np.packbits(bits, bitorder="little").reshape(*bits.shape[:-1], -1)
 
 
-def _declare_comparison(name: str, intrinsic: str, compare: np.ufunc, sources: int) -> None:
+def _declare_comparison(name: str, intrinsic: str, relation: str, sources: int) -> None:
     def accepts(chip: Chip, types: OperandTypes, parameters: Mapping[str, Any]) -> None:
         require_space(types[1:])
         require(types[0][0] in ("UB", "REG"), f"operands must be in UB, not {types[0][0]}")
@@ -75,6 +86,7 @@ def _declare_comparison(name: str, intrinsic: str, compare: np.ufunc, sources: i
         dtype = dtypes_of(types)[1]
         width = lanes_per_repeat([dtype])
         bits = 8 * MASK_REGISTER_BYTES if types[0][0] == "REG" else width
+        compare = comparer(chip, relation, types[1][1])
 
         def build(lanes: Array, count: int) -> Computation:
             def taint(port: Port, _: Array, __: Sequence[Array], taints: Sequence[Array]) -> Array:
@@ -83,7 +95,7 @@ def _declare_comparison(name: str, intrinsic: str, compare: np.ufunc, sources: i
                 return port.origins.restrict(by_byte, _pack(marks != 0))
 
             def compute(left: Array, right: Array) -> Array:
-                return _pack(padded(calculate(compare, left, right), bits, 0, lanes))
+                return _pack(padded(compare(left, right), bits, 0, lanes))
 
             patterns = [
                 lane_pattern(dtype, lanes, count, *strides)
@@ -106,10 +118,10 @@ def _declare_comparison(name: str, intrinsic: str, compare: np.ufunc, sources: i
     declare(Instruction(name, "V", operands, lane_parameters(), accepts, plan, scalars))
 
 
-for _relation, _compare in COMPARISONS.items():
-    _declare_comparison(f"vcmp_{_relation}", "vcmp", _compare, 2)
-    _declare_comparison(f"vcmpv_{_relation}", f"vcmpv_{_relation}", _compare, 2)
-    _declare_comparison(f"vcmpvs_{_relation}", f"vcmpvs_{_relation}", _compare, 1)
+for _relation in COMPARISONS:
+    _declare_comparison(f"vcmp_{_relation}", "vcmp", _relation, 2)
+    _declare_comparison(f"vcmpv_{_relation}", f"vcmpv_{_relation}", _relation, 2)
+    _declare_comparison(f"vcmpvs_{_relation}", f"vcmpvs_{_relation}", _relation, 1)
 
 
 def _accepts_selection(chip: Chip, types: OperandTypes, parameters: Mapping[str, Any]) -> None:

@@ -7,9 +7,12 @@ import numpy as np
 
 from opbuild.model.soc import Chip
 from opbuild.sim.machine.faults import Fault, require
-from opbuild.sim.machine.numbers.arrays import TakesOut
-from opbuild.sim.machine.numbers.conversion import Array, Rounding, convert
-from opbuild.sim.machine.numbers.functions import to_whole_numbers
+from opbuild.sim.machine.instructions.arithmetic import declare_elementwise
+from opbuild.sim.machine.numbers.arrays import TakesOut, zero
+from opbuild.sim.machine.numbers.conversion import Array, Rounding, convert, is_float, numpy_dtype
+from opbuild.sim.machine.numbers.functions import relu, to_whole_numbers
+from opbuild.sim.machine.numbers.halves import HALF
+from opbuild.sim.machine.numbers.ufuncs import calculate
 from opbuild.sim.machine.operations.lanes import (
     WIDE_STRIDE,
     Mask,
@@ -23,6 +26,7 @@ from opbuild.sim.machine.operations.operation import Operation
 from opbuild.sim.machine.operations.table import (
     Instruction,
     OperandTypes,
+    common_dtype,
     declare,
     require_intrinsic,
     require_space,
@@ -47,12 +51,24 @@ def conversion_signature(source: str, target: str, rounding: str) -> str:
     return f"{short_dtype(source)}2{short_dtype(target)}{ROUNDING_SUFFIXES[rounding]}"
 
 
-def converter(source: str, target: str, mode: Any) -> Callable[[Array], Array]:
+def converter(chip: Chip, source: str, target: str, mode: Any) -> Callable[[Array], Array]:
     """Within one float dtype, a conversion rounds to whole numbers."""
     rounding: Rounding = "round" if mode == "none" else mode
     if source == target:
-        return to_whole_numbers(rounding)
-    return TakesOut(convert, dtype=target, rounding=rounding)
+        whole = to_whole_numbers(rounding)
+        return _with_plus_zero(whole) if chip.abilities.rounding_drops_sign_of_zero else whole
+    saturate = chip.abilities.saturates or not is_float(numpy_dtype(target))
+    return TakesOut(convert, dtype=target, rounding=rounding, saturate=saturate)
+
+
+def _with_plus_zero(compute: TakesOut) -> TakesOut:
+    return TakesOut(lambda values, out=None: np.add(compute(values, out), zero(values.dtype), out))
+
+
+def dequantizer(chip: Chip) -> Callable[[Array, Array], Array]:
+    """From int32 to float16, with a scale."""
+    saturate = chip.abilities.saturates
+    return lambda values, scale: convert(values * np.float64(scale), "float16", saturate=saturate)
 
 
 def _check_operands(types: OperandTypes, parameters: Mapping[str, Any]) -> tuple[str, str]:
@@ -66,7 +82,8 @@ def _accepts(chip: Chip, types: OperandTypes, parameters: Mapping[str, Any]) -> 
     rounding = parameters["rounding"]
     signature = conversion_signature(source, target, rounding)
     require_intrinsic(chip, "vconv", signature, f"{source} to {target} with rounding {rounding}")
-    require((source, target) not in DEQUANTIZING, f"{source} to {target} needs a deqscale")
+    needs_scale = rounding == "none" and (source, target) in DEQUANTIZING
+    require(not needs_scale, f"{source} to {target} needs a deqscale")
 
 
 def _plan(
@@ -78,7 +95,7 @@ def _plan(
     repeat_strides: Sequence[int],
     mode: Any,
 ) -> Operation:
-    compute = converter(types[1][1], types[0][1], mode)
+    compute = converter(chip, types[1][1], types[0][1], mode)
     return elementwise(types, mask, repeats, block_strides, repeat_strides, compute)
 
 
@@ -90,8 +107,9 @@ def _accepts_scaled(chip: Chip, types: OperandTypes, parameters: Mapping[str, An
         raise Fault("unsupported", f"a deqscale from {source} to {target} is not modelled")
 
 
-def _dequantize(values: Array, scale: Array) -> Array:
-    return convert(values * np.float64(scale), "float16")
+def _added_dequantizer(chip: Chip) -> Callable[..., Array]:
+    dequantize = dequantizer(chip)
+    return lambda first, second, scale: relu(dequantize(first + second, scale))
 
 
 def _accepts_narrowing(chip: Chip, types: OperandTypes, parameters: Mapping[str, Any]) -> None:
@@ -105,11 +123,11 @@ def _accepts_added(chip: Chip, types: OperandTypes, parameters: Mapping[str, Any
     require_intrinsic(chip, "vadddeqrelu", "".join(short_dtype(dtype) for _, dtype in types))
 
 
-def _planning(compute: Callable[..., Array]) -> Callable[..., Operation]:
+def _planning(compute_on: Callable[[Chip], Callable[..., Array]]) -> Callable[..., Operation]:
     def plan(chip: Chip, types: OperandTypes, *addressing: Any) -> Operation:
         mask, repeats, blocks, strides = addressing
-        half = np.dtype(np.float16)
-        return elementwise(types, mask, repeats, blocks, strides, compute, scalar_dtype=half)
+        compute = compute_on(chip)
+        return elementwise(types, mask, repeats, blocks, strides, compute, scalar_dtype=HALF)
 
     return plan
 
@@ -125,7 +143,7 @@ declare(Instruction("vconv", "V", _UNARY, {**_ADDRESSING, "rounding": None}, _ac
 declare(Instruction("vcbd", "V", _UNARY, _ADDRESSING, _accepts_narrowing, _plan_narrowing))
 declare(
     Instruction(
-        "vconv_deq", "V", _UNARY, _ADDRESSING, _accepts_scaled, _planning(_dequantize), ("scale",)
+        "vconv_deq", "V", _UNARY, _ADDRESSING, _accepts_scaled, _planning(dequantizer), ("scale",)
     )
 )
 declare(
@@ -135,7 +153,30 @@ declare(
         ("dst", "src0", "src1"),
         lane_parameters(),
         _accepts_added,
-        _planning(lambda a, b, scale: np.maximum(_dequantize(a + b, scale), np.float16(0))),
+        _planning(_added_dequantizer),
         ("scale",),
     )
 )
+
+
+def _declare_rectified(name: str, combine: np.ufunc) -> None:
+    """float32 becomes float16, and what has 16 bits becomes int8. On every chip it saturates."""
+
+    def rule(chip: Chip, types: OperandTypes) -> None:
+        source, target = common_dtype(types[1:]), types[0][1]
+        signature = conversion_signature(source, target, "none")
+        require_intrinsic(chip, name, signature, f"{source} to {target}")
+
+    def compute(first: Array, second: Array) -> Array:
+        if first.dtype.kind == "i":
+            return convert(relu(combine(first, second, dtype=np.int32)), "int8")
+        positive = relu(calculate(combine, first, second))
+        if first.dtype == HALF:
+            return convert(positive, "int8")
+        return convert(np.fmax(positive, zero(positive.dtype)), HALF)
+
+    declare_elementwise(name, compute, 2, dtypes=rule)
+
+
+_declare_rectified("vaddreluconv", np.add)
+_declare_rectified("vsubreluconv", np.subtract)

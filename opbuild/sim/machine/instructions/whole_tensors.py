@@ -14,11 +14,12 @@ import numpy as np
 from opbuild.model.soc import Chip
 from opbuild.sim.machine.faults import require
 from opbuild.sim.machine.instructions.arithmetic import zero_absorbs
-from opbuild.sim.machine.instructions.comparisons import COMPARISONS
+from opbuild.sim.machine.instructions.comparisons import comparer
 from opbuild.sim.machine.instructions.conversions import (
     DEQUANTIZING,
     conversion_signature,
     converter,
+    dequantizer,
 )
 from opbuild.sim.machine.instructions.moves import as_move
 from opbuild.sim.machine.instructions.reductions import tree_sum
@@ -26,7 +27,8 @@ from opbuild.sim.machine.machine import Machine
 from opbuild.sim.machine.memory.buffers import Operand
 from opbuild.sim.machine.memory.patterns import Pattern, strided
 from opbuild.sim.machine.memory.taint import Tainted, per_element
-from opbuild.sim.machine.numbers.conversion import Array, convert, numpy_dtype
+from opbuild.sim.machine.numbers.conversion import Array, numpy_dtype
+from opbuild.sim.machine.numbers.extremes import maximum, minimum
 from opbuild.sim.machine.numbers.functions import cosine, relu, rsqrt, sine
 from opbuild.sim.machine.operations.computation import Computation, TaintRule, lane_by_lane
 from opbuild.sim.machine.operations.lanes import dtypes_of
@@ -76,7 +78,7 @@ def _declare(
     *options: str,
     taint: TaintRule = lane_by_lane,
 ) -> None:
-    """`function` takes the operand types and the options, and gives the arithmetic.
+    """`function` takes the chip, the operand types and the options, and gives the arithmetic.
 
     `scalar_at` is the place among its arguments of the scalar, or -1 if there is none.
     """
@@ -91,7 +93,7 @@ def _declare(
     ) -> Operation:
         if not prod(shapes[0]):
             return Operation()
-        compute = function(types, *chosen)
+        compute = function(chip, types, *chosen)
 
         def placed(inputs: Sequence[Array]) -> list[Array]:
             return list(inputs) if at < 0 else [*inputs[:at], inputs[-1], *inputs[at:-1]]
@@ -115,15 +117,15 @@ def _one_of(*offered: str) -> Accepts:
 
 
 def _always(compute: Callable[..., Array]) -> Callable[..., Callable[..., Array]]:
-    return lambda types: compute
+    return lambda chip, types: compute
 
 
 _ARITHMETIC: dict[str, Callable[..., Array]] = {
     "add": np.add,
     "sub": np.subtract,
     "div": np.divide,
-    "max": np.maximum,
-    "min": np.minimum,
+    "max": maximum,
+    "min": minimum,
     "and": np.bitwise_and,
     "or": np.bitwise_or,
     "abs": np.absolute,
@@ -153,8 +155,8 @@ def _accepts_cast(chip: Chip, types: OperandTypes, parameters: Mapping[str, Any]
     require((source, target) not in DEQUANTIZING, f"{source} to {target} needs h_quant")
 
 
-def _cast(types: OperandTypes, mode: Any) -> Callable[..., Array]:
-    return converter(types[1][1], types[0][1], mode)
+def _cast(chip: Chip, types: OperandTypes, mode: Any) -> Callable[..., Array]:
+    return converter(chip, types[1][1], types[0][1], mode)
 
 
 def _accepts_quant(chip: Chip, types: OperandTypes, parameters: Mapping[str, Any]) -> None:
@@ -184,8 +186,13 @@ def _chosen_taint(
 
 
 _declare("h_cast", _accepts_cast, _cast, "round_mode")
-_declare("h_quant", _accepts_quant, _always(lambda x, by: convert(x * np.float64(by), "float16")))
-_declare("h_cmpv", _with_mask(0, slice(1, None)), lambda types, mode: COMPARISONS[mode], "cmp_mode")
+_declare("h_quant", _accepts_quant, lambda chip, types: dequantizer(chip))
+_declare(
+    "h_cmpv",
+    _with_mask(0, slice(1, None)),
+    lambda chip, types, mode: comparer(chip, mode, types[1][1]),
+    "cmp_mode",
+)
 _declare(
     "h_sel",
     _with_mask(-1, slice(-1)),

@@ -15,8 +15,8 @@ from opbuild.sim.machine.numbers.arrays import (
     zero,
 )
 from opbuild.sim.machine.numbers.conversion import Rounding, round_to_integral
+from opbuild.sim.machine.numbers.extremes import maximum
 from opbuild.sim.machine.numbers.halves import HALF, looked_up, narrowed, widened
-from opbuild.sim.machine.numbers.ufuncs import calculate
 
 
 def rounded_once(
@@ -74,7 +74,7 @@ def to_whole_numbers(rounding: Rounding) -> TakesOut:
 
 @TakesOut
 def relu(values: Array, out: Array | None = None) -> Array:
-    return calculate(np.maximum, values, zero(values.dtype), out)
+    return maximum(values, zero(values.dtype), out)
 
 
 rsqrt = rounded_once(lambda values: 1 / np.sqrt(values))

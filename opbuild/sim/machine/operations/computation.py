@@ -12,6 +12,7 @@ from opbuild.sim.machine.memory.patterns import Pattern, in_write_order
 from opbuild.sim.machine.memory.taint import Tainted, combined
 from opbuild.sim.machine.numbers.arrays import LONG_ELEMENTS, TakesOut
 from opbuild.sim.machine.numbers.conversion import Array, NumpyDType
+from opbuild.sim.machine.numbers.extremes import Extreme
 from opbuild.sim.machine.numbers.saturation import Saturating, overflow
 from opbuild.sim.machine.numbers.ufuncs import quickened
 from opbuild.sim.machine.operations.bound import Bound, Place
@@ -73,12 +74,13 @@ class Computation(Operation):
         self._in_place = self.target if harmless else None
         self._saturates = isinstance(compute, Saturating)
         plain = compute.compute if isinstance(compute, Saturating) else compute
-        self.ufunc = plain if isinstance(plain, np.ufunc) else None
         self._takes_out = isinstance(plain, np.ufunc | TakesOut)
         # For operands that are known to have no rows.
         self._compute_alone = compute
-        if self.ufunc is not None:
-            quicker = quickened(self.ufunc, self.target.dtype)
+        self.ufunc = plain.ufunc if isinstance(plain, Extreme) else None
+        if isinstance(plain, np.ufunc):
+            self.ufunc = plain
+            quicker = quickened(plain, self.target.dtype)
             self.compute = Saturating(quicker) if self._saturates else quicker
             if prod(self.target.shape) >= LONG_ELEMENTS:
                 self._compute_alone = self.compute

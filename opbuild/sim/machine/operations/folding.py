@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from opbuild.sim.machine.numbers.extremes import has_negative_zero
 from opbuild.sim.machine.numbers.saturation import overflow
 from opbuild.sim.machine.operations.computation import Computation
 from opbuild.sim.machine.operations.operation import AnyOperand, Operation, Port
 
-_COMMUTING = (np.add, np.multiply, np.maximum, np.minimum)
+_EXTREMES = (np.maximum, np.minimum)
+_COMMUTING = (np.add, np.multiply, *_EXTREMES)
 
 
 class Fold(Operation):
@@ -51,6 +53,8 @@ class Fold(Operation):
             return False
         assert self._ufunc is not None
         terms = np.ascontiguousarray(np.concatenate([first, rest], axis))
+        if self._ufunc in _EXTREMES and has_negative_zero(terms):
+            return False
         overflow.seen = False
         result = self._ufunc.reduce(terms, axis, first.dtype, keepdims=True, initial=None)
         if overflow.seen:

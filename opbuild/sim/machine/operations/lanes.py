@@ -23,6 +23,7 @@ from opbuild.sim.machine.numbers.conversion import Array, NumpyDType, numpy_dtyp
 from opbuild.sim.machine.operations.computation import Computation
 from opbuild.sim.machine.operations.folding import Fold
 from opbuild.sim.machine.operations.operation import Operation, Steps
+from opbuild.sim.machine.operations.overlap import FEEDS_NEXT, Overlap
 from opbuild.sim.machine.operations.table import OperandTypes, check_range
 
 COUNTER = "counter"
@@ -225,7 +226,17 @@ class _PackedRun(Computation):
         super().__init__([strided(d, shape, (0, d.itemsize)) for d in dtypes], compute, **options)
         self.lanes_used, self.lanes_offered = steps.lanes_used, steps.lanes_offered
         self._steps = steps
+        self._width = lanes_per_repeat(dtypes)
 
     def apply(self, port: Any, operands: Sequence[Any], scalars: Sequence[Any]) -> None:
         self._steps.identify(self.name, self.pipe)
+        # After a single full repeat, no step can see that the tail reads what that one wrote.
+        if self.lanes_used < 2 * self._width:
+            self._feeds_itself(port, operands)
         self._steps.apply(port, operands, scalars)
+
+    def _overlap(self, number: int, pattern: Pattern, distance: int) -> Overlap:
+        lead_bytes = self._width * (self.target.dtype.itemsize - pattern.dtype.itemsize)
+        if distance < lead_bytes and self.overlap != "free":
+            return Overlap(True, FEEDS_NEXT)
+        return Overlap(bool(super()._overlap(number, pattern, distance)))

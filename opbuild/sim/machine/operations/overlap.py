@@ -10,8 +10,10 @@ from opbuild.sim.machine.memory.patterns import Pattern
 from opbuild.sim.machine.numbers.conversion import Array
 
 # "vector": a lone repeat needs its operands identical or disjoint, and no repeat may read what the
-# one before it wrote, except to accumulate through the second source.
-OverlapRule = Literal["free", "vector", "disjoint"]
+# one before it wrote. "folding" is the same, but may accumulate through the second source.
+OverlapRule = Literal["free", "vector", "folding", "disjoint"]
+_BY_REPEAT = ("vector", "folding")
+FEEDS_NEXT = "a repeat reads what the one before it wrote"
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ def assess(
         return Overlap()
     if len(writes) == 1:
         same_start = distance == 0 and (writes.shape != reads.shape or (writes == reads).all())
-        if rule == "vector" and not same_start and np.isin(reads, writes).any():
+        if rule in _BY_REPEAT and not same_start and np.isin(reads, writes).any():
             return Overlap(problem="the destination partly overlaps a source")
         return Overlap()
     return _across_repeats(writes, reads, rule, is_second_source)
@@ -56,10 +58,10 @@ def _across_repeats(
     if not (first_writer[reads - lowest] < repeats).any():
         return Overlap()
     shift = repeats[1:] * span
-    if rule != "vector" or not np.isin(reads[1:] + shift, writes[:-1] + shift).any():
+    if rule not in _BY_REPEAT or not np.isin(reads[1:] + shift, writes[:-1] + shift).any():
         return Overlap(feeds_later_repeat=True)
-    if writes.shape != reads.shape or not (reads == writes[0]).all():
-        return Overlap(True, "a repeat reads what the one before it wrote")
+    if rule == "vector" or writes.shape != reads.shape or not (reads == writes[0]).all():
+        return Overlap(True, FEEDS_NEXT)
     if is_second_source:
         return Overlap(feeds_later_repeat=True)
     return Overlap(True, "repeats accumulate through a source other than the second")

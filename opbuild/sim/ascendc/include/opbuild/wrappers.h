@@ -95,8 +95,10 @@ void SetVectorMask(uint64_t high, uint64_t low) {
   opbuild::Masked(true, words);
 }
 
-template <typename T, MaskMode = MaskMode::NORMAL>
+// The template argument only says how to store the number. It does not switch the mode.
+template <typename T, MaskMode kMode = MaskMode::NORMAL>
 void SetVectorMask(int32_t lanes) {
+  if constexpr (kMode == MaskMode::COUNTER) return SetVectorMask<T>(0, lanes);
   opbuild::Masked(true, static_cast<uint64_t>(lanes));
 }
 
@@ -104,9 +106,9 @@ inline void ResetMask() { SetVectorMask<half>(FULL_MASK, FULL_MASK); }
 
 // No part of the documented API, but the vendor's own operators use it.
 struct AscendCUtils {
-  template <typename T, typename... Words>
+  template <typename T, bool kSetsMask = true, typename... Words>
   static void SetMask(Words... words) {
-    SetVectorMask<T>(words...);
+    if constexpr (kSetsMask) SetVectorMask<T>(words...);
   }
   template <typename T>
   static void SetMaskCount() {

@@ -1,0 +1,90 @@
+"""Conversion between dtypes, of tensors and of scalars."""
+
+import numpy as np
+
+from opbuild.sim.ascendc.api.lanes import UNARY, Lanes, lanewise
+from opbuild.sim.ascendc.bridge.arguments import Local, Value
+from opbuild.sim.ascendc.bridge.table import Action, Serving, immediate, planned
+from opbuild.sim.ascendc.chips import ascendc_abilities
+from opbuild.sim.ascendc.serving.session import Session
+from opbuild.sim.ascendc.serving.steps import step
+from opbuild.sim.machine.faults import Fault, require
+from opbuild.sim.machine.instructions.conversions import DEQUANTIZING
+from opbuild.sim.machine.memory.taint import as_bytes
+from opbuild.sim.machine.numbers.conversion import Rounding, convert
+
+FAMILY = "Conversion"
+
+_ROUNDINGS = {
+    "CAST_NONE": "none",
+    "CAST_RINT": "round",
+    "CAST_FLOOR": "floor",
+    "CAST_CEIL": "ceil",
+    "CAST_ROUND": "away-zero",
+    "CAST_TRUNC": "to-zero",
+    "CAST_ODD": "odd",
+}
+
+
+@lanewise(
+    FAMILY,
+    "<T, U, bool set_mask = true> Cast(Local<T> dst, Local<U> src, RoundMode mode",
+    UNARY,
+    "uint32_t",
+    bits="Bits",
+)
+def _cast(session: Session, lanes: Lanes, dst: Local, src: Local, mode: str) -> Action:
+    chip, rounding = session.machine.chip, _ROUNDINGS[mode]
+    if (src.dtype, dst.dtype) == ("int32", "float16"):
+        if not ascendc_abilities(chip).register_instructions:
+            return _scaled(session, lanes, dst, src)
+        rounding = "round" if rounding == "none" else rounding
+    elif (src.dtype, dst.dtype) in DEQUANTIZING:
+        message = f"Cast: {chip.name} does not have it for {src.dtype} to {dst.dtype}"
+        raise Fault("unsupported-on-soc", message)
+    return step(session, "vconv", (dst, src), (*lanes, rounding))
+
+
+def _scaled(session: Session, lanes: Lanes, dst: Local, src: Local) -> Action:
+    _require_scale(session, "Cast from int32 to half")
+    scale = [None]
+    with_scale = step(session, "vconv_deq", (dst, src), tuple(lanes), [Value(scale, 0, False)])
+
+    def dequantize() -> None:
+        scale[0] = session.core.dequantizing_scale
+        require(scale[0] is not None, "Cast from int32 to half needs a scale from SetDeqScale")
+        with_scale()
+
+    return dequantize
+
+
+def _require_scale(session: Session, call: str) -> None:
+    chip = session.machine.chip
+    message = f"{chip.name} does not have {call}"
+    require("set_deqscale" in chip.intrinsics, message, "unsupported-on-soc")
+
+
+@planned(FAMILY, "SetDeqScale(half scale)")
+def _set_scale(session: Session, scale: Value) -> Action:
+    _require_scale(session, "SetDeqScale")
+
+    def set_scale() -> None:
+        session.core.dequantizing_scale = scale.get()
+
+    return set_scale
+
+
+@immediate(
+    FAMILY,
+    "<T, type target> opbuild::Convert(T value, RoundMode mode, Out<uint64_t> result)",
+    serving=Serving.TOGETHER,
+)
+def _convert_scalar(session: Session, target: str, value: Value, mode: str, result: Value) -> None:
+    rounding: Rounding = "round" if mode == "CAST_NONE" else _ROUNDINGS[mode]  # type: ignore[assignment]
+
+    def give() -> None:
+        together = session.together
+        values = np.array([value.get()]) if together is None else together.column(value)
+        session.give_back(result, as_bytes(convert(values, target, rounding)))
+
+    session.on_values(give)
