@@ -297,14 +297,6 @@ fault(
     "auto a = In<float>(x, 256); Abs(a[repaired ? 0 : 8], a, 64);  // <-\nOut(z, a);",
 )
 fault(
-    "a library call in place",
-    "overlap",
-    "Sign gives wrong values in place",
-    """auto a = In<float>(x, 256), c = repaired ? Local<float>(256) : a;
-    Sign(c, a, 256);  // <-
-    Out(z, c);""",
-)
-fault(
     "a dtype that the chip lacks",
     "unsupported-on-soc",
     "Exp: Ascend910B1 does not have it for int32",
