@@ -35,6 +35,9 @@ class AscendcAbilities(Record, frozen=True):
     # Whether it has DataSyncBarrier, and the DcciDst of DataCacheCleanAndInvalid.
     data_barrier: bool = False
     software_sync_all: bool = True
+    scalar_cast: bool = False
+    # Whether the headers drop a PipeBarrier on S or V, since these pipes keep their order.
+    drops_barriers: bool = False
     gather_mask_instruction: str = "vreduce"
     # What WholeReduceMax and WholeReduceMin can write for each repeat.
     reduce_orders: tuple[str, ...] = ("ORDER_VALUE_INDEX",)
@@ -193,6 +196,7 @@ _ASCEND_310P = replace(
         select_uses_scratch=True,
         extra_vector_cores=True,
         pipe_flushes_cache=True,
+        scalar_cast=True,
         library_lacks=("InitOutput", "ReduceMax", "ReduceMean", "ReduceMin", "ReduceSum"),
         broadcasts_by_transposing=True,
     ),
@@ -253,6 +257,7 @@ _ASCEND_910B = replace(
         reserved_local_bytes=256,
         pipe_resets_mask=True,
         message_bytes=128,
+        scalar_cast=True,
         data_barrier=True,
     ),
     scalar_writes_gm=True,
@@ -287,6 +292,7 @@ _ASCEND_310B = replace(
         register_instructions=True,
         data_barrier=True,
         software_sync_all=False,
+        drops_barriers=True,
         library_calls=("Floor", "SoftMax", "Xor"),
         reserved_workspace_bytes=16 * _MIB,
     ),

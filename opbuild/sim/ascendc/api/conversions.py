@@ -24,6 +24,10 @@ _ROUNDINGS = {
     "CAST_TRUNC": "to-zero",
     "CAST_ODD": "odd",
 }
+_SCALAR_MODES = {
+    "float16": ("CAST_ODD",),
+    "int32": ("CAST_RINT", "CAST_FLOOR", "CAST_CEIL", "CAST_ROUND"),
+}
 
 
 @lanewise(
@@ -80,7 +84,12 @@ def _set_scale(session: Session, scale: Value) -> Action:
     serving=Serving.TOGETHER,
 )
 def _convert_scalar(session: Session, target: str, value: Value, mode: str, result: Value) -> None:
-    rounding: Rounding = "round" if mode == "CAST_NONE" else _ROUNDINGS[mode]  # type: ignore[assignment]
+    chip = session.machine.chip
+    message = f"{chip.name} has no ScalarCast"
+    require(ascendc_abilities(chip).scalar_cast, message, "unsupported-on-soc")
+    message = f"ScalarCast has no {mode} to {target}, and the chip then gives 0"
+    require(mode in _SCALAR_MODES.get(target, ()), message)
+    rounding: Rounding = _ROUNDINGS[mode]  # type: ignore[assignment]
 
     def give() -> None:
         together = session.together

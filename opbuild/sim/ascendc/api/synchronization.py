@@ -65,6 +65,8 @@ def _barrier(session: Session, pipe: str) -> Action:
     if pipe == "PIPE_ALL":
         return session.order.drain
     name = pipe.removeprefix("PIPE_")
+    is_dropped = _abilities(session).drops_barriers
+    require(name != "S" or is_dropped, "a barrier on PIPE_S is a hardware error; it needs none")
     # A vector core has nothing on the cube unit's pipes to wait for.
     return partial(session.order.barrier, PIPES.index(name)) if name in PIPES else nothing
 

@@ -1,4 +1,4 @@
-"""Tiling data, task types, printing and assertions."""
+"""Tiling data, task types, lists, printing and assertions."""
 
 import ctypes
 import re
@@ -97,6 +97,11 @@ def _dump(session: Session, tensor: Tensor, tag: int, count: int, first: int = 0
     shown = ("?" if marks is not None and marks[i] else str(v) for i, v in enumerate(values))
     heading = f"DumpTensor {tag}, {tensor.dtype}, {machine.position()}"
     machine.print(f"{heading}: [{', '.join(shown)}]\n")
+
+
+@immediate("Lists", "opbuild::LackShape()", serving=Serving.ALONE)
+def _lack_shape(session: Session) -> None:
+    raise Fault("bad-argument", "GetDesc writes the shape to an array: call SetShapeAddr first")
 
 
 @immediate("Debugging", "FailAssertion(Word condition)", serving=Serving.ALONE)

@@ -10,6 +10,7 @@ from opbuild.model.soc import Chip
 from opbuild.sim.ascendc.bridge.arena import Arena
 from opbuild.sim.ascendc.bridge.arguments import Value
 from opbuild.sim.ascendc.bridge.buffers import LocalBuffer, scalar_pattern
+from opbuild.sim.ascendc.chips import ascendc_abilities
 from opbuild.sim.ascendc.serving.core import CoreState
 from opbuild.sim.ascendc.serving.on_chip import OnChip
 from opbuild.sim.ascendc.serving.savings import Savings
@@ -44,6 +45,7 @@ class Session:
 
     def __init__(self, chip: Chip, auto_sync: bool, buffer_name: Callable[[Site], str]) -> None:
         self.order = Order(auto_sync)
+        self.order.orders_vector |= ascendc_abilities(chip).drops_barriers
         self.on_chip = OnChip(chip.ub_bytes, self.order, buffer_name)
         # The steps of the call that is being planned.
         self.planned_steps: list[Any] = []

@@ -128,6 +128,8 @@ class Order:
 
     def __init__(self, auto_sync: bool, pipes: int = len(PIPES)) -> None:
         self.auto_sync = auto_sync
+        # Whether V needs no barrier between its own instructions.
+        self.orders_vector = auto_sync
         self.now = [1] * pipes
         self.known: list[Flag] = [[0] * pipes for _ in range(pipes)]
         self.hazards: list[Hazard] = []
@@ -217,7 +219,7 @@ class Order:
             return False
         if first.pipe != second.pipe:
             return True
-        return first.pipe != S and not (first.pipe == V and self.auto_sync)
+        return first.pipe != S and not (first.pipe == V and self.orders_vector)
 
     def touch(self, pipe: int, touches: Sequence[Touch], site: Site) -> None:
         """Checks and enters the accesses of one instruction. What is wrong goes to `hazards`."""

@@ -93,14 +93,15 @@ namespace AscendC {
 
 constexpr int32_t MIX = 0, AIC = 1, AIV = 2;
 
-constexpr uint8_t DEFAULT_BLK_STRIDE = 1, DEFAULT_BLK_NUM = 8, DEFAULT_REPEAT_STRIDE = 8;
+constexpr int32_t DEFAULT_BLK_STRIDE = 1, DEFAULT_BLK_NUM = 8, ONE_REPEAT_BYTE_SIZE = 256;
+constexpr uint8_t DEFAULT_REPEAT_STRIDE = 8;
 constexpr uint8_t HALF_DEFAULT_REPEAT_STRIDE = 4, ONE_FOURTH_DEFAULT_REPEAT_STRIDE = 2;
 constexpr uint8_t DEFAULT_DATA_COPY_NBURST = 1, DEFAULT_DATA_COPY_STRIDE = 0;
 constexpr uint8_t B8_BYTE_SIZE = 1, B16_BYTE_SIZE = 2, B32_BYTE_SIZE = 4, B64_BYTE_SIZE = 8;
 constexpr uint8_t B16_DATA_NUM_PER_BLOCK = 16, B32_DATA_NUM_PER_BLOCK = 8;
-constexpr uint16_t ONE_BLK_SIZE = 32, ONE_REPEAT_BYTE_SIZE = 256;
-constexpr int32_t ONE_BLK_HALF_NUM = 16, ONE_BLK_FLOAT_NUM = 8;
-constexpr int32_t ONE_REPEAT_HALF_SIZE = 128, ONE_REPEAT_FLOAT_SIZE = 64;
+constexpr uint16_t ONE_BLK_SIZE = 32;
+constexpr uint32_t ONE_BLK_HALF_NUM = 16, ONE_BLK_FLOAT_NUM = 8;
+constexpr uint32_t ONE_REPEAT_HALF_SIZE = 128, ONE_REPEAT_FLOAT_SIZE = 64;
 constexpr int32_t B16_DATA_NUM_PER_REPEAT = 128, B32_DATA_NUM_PER_REPEAT = 64;
 constexpr int32_t DEFAULT_C0_SIZE = 32, DEFAULT_BLOCK_SIZE = 256, BLOCK_CUBE = 16;
 constexpr int32_t MAX_REPEAT_TIMES = 255, ONE_BYTE_BIT_SIZE = 8, NCHW_CONV_ADDR_LIST_SIZE = 16;
@@ -168,18 +169,20 @@ inline float ToFloat(const T &value) {
 }
 inline bfloat16_t ToBfloat16(const float &value) { return value; }
 
-template <typename T>
-inline uint64_t GetScalarBitcodeValue(T value) {
-  return opbuild::BitCast<uint64_t>(value);
+template <typename T, typename Bits = uint64_t>
+inline Bits GetScalarBitcodeValue(T value) {
+  return opbuild::BitCast<Bits>(value);
 }
 
 template <int kBit>
 inline int64_t ScalarGetCountOfValue(uint64_t value) {
+  static_assert(kBit == 0 || kBit == 1, "a bit is 0 or 1");
   return __builtin_popcountll(kBit ? value : ~value);
 }
 
 template <int kBit>
 inline int64_t ScalarGetSFFValue(uint64_t value) {
+  static_assert(kBit == 0 || kBit == 1, "a bit is 0 or 1");
   return __builtin_ffsll(kBit ? value : ~value) - 1;
 }
 

@@ -117,16 +117,20 @@ class LocalTensor {
   LocalTensor operator[](uint32_t index) const {
     LocalTensor rest = *this;
     rest.offset_ = At(index);
-    rest.bytes_ = bytes_ > index * sizeof(T) ? bytes_ - index * sizeof(T) : 0;
+    rest.bytes_ -= index * sizeof(T);
     return rest;
   }
   template <typename U>
   LocalTensor<U> ReinterpretCast() const {
-    return {region_, offset_, bytes_, position_};
+    return {region_, offset_, uint32_t(GetSize() * sizeof(T)), position_};
   }
   template <typename U>
-  void SetAddrWithOffset(const LocalTensor<U> &source, uint32_t index) {
-    *this = source[index].template ReinterpretCast<T>();
+  void SetAddrWithOffset(LocalTensor<U> &source, uint32_t index) {
+    region_ = source.region_;
+    offset_ = source[index].offset_;
+    // Unlike operator[], it keeps the whole length of the source.
+    bytes_ = source.bytes_;
+    position_ = source.position_;
   }
 
   uint64_t GetPhyAddr(uint32_t index = 0) const {
@@ -202,7 +206,7 @@ class GlobalTensor {
   T GetValue(uint64_t index) const {
     return opbuild::Load<T>(OPBUILD_CALLER, nullptr, uint64_t(address_ + index));
   }
-  void SetValue(uint64_t index, T value) const {
+  void SetValue(uint64_t index, T value) {
     opbuild::Store<T>(OPBUILD_CALLER, nullptr, uint64_t(address_ + index), value);
   }
   __gm__ T &operator()(uint64_t index) const {
@@ -213,13 +217,6 @@ class GlobalTensor {
     GlobalTensor rest = *this;
     rest.address_ += index;
     return rest;
-  }
-  template <typename U>
-  GlobalTensor<U> ReinterpretCast() const {
-    GlobalTensor<U> cast;
-    cast.SetGlobalBuffer((__gm__ U *)address_, size_ * sizeof(T) / sizeof(U));
-    cast.has_size_ = has_size_;
-    return cast;
   }
 
   const __gm__ T *GetPhyAddr() const { return (__gm__ T *)address_; }
@@ -243,10 +240,11 @@ class TensorDesc {
   void SetShapeAddr(uint64_t *shape) { shape_ = shape; }
   uint64_t GetDim() const { return record_[1]; }
   uint64_t GetIndex() const { return index_; }
-  uint64_t GetShape(uint32_t axis) const { return record_[2 + axis]; }
+  uint64_t GetShape(uint32_t axis) const { return shape_[axis]; }
   __gm__ T *GetDataPtr() const { return reinterpret_cast<__gm__ T *>(record_[0]); }
   GlobalTensor<T> GetDataObj() const {
-    uint64_t size = 1;
+    // The vendor's header gives the size in bytes here.
+    uint32_t size = sizeof(T);
     for (uint32_t axis = 0; axis < GetDim(); ++axis) size *= GetShape(axis);
     GlobalTensor<T> tensor;
     tensor.SetGlobalBuffer(GetDataPtr(), size);
@@ -272,9 +270,8 @@ class ListTensorDesc {
   void GetDesc(TensorDesc<T> &desc, uint32_t index) const {
     desc.record_ = Record(OPBUILD_CALLER, index);
     desc.index_ = index;
-    for (uint32_t axis = 0; desc.shape_ != nullptr && axis < desc.GetDim(); ++axis) {
-      desc.shape_[axis] = desc.GetShape(axis);
-    }
+    if (desc.shape_ == nullptr) opbuild::LackShape(OPBUILD_CALLER);
+    for (uint32_t axis = 0; axis < desc.GetDim(); ++axis) desc.shape_[axis] = desc.record_[2 + axis];
   }
 
  private:
