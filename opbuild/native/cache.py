@@ -256,6 +256,8 @@ class CompileCache:
             stderr=subprocess.STDOUT,
         )
         if finished.returncode == 0:
+            if "-fsyntax-only" in step.arguments:
+                (scratch / "output").write_bytes(finished.stdout)
             return step.suffix
         printed = finished.stdout.decode(errors="replace")
         # Only a compiler that came to the end of the source lists all the files that it read.

@@ -5,8 +5,6 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from opbuild.native.source_lines import Line
-
 # With these, clang writes each function as the source has it, whether it is called or not.
 LISTING_FLAGS = ("-S", "-emit-llvm", "-femit-all-decls", "-Xclang", "-disable-llvm-passes")
 
@@ -36,6 +34,14 @@ class Definition(NamedTuple):
     is_implicit: bool
 
 
+class Place(NamedTuple):
+    """The line is 0 for an instruction that has none."""
+
+    file: str
+    line: int
+    column: int
+
+
 class Module:
     def __init__(self, text: str) -> None:
         self._nodes: dict[str, str] = dict(_NODE.findall(text))
@@ -49,11 +55,10 @@ class Module:
         lines = range(line, max(line, _number(node, "scopeLine")) + 1)
         return Definition(_text(node, "name"), self._file(node), lines, "DIFlagArtificial" in node)
 
-    def line_of(self, instruction: str) -> Line | None:
-        node = self._debug_node(instruction)
-        if node is None or not _number(node, "line"):
-            return None
-        return Line(self._file(self._linked(node, "scope")), _number(node, "line"))
+    def place_of(self, instruction: str) -> Place:
+        node = self._debug_node(instruction) or ""
+        file = self._file(self._linked(node, "scope"))
+        return Place(file, _number(node, "line"), _number(node, "column"))
 
     def named_in(self, instructions: str) -> list[Function]:
         """The functions that they call or take the address of."""

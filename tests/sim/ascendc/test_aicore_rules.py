@@ -29,8 +29,9 @@ ENTRY = (
 UNSIGNED, DOUBLE, HOST = "unsigned integer or bool", "double is not allowed", "is a host function"
 REFUSED = {
     "f = static_cast<float>(u);": UNSIGNED,
-    "f = f / u;": UNSIGNED,
-    "u = f;": UNSIGNED,
+    "f = f / u + f / float(u);": UNSIGNED,
+    "u = u * f;": UNSIGNED,
+    "f = u;": UNSIGNED,
     "h = uint64_t(u);": UNSIGNED,
     "f = i > 0;": UNSIGNED,
     "f = f * 0.5;": DOUBLE,
@@ -66,6 +67,7 @@ ACCEPTED = (
     "f = 0.5; h = 1e-3; f = f * float(1.0 / 3.0);",
     "constexpr uint32_t kCount = 3; f = f / kCount + sizeof(i);",
     "f = static_cast<float>(static_cast<int64_t>(u)); u = static_cast<int32_t>(f);",
+    "f = 1.0f / u * float(i); f += u; u *= f; f = f < u ? uint64_t(u) : f / float(sizeof(u));",
     "uint8_t byte = u; f = byte * f;",
     "h = float(h) + float(h);",
     "f = AsFloat(i);",

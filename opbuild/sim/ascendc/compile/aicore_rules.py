@@ -1,11 +1,13 @@
 """What the vendor's compiler refuses in an __aicore__ function, found in the kernel's LLVM IR.
 
 As for that compiler, a constant expression and a template that is not used break no rule.
+Nor does the conversion that an operator makes of its operand: `1.0f / count` is allowed for an
+unsigned count, and `1.0f / float(count)` is not.
 """
 
 import re
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple, Protocol
 
 from opbuild.native.llvm_ir import Function, Module
 from opbuild.native.places import CACHE_ALIAS, PACKAGE_ALIAS, author_path
@@ -26,13 +28,16 @@ _REFUSED = {
         "0.5 as 0.5f"
     ),
     re.compile(r"= (?:uitofp|fptoui) "): (
-        "a cast between a floating type and an unsigned integer or bool is not allowed in an "
-        "__aicore__ function, even an implicit one; cast to int32_t or int64_t first"
+        "a conversion between a floating type and an unsigned integer or bool is not allowed in an "
+        "__aicore__ function; cast to int32_t or int64_t first"
     ),
     re.compile(rf"{_ARITHMETIC} half\b"): (
         "arithmetic on half is not allowed in an __aicore__ function; cast to float first"
     ),
 }
+_OPERATOR = rf"(?:{_ARITHMETIC}|= phi|= select)"
+_FROM_UNSIGNED = re.compile(r"(%\d+) = uitofp i(?:32|64) \S+ to (?:half|float)")
+_TO_UNSIGNED = re.compile(r"= fptoui (?:half|float) (%\d+)")
 _SPACE_CAST = re.compile(
     r"= addrspacecast ptr(?: addrspace\((\d)\))? \S+ to ptr(?: addrspace\((\d)\))?"
 )
@@ -53,10 +58,20 @@ class Refusal(NamedTuple):
     causes: tuple[Line, ...] = ()
 
 
+class Source(Protocol):
+    """What the IR does not show. Each of these costs a run of the compiler."""
+
+    @property
+    def debug_code(self) -> dict[Line, str]: ...
+
+    @property
+    def explicit_casts(self) -> set[tuple[int, int]]: ...
+
+
 class AicoreRules:
-    def __init__(self, module: Module, code_at: Callable[[Line], str]) -> None:
+    def __init__(self, module: Module, source: Source) -> None:
         self._module = module
-        self._code_at = code_at
+        self._source = source
         self._authors = [each for each in module.functions.values() if self._lines_of(each)]
 
     def uses_raw_pointers(self) -> bool:
@@ -64,12 +79,24 @@ class AicoreRules:
         return any(_RAW_ACCESS.search(function.body) for function in self._authors)
 
     def refusals(self) -> Iterator[Refusal]:
-        marked = (function for function in self._authors if _MARKED in function.head)
-        for instruction in (line for function in marked for line in function.body.splitlines()):
-            if reason := self._reason_to_refuse(instruction):
-                place = self._module.line_of(instruction)
-                if place and (file := author_path(place.file)):
+        for function in (each for each in self._authors if _MARKED in each.head):
+            for instruction in function.body.splitlines():
+                reason = self._reason_to_refuse(instruction)
+                if reason is None or self._is_made_by_operator(instruction, function):
+                    continue
+                place = self._module.place_of(instruction)
+                if place.line and (file := author_path(place.file)):
                     yield Refusal(Line(file, place.line), *reason)
+
+    def _is_made_by_operator(self, instruction: str, function: Function) -> bool:
+        place = self._module.place_of(instruction)
+        if result := _FROM_UNSIGNED.search(instruction):
+            is_operand = re.search(rf"{_OPERATOR} .*{result[1]}\b", function.body)
+            return bool(is_operand) and place[1:] not in self._source.explicit_casts
+        # In `count *= 0.5f`, the product and its conversion have the place of the operator.
+        operand = _TO_UNSIGNED.search(instruction)
+        product = operand and re.search(rf"{operand[1]} {_ARITHMETIC} .*", function.body)
+        return self._module.place_of(product[0]) == place if product else False
 
     def _reason_to_refuse(self, instruction: str) -> tuple[str, tuple[Line, ...]] | None:
         if message := _refused_operation(instruction):
@@ -94,7 +121,7 @@ class AicoreRules:
         """The IR does not say so. One of the C++ library's is taken to be."""
         if not _SPECIAL_MEMBER.match(function.symbol):
             return False
-        code = "".join(map(self._code_at, self._lines_of(function)))
+        code = "".join(self._source.debug_code.get(line, "") for line in self._lines_of(function))
         return not code or "=default;" in code
 
     def _lines_of(self, function: Function) -> tuple[Line, ...]:

@@ -9,6 +9,7 @@ from opbuild.native.compile_errors import MAX_FINDINGS, CompileError
 from opbuild.native.llvm_ir import Module
 from opbuild.native.preprocessed import authors_lines
 from opbuild.native.source_lines import Line
+from opbuild.native.syntax_tree import explicit_casts_to_floating
 from opbuild.sim.ascendc.compile.aicore_rules import ADDRESS_SPACES, AicoreRules, Refusal
 from opbuild.sim.ascendc.compile.errors import ENTRY_FILE
 from opbuild.sim.ascendc.compile.unit import Form, Unit
@@ -33,7 +34,7 @@ class DeviceView:
             listing, errors = self._unit.listing(self._form, has_address_spaces=True), None
         except CompileError as error:
             listing, errors = self._unit.listing(self._form, has_address_spaces=False), error
-        rules = AicoreRules(Module(listing), lambda line: self._debug_code.get(line, ""))
+        rules = AicoreRules(Module(listing), self)
         refusals = [*(self._address_space_errors(errors) if errors else ()), *rules.refusals()]
         findings = dict.fromkeys(
             Finding("compile-error", "error", refusal.line.file, refusal.line.line, refusal.message)
@@ -54,10 +55,14 @@ class DeviceView:
 
     def _is_the_same_on_a_device(self, line: Line) -> bool:
         """Code for ASCENDC_CPU_DEBUG alone may be any C++."""
-        return self._debug_code.get(line) == self._device_code.get(line)
+        return self.debug_code.get(line) == self._device_code.get(line)
 
     @cached_property
-    def _debug_code(self) -> dict[Line, str]:
+    def explicit_casts(self) -> set[tuple[int, int]]:
+        return explicit_casts_to_floating(self._unit.syntax_tree(self._form))
+
+    @cached_property
+    def debug_code(self) -> dict[Line, str]:
         return authors_lines(self._unit.preprocessed(self._form, is_for_device=False))
 
     @cached_property

@@ -9,6 +9,7 @@ from opbuild.native.compile_errors import CompileError
 from opbuild.native.guard import DIVISION_FLAGS
 from opbuild.native.host.stand_in import INCLUDE
 from opbuild.native.llvm_ir import LISTING_FLAGS
+from opbuild.native.syntax_tree import SYNTAX_TREE_FLAGS
 from opbuild.sim.ascendc.compile import vendor
 from opbuild.sim.ascendc.compile.aicore_rules import AICORE_MARK
 from opbuild.sim.ascendc.compile.errors import ENTRY_FILE, is_in_call_of_entry
@@ -83,6 +84,9 @@ class Unit:
         """The LLVM IR of a form that has been compiled, with each __aicore__ function marked."""
         language = _ADDRESS_SPACE_FLAGS * has_address_spaces
         return _text(self._translated(form, language, LISTING_FLAGS, _MARK_AICORE))
+
+    def syntax_tree(self, form: Form) -> str:
+        return _text(self._translated(form, (), SYNTAX_TREE_FLAGS))
 
     def preprocessed(self, form: Form, *, is_for_device: bool) -> str:
         macros = _MARK_AICORE + _AS_FOR_DEVICE * is_for_device
