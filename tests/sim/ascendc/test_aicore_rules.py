@@ -150,3 +150,24 @@ def test_header_with_a_chinese_name_is_judged_too(tmp_path, cache_folder):
     with pytest.raises(KernelError) as raised:
         build(tmp_path, cache_folder, f'#include "公共 代码.h"\n{ENTRY} {{}}\n')
     assert [(each.file, each.line) for each in raised.value.findings] == [("公共 代码.h", 2)]
+
+
+def test_call_with_a_count_may_be_passed_as_a_function(tmp_path, cache_folder):
+    """The vendor's foreach operators do so, which needs the exact types of the parameters."""
+    text = f"""#include "kernel_operator.h"
+    using namespace AscendC;
+    using Tile = const LocalTensor<float> &;
+    template <void (*Apply)(Tile, Tile, const float &, const int32_t &)>
+    __aicore__ void Twice(Tile t) {{ Apply(t, t, 3.0f, 8); Apply(t, t, 3.0f, 8); }}
+    {ENTRY} {{
+      TPipe pipe; TBuf<> buffer; pipe.InitBuffer(buffer, 32);
+      auto t = buffer.Get<float>();
+      Duplicate(t, 1.0f, 8);
+      Twice<Adds>(t);
+      void (*multiply)(Tile, Tile, Tile, const int32_t &) = Mul<float>;
+      multiply(t, t, t, 8);
+      *(__gm__ float *)z = t.GetValue(7);
+    }}"""
+    z = np.zeros(1, np.float32)
+    assert build(tmp_path, cache_folder, text).run([z.copy(), z.copy()], [z]).findings == ()
+    assert z[0] == 49

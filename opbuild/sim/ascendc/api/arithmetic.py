@@ -81,7 +81,7 @@ def over_count(name: str, session: Session, count: int, **given: Any) -> Action:
     return nothing if mask is None else forward(name, session, packed(mask, tensors), **given)
 
 
-def _declare(call: str, name: str, source: str, count: str = "int32_t") -> None:
+def _declare(call: str, name: str, source: str, count: str = "const int32_t &") -> None:
     instruction = instructions()[name]
     sources = instruction.operands[1:]
     parameters = [

@@ -152,7 +152,7 @@ def declare_forms(
     head: str,
     strides: str,
     plan: Planner,
-    count: str = "int32_t",
+    count: str = "const int32_t &",
     tail: str = "",
     count_drops: str = SETS_MASK,
     bits: str = "MutableBits",

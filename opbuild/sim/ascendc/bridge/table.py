@@ -35,7 +35,7 @@ Planner = Callable[..., Action]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 _SIGNATURE = re.compile(r"(?:<(.*?)> )?([\w:]+)\((.*)\)(?: -> (\w+))?")
-_PARAMETER = re.compile(r"(?:(\w+)(?:<(\w+)>)? )?(\w+)(?:\[(\d+)\])?(?: = (.+))?")
+_PARAMETER = re.compile(r"(?:(\w+)(?:<([\w &]+)>)? )?(\w+)(?:\[(\d+)\])?(?: = (.+))?")
 _INTEGER = re.compile(r"u?int\d+_t|bool")
 # The C++ for each form of mask, from whether the call sets it and from the argument.
 _MASKS = {

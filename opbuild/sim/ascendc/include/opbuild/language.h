@@ -15,10 +15,6 @@ asm(".globl opbuild_data_start, opbuild_bss_start; .hidden opbuild_data_start, o
 // Only the compile that device_view.py reads has address spaces. The code that runs has one memory.
 #ifdef OPBUILD_HAS_ADDRESS_SPACES
 #define OPBUILD_SPACE(number) __attribute__((address_space(number)))
-namespace opbuild {
-template <typename T>
-T TilingAtCaller(const OPBUILD_SPACE(1) void *address);
-}
 #else
 #define OPBUILD_SPACE(number)
 #endif

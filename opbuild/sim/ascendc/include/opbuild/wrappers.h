@@ -20,8 +20,8 @@ T Tiling(const void *caller, const void *address) {
 }
 
 template <typename T>
-T TilingAtCaller(const void *address) {
-  return Tiling<T>(OPBUILD_CALLER, address);
+T TilingAtCaller(const __gm__ void *address) {
+  return Tiling<T>(OPBUILD_CALLER, (const void *)address);
 }
 
 // Cores that run ahead have nothing in their caches, and stay alike if they leave the address out.
