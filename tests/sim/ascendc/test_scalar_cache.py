@@ -31,13 +31,31 @@ def launch(run, key, **options):
     return run(key, X, X.copy(), z, **given), z
 
 
-UNFLUSHED = "is still in the data cache of core 1"
+UNFLUSHED = "can still be in the data cache of core 1"
 STALE = {
     "another core's GetValue": (
         UNFLUSHED,
         f"""if (core == 1) {{ shared.SetValue(17, 1.0f); if (repaired) {flush(31)} }}
         SyncAll();
         if (core == 0) a.SetValue(0, shared.GetValue(17));  // <-""",
+    ),
+    "a writer that runs to its end first": (
+        "can still be in the data cache of core 0",
+        f"""if (core == 0) {{ shared.SetValue(0, 1.0f); if (repaired) {ALL} }}
+        SyncAll();
+        shared.GetValue(0);  // <-""",
+    ),
+    "a flush on the wrong side of the barrier": (
+        "can still be in the data cache of core 0",
+        f"""if (core == 0) shared.SetValue(0, 1.0f);
+        SyncAll(); {flush(0)} if (repaired) SyncAll();
+        if (core == 1) shared.GetValue(0);  // <-""",
+    ),
+    "a line that is written back over a higher core's copy": (
+        "undoes what core 1 wrote",
+        f"""if (core == 0) {{ shared.SetValue(0, 7.0f); if (repaired) {ALL} }}  // <-
+        SyncAll();
+        if (core == 1) DataCopy(shared, a, 8);""",
     ),
     "a flush of the next line": (
         UNFLUSHED,

@@ -52,6 +52,10 @@ class CachedLines:
         self._capacity = cache_bytes // LINE_BYTES
         # By core and by number, oldest first.
         self._lines: dict[int, dict[int, _Line]] = {}
+        # Lines that were written before a barrier and flushed after it. Until the next barrier,
+        # other cores may still come first.
+        self._late: dict[int, dict[int, _Line]] = {}
+        self._late_epoch = 0
         # While one scalar unit has the tensor to itself, its accesses are only listed.
         self._listed: deque[_Access] = deque(maxlen=self._capacity)
         self._lister = 0
@@ -59,6 +63,10 @@ class CachedLines:
     @property
     def _core(self) -> int:
         return self._ledger.authors.core
+
+    @property
+    def _epoch(self) -> int:
+        return self._ledger.authors.epoch
 
     def before_scalar_access(self) -> None:
         if self._lister != self._core:
@@ -69,8 +77,8 @@ class CachedLines:
         self, start: int, end: int, writes: bool, site: Site, just_written: tuple[int, int]
     ) -> None:
         """Call it afterwards. `just_written` are bytes whose write has yet to be told."""
-        access = _Access(start, end, writes, site, self._ledger.authors.epoch)
-        if not self._lines:
+        access = _Access(start, end, writes, site, self._epoch)
+        if not (self._lines or self._late):
             self._listed.append(access)
             return
         for core, number, line in self._held(start, end):
@@ -80,7 +88,7 @@ class CachedLines:
                     core, number, line, touched & ~_bytes_in(number, *just_written), site
                 )
             elif core != self._core:
-                self._outdate(number, line, touched, site)
+                self._outdate(core, number, line, touched, site)
         self._enter(self._core, access)
 
     def before_copy(self) -> None:
@@ -90,18 +98,23 @@ class CachedLines:
         site = self._ledger.site
         for core, number, line in self._held(start, start + pattern.extent_bytes):
             if writes:
-                self._outdate(number, line, _copied_in(number, start, pattern), site)
+                self._outdate(core, number, line, _copied_in(number, start, pattern), site)
             elif line.dirty and (missed := line.dirty & _copied_in(number, start, pattern)):
                 self._report_unflushed(core, number, line, missed, site)
 
     def flush(self, byte: int | None = None) -> None:
         """For the running core: the line that holds `byte`, or else all of them."""
-        if byte is None and self._lister == self._core:
-            self._listed.clear()
+        core, listed = self._core, self._listed
+        if byte is None and self._lister == core and listed and listed[0].epoch == self._epoch:
+            listed.clear()
         self._enter_listed()
-        lines = self._lines.get(self._core, {})
+        self._forget_late()
+        lines = self._lines.get(core, {})
         for number in list(lines) if byte is None else lines.keys() & {byte // LINE_BYTES}:
-            self._write_back(self._core, number, lines.pop(number))
+            line = lines.pop(number)
+            self._write_back(core, number, line)
+            if line.dirty and line.dirty_epoch < self._epoch:
+                self._late.setdefault(core, {})[number] = line
         if not lines:
             self._lines.pop(self._core, None)
 
@@ -113,9 +126,15 @@ class CachedLines:
 
     def _held(self, start: int, end: int) -> Iterator[tuple[int, int, _Line]]:
         numbers = _numbers(start, end)
-        for core, lines in self._lines.items():
+        self._forget_late()
+        late = (item for item in self._late.items() if item[0] != self._core)
+        for core, lines in (*self._lines.items(), *late):
             fewer, more = (numbers, lines) if len(numbers) < len(lines) else (lines, numbers)
             yield from ((core, number, lines[number]) for number in fewer if number in more)
+
+    def _forget_late(self) -> None:
+        if self._late_epoch != self._epoch:
+            self._late, self._late_epoch = {}, self._epoch
 
     def _enter_listed(self) -> None:
         while self._listed:
@@ -144,11 +163,13 @@ class CachedLines:
         start = number * LINE_BYTES
         return int.from_bytes(self._buffer.memory.data.data[start : start + LINE_BYTES], "little")
 
-    def _outdate(self, number: int, line: _Line, written: int, site: Site) -> None:
+    def _outdate(self, holder: int, number: int, line: _Line, written: int, site: Site) -> None:
         changed = (line.content ^ self._content(number)) & written
         line.outdated = line.outdated & ~written | changed
         if changed:
             line.changer = self._core, site
+            if self._late.get(holder, {}).get(number) is line:
+                self._write_back(holder, number, line)
 
     def _check_read(self, holder: int, number: int, line: _Line, read: int, site: Site) -> None:
         if holder != self._core:
@@ -168,9 +189,10 @@ class CachedLines:
         write = self._ledger.findings.mention(line.dirty_site, site)
         message = (
             f"core {self._core} reads {self._place(number, missed)}, but the scalar write at "
-            f"{write} is still in the data cache of core {holder}; call {_FLUSH} after that write"
+            f"{write} can still be in the data cache of core {holder}; call {_FLUSH} right "
+            "after that write"
         )
-        if holder != self._core and line.dirty_epoch == self._ledger.authors.epoch:
+        if holder != self._core and line.dirty_epoch == self._epoch:
             line.doubt = line.doubt or (site, message)
         else:
             self._report(site, message)
