@@ -174,20 +174,20 @@ def _leaky_relu(values: Array, slope: Array, out: Array | None = None) -> Array:
     return blend(is_negative, calculate(np.multiply, values, slope), values, out)
 
 
-def _within_width(shift: Callable[[Array, Array], Array]) -> Callable[[Array, Array], Array]:
-    def compute(values: Array, bits: Array) -> Array:
+def _within_width(shift: Callable[..., Array]) -> TakesOut:
+    def compute(values: Array, bits: Array, out: Array | None = None) -> Array:
         width = 8 * values.itemsize
         for count in (bits.min(), bits.max()):
             require(0 <= count <= width, f"a shift must be by 0 to {width} bits, not {count}")
-        return shift(values, bits)
+        return shift(values, bits, out)
 
-    return compute
+    return TakesOut(compute)
 
 
-def _shift_right_rounding(values: Array, bits: Array) -> Array:
+def _shift_right_rounding(values: Array, bits: Array, out: Array | None) -> Array:
     if values.dtype.kind == "u":
-        return np.asarray(values >> bits)
-    return np.asarray((values >> bits) + np.where(bits > 0, values >> (bits - 1) & 1, 0))
+        return np.asarray(np.right_shift(values, bits, out))
+    return np.asarray(np.add(values >> bits, np.where(bits > 0, values >> (bits - 1) & 1, 0), out))
 
 
 def _signature(intrinsic: str, sources: int = 2) -> DTypeRule:

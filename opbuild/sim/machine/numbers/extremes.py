@@ -24,11 +24,22 @@ def has_negative_zero(values: Array) -> bool:
     return bool(least == -1 << 8 * values.itemsize - 1)
 
 
+def _doubtful(ufunc: np.ufunc, first: Array, second: Array) -> tuple[Array, ...]:
+    """The operands in which -0 can mislead NumPy.
+
+    Of two float32 zeros, it gives the second one on x86, and the right one on Arm.
+    """
+    if not second.ndim and second:
+        return ()
+    if first.dtype != np.float32:
+        return first, second
+    return (second,) if ufunc is np.maximum else (first,)
+
+
 def _extreme(
     ufunc: np.ufunc, join_signs: np.ufunc, first: Array, second: Array, out: Array | None = None
 ) -> Array:
-    may_tie = second.ndim or not second
-    if not (may_tie and (has_negative_zero(first) or has_negative_zero(second))):
+    if not any(map(has_negative_zero, _doubtful(ufunc, first, second))):
         return calculate(ufunc, first, second, out)
     signs = join_signs(bits_of(first), bits_of(second)) & 1 << 8 * first.itemsize - 1
     result = np.asarray(calculate(ufunc, first, second))
