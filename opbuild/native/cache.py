@@ -8,7 +8,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
 from typing import TypeVar
@@ -57,6 +57,8 @@ class Built:
     files: tuple[str, ...]
     # Files and folders that do not exist, and could change the result if they did.
     absent: tuple[str, ...] = ()
+    # All that the step read, as the cache records it.
+    read: frozenset[bytes] = field(default=frozenset(), compare=False, repr=False)
 
     @property
     def main_file(self) -> str:
@@ -147,7 +149,7 @@ class CompileCache:
             return self._translate(source, (*flags, "-c"), include_dirs, ".o")
         # The compiler takes NAME.gch for NAME. Forced includes must come after it.
         arguments = ("-include", str(prefix.path.with_suffix("")), *flags, "-c")
-        built = self._translate(source, arguments, include_dirs, ".o")
+        built = self._translate(source, arguments, include_dirs, ".o", prefix.read)
         return _combined(built.path, (built, prefix))
 
     def link(self, objects: Sequence[Built], flags: Sequence[str] = ()) -> Built:
@@ -166,6 +168,7 @@ class CompileCache:
         flags: Sequence[str],
         include_dirs: Sequence[Path | str],
         suffix: str,
+        precompiled: frozenset[bytes] = frozenset(),
     ) -> Built:
         spelled = self.places.spelled(source)
         is_for_debugger = DEBUGGER_VARIABLE in os.environ
@@ -184,6 +187,9 @@ class CompileCache:
             listed = inputs.parse_depfile((scratch / "depfile").read_bytes())
             # A precompiled header is named by its content, and that name is an argument.
             read = [path for path in listed if not path.endswith(".gch")]
+            if self.compiler.is_clang:
+                # It lists what that header was made from as well.
+                read = [path for path in read if self._recorded(path) not in precompiled]
             return read, inputs.header_candidates(read, arguments, self.places.project)
 
         return self._run(_Step(arguments, spelled, suffix, dependencies))
@@ -212,7 +218,8 @@ class CompileCache:
                         write_atomically(manifest, msgspec.msgpack.encode(kept))
         mark_used(self.folder / entry.output)
         absent = (path for path, exists in entry.exists.items() if not exists)
-        built = Built(self.folder / entry.output, self._authors(entry.read), self._authors(absent))
+        files = self._authors(entry.read), self._authors(absent)
+        built = Built(self.folder / entry.output, *files, frozenset(entry.read))
         note_files(map(self._located, (*built.files, *built.absent)))
         if built.path.suffix == _ERRORS_SUFFIX:
             raise self._error(built.path.read_text("utf-8"), step)

@@ -35,8 +35,8 @@ _AS_FOR_DEVICE = "#undef ASCENDC_CPU_DEBUG\n#undef __CCE_KT_TEST__\n#define __CC
 _TELL_RAW_READ = """void opbuild::TellRawRead(const void *opbuild_caller, uint64_t opbuild_address,
     uint64_t opbuild_size) { RawRead(opbuild_caller, opbuild_address, opbuild_size); }
 """
-# Destructors name this routine, which only a throw calls, and a throw needs the C++ library.
-_NO_UNWINDING = 'asm(".weak __gxx_personality_v0");'
+# Destructors name these routines, which only a throw calls, and a throw needs the C++ library.
+_NO_UNWINDING = 'asm(".weak __gxx_personality_v0, __cxa_begin_catch, _ZSt9terminatev");'
 # The first overload exists only if the entry takes this call.
 _CALL_IF_POSSIBLE = """template <typename... OpbuildPointers>
 auto OpbuildCall(int, OpbuildPointers... opbuild_pointers)
