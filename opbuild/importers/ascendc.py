@@ -24,6 +24,7 @@ from opbuild.model.expression import Expression
 from opbuild.model.names import python_name, snake_case
 from opbuild.model.operator import SOURCE_SUFFIXES
 from opbuild.model.prototype import Input, Output, Prototype, ShapeRule
+from opbuild.model.releases import Number
 from opbuild.model.soc import ChipTable
 from opbuild.native.cache import CompileCache
 from opbuild.native.compile_errors import CompileError
@@ -37,6 +38,7 @@ from opbuild.native.host import (
     build_host,
     info_entry,
 )
+from opbuild.native.missing_names import missing_header
 from opbuild.parallel import core_count
 from opbuild.spec.overlays import family_of
 from opbuild.spec.vocabulary import is_valid_soc_name
@@ -48,6 +50,7 @@ _LIMITS = Limits(seconds=300, memory_bytes=4 * 2**30)
 _KERNEL_FUNCTION = re.compile(r"\b__global__\b[^;{()]*?\b(\w+)\s*\(")
 # Hand-written aclnn functions are a library of their own, which only the vendor's build links.
 _API_CODE = re.compile(r'#\s*include\s*"(opdev/|aclnn)')
+_HEADER_HINT = "so SOURCE must hold its headers; --op picks operators from a larger folder"
 
 _Choice = TypeVar("_Choice")
 
@@ -67,6 +70,7 @@ class _Job(NamedTuple):
     # Lists of sources to try in turn.
     attempts: list[list[str]]
     include_dirs: list[str]
+    cann: Number
 
 
 def read_ascendc(tree: ImportedTree, cpp: CppFiles, search: Search) -> list[Draft]:
@@ -76,7 +80,7 @@ def read_ascendc(tree: ImportedTree, cpp: CppFiles, search: Search) -> list[Draf
         return []
     find_compiler()
     drafts = [_with_host_code(unit, everything, cpp) for unit in units]
-    jobs = [_job(draft, cpp, tree.absolute_root, search.compile_cache) for draft in drafts]
+    jobs = [_job(draft, cpp, tree.absolute_root, search) for draft in drafts]
     workers = core_count()
     outcomes = run_jobs(_describe, jobs, workers=workers, limits=_LIMITS, preload=[__name__])
     mistakes: dict[int, list[Diagnostic]] = {}
@@ -99,11 +103,10 @@ def read_ascendc(tree: ImportedTree, cpp: CppFiles, search: Search) -> list[Draf
 def _report_failure(
     tree: ImportedTree, draft: Draft, findings: Sequence[Finding] | None, reason: str
 ) -> None:
-    hint = (
-        f"the OpDef of {draft.op_type} is read by running it, so SOURCE must hold its headers; "
-        "--op picks operators from a larger folder"
-    )
+    why = f"the OpDef of {draft.op_type} is read by running it"
     for finding in findings or [Finding("crash", "error", draft.origin.file, 1, reason)]:
+        is_missing = missing_header(finding.message) is not None
+        hint = f"{why}, {_HEADER_HINT}" if is_missing else why
         tree.report(finding.code, Location(finding.file, finding.line), finding.message, hint)
 
 
@@ -146,14 +149,14 @@ def _with_host_code(unit: _Unit, units: Sequence[_Unit], cpp: CppFiles) -> Draft
     return draft
 
 
-def _job(draft: Draft, cpp: CppFiles, root: Path, cache: Path) -> _Job:
+def _job(draft: Draft, cpp: CppFiles, root: Path, search: Search) -> _Job:
     plugins = {file for file, role in cpp.by_operator[draft.op_type] if role == "plugin"}
     sources = [f for f in draft.host_files if f not in plugins]
     defining = [f for f in sources if Registration(f, "opdef") in cpp.by_operator[draft.op_type]]
     include_dirs = [folder for bundle in draft.bundles for folder in bundle.include_dirs]
     # The definition alone is quicker, and needs none of the libraries that tiling may.
     attempts = [defining, sources] if defining and defining != sources else [sources]
-    return _Job(draft.op_type, root, cache, attempts, include_dirs)
+    return _Job(draft.op_type, root, search.compile_cache, attempts, include_dirs, search.cann)
 
 
 def _describe(job: _Job) -> HostOperator | tuple[Finding, ...]:
@@ -161,7 +164,8 @@ def _describe(job: _Job) -> HostOperator | tuple[Finding, ...]:
     findings: tuple[Finding, ...] = ()
     for sources in job.attempts:
         try:
-            library = HostLibrary(cache, build_host(cache, sources, include_dirs=job.include_dirs))
+            built = build_host(cache, sources, include_dirs=job.include_dirs, cann=job.cann)
+            library = HostLibrary(cache, built)
         except (CompileError, HostError) as error:
             findings = error.findings
             continue

@@ -31,6 +31,7 @@ _REGISTRATION = re.compile(
 )
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*"([^"\n]+)"', re.MULTILINE)
 _OPS_NAMESPACE = re.compile(r"\bnamespace\s+ops\s*\{\s*[A-Z_]*DEF\w*\s*\(")
+_OP_DEF_CLASS = re.compile(r"\b(\w+)\s*(?:final\s*)?:\s*public\s+(?:ops\s*::\s*)?OpDef\b")
 _TEST_FOLDERS = frozenset({"test", "tests", "testcases", "examples", "ut", "st"})
 _TOOLKIT_FOLDERS = ("graph/", "register/", "exe_graph/", "tiling/", "platform/", "acl/")
 
@@ -52,6 +53,8 @@ class CppFiles:
                 self.by_operator.setdefault(op_type, []).append(Registration(file, role))
                 self._registering.add(file)
         self._guess_hidden_definitions()
+        if not self._projects_with("opdef"):
+            self._guess_missing_definitions()
 
     def bundle(self, seeds: Iterable[str], base: str, *, linked: bool = True) -> Bundle:
         """The seeds with all that they include and, if `linked`, the sources of those headers."""
@@ -98,14 +101,32 @@ class CppFiles:
 
     def _guess_hidden_definitions(self) -> None:
         """A macro may hold the OP_ADD. The type is then a guess, until the file is run."""
+        for file in self._sources_outside(self._projects_with("opdef")):
+            if derived := _OP_DEF_CLASS.search(self.code(file)):
+                self._guess_definition(file, derived[1])
+            elif _OPS_NAMESPACE.search(self.code(file)):
+                self._guess_definition(file)
+
+    def _guess_missing_definitions(self) -> None:
+        """Tiling beside an op_kernel folder needs an OpDef. Compiling it shows what is wrong."""
+        with_kernel = {project_of(file, "kernel") for file in self.files}
+        for file in self._sources_outside(self._projects_with("proto")):
+            if project_of(file) in with_kernel and "TilingContext" in self.code(file):
+                self._guess_definition(file)
+
+    def _guess_definition(self, file: str, class_name: str | None = None) -> None:
+        op_type = class_name or stem_of(file).removesuffix("_def").title().replace("_", "")
+        self.by_operator.setdefault(op_type, []).append(Registration(file, "opdef"))
+        self._registering.add(file)
+
+    def _projects_with(self, wanted: Role) -> set[str | None]:
         registrations = (each for found in self.by_operator.values() for each in found)
-        defined = {project_of(file) for file, role in registrations if role == "opdef"} | {None}
-        for file in self.files:
-            is_candidate = project_of(file) not in defined and file.endswith(SOURCE_SUFFIXES)
-            if is_candidate and _OPS_NAMESPACE.search(self.code(file)):
-                op_type = stem_of(file).removesuffix("_def").title().replace("_", "")
-                self.by_operator.setdefault(op_type, []).append(Registration(file, "opdef"))
-                self._registering.add(file)
+        return {project_of(file) for file, role in registrations if role == wanted}
+
+    def _sources_outside(self, projects: set[str | None]) -> list[str]:
+        """The host sources of all other Ascend C projects."""
+        sources = (file for file in self.files if file.endswith(SOURCE_SUFFIXES))
+        return [file for file in sources if project_of(file) not in (None, *projects)]
 
     def _is_generated(self, file: str) -> bool:
         """Whether this is a source that opbuild put into a package, for its installer to build."""
@@ -122,7 +143,7 @@ class CppFiles:
             for each in self._tree.by_name.get(posixpath.basename(name), ())
             # The path may start above the source, as at the root of its repository.
             if f"{self._tree.absolute_root}/{each}".endswith(f"/{tail}") and _is_product_code(each)
-            if _may_use(each, base)
+            if _may_use(each, base) and not _is_host_header_of_kernel(each, file, name)
         ]
         return max(candidates, key=lambda each: (nearness(each, file), -len(each)), default=None)
 
@@ -150,6 +171,12 @@ class CppFiles:
 def _may_use(header: str, base: str) -> bool:
     """Not where it belongs to another Ascend C project of the source."""
     return project_of(header, "host|kernel|api") in (None, base)
+
+
+def _is_host_header_of_kernel(header: str, includer: str, name: str) -> bool:
+    """The vendor's build does not search op_host for the headers of a kernel."""
+    is_for_kernel = project_of(includer, "kernel") is not None
+    return is_for_kernel and project_of(header, "host") is not None and "op_host/" not in name
 
 
 def _is_product_code(file: str) -> bool:

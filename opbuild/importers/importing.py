@@ -15,7 +15,7 @@ from opbuild.importers.source_tree import ImportedTree
 from opbuild.importers.spec_writing import Placed, Specs, draft_specs
 from opbuild.importers.staging import StagingFolder, staged
 from opbuild.model.operator import AICPU
-from opbuild.model.releases import NEWEST_RELEASE
+from opbuild.model.releases import NEWEST_RELEASE, Number, release_of
 from opbuild.model.soc import ChipTable
 from opbuild.parallel import core_count, forked_map
 from opbuild.spec.context import ProjectContext
@@ -51,22 +51,31 @@ def import_source(
     op_types: Collection[str] = (),
     socs: Sequence[str] = (),
     vendor: str | None = None,
+    cann: Number = NEWEST_RELEASE.number,
     cache: Path | None = None,
 ) -> ImportResult:
-    """Raises UserError, and then has written nothing. `socs` is for files that name no SoC."""
+    """Raises UserError, and then has written nothing.
+
+    `socs` is for files that name no SoC. `vendor` and `cann` count only for a new project.
+    """
     is_new = not is_project(project)
-    chips = ChipTable(release=NEWEST_RELEASE) if is_new else context_of(project).chips
+    if is_new:
+        chips = ChipTable(release=release_of(cann))
+    else:
+        existing = context_of(project)
+        chips, cann = existing.chips, existing.settings.cann
     tree = ImportedTree(source, project)
     families = [family_of(chips, soc.lower()) for soc in socs]
     with staged(project) as stage, without_collector():
         # What is compiled now serves the project's first build too.
         cache = cache or (stage.root if is_new else project) / COMPILE_CACHE
-        drafts = discover_operators(tree, Search(chips, cache.absolute(), op_types, families))
+        search = Search(chips, cache.absolute(), op_types, families, cann)
+        drafts = discover_operators(tree, search)
         found = sorted({soc for draft in drafts for soc in draft.entries} - {AICPU, EVERY_SOC})
         folders = folder_names([draft.op_type for draft in drafts])
         check_room(project, folders)
         context = stage_project(
-            stage, vendor or _vendor_of(tree), found or socs, allows_unknown=bool(found)
+            stage, vendor or _vendor_of(tree), found or socs, cann=cann, allows_unknown=bool(found)
         )
         placement = FileCopies(tree, drafts)
         placed = [_copy(stage, placement, draft, folders[draft.op_type]) for draft in drafts]

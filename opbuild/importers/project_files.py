@@ -10,7 +10,7 @@ from opbuild.importers.rendering import SCHEMAS, render
 from opbuild.importers.staging import StagingFolder
 from opbuild.importers.yaml_text import Verbatim, yaml_text
 from opbuild.model.diagnostic import UserError
-from opbuild.model.releases import NEWEST_RELEASE
+from opbuild.model.releases import NEWEST_RELEASE, Number, release_name, release_of
 from opbuild.model.soc import ChipTable
 from opbuild.spec.context import ProjectContext
 from opbuild.spec.document import find_yaml
@@ -36,9 +36,14 @@ def context_of(project: Path) -> ProjectContext:
 
 
 def stage_project(
-    stage: StagingFolder, vendor: str | None, socs: Sequence[str], *, allows_unknown: bool = False
+    stage: StagingFolder,
+    vendor: str | None,
+    socs: Sequence[str],
+    *,
+    cann: Number = NEWEST_RELEASE.number,
+    allows_unknown: bool = False,
 ) -> ProjectContext:
-    """Writes what the project lacks. `vendor` and `socs` count only for a new one."""
+    """Writes what the project lacks. `vendor`, `socs` and `cann` count only for a new one."""
     for name in _EDITED_SCHEMAS:
         file = f"{name}.schema.json"
         stage.write_if_absent(f"{SCHEMAS}/{file}", (SCHEMA_FOLDER / file).read_bytes())
@@ -49,10 +54,10 @@ def stage_project(
     settings = {
         "vendor": vendor or _vendor_name(stage.project),
         "version": Verbatim("0.1.0"),
-        "cann": Verbatim(NEWEST_RELEASE.name),
+        "cann": Verbatim(release_name(cann)),
         "socs": list(socs or DEFAULT_SOCS),
     }
-    if allows_unknown and not all(map(ChipTable(release=NEWEST_RELEASE).find, socs)):
+    if allows_unknown and not all(map(ChipTable(release=release_of(cann)).find, socs)):
         settings["allow"] = ["unknown-soc"]
     stage.write("opbuild.yaml", render("project/opbuild.yaml", settings=yaml_text(settings)))
     stage.write_if_absent(".gitignore", render("project/gitignore"))

@@ -26,7 +26,7 @@ class Settings(Record, frozen=True):
         return release_of(self.cann)
 
     def chip_table(self) -> ChipTable:
-        return ChipTable(self.chips, self.release)
+        return ChipTable(self.chips, self.release, self.cann)
 
 
 class Project(Record, frozen=True):

@@ -71,8 +71,15 @@ class ChipTable:
     A name that another release gave to one of these chips finds it too.
     """
 
-    def __init__(self, extra: Iterable[Chip] = (), release: Release = DEFAULT_RELEASE) -> None:
+    def __init__(
+        self,
+        extra: Iterable[Chip] = (),
+        release: Release = DEFAULT_RELEASE,
+        cann: Number | None = None,
+    ) -> None:
         self.release = release
+        # The release as the project states it, which may lie between two that are known.
+        self.cann = cann or release.number
         self._aliases = {other.lower(): name.lower() for other, name in release.soc_names.items()}
         own = [_as_named_in(release, chip) for chip in extra]
         built_in = _built_in_chips(release.number)

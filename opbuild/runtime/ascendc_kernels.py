@@ -43,6 +43,7 @@ def build_for_ascendc(
         tuple(files.include_folders(config, kernel)),
         kernel.compile.macro_lines,
         kernel.compile.simulator_flags,
+        op.chips.cann,
     )
     if (source, chip.name) not in _built:
         _built[source, chip.name] = build_ascendc_kernel(compile_cache(files.root), source, chip)

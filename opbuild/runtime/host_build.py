@@ -59,7 +59,7 @@ def _options(project: Project, cache: CompileCache, operator: Operator) -> dict[
     return {
         "include_dirs": [*operator.host.compile.include, *beside, *generated],
         "flags": cache.flags_for(operator.host.compile),
-        "release": project.settings.release,
+        "cann": project.settings.cann,
     }
 
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from opbuild.model.releases import release_of
 from opbuild.native.compile_errors import CompileError
 
 SOURCE = """\
+#include "tiling/platform/platform_ascendc.h"
 using namespace platform_ascendc;
 bool ByName(const PlatformAscendC &chip) { return chip.GetSocVersion() == SocVersion::ASCEND950; }
 bool ByCore(const PlatformAscendC &chip) { return chip.GetCurNpuArch() == NpuArch::DAV_3510; }
@@ -14,9 +14,9 @@ bool ByCore(const PlatformAscendC &chip) { return chip.GetCurNpuArch() == NpuArc
 
 def test_a_later_name_is_an_error_that_names_its_release(project):
     with pytest.raises(CompileError) as raised:
-        project.host(SOURCE, release=release_of((8, 1)))
+        project.host(SOURCE, cann=(8, 1))
     assert [(each.line, each.message.partition(";")[0]) for each in raised.value.findings] == [
-        (2, "CANN 8.1 has no ASCEND950: it came with CANN 9.0"),
-        (3, "CANN 8.1 has no GetCurNpuArch: it came with CANN 8.5"),
+        (3, "CANN 8.1 has no ASCEND950: it came with CANN 9.0"),
+        (4, "CANN 8.1 has no GetCurNpuArch: it came with CANN 8.5"),
     ]
-    project.host(SOURCE, release=release_of((9, 1)))
+    project.host(SOURCE, cann=(9, 1))

@@ -6,6 +6,8 @@ Nothing is overwritten, the source is only read, and a failed import writes noth
 import argparse
 from pathlib import Path
 
+from opbuild.model.releases import NEWEST_RELEASE, Number, parse_release
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("source", type=Path, metavar="SOURCE", help="a folder, or one file")
@@ -24,8 +26,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--vendor", help="a new project's vendor (default: the source's)")
     parser.add_argument(
+        "--cann",
+        type=_release,
+        default=NEWEST_RELEASE.number,
+        metavar="RELEASE",
+        help=f"a new project's CANN release, such as 8.3.RC2 (default: {NEWEST_RELEASE.name})",
+    )
+    parser.add_argument(
         "--cache", type=Path, metavar="DIR", help="for compiled C++ (default: the project's)"
     )
+
+
+def _release(text: str) -> Number:
+    number = parse_release(text)
+    if number is None:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a CANN release: write it like 8.5.0")
+    return number
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -38,6 +54,7 @@ def run(arguments: argparse.Namespace) -> int:
         op_types=arguments.op,
         socs=arguments.soc,
         vendor=arguments.vendor,
+        cann=arguments.cann,
         cache=arguments.cache,
     )
     print(summary(result))

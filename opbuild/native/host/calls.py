@@ -62,9 +62,9 @@ class Calls:
             self.fail("refused", str(error))
         reply = self._loaded.ask(request | extra | {"step": step}, self._cpu_seconds)
         self.printed += reply.printed
-        # A stand-in's missing answer comes first, as it may be the cause of a crash or refusal.
-        if unsupported := tuple(entry for entry in reply.log if entry.code == "unsupported"):
-            raise HostError(unsupported, self.printed)
+        # These come first, as they may be the cause of a crash or refusal.
+        if errors := tuple(entry for entry in reply.log if entry.severity == "error"):
+            raise HostError(errors, self.printed)
         if reply.fault:
             raise HostError((reply.fault.finding(self.op.parts[step].file),), self.printed)
         return reply

@@ -9,11 +9,10 @@ import msgspec
 from msgspec.structs import replace
 
 from opbuild.model.diagnostic import Finding, suggest
-from opbuild.model.releases import NEWEST_RELEASE, Release
+from opbuild.model.releases import NEWEST_RELEASE, Number, release_of
 from opbuild.model.soc import Chip
 from opbuild.model.tiling import TilingData
 from opbuild.native.cache import Built, CompileCache
-from opbuild.native.compile_errors import CompileError
 from opbuild.native.guard import LoadError
 from opbuild.native.host import inference
 from opbuild.native.host.callers import Caller
@@ -22,7 +21,6 @@ from opbuild.native.host.live_words import has_live_words
 from opbuild.native.host.platform import platform_of
 from opbuild.native.host.records import HostError, Inferred, Launch, Node, all_tensors
 from opbuild.native.host.registered import HostOperator, read_operator
-from opbuild.native.host.release_names import release_flags, with_release_hint
 from opbuild.native.host.requests import refilled
 from opbuild.native.host.stand_in import HOST_RUNTIME, INCLUDE, Loaded, StandIn, text
 from opbuild.native.host.tiling_structs import read_struct
@@ -37,7 +35,7 @@ _INVALID_KEY = 2**64 - 1
 _ALL_ROLES = ("OP_PROTO_LIB", "OP_TILING_LIB")
 
 _RUNTIME_PARTS = (
-    *("graph_types", "graph_operator", "contexts", "op_impl", "op_def"),
+    *("graph_types", "graph_operator", "contexts", "attr_reads", "op_impl", "op_def"),
     *("tiling_def", "templated_keys", "library_tiling", "scratch_sizes", "platform", "entry"),
 )
 _OPS = INCLUDE / "ops"
@@ -57,17 +55,13 @@ def build_host(
     include_dirs: Sequence[Path | str] = (),
     flags: Sequence[str] = (),
     standard: str = _STANDARD,
-    release: Release = NEWEST_RELEASE,
+    cann: Number = NEWEST_RELEASE.number,
     roles: Sequence[str] = _ALL_ROLES,
 ) -> Built:
     """Compiles host sources without running any of them. Raises CompileError."""
-    host = dataclasses.replace(HOST, flags=release_flags(release))
+    host = dataclasses.replace(HOST, flags=_release_flags(cann))
     flags = [*(f"-D{role}" for role in roles), *flags]
-    try:
-        return host.build(cache, sources, include_dirs, flags, standard)
-    except CompileError as error:
-        findings = tuple(with_release_hint(finding, release) for finding in error.findings)
-        raise CompileError(findings, error.output) from None
+    return host.build(cache, sources, include_dirs, flags, standard, cann)
 
 
 def sources_using(
@@ -77,13 +71,21 @@ def sources_using(
     *,
     include_dirs: Sequence[Path | str],
     flags: Sequence[str],
-    release: Release,
+    cann: Number,
 ) -> list[str]:
     """Those in which `build_host` would meet these words, one after the other."""
     roles = (f"-D{role}" for role in _ALL_ROLES)
-    flags = (f"-std={_STANDARD}", *release_flags(release), *roles, *flags)
+    flags = (f"-std={_STANDARD}", *_release_flags(cann), *roles, *flags)
     folders = HOST.search_path(include_dirs)
     return [each for each in sources if has_live_words(cache, each, words, flags, folders)]
+
+
+def _release_flags(cann: Number) -> tuple[str, ...]:
+    """The macros by which platform_ascendc.h hides what the release does not have."""
+    release = release_of(cann)
+    members = "".join(f"{name}," for name in release.later_soc_versions)
+    hidden = () if release.has_npu_arch else ("-DOPBUILD_NO_NPU_ARCH",)
+    return (f"-DOPBUILD_LATER_SOC_VERSIONS={members}", *hidden)
 
 
 class HostLibrary:

@@ -10,22 +10,30 @@ from typing import Any
 import msgspec
 
 from opbuild.model.diagnostic import Finding, Severity
+from opbuild.model.releases import NEWEST_RELEASE, Number
 from opbuild.native.cache import IN_PROCESS_FLAGS, IN_PROCESS_LINK_FLAGS, Built, CompileCache
 from opbuild.native.compile_errors import CompileError
 from opbuild.native.guard import EXIT_LINK_FLAGS, RUNTIME, Crash, Guard
-from opbuild.native.host.vendor_headers import missing_vendor_header
-from opbuild.native.places import author_path
+from opbuild.native.name_lists import NameList
+from opbuild.native.places import PACKAGE, author_path
 from opbuild.native.source_lines import first_author_line, frame_at
+from opbuild.native.vendor_api import VendorApi
 
 INCLUDE = Path(__file__).resolve().parent / "include"
 HOST_RUNTIME = INCLUDE.with_name("runtime")
 
+_VENDOR_NAMES = NameList(INCLUDE.with_name("vendor_names.txt"))
+_UNLISTED_FOLDERS = (
+    *("acl", "aclnn", "aclnn_kernels", "aclnnop", "adv_api", "aicpu", "ascendc", "atvoss", "base"),
+    *("catlass", "experiment", "external", "ge", "hccl", "mmpa", "op_common", "opdev", "runtime"),
+    "toolchain",
+)
 _COMMON_SOURCES = (
     *(HOST_RUNTIME / f"{name}.cpp" for name in ("value", "log", "securec")),
     RUNTIME / "exits.cpp",
 )
 # Levels of opbuild/log.h.
-_UNSUPPORTED = 5
+_AT_CALLER = {5: ("unsupported", "{} is not modelled"), 6: ("attr-type", "{}")}
 _LOGGED: dict[int, tuple[str, Severity]] = {
     2: ("logged-warning", "warning"),
     3: ("logged-error", "warning"),
@@ -51,6 +59,10 @@ class StandIn:
     def _own_dirs(self) -> tuple[Path, ...]:
         return (*self.include_dirs, INCLUDE / "common")
 
+    @property
+    def _own_fallbacks(self) -> list[Path]:
+        return [folder for folder in self.fallback_dirs if folder.is_relative_to(PACKAGE)]
+
     def build(
         self,
         cache: CompileCache,
@@ -58,6 +70,7 @@ class StandIn:
         include_dirs: Sequence[Path | str] = (),
         flags: Sequence[str] = (),
         standard: str = "gnu++17",
+        cann: Number = NEWEST_RELEASE.number,
     ) -> Built:
         """Each library gets its own copy of the runtime, and so its own registries."""
         own_dirs = self._own_dirs
@@ -77,14 +90,9 @@ class StandIn:
                 link_flags=(*IN_PROCESS_LINK_FLAGS, *EXIT_LINK_FLAGS),
             )
         except CompileError as error:
-            for finding in error.findings:
-                if name := missing_vendor_header(finding.message, (*own_dirs, *self.fallback_dirs)):
-                    message = f"the vendor's header {name} is not modelled"
-                    unmodelled = Finding(
-                        "unsupported", "error", finding.file, finding.line, message
-                    )
-                    raise CompileError((unmodelled,), error.output) from None
-            raise
+            vendor = VendorApi(_VENDOR_NAMES, _UNLISTED_FOLDERS, (*own_dirs, *self._own_fallbacks))
+            findings = vendor.judged(error.findings, cann, Path(cache.places.project))
+            raise CompileError(findings, error.output) from None
 
     def _runtime(self, cache: CompileCache, include_dirs: Sequence[Path]) -> Built:
         # One translation unit instantiates the standard containers once.
@@ -105,7 +113,7 @@ class Reply:
     data: dict[str, Any]
     printed: str
     fault: Crash | None
-    # What was logged: `unsupported` errors, `logged-error` and `logged-warning` warnings.
+    # What was logged. An error in it means that the result cannot be trusted.
     log: tuple[Finding, ...] = ()
 
 
@@ -139,10 +147,11 @@ class Loaded:
 
     def _logged(self, entry: dict[str, Any]) -> Finding:
         message = text(entry["text"]).strip()
-        if entry["level"] == _UNSUPPORTED:
+        if entry["level"] in _AT_CALLER:
+            code, wording = _AT_CALLER[entry["level"]]
             frames = filter(None, (frame_at(address - 1) for address in entry["stack"]))
             file, line = first_author_line(frames) or (self.main_file, 1)
-            return Finding("unsupported", "error", file, line, f"{message} is not modelled")
+            return Finding(code, "error", file, line, wording.format(message))
         code, severity = _LOGGED[entry["level"]]
         if path := author_path(text(entry["file"])):
             return Finding(code, severity, path, entry["line"], message)

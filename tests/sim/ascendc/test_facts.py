@@ -121,13 +121,14 @@ def test_matmul_in_a_template_that_is_not_used(built):
     assert values_from(built(kernel(STORE_RATIO, MATMUL_HEADER + unused)), 1) == [1]
 
 
-def test_matmul_needs_no_header_of_its_own(built):
-    assert values_from(built(kernel(OBJECT + REGISTER + STORE_RATIO, TYPES)), 1) == [2]
+def test_matmul_needs_its_own_header(built):
+    with pytest.raises(KernelError, match="compile-error"):
+        built(kernel(OBJECT + REGISTER + STORE_RATIO, TYPES))
 
 
 def test_vendor_header_that_a_macro_names(built_with_macros):
     text = kernel(store("3"), "#include LIBRARY")
-    assert values_from(built_with_macros('#define LIBRARY "lib/math/rare.h"', text), 1) == [3]
+    assert values_from(built_with_macros('#define LIBRARY "lib/math/digamma.h"', text), 1) == [3]
 
 
 def test_cube_only_from_a_macro(built_with_macros):

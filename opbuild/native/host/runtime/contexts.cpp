@@ -106,8 +106,9 @@ Launch::Launch(const Value &request) : request(request) {
     void *room = Allocate(sizeof(gert::Tensor) + attr["value"].text.size());
     Store(*this, attr["type"].text, attr["value"], static_cast<char *>(room));
     attr_values.push_back(room);
+    attr_types.push_back(attr["type"].text);
   }
-  attrs.reset(new gert::RuntimeAttrs(attr_values.data(), attr_values.size()));
+  attrs.reset(new gert::RuntimeAttrs(attr_values.data(), attr_types.data(), attr_values.size()));
 }
 
 void *Launch::Allocate(size_t bytes) {

@@ -1,11 +1,15 @@
 // What the parts of the host runtime share.
 #pragma once
 
+#include <cmath>
 #include <deque>
 #include <set>
+#include <sstream>
 
+#include "graph/utils/type_utils.h"
 #include "opbuild/log.h"
 #include "register/op_config_registry.h"
+#include "tiling/platform/platform_ascendc.h"
 
 namespace opbuild {
 
@@ -103,6 +107,7 @@ struct Launch {
   Side inputs;
   Side outputs;
   std::vector<const void *> attr_values;
+  std::vector<std::string> attr_types;
   std::unique_ptr<gert::RuntimeAttrs> attrs;
   std::deque<std::string> memory;
 

@@ -15,7 +15,7 @@ constexpr size_t kMaxEntriesPerLevel = 20;
 
 struct Entries {
   Value list = Value::List();
-  size_t count_by_level[kLogUnsupported + 1] = {};
+  size_t count_by_level[kLogWrongAttrType + 1] = {};
 };
 
 Entries &Logged() {
@@ -40,12 +40,12 @@ void Log(LogLevel level, const char *file, int line, const char *format, ...) {
   Keep(level, text, Value::Map().Set("file", Value::Bytes(file, strlen(file))).Set("line", line));
 }
 
-void Unsupported(const char *what) {
+void LogAtCaller(LogLevel level, const char *text) {
   void *frames[8];
   Value stack = Value::List();
   const int count = backtrace(frames, 8);
   for (int i = 0; i < count; ++i) stack.Add(reinterpret_cast<uintptr_t>(frames[i]));
-  Keep(kLogUnsupported, what, Value::Map().Set("stack", stack));
+  Keep(level, text, Value::Map().Set("stack", stack));
 }
 
 Value TakeLog() {

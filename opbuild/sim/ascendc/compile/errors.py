@@ -1,20 +1,20 @@
 """Turns a failed compile of a kernel into the author's mistakes, or into `unsupported`."""
 
 import re
+from pathlib import Path
 
 from opbuild.model.diagnostic import Finding
 from opbuild.native.compile_errors import CompileError
+from opbuild.native.missing_names import missing_name
 from opbuild.native.places import Places
-from opbuild.sim.ascendc.compile import vendor
 from opbuild.sim.ascendc.compile.source import KernelSource
+from opbuild.sim.ascendc.compile.vendor import vendor_api
 from opbuild.sim.kernel import KernelError, Unsupported
 from opbuild.sim.source import SourceLine
 
 ENTRY_FILE = "entry.cpp"
 
-# These match what g++ and clang++ print. Each shows the line of source below its error.
-_UNDECLARED = re.compile(r"not declared|unknown type|undeclared|does not name")
-_NO_EXPRESSION = re.compile(r"expected (?:primary-expression before '<' token|expression)")
+# The compiler shows the line of source below each error.
 _POINTED_LINE = re.compile(r"^(.*)\n([ |~]*)\^", re.MULTILINE)
 _DECLARATION = re.compile(
     r"^(.+?):(\d+):\d+: note: +(?:candidate|(?:initializing|passing) argument|.*declared here)",
@@ -44,20 +44,20 @@ def explained(error: CompileError, source: KernelSource, places: Places) -> Base
     findings = []
     for finding in error.findings:
         line = entry if _is_generated(finding, places) else SourceLine(finding.file, finding.line)
-        if has_launch and _NO_EXPRESSION.match(finding.message):
+        if has_launch and finding.message == "expected expression":
             findings.append(line.finding("unsupported", _BARE_LAUNCH))
-        elif "OpbuildTiling" in finding.message and _UNDECLARED.search(finding.message):
+        elif missing_name(finding.message) == (None, "OpbuildTiling"):
             findings.append(line.finding(finding.code, _NO_TILING_STRUCT))
         elif _is_generated(finding, places):
             findings.append(line.finding(finding.code, _with_call(finding.message, source)))
         else:
             findings.append(finding)
-    unmodelled = vendor.first_unmodelled(findings)
-    return Unsupported(unmodelled) if unmodelled else KernelError(*findings)
+    first, *others = vendor_api().judged(findings, source.cann, Path(places.project))
+    return Unsupported(first) if first.code == "unsupported" else KernelError(first, *others)
 
 
 def _points_at_launch(output: str) -> bool:
-    """Compilers take the first two signs for a shift, and put their caret under the third."""
+    """The compiler takes the first two signs for a shift, and puts its caret under the third."""
     pointed = _POINTED_LINE.findall(output)
     return any(line[: len(indent) + 1].endswith("<<<") for line, indent in pointed)
 

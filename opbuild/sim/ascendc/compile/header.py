@@ -5,8 +5,10 @@ from functools import cache
 
 from opbuild.model.dtypes import DTYPES
 from opbuild.model.formats import FORMATS
+from opbuild.model.releases import NEWEST_RELEASE, Number
 from opbuild.sim.ascendc.bridge import table
 from opbuild.sim.ascendc.bridge.table import Call, Enumeration, Parameter, Serving, Struct, kind_of
+from opbuild.sim.ascendc.compile.forms import came_later
 
 _TENSORS = """namespace AscendC {
 template <typename T> class LocalTensor;
@@ -21,9 +23,14 @@ def c_type(dtype: str) -> str:
     return _C_TYPES.get(dtype, f"{dtype}_t")
 
 
+def api_header(cann: Number = NEWEST_RELEASE.number) -> str:
+    """Without the overloads that the vendor added after this release."""
+    return _header_without(tuple(call for call in table.calls() if came_later(call, cann)))
+
+
 @cache
-def api_header() -> str:
-    numbered = list(enumerate(table.calls()))
+def _header_without(left_out: tuple[Call, ...]) -> str:
+    numbered = [(number, call) for number, call in enumerate(table.calls()) if call not in left_out]
     own = [_function(number, call) for number, call in numbered if call.namespace == "opbuild"]
     public = [_function(number, call) for number, call in numbered if call.namespace != "opbuild"]
     # A struct that holds tensors must follow their class, which needs our own calls.

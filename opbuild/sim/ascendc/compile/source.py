@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from opbuild.model.dtypes import DTYPES
+from opbuild.model.releases import NEWEST_RELEASE, Number
 from opbuild.model.soc import Chip
 from opbuild.sim.ascendc.chips import chip_macros
 from opbuild.sim.ascendc.compile.header import c_type
@@ -31,6 +32,8 @@ class KernelSource:
     # The author's #define lines.
     macros: str = ""
     flags: Sequence[str] = ()
+    # The kernel gets only the names and overloads of this release.
+    cann: Number = NEWEST_RELEASE.number
 
 
 def prelude(source: KernelSource, chip: Chip, *, fixes_key: bool, is_cube: bool) -> str:

@@ -1,5 +1,6 @@
 """The translation unit of a kernel: our headers, the author's file, and a call of its entry."""
 
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +14,6 @@ from opbuild.native.syntax_tree import SYNTAX_TREE_FLAGS
 from opbuild.sim.ascendc.compile import vendor
 from opbuild.sim.ascendc.compile.aicore_rules import AICORE_MARK
 from opbuild.sim.ascendc.compile.errors import ENTRY_FILE, is_in_call_of_entry
-from opbuild.sim.ascendc.compile.header import api_header
 from opbuild.sim.ascendc.compile.source import KernelSource, prelude
 
 FOLDER = Path(__file__).resolve().parents[1]
@@ -63,20 +63,20 @@ class Unit:
         self._cache = cache
         self._source = source
         self._chip = chip
-        self._stand_ins = vendor.StandInHeaders(cache)
+        self._stand_ins = vendor.supplied_headers(cache, source.cann)
         self._fixes_key = False
         self._prefixes: dict[tuple[str, ...], Built] = {}
 
     def compiled(self, form: Form) -> Built:
         """The cache remembers a compile that fails, so each attempt is made once for an edit."""
+        language = _RAW_ACCESS_FLAGS * form.sees_raw_accesses
         while True:
             try:
-                return self._translated(form, _RAW_ACCESS_FLAGS * form.sees_raw_accesses)
+                return self._translated(form, language)
             except CompileError as error:
-                if self._stand_ins.supply(error.findings):
-                    continue
                 if self._fixes_key or is_in_call_of_entry(error, self._cache.places):
-                    raise
+                    again = partial(self._translated, form, language, ())
+                    raise vendor.with_unmodelled_forms(error, self._source.cann, again) from None
                 # The compiler has too many ways to say that the tiling key is no constant.
                 self._fixes_key = True
 
@@ -99,21 +99,20 @@ class Unit:
         cache, source, file = self._cache, self._source, self._source.file
         flags = (*_FLAGS, *source.flags, *language)
         if flags not in self._prefixes:
-            api = cache.generated("ascendc_api.h", api_header() + _PREFIX_END)
+            api = cache.generated("ascendc_api.h", vendor.header_of(source.cann, _PREFIX_END))
             self._prefixes[flags] = cache.precompile(api, flags, include_dirs=INCLUDE_DIRS)
         text = prelude(source, self._chip, fixes_key=self._fixes_key, is_cube=form.is_cube)
         before = cache.generated("prelude.h", macros + text)
         forced = ("-include", str(before), "-include", cache.places.spelled(file))
-        return cache.compile(
-            cache.generated(ENTRY_FILE, self._entry(form)),
-            (*flags, *forced, *output),
-            include_dirs=(
-                *INCLUDE_DIRS,
-                *source.include_dirs,
-                file.parent,
-                *self._stand_ins.folders(),
-            ),
-            prefix=self._prefixes[flags],
+        entry = cache.generated(ENTRY_FILE, self._entry(form))
+        folders = (*INCLUDE_DIRS, *source.include_dirs, file.parent)
+        return self._stand_ins.compiled(
+            lambda supplied: cache.compile(
+                entry,
+                (*flags, *forced, *output),
+                include_dirs=(*folders, *supplied),
+                prefix=self._prefixes[flags],
+            )
         )
 
     def _entry(self, form: Form) -> str:

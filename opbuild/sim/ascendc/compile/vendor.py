@@ -1,107 +1,89 @@
-"""What the vendor's Ascend C offers, so that a kernel's use of it is told from a mistake.
-
-vendor_names.txt lists the functions, types and macros in the headers of CANN 8.1.RC1 and in the
-API reference of later releases, whether they are modelled or not.
-"""
+"""What the vendor's Ascend C offers in a release, so that a kernel gets no more and no less."""
 
 import re
-from collections.abc import Iterable
-from functools import cache
-from importlib.resources import files
+from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
 
 from opbuild.model.diagnostic import Finding
+from opbuild.model.releases import Number, release_name
 from opbuild.native.cache import CompileCache
-from opbuild.native.host.vendor_headers import missing_header, missing_vendor_header
+from opbuild.native.compile_errors import CompileError
+from opbuild.native.host.stand_in import INCLUDE
+from opbuild.native.name_lists import NameList
+from opbuild.native.supplied_headers import SuppliedHeaders
+from opbuild.native.vendor_api import VendorApi, not_modelled
+from opbuild.sim.ascendc.compile import forms
 from opbuild.sim.ascendc.compile.header import api_header
 
-_HEADER = re.compile(
-    r"(?:lib|adv_api|basic_api|impl|kernel_tiling)(?:/\w+)+\.h|graph/c_types\.h"
-    r"|kernel_(?:operator\w*|utils|type|log|tpipe|tensor|common|event|\w+_intf)\.h"
+_NAMES = NameList(Path(__file__).with_name("vendor_names.txt"))
+_STAND_INS = (Path(__file__).parents[1] / "include", INCLUDE / "cann" / "kernel_tiling")
+_UNLISTED_FOLDERS = (
+    *("acl", "act", "ascendc", "atvoss", "c_api", "catlass", "exe_graph", "graph", "hccl"),
+    *("include", "op_common", "op_kernel", "register", "simt_api", "tensor_api", "tiling"),
 )
-_MATMUL_HEADER = re.compile(r"(?:lib|adv_api)/.*matmul.*")
-_MATMUL_NAMES = "#include <opbuild/matmul_names.h>\n"
-_MAIN_HEADER = "kernel_operator.h"
+# The folders that hold the listed headers, and that the vendor's include path also leads to.
+_PARENT_FOLDER = re.compile(r"^(?:adv_api|basic_api|interface)/")
+_INTERNAL_HEADER = re.compile(r"(?:impl|inner_interface|dav_\w+)/.+\.h")
+_NO_OVERLOAD = re.compile(r"no matching function for call to '(\w+)'")
 # Any other costs a compile, the first time that a cache meets it.
-_USUAL_HEADERS = (_MAIN_HEADER, "kernel_tiling/kernel_tiling.h", "lib/matmul_intf.h")
-# Only in a kernel does this folder lead to the vendor's operator library.
-_KERNEL_LIBRARY = ("op_kernel",)
-_UNKNOWN = re.compile(
-    r"'(?:\w+::)*(\w+)' (?:was not declared|has not been declared|is not a member of"
-    r"|does not name|in namespace|is not a namespace|is not a class|is not a template)"
-    r"|(?:no member named|data member named|undeclared identifier|unknown type name"
-    r"|no template named|no type named|no arguments to|no namespace named) '(\w+)'"
-)
-_NO_OVERLOAD = re.compile(r"no matching function for call to '(\w+)")
-
-
-class StandInHeaders:
-    """Files in place of the vendor's headers. The precompiled header has all that is modelled."""
-
-    def __init__(self, cache: CompileCache) -> None:
-        self._cache = cache
-        self._texts = {name: _stand_in_text(name) for name in _USUAL_HEADERS}
-
-    def folders(self) -> list[Path]:
-        """Files of equal content share a folder."""
-        paths = {name: self._cache.generated(name, text) for name, text in self._texts.items()}
-        return list(dict.fromkeys(path.parents[name.count("/")] for name, path in paths.items()))
-
-    def supply(self, errors: Iterable[Finding]) -> bool:
-        """Adds what a compile has missed, and says whether that was anything."""
-        before = dict(self._texts)
-        for error in errors:
-            header = missing_header(error.message) or ""
-            if _HEADER.fullmatch(header):
-                self._texts[header] = _stand_in_text(header)
-            elif _unknown_name(error.message) in ("matmul", "MatmulType"):
-                # A kernel may count on the main header for these. The comment gives the file a
-                # folder of its own, where no other kernel finds it.
-                self._texts[_MAIN_HEADER] = f"// {_MAIN_HEADER}\n{_MATMUL_NAMES}"
-        return self._texts != before
-
-
-def _stand_in_text(header: str) -> str:
-    return _MATMUL_NAMES if _MATMUL_HEADER.fullmatch(header) else ""
-
-
-def first_unmodelled(errors: Iterable[Finding]) -> Finding | None:
-    """The first compile error that is the simulator's shortcoming, and not the author's."""
-    for error in errors:
-        if error.code == "unsupported":
-            return error
-        if what := _unmodelled(error.message):
-            return Finding(
-                "unsupported", "error", error.file, error.line, f"{what} is not modelled"
-            )
-    return None
-
-
-def _unmodelled(message: str) -> str | None:
-    if header := missing_vendor_header(message, more_folders=_KERNEL_LIBRARY):
-        return f"the vendor's header {header}"
-    if name := _unknown_name(message):
-        # The functions behind the API end in Impl, and some kernels call them.
-        is_vendors = name in _names() or name.endswith("Impl")
-        # A modelled name that is not found lacks its namespace.
-        return name if is_vendors and name not in _modelled() else None
-    if (call := _NO_OVERLOAD.search(message)) and f"{call[1]}*" in _names():
-        return f"this form of {call[1]}"
-    return None
-
-
-def _unknown_name(message: str) -> str | None:
-    unknown = _UNKNOWN.search(message)
-    return (unknown[1] or unknown[2]) if unknown else None
-
-
-def _modelled() -> set[str]:
-    headers = (files("opbuild.sim.ascendc") / "include" / "opbuild").iterdir()
-    text = api_header() + "".join(header.read_text() for header in headers)
-    return set(re.findall(r"\w+", re.sub(r"//.*", "", text)))
+_USUAL_HEADERS = ("kernel_operator.h", "kernel_tiling/kernel_tiling.h", "lib/matmul_intf.h")
 
 
 @cache
-def _names() -> frozenset[str]:
-    """A name with a star is modelled, but not in all its forms."""
-    return frozenset((files(__package__) / "vendor_names.txt").read_text().split())
+def vendor_api() -> VendorApi:
+    # The functions behind the API end in Impl, and some kernels call them.
+    return VendorApi(_NAMES, _UNLISTED_FOLDERS, _STAND_INS, api_header(), internal_suffix="Impl")
+
+
+@cache
+def header_of(cann: Number, ending: str) -> str:
+    """Our header, with another name for each function, type or macro that the release lacks."""
+    later = sorted(filter(_is_hideable, _NAMES.missing_in(cann)))
+    hidden = [name for name in later if name in vendor_api().modelled_words]
+    renames = "".join(f"#define {name} opbuild_later_{name}\n" for name in hidden)
+    return renames + api_header(cann) + ending + "".join(f"#undef {name}\n" for name in hidden)
+
+
+def supplied_headers(cache: CompileCache, cann: Number) -> SuppliedHeaders:
+    return SuppliedHeaders(cache, partial(_stand_in_text, cann), _USUAL_HEADERS)
+
+
+def with_unmodelled_forms(
+    error: CompileError, cann: Number, compile_after: Callable[[str], object]
+) -> CompileError:
+    """Makes `unsupported` of each call that fits an overload of the vendor's and none of ours.
+
+    `compile_after` compiles the kernel again, after some declarations.
+    """
+    calls = {each: call[1] for each in error.findings if (call := _NO_OVERLOAD.match(each.message))}
+    declared = forms.declarations(sorted(set(calls.values())), cann, vendor_api().modelled_words)
+    if not declared:
+        return error
+    try:
+        compile_after(declared)
+        remaining: tuple[Finding, ...] = ()
+    except CompileError as with_all_forms:
+        remaining = with_all_forms.findings
+    findings = (
+        not_modelled(each, f"this form of {calls[each]}")
+        if each in calls and each not in remaining
+        else each
+        for each in error.findings
+    )
+    return CompileError(tuple(findings), error.output)
+
+
+def _is_hideable(name: str) -> bool:
+    """Names in lower case also occur in the standard library, which our header includes."""
+    return name[0].isupper()
+
+
+def _stand_in_text(cann: Number, header: str) -> str | None:
+    """The precompiled header has all that is modelled, so most are empty."""
+    arrival = _NAMES.under("headers").get(_PARENT_FOLDER.sub("", header))
+    if not (_INTERNAL_HEADER.fullmatch(header) or (arrival and not arrival.is_missing_in(cann))):
+        return None
+    matmul = "#include <opbuild/matmul_names.h>\n" if "matmul" in header else ""
+    # The comment keeps the files of each release in folders of their own.
+    return f"// CANN {release_name(cann)}\n{matmul}"

@@ -170,6 +170,9 @@ class Pool {
     return true;
   }
   template <AscendC::TPosition kPosition>
+  bool InitBuffer(AscendC::TBuf<kPosition> &, uint8_t, uint32_t)
+      __attribute__((unavailable("a TBuf is one buffer, so give only its size in bytes")));
+  template <AscendC::TPosition kPosition>
   bool InitBuffer(AscendC::TBuf<kPosition> &buffer, uint32_t bytes) {
     buffer.Bind(OPBUILD_CALLER, pool_, 1, bytes);
     return true;

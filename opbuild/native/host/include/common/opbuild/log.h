@@ -5,12 +5,15 @@ namespace opbuild {
 
 struct Value;
 
-enum LogLevel { kLogDebug, kLogInfo, kLogWarning, kLogError, kLogNote, kLogUnsupported };
+enum LogLevel {
+  kLogDebug, kLogInfo, kLogWarning, kLogError, kLogNote, kLogUnsupported, kLogWrongAttrType
+};
 
 // Warnings and errors are kept with their line. Lower levels are dropped, as CANN does by default.
 void Log(LogLevel level, const char *file, int line, const char *format, ...);
-// Marks the running call as one whose result cannot be trusted. Its line is the caller's.
-void Unsupported(const char *what);
+// Marks the running call as one whose result cannot be trusted. Its line is the author's call.
+void LogAtCaller(LogLevel level, const char *text);
+inline void Unsupported(const char *what) { LogAtCaller(kLogUnsupported, what); }
 // Hands over the entries since the last call.
 Value TakeLog();
 

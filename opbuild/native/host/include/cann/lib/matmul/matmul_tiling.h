@@ -2,6 +2,9 @@
 // choice: the vendor's search may pick other block sizes and another split over the cores.
 #pragma once
 
+// The vendor's tiling_api.h brings this in.
+#include <cmath>
+
 #include "kernel_tiling/kernel_tiling.h"
 #include "opbuild/log.h"
 #include "register/tilingdata_base.h"

@@ -1,5 +1,8 @@
 #pragma once
 
+// The vendor's header brings this in.
+#include <mutex>
+
 #include "platform/platform_infos_def.h"
 #include "platform/soc_spec.h"
 
