@@ -24,6 +24,8 @@ class AscendcAbilities(Record, frozen=True):
     atomic_type_starts_adding: bool = False
     sets_pad_value: bool = False
     pads_64_bit_elements: bool = False
+    # Whether a sliced DataCopy is right for gaps in GM that are not whole blocks.
+    slices_with_any_gap: bool = False
     event_ids: int = 8
     # Whether a new TPipe and InitSocState reset the mask. They always end the atomic mode.
     pipe_resets_mask: bool = False
@@ -45,7 +47,6 @@ class AscendcAbilities(Record, frozen=True):
     reduces_with_stride_0: bool = True
     # Whether the count form of ReduceSum is one instruction, which adds into a register.
     accumulates_sums: bool = False
-    creates_indices: bool = True
     # Whether the library builds Brcb from other instructions, which use the end of the UB.
     builds_brcb: bool = False
     # Whether Transpose turns NCHW into NHWC and back, and whether it needs its scratch tensor.
@@ -136,7 +137,6 @@ _ASCEND_910 = Abilities(
         event_ids=4,
         data_cache_bytes=0,
         reduces_with_stride_0=False,
-        creates_indices=False,
         library_calls=("Arange", "Sigmoid", "Silu", "Swish"),
     ),
     scalar_reads_gm=False,
@@ -238,6 +238,7 @@ _ASCEND_910B = replace(
         atomic_max_and_min=True,
         sets_pad_value=True,
         pads_64_bit_elements=True,
+        slices_with_any_gap=True,
         gather_mask_instruction="vreducev2",
         reduce_orders=(
             "ORDER_VALUE_INDEX",

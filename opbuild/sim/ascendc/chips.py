@@ -12,15 +12,19 @@ _FLOATS = "float16 float32"
 _SIGNED = f"{_FLOATS} int16 int32"
 _ALL_WIDE = f"{_SIGNED} uint16 uint32"
 _RELU_CASTS = ("vaddreluconv", "vsubreluconv")
+_NO_PROPOSALS = dict.fromkeys(("vbitsort", "vconcat", "vextract", "vmrgsort4"), "")
 
 # A chip's own table of instructions is the one for TIK. By the name of a core, these are the rows
 # in which Ascend C's headers offer something else.
 _OWN_ROWS = {
     "C100": dict.fromkeys(("vmadd", "vmaddrelu", "vmla", "vmulconv", "vcmp"), ""),
-    "M200": {"set_deqscale": "float16"},
+    "M200": {"set_deqscale": "float16", "vbrcb": _ALL_WIDE, "lane_numbers": _SIGNED},
     "C220_VEC": {
         "set_deqscale": "float16",
         "vcmp": _FLOATS,
+        "vreducev2": f"{_ALL_WIDE} bfloat16",
+        "lane_numbers": _SIGNED,
+        **_NO_PROPOSALS,
         **dict.fromkeys(_RELU_CASTS, "f322f16 f162s8 s162s8"),
     },
     "M300": {
@@ -36,6 +40,9 @@ _OWN_ROWS = {
         "vmla": "f16f16f16 f32f32f32 f32f16f16 s16s16s16 u16u16u16 s32s32s32 u32u32u32",
         "vmulconv": "s8f16f16 u8f16f16",
         "vcmp": "",
+        **dict.fromkeys(("vgather", "vscatter"), f"{_ALL_WIDE} int8 uint8"),
+        "lane_numbers": _SIGNED,
+        **_NO_PROPOSALS,
     },
 }
 _MORE_CONVERSIONS = {"M200": "s322s16", "M300": "s322f16r s322f16f s322f16c s322f16a s322f16z"}

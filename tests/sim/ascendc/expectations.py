@@ -10,6 +10,7 @@ from opbuild.sim.kernel import Unsupported
 from tests.sim.ascendc.kernels import MARK, Suite
 
 RAMP = np.arange(1024, dtype=np.float32)
+_FILL_Z = "Out(z, In<float>(y, 8)); PipeBarrier<PIPE_ALL>();"
 
 
 class Expectation(NamedTuple):
@@ -31,7 +32,7 @@ class Expectations:
 
     def finds(self, name, body, code, words="", x=RAMP, y=RAMP, soc="910b", severity="error"):
         """The finding is at the last line of `body`."""
-        self._add(name, f"{body}  {MARK}", (severity, code, words), x, y, soc)
+        self._add(name, f"{_FILL_Z}\n{body}  {MARK}", (severity, code, words), x, y, soc)
 
     def _add(self, name, body, outcome, x, y, soc):
         expectation = Expectation(soc, self._suites[soc].add(body), x, y, outcome)
@@ -41,7 +42,7 @@ class Expectations:
         soc, key, x, y, outcome = expectation
         suite = self._suites[soc]
         has_values = isinstance(outcome, np.ndarray)
-        z = np.zeros_like(outcome) if has_values else np.zeros(0, np.float32)
+        z = np.zeros_like(outcome) if has_values else np.zeros(8, np.float32)
         run = suite.runner(folder, cache_folder)
         try:
             result = run(key, x, y, z, built={"soc": f"ascend{soc}"})
@@ -49,11 +50,10 @@ class Expectations:
         except Unsupported as stop:
             findings = [stop.finding]
         if has_values:
-            assert findings == []
+            assert not findings, findings
             np.testing.assert_array_equal(z, outcome)
         else:
             severity, code, words = outcome
-            assert [(f.severity, f.code, f.line) for f in findings] == [
-                (severity, code, suite.line(key))
-            ]
-            assert words in findings[0].message
+            found = [(finding.severity, finding.code, finding.line) for finding in findings]
+            assert found == [(severity, code, suite.line(key))], findings
+            assert words in findings[0].message, findings

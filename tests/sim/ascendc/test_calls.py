@@ -162,7 +162,7 @@ vector(
 )
 vector(
     "Transpose of channels",
-    "Transpose(c, a, Local<uint8_t>(32), {2, 4, 2, 16, TransposeType::TRANSPOSE_NCHW2NHWC});",
+    "Transpose(c, a, Local<uint8_t>(3072), {2, 4, 2, 16, TransposeType::TRANSPOSE_NCHW2NHWC});",
     X.reshape(2, 4, 32).swapaxes(1, 2),
 )
 vector(

@@ -218,8 +218,15 @@ gives(
 finds(
     "counter mode",
     f"{FLOATS}{COUNTING} WholeReduceSum<float, false>(c, a, MASK_PLACEHOLDER, 1, 1, 1, 8);",
-    "unsupported",
+    "unsupported-on-soc",
+    "ignores SetVectorMask",
     soc="310b",
+)
+gives(
+    "ReduceSum ignores isSetMask",
+    f"{FLOATS} SetVectorMask<float>(2); ReduceSum<float, false>(c, a, work, 4); Out(z, c);",
+    floats(6),
+    soc="310p",
 )
 finds(
     "GetAccVal",

@@ -1,5 +1,6 @@
-"""Copy, DataCopy and DataCopyPad, and the atomic modes in which they store."""
+"""Copy, DataCopy and DataCopyPad."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -7,15 +8,13 @@ import numpy as np
 
 from opbuild.sim.ascendc.api.lanes import mask_of
 from opbuild.sim.ascendc.bridge.arguments import Global, Local, MaskRegister, Tensor, Value
-from opbuild.sim.ascendc.bridge.table import Action, declare, immediate, planned, struct
+from opbuild.sim.ascendc.bridge.table import Action, planned, struct
 from opbuild.sim.ascendc.chips import ascendc_abilities
 from opbuild.sim.ascendc.serving.session import Session
-from opbuild.sim.ascendc.serving.steps import nothing, step
-from opbuild.sim.machine.faults import Fault
+from opbuild.sim.ascendc.serving.steps import in_turn, nothing, step
+from opbuild.sim.machine.faults import Fault, require
 from opbuild.sim.machine.memory.patterns import BLOCK_BYTES
-from opbuild.sim.machine.numbers.conversion import numpy_dtype
-from opbuild.sim.machine.operations.operation import Atomic
-from opbuild.sim.machine.operations.table import require_listed
+from opbuild.sim.machine.operations.table import Parameters
 
 FAMILY = "Copies"
 _DIRECTIONS = (
@@ -24,6 +23,7 @@ _DIRECTIONS = (
     "Local<T> dst, Local<T> src",
 )
 _LOAD, _STORE = _DIRECTIONS[:2]
+_WIDEST_BYTES = 8
 
 struct(
     "DataCopyParams",
@@ -39,7 +39,7 @@ struct("DataCopyPadParams", f"{_PADDING}, Word paddingValue")
 struct("DataCopyPadExtParams<T>", f"{_PADDING}, T paddingValue")
 struct(
     "CopyRepeatParams",
-    """uint16_t dstStride = 1, uint16_t srcStride = 1, uint16_t dstRepeatSize = 8,
+    """uint16_t dstStride, uint16_t srcStride, uint16_t dstRepeatSize = 8,
     uint16_t srcRepeatSize = 8""",
 )
 
@@ -55,6 +55,12 @@ struct(
 def _copy_lanes(
     session: Session, dst: Local, src: Local, mask: MaskRegister, repeats: int, strides: Any
 ) -> Action:
+    chip = session.machine.chip
+    is_set_outside = mask.is_counter or (not mask.is_bits and mask.low != mask.argument)
+    if is_set_outside and ascendc_abilities(chip).register_instructions:
+        # The reference promises the same for these cores, but their code does something else.
+        message = f"Copy in counter mode, or with lanes from SetVectorMask, on {chip.name}"
+        raise Fault("unsupported", f"{message} is not modelled")
     selected = mask_of(mask, [dst, src])
     if selected is None:
         return nothing
@@ -93,9 +99,23 @@ def _numbers(bursts: Any) -> tuple[int, int, int, int]:
     return bursts.blockCount, bursts.blockLen, bursts.srcStride, bursts.dstStride
 
 
-def _movable(tensor: Tensor) -> Tensor:
+def _movable(session: Session, tensor: Tensor) -> Tensor:
     """The padded copy cares only for the width of its elements."""
-    return tensor._replace(dtype=f"uint{8 * min(tensor.itemsize, 8)}")
+    chip = session.machine.chip
+    if tensor.itemsize >= _WIDEST_BYTES and not ascendc_abilities(chip).pads_64_bit_elements:
+        message = f"{chip.name} does not have DataCopyPad for {tensor.dtype}"
+        raise Fault("unsupported-on-soc", message)
+    return tensor._replace(dtype=f"uint{8 * min(tensor.itemsize, _WIDEST_BYTES)}")
+
+
+def _padded_numbers(session: Session, tensor: Tensor, bursts: Any) -> tuple[int, int, int, int]:
+    if bursts.blockLen % min(tensor.itemsize, _WIDEST_BYTES):
+        message = (
+            f"blockLen counts bytes, and {bursts.blockLen} is not a whole number of "
+            f"{tensor.dtype} elements"
+        )
+        session.machine.report("misaligned", "warning", "blockLen", message)
+    return _numbers(bursts)
 
 
 @planned(
@@ -104,7 +124,8 @@ def _movable(tensor: Tensor) -> Tensor:
     f"<T> DataCopyPad({_STORE}, DataCopyExtParams bursts)",
 )
 def _store_padded(session: Session, dst: Global, src: Local, bursts: Any) -> Action:
-    return step(session, "data_move_pad", (_movable(dst), _movable(src)), (*_numbers(bursts), 0, 0))
+    tensors = (_movable(session, dst), _movable(session, src))
+    return step(session, "data_move_pad", tensors, (*_padded_numbers(session, src, bursts), 0, 0))
 
 
 @planned(
@@ -113,63 +134,47 @@ def _store_padded(session: Session, dst: Global, src: Local, bursts: Any) -> Act
     f"<T> DataCopyPad({_LOAD}, DataCopyExtParams bursts, DataCopyPadExtParams<T> padding)",
 )
 def _load_padded(session: Session, dst: Local, src: Global, bursts: Any, padding: Any) -> Action:
-    tensors = (_movable(dst), _movable(src))
-    if not (padding.leftPadding or padding.rightPadding):
-        return step(session, "data_move_unpadded", tensors, _numbers(bursts))
-    parameters = (*_numbers(bursts), padding.leftPadding, padding.rightPadding)
-    bits = [0]
+    tensors = (_movable(session, dst), _movable(session, src))
+    numbers = _padded_numbers(session, dst, bursts)
+    if padding.leftPadding or padding.rightPadding:
+        load = _filling(session, tensors, (*numbers, padding.leftPadding, padding.rightPadding))
+    else:
+        load = step(session, "data_move_unpadded", tensors, numbers)
+    # The value stays in its register, as one from SetPadValue does.
+    return (
+        in_turn(partial(_keep_pad_value, session, padding.paddingValue), load)
+        if padding.isPad
+        else load
+    )
+
+
+def _filling(session: Session, tensors: Sequence[Tensor], parameters: Parameters) -> Action:
+    bits, itemsize = [0], tensors[0].itemsize
     with_garbage = step(session, "data_move_pad", tensors, parameters)
     with_value = step(session, "data_move_pad", tensors, parameters, (Value(bits, 0, False),))
 
     def load() -> None:
-        # The value stays in its register, as one from SetPadValue does.
-        if padding.isPad:
-            session.core.pad_value = _bits(padding.paddingValue)
         if session.core.pad_value is None:
             with_garbage()
-        else:
-            bits[0] = session.core.pad_value & (1 << 8 * dst.itemsize) - 1
-            with_value()
+            return
+        bits[0] = session.core.pad_value & (1 << 8 * itemsize) - 1
+        if itemsize >= _WIDEST_BYTES:
+            high, low = divmod(bits[0], 1 << 32)
+            require(
+                high == low, "64-bit elements are padded in 32-bit halves: paddingValue must be 0"
+            )
+        with_value()
 
     return load
 
 
-def _bits(value: Value) -> int:
-    return int.from_bytes(np.asarray(value.get()).tobytes(), "little")
+def _keep_pad_value(session: Session, value: Value) -> None:
+    session.core.pad_value = int.from_bytes(np.asarray(value.get()).tobytes(), "little")
 
 
-@immediate(FAMILY, "<T, TPosition position = TPosition::MAX> SetPadValue(T value)")
-def _set_pad_value(session: Session, position: str, value: Value) -> None:
-    session.core.pad_value = _bits(value)
-
-
-def _set_atomic(combine: np.ufunc, session: Session, element: str) -> Action:
+@planned(FAMILY, "<T, TPosition position = TPosition::MAX> SetPadValue(T value)")
+def _set_pad_value(session: Session, position: str, value: Value) -> Action:
     chip = session.machine.chip
-    abilities = ascendc_abilities(chip)
-    is_offered = combine is np.add or abilities.atomic_max_and_min
-    try:
-        require_listed(chip, abilities.atomic_dtypes if is_offered else (), element)
-    except Fault as fault:
-        raise Fault(fault.code, f"atomic {combine.__name__}: {fault.message}") from None
-
-    def switch() -> None:
-        session.machine.core.atomic = Atomic(numpy_dtype(element), combine)
-        session.core.atomic_site = session.machine.site
-
-    return switch
-
-
-for _name, _combine in (("Add", np.add), ("Max", np.maximum), ("Min", np.minimum)):
-    declare(f"<type element> SetAtomic{_name}()", partial(_set_atomic, _combine), "Atomics")
-
-
-@immediate("Atomics", "<type element> SetAtomicType()")
-def _set_atomic_type(session: Session, element: str) -> None:
-    core = session.machine.core
-    if core.atomic is not None:
-        core.atomic = core.atomic._replace(dtype=numpy_dtype(element))
-
-
-@immediate("Atomics", "SetAtomicNone()", "DisableDmaAtomic()", "::set_atomic_none()")
-def _end_atomic(session: Session) -> None:
-    session.machine.core.atomic = None
+    message = f"{chip.name} does not have SetPadValue"
+    require(ascendc_abilities(chip).sets_pad_value, message, "unsupported-on-soc")
+    return partial(_keep_pad_value, session, value)

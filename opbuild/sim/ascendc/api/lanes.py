@@ -100,7 +100,7 @@ def strides_of(given: dict[str, Any]) -> tuple[tuple[int, ...], tuple[int, ...]]
     return tuple(numbers[:count]), tuple(numbers[count : 2 * count])
 
 
-def _as_used(session: Session, form: str, mask: MaskRegister) -> MaskRegister:
+def as_used(session: Session, form: str, mask: MaskRegister) -> MaskRegister:
     """Register instructions take a count, or a number of lanes, straight from the argument."""
     chip = session.machine.chip
     if not ascendc_abilities(chip).register_instructions:
@@ -132,7 +132,7 @@ def _planner(
     plan: Planner, form: str, session: Session, mask: MaskRegister, **given: Any
 ) -> Action:
     tensors = [t for name in ("dst", "src", "src0", "src1") if type(t := given.get(name)) is Local]
-    mask, width = _as_used(session, form, mask), width_of(tensors)
+    mask, width = as_used(session, form, mask), width_of(tensors)
     selected = mask_of(mask, tensors)
     if selected is None:
         return nothing

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from opbuild.sim.ascendc.api.lanes import counter, mask_of, width_of
+from opbuild.sim.ascendc.api.lanes import as_used, counter, mask_of, width_of
 from opbuild.sim.ascendc.api.operands import (
     address_of,
     misalignment,
@@ -50,13 +50,14 @@ enumeration("ReduceOrder", " ".join(_LAYOUTS))
 _TEMPLATE = "<T, bool set_mask = true>"
 _TENSORS = "Local<T> dst, Local<T> src"
 _STRIDES = "int32_t dst_stride, int32_t block_stride, int32_t repeat_stride"
-_MASKS = ("Lanes<int32_t> mask", "Bits mask")
+_MASKS = {"Lanes": "Lanes<int32_t> mask", "Bits": "Bits mask"}
 _KINDS = {"Sum": "add", "Max": "max", "Min": "min"}
 _INDEX_BYTES = 4
 
 
 def _by_groups(
     name: str,
+    form: str,
     session: Session,
     dst: Local,
     src: Local,
@@ -67,14 +68,12 @@ def _by_groups(
     repeat_stride: int,
     order: str | None = None,
 ) -> Action:
+    mask = as_used(session, form, mask)
     selected = mask_of(mask, [src])
     if selected is None:
         return nothing
     chip = session.machine.chip
     abilities = ascendc_abilities(chip)
-    if abilities.register_instructions:
-        message = f"a reduction in counter mode on {chip.name} is not modelled"
-        require(not mask.is_counter, message, "unsupported")
     if repeats > 1 and not dst_stride:
         message = f"{chip.name} does not take a dstRepStride of 0"
         require(abilities.reduces_with_stride_0, message, "unsupported-on-soc")
@@ -228,14 +227,11 @@ _WHOLE = f"{_TENSORS}, Local<T> work"
 def _sum_count(
     session: Session, dst: Local, src: Local, work: Local, mask: MaskRegister, counts: bool
 ) -> Action:
-    chip = session.machine.chip
+    if not ascendc_abilities(session.machine.chip).accumulates_sums:
+        return _of_count("add", session, src, mask.argument, counts, dst=dst, work=work)
     selected = mask_of(mask, [src])
     if selected is None:
         return nothing
-    if not ascendc_abilities(chip).accumulates_sums:
-        message = f"ReduceSum with isSetMask false on {chip.name} is not modelled"
-        require(mask.is_counter, message, "unsupported")
-        return _of_count("add", session, src, mask.low, counts, dst=dst, work=work)
     reduce = step(session, "whole_add", (dst, src), (selected, 1, 8, "value", True))
     return _then_wait(session, reduce, _keeping_sum(session, dst))
 
@@ -250,7 +246,7 @@ for _call, _kind in _KINDS.items():
             partial(_of_count, _kind),
             FAMILY,
         )
-    for _mask in _MASKS:
+    for _form, _mask in _MASKS.items():
         declare(
             f"""<T> Reduce{_call}({_WHOLE}, {_mask}, int32_t repeats,
             int32_t repeat_stride{_index}); LeaveReduced(repeats > 1)""",
@@ -260,18 +256,18 @@ for _call, _kind in _KINDS.items():
         declare(
             f"""{_TEMPLATE} WholeReduce{_call}({_TENSORS}, {_mask}, int32_t repeats,
             {_STRIDES}{_order})""",
-            partial(_by_groups, f"vc{_kind}"),
+            partial(_by_groups, f"vc{_kind}", _form),
             FAMILY,
         )
         declare(
             f"{_TEMPLATE} BlockReduce{_call}({_TENSORS}, int32_t repeats, {_mask}, {_STRIDES})",
-            partial(_by_groups, f"vcg{_kind}"),
+            partial(_by_groups, f"vcg{_kind}", _form),
             FAMILY,
         )
-for _mask in _MASKS:
+for _form, _mask in _MASKS.items():
     declare(
         f"{_TEMPLATE} PairReduceSum({_TENSORS}, int32_t repeats, {_mask}, {_STRIDES})",
-        partial(_by_groups, "vcpadd"),
+        partial(_by_groups, "vcpadd", _form),
         FAMILY,
     )
 
@@ -282,4 +278,4 @@ for _mask in _MASKS:
     int32_t unused, int32_t block_stride, int32_t dst_stride, int32_t repeat_stride)""",
 )
 def _sum_repeats(session: Session, unused: int, **given: Any) -> Action:
-    return _by_groups("vcadd", session, **given)
+    return _by_groups("vcadd", "Lanes", session, **given)

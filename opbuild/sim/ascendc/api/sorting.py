@@ -1,25 +1,40 @@
 """Sorting by falling score: of pairs of a score and an index, or on older chips of proposals."""
 
 import ctypes
+from collections.abc import Sequence
+from itertools import pairwise
 from types import SimpleNamespace
 from typing import Any
 
+from opbuild.sim.ascendc.api.operands import (
+    address_of,
+    require_aligned,
+    require_apart,
+    use_work_tensor,
+    without_feedback,
+)
 from opbuild.sim.ascendc.api.rearrangement import copy_view
 from opbuild.sim.ascendc.bridge.arguments import Local, Value
 from opbuild.sim.ascendc.bridge.table import Action, immediate, planned, struct
 from opbuild.sim.ascendc.chips import ascendc_abilities
 from opbuild.sim.ascendc.serving.session import Session
-from opbuild.sim.ascendc.serving.steps import in_turn, nothing, step
-from opbuild.sim.machine.faults import Fault
+from opbuild.sim.ascendc.serving.steps import in_turn, step
+from opbuild.sim.machine.faults import Fault, require
+from opbuild.sim.machine.instructions.sorting import FIELDS
+from opbuild.sim.machine.memory.patterns import BLOCK_BYTES
+from opbuild.sim.machine.operations.lanes import REPEATS
+from opbuild.sim.machine.operations.table import check_range
 
 FAMILY = "Sorting"
 _PAIR_BYTES = 8
 _PAIRS_PER_REPEAT = 32
+_RUNS = 4
+_LONGEST_RUN = 4095
 
 struct(
     "MrgSort4Info",
     """uint16_t elementLengths[4], bool ifExhaustedSuspension, uint16_t validBit,
-    uint8_t repeatTimes = 1""",
+    uint16_t repeatTimes = 1""",
 )
 struct("MrgSortSrcList<T>", "Local<T> src1, Local<T> src2, Local<T> src3, Local<T> src4")
 
@@ -28,12 +43,12 @@ struct("MrgSortSrcList<T>", "Local<T> src1, Local<T> src2, Local<T> src3, Local<
     FAMILY, "<T> Sort32(Local<T> dst, Local<T> scores, Local<uint32_t> indices, int32_t repeats)"
 )
 def _sort_repeats(session: Session, repeats: int, **tensors: Local) -> Action:
-    return step(session, "vsort32", list(tensors.values()), (repeats,))
+    return without_feedback(session, "vsort32", list(tensors.values()), (repeats,))
 
 
 @planned(FAMILY, "<T> RpSort16(Local<T> dst, Local<T> src, int32_t repeats)")
 def _sort_proposals(session: Session, dst: Local, src: Local, repeats: int) -> Action:
-    return step(session, "vrpsort16", (dst, src), (repeats,))
+    return without_feedback(session, "vrpsort16", (dst, src), (repeats,))
 
 
 @planned(FAMILY, "<T> ProposalConcat(Local<T> dst, Local<T> src, int32_t repeats, int32_t field)")
@@ -46,12 +61,33 @@ def _get_field(session: Session, dst: Local, src: Local, repeats: int, field: in
     return step(session, "vextract", (dst, src), (repeats, field))
 
 
+def _require_end_to_end(runs: Sequence[Local], how: Any, record_bytes: int) -> None:
+    """Only four full runs of one length can repeat."""
+    length, *others = how.elementLengths
+    repeats = how.repeatTimes > 1 and len(runs) == _RUNS and not how.ifExhaustedSuspension
+    if repeats and set(others) == {length}:
+        gaps = {address_of(later) - address_of(run) for run, later in pairwise(runs)}
+        message = "repeats of a merge whose runs do not lie end to end are not modelled"
+        require(gaps == {length * record_bytes}, message, "unsupported")
+
+
 def _merging(name: str, session: Session, dst: Local, runs: Any, how: Any) -> Action:
+    count = min(how.validBit.bit_length(), _RUNS)
+    used = list(vars(runs).values())[:count]
     parameters = (how.elementLengths, how.validBit, how.ifExhaustedSuspension, how.repeatTimes)
-    merge: Any = step(session, name, (dst, *vars(runs).values()), parameters)
+    merge: Any = step(session, name, (dst, *used), parameters)
+    of_pairs = name == "vmrgsort"
+    _require_end_to_end(used, how, _PAIR_BYTES if of_pairs else FIELDS * dst.itemsize)
+    if of_pairs:
+        require_aligned("dst", dst, BLOCK_BYTES)
+    if (longest := max(how.elementLengths[:count])) > _LONGEST_RUN:
+        # The instruction has 16 bits for each length.
+        message = f"the reference allows lists of at most {_LONGEST_RUN} elements, not {longest}"
+        session.machine.report("bad-argument", "warning", "elementLengths", message)
 
     def act() -> None:
-        session.core.merged_counts = merge()
+        counts = merge()
+        session.core.merged_counts = counts if how.ifExhaustedSuspension else ()
 
     return act
 
@@ -100,6 +136,7 @@ def _merge_and_count(
     FAMILY, "GetMrgSortResult(Out<uint16_t> a, Out<uint16_t> b, Out<uint16_t> c, Out<uint16_t> d)"
 )
 def _merged_counts(session: Session, **results: Value) -> None:
+    require(session.core.merged_counts, "GetMrgSortResult needs a merge with ifExhaustedSuspension")
     for result, count in zip(results.values(), session.core.merged_counts, strict=True):
         ctypes.c_uint16.from_address(result.get()).value = session.count_from(count)
 
@@ -117,18 +154,38 @@ def _require_pairs(session: Session) -> None:
     Local<T> scratch, int32_t repeats)""",
 )
 def _sort(
-    session: Session, is_whole: bool, scratch: Local, repeats: int, **tensors: Local
+    session: Session,
+    is_whole: bool,
+    dst: Local,
+    scores: Local,
+    indices: Local,
+    scratch: Local,
+    repeats: int,
 ) -> Action:
     _require_pairs(session)
-    name = "sort" if is_whole else "vsort32"
-    return step(session, name, list(tensors.values()), (repeats,)) if repeats else nothing
+    tensors = (dst, scores, indices)
+    sort_repeats = without_feedback(session, "vsort32", tensors, (repeats,))
+    if not (is_whole and repeats):
+        return sort_repeats
+    # The rounds of merging go from the work tensor to `dst` and back.
+    size_bytes = repeats * _PAIRS_PER_REPEAT * _PAIR_BYTES
+    require_aligned("the work tensor", scratch, BLOCK_BYTES)
+    spoil = use_work_tensor(session, scratch, size_bytes, dst, size_bytes)
+    if repeats > 1:
+        require_apart(("the work tensor", scratch, size_bytes), ("dst", dst, size_bytes))
+    return in_turn(step(session, "sort", tensors, (repeats,)), spoil)
 
 
 @planned(
-    FAMILY, "<T> Extract(Local<T> scores, Local<uint32_t> indices, Local<T> pairs, int32_t repeats)"
+    FAMILY,
+    """<T> Extract(Local<T> scores, Local<uint32_t> indices, Local<T> pairs, int32_t repeats);
+    LeaveCountAsBits(0)""",
 )
 def _extract(session: Session, scores: Local, indices: Local, pairs: Local, repeats: int) -> Action:
     _require_pairs(session)
+    check_range("repeatTime", repeats, REPEATS)
+    for role, tensor in (("dstValue", scores), ("dstIndex", indices), ("sorted", pairs)):
+        require_aligned(role, tensor, BLOCK_BYTES)
     shape, second_halves = (repeats * _PAIRS_PER_REPEAT,), pairs.viewed("uint32").moved(4)
     return in_turn(
         copy_view(session, scores, pairs, shape, (_PAIR_BYTES // scores.itemsize,)),

@@ -13,6 +13,7 @@ from opbuild.sim.machine.memory.patterns import (
     BLOCK_BYTES,
     BLOCKS_PER_REPEAT,
     BYTE,
+    REPEAT_BYTES,
     Pattern,
     contiguous,
     indexed,
@@ -96,6 +97,20 @@ def _check_feedback(
         )
 
 
+def _check_collisions(machine: Machine, target: Operand, offsets: Array, values: Array) -> None:
+    order = np.argsort(offsets, kind="stable")
+    places, bits = offsets[order], values[order].view(f"u{values.itemsize}")
+    if ((places[1:] == places[:-1]) & (bits[1:] != bits[:-1])).any():
+        name = target[0].name
+        message = f"different elements go to one offset of {name}, and any of them may stay there"
+        machine.report("overlap", "warning", name, message)
+
+
+def _width(dtype: NumpyDType) -> int:
+    """Bytes take as many lanes as 16-bit elements."""
+    return min(lanes_per_repeat([dtype]), REPEAT_BYTES // 2)
+
+
 def _require_types(chip: Chip, intrinsic: str, types: OperandTypes) -> None:
     require_space(types)
     require_intrinsic(chip, intrinsic, common_dtype(types[:-1]))
@@ -105,13 +120,13 @@ def _require_types(chip: Chip, intrinsic: str, types: OperandTypes) -> None:
 def _declare_elements(name: str, scatters: bool) -> None:
     def accepts(chip: Chip, types: OperandTypes, parameters: Mapping[str, Any]) -> None:
         _require_types(chip, name, types)
-        check_mask(parameters["mask"], lanes_per_repeat(dtypes_of(types[:1])))
+        check_mask(parameters["mask"], _width(dtypes_of(types)[0]))
 
     def plan(
         chip: Chip, types: OperandTypes, mask: Mask, repeats: int, stride: int, base_bytes: int
     ) -> Operation:
         dtype = dtypes_of(types)[0]
-        width = lanes_per_repeat([dtype])
+        width = _width(dtype)
         repeat, lane = active_places(mask, repeats, width)
         if not lane.size:
             return Operation()
@@ -127,7 +142,9 @@ def _declare_elements(name: str, scatters: bool) -> None:
             if scatters:
                 target, offsets = _from_lowest(operands[0], offsets, writes=True)
                 written = indexed(dtype, offsets, dtype.itemsize)
-                machine.store(target, written, *machine.load(operands[1], regular))
+                values, taint = machine.load(operands[1], regular)
+                _check_collisions(machine, target, offsets, values)
+                machine.store(target, written, values, taint)
             else:
                 machine.store(operands[0], regular, *_fetch(machine, operands[1], dtype, offsets))
 

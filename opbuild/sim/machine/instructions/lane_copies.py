@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from opbuild.model.soc import Chip
-from opbuild.sim.machine.faults import require
 from opbuild.sim.machine.operations.fractals import require_room
 from opbuild.sim.machine.operations.lanes import (
     WIDE_STRIDE,
@@ -35,10 +34,6 @@ def _plan(
 ) -> Operation:
     """Unlike for other instructions, a counter is the length of each repeat."""
     if (length := counted(mask)) is not None:
-        # The reference promises the same for these cores, but their code ignores the mode.
-        library = chip.abilities.ascendc
-        is_known = not (library and library.register_instructions)
-        require(is_known, f"Copy in counter mode on {chip.name} is not modelled", "unsupported")
         require_room(chip, "UB", length * dtypes_of(types)[0].itemsize)
         mask = length
     return elementwise(

@@ -157,10 +157,6 @@ def _plan_progression(chip: Chip, types: OperandTypes, count: int) -> Operation:
     return Computation([contiguous(dtype, (1, count))], compute, scalar_dtype=dtype)
 
 
-def _plan_indices(chip: Chip, types: OperandTypes, *addressing: Any) -> Operation:
-    return instructions()["vci"].plan(chip, types, *addressing)
-
-
 def _plan_fill(chip: Chip, types: OperandTypes, count: int, staged_count: int) -> Operation:
     """The source holds one value many times, and is copied as often as it takes."""
     dtype = dtypes_of(types)[0]
@@ -223,7 +219,6 @@ def _plan_product(
 
 _declare("of_rows", _plan_rows, _FLOATS, "function rows length pitch")
 _declare("progression", _plan_progression, _NUMBERS, "count")
-_declare("indices", _plan_indices, _NUMBERS, "mask repeat_times blk_stride rep_stride")
 _declare("select_by_elements", _plan_select, _FLOATS, "rows length mask_pitch scalar_first")
 _declare("fill_global", _plan_fill, None, "count staged_count", "MTE3")
 _declare("sort", _plan_sort, None, "repeat_times")

@@ -1,6 +1,7 @@
 """Fills and rearrangements with fixed addresses: indices, broadcast blocks, and channel order."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from opbuild.model.soc import Chip
@@ -27,6 +28,7 @@ from opbuild.sim.machine.operations.lanes import (
 )
 from opbuild.sim.machine.operations.operation import Operation
 from opbuild.sim.machine.operations.table import (
+    Accepts,
     Instruction,
     OperandTypes,
     declare,
@@ -38,14 +40,20 @@ from opbuild.sim.machine.operations.table import (
 _KEPT_CHANNELS = 4
 
 
-def _accepts_indices(chip: Chip, types: OperandTypes, parameters: Mapping[str, Any]) -> None:
+def _accepts_vci(chip: Chip, types: OperandTypes, parameters: Mapping[str, Any]) -> None:
     require_space(types)
     require_listed(chip, ("float16", "float32", "int16", "int32") * chip.abilities.vci, types[0][1])
     check_mask(parameters["mask"], lanes_per_repeat(dtypes_of(types)))
 
 
 def _plan_indices(
-    chip: Chip, types: OperandTypes, mask: Mask, repeats: int, block_stride: int, repeat_stride: int
+    counts_idle_lanes: bool,
+    chip: Chip,
+    types: OperandTypes,
+    mask: Mask,
+    repeats: int,
+    block_stride: int,
+    repeat_stride: int,
 ) -> Operation:
     dtype = dtypes_of(types)[0]
     width = lanes_per_repeat([dtype])
@@ -54,7 +62,7 @@ def _plan_indices(
         return Operation()
     steps = repeat * width + lane
     message = "vci with lanes left out before its last one is not modelled"
-    require(steps[-1] == len(steps) - 1, message, "unsupported")
+    require(counts_idle_lanes or steps[-1] == len(steps) - 1, message, "unsupported")
     target = elements_at(dtype, element_numbers(dtype, repeat, lane, block_stride, repeat_stride))
     return Computation([target], lambda first: (first + steps).astype(dtype), scalar_dtype=dtype)
 
@@ -94,22 +102,20 @@ def _plan_channels(
     return Computation(patterns, lambda x: x.swapaxes(-1, -2), taint=None, overlap="disjoint")
 
 
-declare(
-    Instruction(
-        "vci",
-        "V",
-        ("dst",),
-        {
-            "mask": None,
-            "repeat_times": REPEATS,
-            "dst_blk_stride": WIDE_STRIDE,
-            "dst_rep_stride": NARROW_STRIDE,
-        },
-        _accepts_indices,
-        _plan_indices,
-        scalars=("start_point",),
-    )
-)
+def _declare_indices(name: str, accepts: Accepts, counts_idle_lanes: bool) -> None:
+    parameters = {
+        "mask": None,
+        "repeat_times": REPEATS,
+        "dst_blk_stride": WIDE_STRIDE,
+        "dst_rep_stride": NARROW_STRIDE,
+    }
+    plan = partial(_plan_indices, counts_idle_lanes)
+    declare(Instruction(name, "V", ("dst",), parameters, accepts, plan, scalars=("start_point",)))
+
+
+_declare_indices("vci", _accepts_vci, counts_idle_lanes=False)
+# CreateVecIndex of Ascend C.
+_declare_indices("lane_numbers", listed_as("lane_numbers"), counts_idle_lanes=True)
 # Each repeat takes 8 elements, and fills a block with each.
 declare(
     Instruction(
