@@ -73,6 +73,7 @@ def scratch_sizes(chip: Chip) -> dict[str, ScratchSize]:
     # These depart from the rule.
     sizes["Acosh 4"] = sizes["Acosh 4"]._replace(floor_bytes=_REPEAT_BYTES * _FLOAT)
     sizes["Axpy 4"] = _size(0, _FLOAT)._replace(factor=1)
+    sizes["Exp 2"] = _size(8, _HALF, _REPEAT_BYTES // 2)
     sizes["Lgamma 2"] = sizes["Lgamma 2"]._replace(factor=13)
     sizes["Log2 2"] = _size(2, _HALF, _REPEAT_BYTES // 2)
     return sizes

@@ -11,7 +11,6 @@ from opbuild.sim.ascendc.api.rearrangement import copy_view
 from opbuild.sim.ascendc.api.working_space import (
     OWN_SCRATCH,
     RESETS_MASK,
-    Need,
     bytes_of,
     destroy_reused,
     has_call,
@@ -40,21 +39,23 @@ struct(
 )
 
 
-def _spreading_need(session: Session, axis: int, rows: int, columns: int, itemsize: int) -> Need:
-    """Along axis 0 a block of zeros is enough. Along axis 1 the library takes rows in groups."""
+def _spreading_bytes(
+    session: Session, axis: int, rows: int, columns: int, itemsize: int
+) -> tuple[int, int]:
+    """The least and the most. Along axis 0 it is a block of zeros; along axis 1, groups of rows."""
     row_bytes, group = columns * itemsize, BLOCK_BYTES // itemsize
     if axis == 0:
         message = f"Broadcast along axis 0 needs rows of whole blocks, not of {columns} elements"
         require(row_bytes % BLOCK_BYTES == 0, message, "misaligned")
-        return need_of(BLOCK_BYTES)
+        return BLOCK_BYTES, BLOCK_BYTES
     chip = session.machine.chip
     if ascendc_abilities(chip).broadcasts_by_transposing:
         message = f"on {chip.name}, Broadcast along axis 1 needs a multiple of {group} rows"
         require(rows % group == 0, f"{message}, not {rows}", "misaligned")
-        return need_of(BLOCK_BYTES * (1 + -(-columns // 8)), BLOCK_BYTES + rows * row_bytes)
+        return BLOCK_BYTES * (1 + -(-columns // 8)), BLOCK_BYTES + rows * row_bytes
     # Each row needs a block, and a padded copy of itself unless it is whole blocks.
     per_row = BLOCK_BYTES + (whole_blocks(row_bytes) if row_bytes % BLOCK_BYTES else 0)
-    return need_of(group * per_row, -(-rows // 8) * 8 * per_row)
+    return group * per_row, -(-rows // 8) * 8 * per_row
 
 
 @planned(
@@ -89,17 +90,19 @@ def _broadcast(
         return nothing
 
     operands = {"dst": bytes_of(dst, count), "src": bytes_of(src, src_count)}
-    need, strides = need_of(0), (columns, 1) if src_count == count else (0, 0)
+    least_bytes = most_bytes = copy_bytes = 0
+    strides = (columns, 1) if src_count == count else (0, 0)
     if src_count not in (1, count):
         wanted = int(src_columns == 1)
         require(axis == wanted, f"to broadcast {shapes}, axis must be {wanted}, not {axis}")
         require(not shared(*operands.values()), "dst of Broadcast overlaps src", "overlap")
-        need = _spreading_need(session, axis, rows, columns, max(src.itemsize, _HALF_BYTES))
+        itemsize = max(src.itemsize, _HALF_BYTES)
+        least_bytes, most_bytes = _spreading_bytes(session, axis, rows, columns, itemsize)
         strides = (axis, 1 - axis)
     if src.itemsize == 1:
         # Bytes are spread as halves.
-        copies = whole_blocks(src_count * _HALF_BYTES) + whole_blocks(count * _HALF_BYTES)
-        need = need_of(copies + need.least_bytes)
+        copy_bytes = whole_blocks(src_count * _HALF_BYTES) + whole_blocks(count * _HALF_BYTES)
+    need = need_of(copy_bytes + least_bytes, copy_bytes + most_bytes)
     work = working_space(session, "Broadcast", need, scratch, operands)
     return in_turn(work, copy_view(session, dst, src, (rows, columns), strides))
 
@@ -132,7 +135,7 @@ def _select_by_bytes(
     need = need_of(
         copy_bytes + REPEAT_BYTES + 2 * BLOCK_BYTES,
         copy_bytes + max(REPEAT_BYTES, src.size * _HALF_BYTES),
-        documented_bytes=copy_bytes + 4 * REPEAT_BYTES,
+        wanted_bytes=copy_bytes + 4 * REPEAT_BYTES,
     )
     operands = {name: bytes_of(tensor, src.size) for name, tensor in (("dst", dst), ("src", src))}
     operands["mask"] = bytes_of(mask, rows * mask_pitch)

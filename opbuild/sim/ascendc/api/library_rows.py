@@ -121,15 +121,16 @@ def _of_rows(
     repeats = -(-sizes.n * itemsize // REPEAT_BYTES)
     row_bytes = sizes.inner * itemsize * widens
     used_bytes = row_bytes + whole_blocks(repeats * itemsize) if widens or repeats > 1 else 0
-    # GetMeanMaxMinTmpSize counts a byte for each sum, and no author can be blamed for using it.
-    least_bytes = (
-        min(used_bytes, row_bytes + whole_blocks(repeats)) if call == "Mean" else used_bytes
-    )
+    need = need_of(used_bytes)
+    if call == "Mean" and used_bytes:
+        # An author who took the vendor's figure gets a warning, and no error.
+        need = need_of(row_bytes + whole_blocks(repeats), used_bytes, used_bytes)._replace(
+            reason="although GetMeanMaxMinTmpSize gives less"
+        )
     operands = {
         "dst": bytes_of(dst, sizes.outter),
         "src": bytes_of(src, sizes.outter * sizes.inner),
     }
-    need = need_of(least_bytes, used_bytes)
     function = call.lower() + " in float32" * widens
     compute = step(session, "of_rows", (dst, src), (function, *rows))
     return in_turn(working_space(session, call, need, rest.get("scratch"), operands), compute)
@@ -191,12 +192,12 @@ def _softmax(
     check_rows(src, rows, length, pitch)
     message = "the tiling of SoftMax takes no row: SoftMaxTilingFunc got too little working space"
     require(rows_at_once or not is_tiled, message, "ub-overflow")
-    if is_basic and not ascendc_abilities(session.machine.chip).register_instructions:
-        message = (
-            "SoftMax with isBasicBlock needs a multiple of 8 rows, whose length is a multiple of "
-            f"64 below 2048, not {rows} rows of {pitch}"
-        )
-        require(rows % 8 == 0 and pitch % _REPEAT_FLOATS == 0 and pitch < 2048, message)
+    if (
+        is_basic
+        and statistics
+        and not ascendc_abilities(session.machine.chip).register_instructions
+    ):
+        _check_basic_block(rows, pitch, rows_at_once if is_tiled else rows)
 
     # For each row, in float32: a block for its maximum, a repeat, and a half row itself.
     block = BLOCK_BYTES // statistics.get("max", src).itemsize
@@ -213,3 +214,12 @@ def _softmax(
     if reuses and src.dtype == "float32" and not statistics and is_apart:
         actions.append(destroy_reused(session, "SoftMax", src, rows * pitch))
     return in_turn(*actions)
+
+
+def _check_basic_block(rows: int, pitch: int, rows_at_once: int) -> None:
+    message = f"with isBasicBlock, a row must be a multiple of 64 elements below 2048, not {pitch}"
+    require(pitch % _REPEAT_FLOATS == 0 and pitch < 2048, message)
+    message = (
+        f"with isBasicBlock, SoftMax skips the {rows % rows_at_once} rows of the tiling's tail"
+    )
+    require(rows % rows_at_once == 0, message)

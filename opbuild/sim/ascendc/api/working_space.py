@@ -43,14 +43,15 @@ class Need(NamedTuple):
     least_bytes: int
     # Takes the size of the space, which is at least that.
     written: Callable[[int], list[Runs]]
-    # The least that the vendor's host functions give, if that is more.
-    documented_bytes: int = 0
+    # With less than this, it gets a warning that gives the reason.
+    wanted_bytes: int = 0
+    reason: str = "by its documentation"
 
 
-def need_of(least_bytes: int, most_bytes: int = 0, documented_bytes: int = 0) -> Need:
+def need_of(least_bytes: int, most_bytes: int = 0, wanted_bytes: int = 0) -> Need:
     """For a call that works at the start of its space, in as much as there is up to a limit."""
     most_bytes = max(least_bytes, most_bytes)
-    return Need(least_bytes, lambda size: [Runs(min(size, most_bytes))], documented_bytes)
+    return Need(least_bytes, lambda size: [Runs(min(size, most_bytes))], wanted_bytes)
 
 
 def has_call(session: Session, call: str) -> bool:
@@ -134,12 +135,12 @@ def working_space(
 def _checked(
     session: Session, call: str, need: Need, space: range, operands: Mapping[str, range], what: str
 ) -> list[Runs]:
-    wanted = max(need.least_bytes, need.documented_bytes)
+    wanted = max(need.least_bytes, need.wanted_bytes)
     if len(space) < wanted:
         message = f"{call} needs {wanted} bytes of working space, and {what} has {len(space)}"
         if len(space) < need.least_bytes:
             raise Fault("ub-overflow", message)
-        session.machine.report("ub-overflow", "warning", call, f"by its documentation, {message}")
+        session.machine.report("ub-overflow", "warning", call, f"{need.reason}, {message}")
     written = need.written(len(space))
     for name, operand in operands.items():
         if any(shared(run, operand) for runs in written for run in runs.ranges(space.start)):
