@@ -13,6 +13,7 @@ EXPECTED = Expectations()
 gives, finds = EXPECTED.gives, EXPECTED.finds
 NAN, INF = np.nan, np.inf
 FLOATS = "auto a = In<float>(x, 256), c = Local<float>(256);\n"
+MATRIX = f"{FLOATS}uint32_t shape[] = {{8, 30}};\n"
 COUNTING = "SetMaskCount(); SetVectorMask<float, MaskMode::COUNTER>(0, 8);\n"
 
 
@@ -30,8 +31,9 @@ maps("ClampMin of NaN", "ClampMin(c, a, 2.0f, 16)", [NAN, 1, 3], [2, 2, 3])
 maps("Fmod by division", "Fmod(c, a, b)", [-7, 1, 1e20, 1], [-1, 0, 0, NAN], y=[2, 0.1, 3, INF])
 maps("Tanh near 0", "Tanh(c, a)", [1e-9], [0])
 maps("Asinh of a huge value", "Asinh(c, a)", [1e20, 0], [NAN, 0])
-maps("Exp with one term", "Exp<float, 1>(c, a, 16)", [0.5, 0], [1.5, 1])
+maps("Exp with two terms", "Exp<float, 2>(c, a, 16)", [0.5, 0], [1.625, 1])
 maps("half Sigmoid overflows within", "Sigmoid(c, a)", [-12, 0], [0, 0.5], ctype="half")
+maps("half Silu saturates within", "Silu(c, a, 16)", [-32752], [-0.5], ctype="half", soc="310p")
 maps("FasterGeluV2", "FasterGeluV2(c, a, 16)", [0, 3, -3], [0, 3, 0])
 maps("half FasterGeluV2 of 0", "FasterGeluV2(c, a, 16)", [0, 3], [NAN, 3], ctype="half")
 maps("precise FasterGeluV2", "FasterGeluV2<half, true>(c, a, 16)", [0, 3], [0, 3], ctype="half")
@@ -79,7 +81,7 @@ finds("no Tanh", f"{FLOATS}Tanh(c, a);", "unsupported-on-soc", "has no Tanh", so
 maps("Sigmoid", "Sigmoid(c, a)", [0], [0.5], soc="910")
 finds(
     "no reduction by pattern",
-    f"{FLOATS}uint32_t shape[] = {{2, 8}}; ReduceMax<float, Pattern::Reduce::AR>(c, a, shape, true);",
+    f"{MATRIX}ReduceMax<float, Pattern::Reduce::AR>(c, a, shape, true);",
     "unsupported-on-soc",
     soc="310p",
 )
@@ -113,7 +115,6 @@ for accumulator, mean in (("half", INF), ("float", 1024)):
         np.array([mean, *[0] * 15], np.float16),
         x=LARGE,
     )
-MATRIX = f"{FLOATS}uint32_t shape[] = {{8, 30}};\n"
 gives(
     "ReduceMean",
     f"{MATRIX}ReduceMean<float, Pattern::Reduce::RA>(c, a, shape, true); c.SetSize(24); Out(z, c);",

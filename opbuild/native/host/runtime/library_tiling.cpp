@@ -265,9 +265,8 @@ uint32_t RowCount(const ge::Shape &shape) {
 // Where it can, the library takes rows in equal groups of 8, and fewer than 16,384 elements at once.
 uint32_t RowsAtOnce(uint32_t rows, uint32_t length, uint32_t fitting_rows) {
   uint32_t taken = std::min(rows, fitting_rows);
-  if (taken <= kRowGroup) return taken;
-  if (taken < rows) taken -= taken % kRowGroup;
-  if (rows % kRowGroup != 0 || length % kRepeatFloats != 0) return taken;
+  if (taken < rows && taken > kRowGroup) taken -= taken % kRowGroup;
+  if (taken <= kRowGroup || rows % kRowGroup != 0 || length % kRepeatFloats != 0) return taken;
   while (rows % taken != 0) taken -= kRowGroup;
   while (taken * length >= 256 * kRepeatFloats) taken /= 2;
   return taken;

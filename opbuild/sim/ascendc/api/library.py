@@ -26,8 +26,9 @@ from opbuild.sim.ascendc.serving.steps import Step, in_turn, nothing
 from opbuild.sim.machine.faults import require
 from opbuild.sim.machine.instructions.value_checks import ValueCheck
 from opbuild.sim.machine.numbers.conversion import Array
-from opbuild.sim.machine.numbers.library_formulas import LARGEST_ANGLE, LARGEST_WHOLE, UNARY
+from opbuild.sim.machine.numbers.library_formulas import LARGEST_ANGLE, LARGEST_WHOLE
 from opbuild.sim.machine.numbers.reciprocals import ESTIMATE, estimate_note
+from opbuild.sim.machine.operations.table import instructions
 
 FAMILY = "Library mathematics"
 _COUNT = ", uint32_t count"
@@ -39,6 +40,16 @@ _WRONG_IN_PLACE_IN_FLOAT = ("Fmod", "Frac")
 _REUSING = ("Cos", "Exp", "Lgamma", "Sin")
 # In float, these have read a piece of the source by the time that they write their one part.
 _SPARING_SOURCE = ("Sigmoid", "Tanh")
+
+
+def _on_this_chip(session: Session, call: str) -> str:
+    """The instruction for a call, which has a variant where the chip's arithmetic shows."""
+    chip = session.machine.chip
+    variants = (
+        " saturating" * chip.abilities.saturates,
+        " through int32" * rounds_through_int32(chip),
+    )
+    return next((call + v for v in variants if v and call + v in instructions()), call)
 
 
 def _elementwise(
@@ -58,7 +69,9 @@ def _elementwise(
     sources = {name: source for name, source in given.items() if isinstance(source, Local)}
     first = next(iter(sources.values()))
     count = first.size if count is None else count
-    compute = over_count(instruction or call, session, count, dst=dst, **given)
+    compute = over_count(
+        instruction or _on_this_chip(session, call), session, count, dst=dst, **given
+    )
     if not count:
         return nothing
     is_float = dst.dtype == "float32"
@@ -104,12 +117,12 @@ def _checked(
 
 
 def _unary(call: str, session: Session, src: Local, **given: Any) -> Action:
-    instruction, limit = call, None
+    limit = None
     if call in ("Sin", "Cos", "Tan"):
         limit = LARGEST_ANGLE
-    elif f"{call} through int32" in UNARY and rounds_through_int32(session.machine.chip):
-        instruction, limit = f"{call} through int32", LARGEST_WHOLE
-    action = _elementwise(call, session, instruction=instruction, src=src, **given)
+    elif _on_this_chip(session, call).endswith("through int32"):
+        limit = LARGEST_WHOLE
+    action = _elementwise(call, session, src=src, **given)
     if limit is None or src.dtype == "float16":
         return action
     message = f"{call} gets a value beyond ±{limit}, for which the library's result is not reliable"
@@ -122,7 +135,7 @@ def _gelu(call: str, session: Session, precise: bool, fast: bool, **given: Any) 
     if fast:
         note = estimate_note(f"{call} with highPerformance", "turn that off")
         session.machine.report(ESTIMATE, "note", call, note)
-    instruction = call + " precise" * precise + " fast" * fast
+    instruction = _on_this_chip(session, call) + " precise" * precise + " fast" * fast
     layout = f"{call} 2 precise" * precise
     return _elementwise(call, session, instruction=instruction, layout=layout, **given)
 

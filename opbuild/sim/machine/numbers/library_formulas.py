@@ -129,6 +129,19 @@ def _quotient(is_fast: bool, dividend: Array, divisor: Array) -> Array:
     return np.asarray(np.divide(dividend, divisor))
 
 
+def _one_plus_exp(saturates: bool, x: Array) -> Array:
+    powers = np.exp(x)
+    return np.asarray((np.minimum(powers, np.finfo(x.dtype).max) if saturates else powers) + 1)
+
+
+def _sigmoid(saturates: bool, x: Array) -> Array:
+    return np.asarray(1 / _one_plus_exp(saturates, -x))
+
+
+def _swish(saturates: bool, x: Array, beta: Array | float = 1) -> Array:
+    return np.asarray(np.divide(x, _one_plus_exp(saturates, x * -beta)))
+
+
 def _gelu(is_fast: bool, x: Array) -> Array:
     gates = np.add(np.multiply(x * x, x) * 0.044715, x) * math.sqrt(8 / math.pi)
     # No power is above 1, so none overflows.
@@ -136,8 +149,8 @@ def _gelu(is_fast: bool, x: Array) -> Array:
     return np.asarray(np.multiply(shares, np.exp(np.minimum(gates, 0))))
 
 
-def _faster_gelu(is_fast: bool, x: Array) -> Array:
-    return _quotient(is_fast, x, np.exp(x * -1.702) + 1)
+def _faster_gelu(saturates: bool, is_fast: bool, x: Array) -> Array:
+    return _quotient(is_fast, x, _one_plus_exp(saturates, x * -1.702))
 
 
 def _faster_gelu_v2(is_fast: bool, x: Array) -> Array:
@@ -182,7 +195,12 @@ _ROUNDINGS: dict[str, Rounding] = {
     "Round": "round",
     "Trunc": "to-zero",
 }
-_GELUS = {"Gelu": _gelu, "FasterGelu": _faster_gelu, "FasterGeluV2": _faster_gelu_v2}
+_GELUS: dict[str, Formula] = {
+    "Gelu": _gelu,
+    "FasterGelu": partial(_faster_gelu, False),
+    "FasterGelu saturating": partial(_faster_gelu, True),
+    "FasterGeluV2": _faster_gelu_v2,
+}
 
 # A name is that of the call, followed by the words for its variant.
 UNARY: dict[str, Formula] = {
@@ -205,8 +223,6 @@ UNARY: dict[str, Formula] = {
     "Log2": _in_float32(lambda x: np.log(x) * (1 / math.log(2))),
     "Log10": _in_own_dtype(lambda x: np.log(x) * (1 / math.log(10))),
     "Sign": _in_own_dtype(lambda x: np.subtract(x > 0, x < 0, dtype=x.dtype)),
-    "Sigmoid": _in_own_dtype(lambda x: 1 / (np.exp(-x) + 1)),
-    "Silu": _in_own_dtype(lambda x: x / (np.exp(-x) + 1)),
     "Frac": _in_float32(lambda x: x - np.trunc(x)),
     "Frac through int32": _in_float32(lambda x: x - _through_int32("to-zero")(x)),
 }
@@ -219,11 +235,14 @@ for _name, _formula in _GELUS.items():
         UNARY[f"{_name} precise{_variant}"] = _in_float32(partial(_formula, _is_fast))
 
 WITH_SCALAR: dict[str, Formula] = {
-    "Swish": _in_own_dtype(lambda x, beta: x / (np.exp(x * -beta) + 1)),
     "Exp": _in_float32(_series_exp),
     # A comparison chooses, so NaN becomes the bound.
     "ClampMax": lambda x, bound: blend(x < bound, x, bound),
     "ClampMin": lambda x, bound: blend(x > bound, x, bound),
 }
+for _variant, _saturates in (("", False), (" saturating", True)):
+    UNARY[f"Sigmoid{_variant}"] = _in_own_dtype(partial(_sigmoid, _saturates))
+    UNARY[f"Silu{_variant}"] = _in_own_dtype(partial(_swish, _saturates))
+    WITH_SCALAR[f"Swish{_variant}"] = _in_own_dtype(partial(_swish, _saturates))
 remainder = _in_float32(lambda x, y: x - np.multiply(np.trunc(x / y), y))
 scaled_sum = _in_float32(lambda old, x, factor: np.add(x * factor, old))
