@@ -49,6 +49,7 @@ static ge::graphStatus Tile(gert::TilingContext *context) {
   const ge::Shape matrix({8, 128}), one({1});
   uint32_t first, second;
   CALLS
+  printf("%u %u\\n", GetSortTmpSize(platform, 32, 2), GetConcatTmpSize(platform, 32, 2));
   return ge::GRAPH_SUCCESS;
 }
 IMPL_OP(Sizes).Tiling(Tile);
@@ -64,8 +65,8 @@ def test_host_code_gets_the_sizes(tmp_path, cache_folder):
         printed = library.tile(Node("Sizes"), CHIPS.find(soc)).printed
         return [tuple(map(int, line.split())) for line in printed.splitlines()]
 
-    assert answers("ascend910b") == [usual for _, usual, _ in CALLS]
-    assert answers("ascend310p") == [other or usual for _, usual, other in CALLS]
+    assert answers("ascend910b") == [*(usual for _, usual, _ in CALLS), (256, 0)]
+    assert answers("ascend310p") == [*(other or usual for _, usual, other in CALLS), (512, 512)]
 
 
 @pytest.mark.parametrize("soc", ["ascend910b", "ascend310p"])

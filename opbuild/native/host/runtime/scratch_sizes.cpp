@@ -165,4 +165,16 @@ void GetSelectMaxMinTmpSize(const ge::Shape &src0, const ge::Shape &src1, uint32
   least = GetSelectMinTmpSize(src0, src1, item_bytes, mask, mask_item_bytes, reuses_mask);
 }
 
+// Ascend910B sorts pairs of 8 bytes. For other chips the vendor counts proposals of 8 elements.
+uint32_t GetConcatTmpSize(const platform_ascendc::PlatformAscendC &platform, uint32_t count,
+                          uint32_t item_bytes) {
+  const bool has_pairs = platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND910B;
+  return has_pairs ? 0 : 8 * count * item_bytes;
+}
+
+uint32_t GetSortTmpSize(const platform_ascendc::PlatformAscendC &platform, uint32_t count,
+                        uint32_t item_bytes) {
+  return std::max(8 * count, GetConcatTmpSize(platform, count, item_bytes));
+}
+
 }  // namespace AscendC

@@ -120,6 +120,11 @@ void GetSelectMaxMinTmpSize(const ge::Shape &src0, const ge::Shape &src1, uint32
                             const ge::Shape &mask, uint32_t mask_item_bytes, bool reuses_mask,
                             uint32_t &most, uint32_t &least);
 
+uint32_t GetSortTmpSize(const platform_ascendc::PlatformAscendC &platform, uint32_t count,
+                        uint32_t item_bytes);
+uint32_t GetConcatTmpSize(const platform_ascendc::PlatformAscendC &platform, uint32_t count,
+                          uint32_t item_bytes);
+
 inline void GetArangeMaxMinTmpSize(uint32_t &most, uint32_t &least) { most = least = 0; }
 
 // The names that these had first.
