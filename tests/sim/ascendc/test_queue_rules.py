@@ -166,7 +166,7 @@ rule(
     "error",
     "bad-argument",
     "is free already",
-    QUEUES + "in.FreeTensor(a);\nif (!repaired) in.FreeTensor(a);  // <-",
+    QUEUES + "in.EnQue(a); in.FreeBuffer(in.DeQue());\nif (!repaired) in.FreeTensor(a);  // <-",
 )
 rule(
     "FreeTensor of a TBuf's tensor",
@@ -339,6 +339,11 @@ COPIES = {
     "a queue of depth 0": tiles("TQue<TPosition::VECIN, 0>", "in.AllocTensor(a)", "in.DeQue(a)"),
     "a queue of depth 1": tiles(
         "TQue<TPosition::VECIN, 1>", "a = in.AllocTensor<float>()", "a = in.DeQue<float>()"
+    ),
+    "a queue of handles": tiles(
+        "TQue<TPosition::VECIN, 1>",
+        "a = in.AllocTensor<float>()",
+        "in.EnQue(in.DeQue()); in.DeQue()",
     ),
     "Reset ends the atomic mode": "SetAtomicAdd<float>(); pipe.Reset();" + COPY + COPY,
     "a new TPipe ends it": "SetAtomicAdd<float>(); pipe.Destroy(); TPipe next;" + COPY + COPY,

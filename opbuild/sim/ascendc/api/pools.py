@@ -7,7 +7,7 @@ from opbuild.sim.ascendc.bridge.table import Serving, immediate
 from opbuild.sim.ascendc.chips import ascendc_abilities
 from opbuild.sim.ascendc.serving.core import Pool, Slot
 from opbuild.sim.ascendc.serving.data_cache import flush_at_end
-from opbuild.sim.ascendc.serving.flags import free_id, release_id, take_id, wait_flag
+from opbuild.sim.ascendc.serving.flags import release_id, take_id, wait_flag
 from opbuild.sim.ascendc.serving.session import Session
 from opbuild.sim.machine.faults import Fault, require
 from opbuild.sim.machine.memory.patterns import BLOCK_BYTES, whole_blocks
@@ -78,7 +78,8 @@ def _open_pipe(session: Session, old: int) -> int:
             "addresses and event IDs; call Destroy on the first"
         )
         session.machine.report("bad-argument", "warning", "pipes", message)
-    core.pipe = Pool(0, None, _PIPE_BUFFERS, is_open=True)
+    id_count = ascendc_abilities(session.machine.chip).event_ids
+    core.pipe = Pool(0, None, _PIPE_BUFFERS, is_open=True, id_count=id_count)
     return core.pools.add(core.pipe)
 
 
@@ -180,10 +181,15 @@ def _loose_buffer(session: Session, start_bytes: int, size_bytes: int) -> int:
 
 @remembered("opbuild::FindEvent(uint64_t pipe, HardEvent event, bool takes) -> int8_t")
 def _find_event(session: Session, pipe: int, event: str, takes: bool) -> int:
-    return (take_id if takes else free_id)(session, session.core.pools[pipe], event)
+    pool = session.core.pools[pipe]
+    number = take_id(pool, event)
+    if not takes:
+        release_id(pool, event, number)
+    return number
 
 
 @remembered("opbuild::ReleaseEvent(uint64_t pipe, HardEvent event, int32_t number)")
 def _release_event(session: Session, pipe: int, event: str, number: int) -> None:
-    check_range("an event ID", number, range(ascendc_abilities(session.machine.chip).event_ids))
-    release_id(session.core.pools[pipe], event, number)
+    pool = session.core.pools[pipe]
+    check_range("an event ID", number, range(pool.id_count))
+    release_id(pool, event, number)

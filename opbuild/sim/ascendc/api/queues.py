@@ -56,8 +56,8 @@ def _make_queue(
     for slot in slots:
         core.slots[slot.buffer.view.handle] = slot
         if not depth:
-            slot.fixed_id = take_id(session, core.pipe, event)
-            slot.free_id = take_id(session, core.pipe, free_event)
+            slot.fixed_id = take_id(core.pipe, event)
+            slot.free_id = take_id(core.pipe, free_event)
             set_flag(session, free_event, slot.free_id, "InitBuffer")
     core.pools[pool].slots += slots
     return core.queues.add(Queue(free_event, depth, slots))
@@ -101,7 +101,7 @@ def _free(session: Session, number: int, handle: int) -> Action:
                 return
         slot.is_free = True
         if slot.fixed_id is None or slot.free_id is None:
-            slot.free_id = take_id(session, core.pipe, slot.free_event)
+            slot.free_id = take_id(core.pipe, slot.free_event)
         set_flag(session, slot.free_event, slot.free_id, "FreeTensor")
         order.forbid(buffer.view, report_use)
 
@@ -149,7 +149,7 @@ def _enqueue(session: Session, number: int, handle: int, source: str, destinatio
             session.order.note_use(buffer.view)
         flag = slot.fixed_id if slot is not None and not queue.depth else None
         if flag is None:
-            flag = take_id(session, core.pipe, event)
+            flag = take_id(core.pipe, event)
         set_flag(session, event, flag, "EnQue")
         queue.queued.append((handle, event, flag))
 
@@ -172,13 +172,14 @@ def _dequeue(session: Session, number: int, wanted: int, source: str, destinatio
 
     def dequeue() -> int:
         queue = session.core.queues[number]
-        for position, (handle, event, flag) in enumerate(queue.queued):
+        for entry in queue.queued:
+            handle, event, flag = entry
             if wanted not in (0, handle):
                 continue
             if event != awaited:
                 problem = f"its positions mean {awaited}, and those of EnQue meant {event}"
                 raise Fault("deadlock", f"DeQue waits for ever: {problem}")
-            del queue.queued[position]
+            queue.queued.remove(entry)
             wait_flag(session, event, flag, "DeQue")
             if queue.depth:
                 release_id(session.core.pipe, event, flag)

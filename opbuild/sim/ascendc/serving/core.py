@@ -51,8 +51,9 @@ class Pool:
     used_bytes: int = 0
     buffer_count: int = 0
     slots: list[Slot] = field(default_factory=list)
-    # These two are for a TPipe. Each event has a bit for each ID that is taken.
+    # These three are for a TPipe. Each event has a bit for each ID that is taken.
     is_open: bool = False
+    id_count: int = 0
     taken_ids: dict[str, int] = field(default_factory=dict)
 
     @property

@@ -4,7 +4,6 @@ An event is the name of a `HardEvent`, and each of its IDs is one flag. A TPipe 
 ID that is not taken. It does not know of an ID that the author sets without asking for it.
 """
 
-from opbuild.sim.ascendc.chips import ascendc_abilities
 from opbuild.sim.ascendc.serving.core import Pool, Raised
 from opbuild.sim.ascendc.serving.session import Session
 from opbuild.sim.machine.checks.order import PIPES
@@ -22,22 +21,17 @@ def flag_name(event: str, number: int) -> str:
     return f"flag {number} of {event}"
 
 
-def free_id(session: Session, pipe: Pool, event: str) -> int:
+def take_id(pipe: Pool, event: str) -> int:
     taken = pipe.taken_ids.get(event, 0)
     number = (~taken & (taken + 1)).bit_length() - 1
-    if number >= ascendc_abilities(session.machine.chip).event_ids:
+    if number >= pipe.id_count:
         raise Fault(
             "bad-argument",
             f"all {number} event IDs of {event} are taken. AllocEventID holds one until "
             "ReleaseEventID, EnQue until DeQue, and FreeTensor until that buffer's next "
             "AllocTensor or the queue's FreeAllEvent",
         )
-    return number
-
-
-def take_id(session: Session, pipe: Pool, event: str) -> int:
-    number = free_id(session, pipe, event)
-    pipe.taken_ids[event] = pipe.taken_ids.get(event, 0) | 1 << number
+    pipe.taken_ids[event] = taken | 1 << number
     return number
 
 

@@ -4,6 +4,7 @@
 namespace AscendC {
 
 using TEventID = int8_t;
+using TBufHandle = uint8_t *;
 using QuePosition = TPosition;
 
 // It lets the vendor's compiler fold constants, and changes nothing here.
@@ -51,6 +52,14 @@ class TQueBind {
     static_assert(kDepth != 0, "a queue of depth 0 needs DeQue(tensor)");
     return Whole<T>(opbuild::Dequeue(OPBUILD_CALLER, queue_, 0, kSource, kDestination));
   }
+  TBufHandle DeQue() {
+    return TBufHandle(opbuild::Dequeue(OPBUILD_CALLER, queue_, 0, kSource, kDestination));
+  }
+  bool EnQue(TBufHandle handle) {
+    opbuild::Enqueue(OPBUILD_CALLER, queue_, uint64_t(handle), kSource, kDestination);
+    return true;
+  }
+  void FreeBuffer(TBufHandle handle) { opbuild::Free(OPBUILD_CALLER, queue_, uint64_t(handle)); }
 
   // A queue of depth 0 keeps no order among its tensors, so the kernel names the one it wants.
   template <typename T>
