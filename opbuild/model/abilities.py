@@ -38,6 +38,9 @@ class AscendcAbilities(Record, frozen=True):
     data_barrier: bool = False
     software_sync_all: bool = True
     scalar_cast: bool = False
+    switches_saturation: bool = False
+    # Whether CastDeq takes int32 too.
+    dequantizes_int32: bool = False
     # Whether the headers drop a PipeBarrier on S or V, since these pipes keep their order.
     drops_barriers: bool = False
     gather_mask_instruction: str = "vreduce"
@@ -248,6 +251,8 @@ _ASCEND_910B = replace(
         ),
         accumulates_sums=True,
         bitwise_32_bit=True,
+        dequantizes_int32=True,
+        switches_saturation=True,
         transposes_channels=True,
         transpose_uses_scratch=True,
         sorts_pairs=True,

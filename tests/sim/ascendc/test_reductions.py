@@ -39,6 +39,24 @@ def spike(length, dtype, **values):
     return array
 
 
+# The names that take a ReduceType. Their mask comes before the number of repeats.
+
+for call, values in {
+    "ReduceRepeat<ReduceType::SUM>(c, a, 3, 2, 1, 1, 8)": (3, 195),
+    "ReduceRepeat<ReduceType::MAX>(c, a, 3, 2, 1, 1, 8)": (2, index(2), 66, index(2)),
+    "ReduceRepeat<ReduceType::MIN>(c, a, 3, 2, 1, 1, 8, ReduceOrder::ORDER_ONLY_VALUE)": (0, 64),
+    "ReduceDataBlock<ReduceType::MAX>(c, a, 10, 1, 1, 1, 8)": (7, 9),
+    "ReducePairElem<ReduceType::SUM>(c, a, 4, 1, 1, 1, 8)": (1, 5),
+    "ReduceSum(work, a, work, 4); Duplicate(c, GetReduceRepeatSumSpr<float>(), 1)": (6,),
+}.items():
+    gives(call, f"{FLOATS} {call}; Out(z, c);", floats(*values))
+finds(
+    "pairs have only sums",
+    f"{FLOATS} ReducePairElem<ReduceType::MAX>(c, a, 4, 1, 1, 1, 8);",
+    "bad-argument",
+    "only ReduceType::SUM",
+)
+
 # Indices
 
 gives(

@@ -8,10 +8,12 @@ import numpy as np
 
 from opbuild.sim.ascendc.bridge.table import Action, declare, immediate, planned
 from opbuild.sim.ascendc.chips import ascendc_abilities
+from opbuild.sim.ascendc.serving.saturation import NOT_MODELLED
 from opbuild.sim.ascendc.serving.session import Session
 from opbuild.sim.machine.faults import Fault, require
 from opbuild.sim.machine.numbers.conversion import Array, numpy_dtype
 from opbuild.sim.machine.numbers.extremes import maximum, minimum
+from opbuild.sim.machine.numbers.saturation import then_finite
 from opbuild.sim.machine.operations.operation import Atomic
 from opbuild.sim.machine.operations.table import require_listed
 
@@ -21,6 +23,7 @@ _COMBINATIONS: dict[str, Callable[[Array, Array], Array]] = {
     "max": maximum,
     "min": minimum,
 }
+_FINITE_COMBINATIONS = {kind: then_finite(combine) for kind, combine in _COMBINATIONS.items()}
 
 
 def _require_atomic(session: Session, kind: str, element: str) -> None:
@@ -40,7 +43,11 @@ def _switch(session: Session, atomic: Atomic) -> None:
 
 def _set_atomic(kind: str, session: Session, element: str) -> Action:
     _require_atomic(session, kind, element)
-    return partial(_switch, session, Atomic(numpy_dtype(element), _COMBINATIONS[kind]))
+    combine = _COMBINATIONS[kind]
+    if session.switched.saturates(element):
+        require(element == "float16", f"atomic {kind} on {element} {NOT_MODELLED}", "unsupported")
+        combine = _FINITE_COMBINATIONS[kind]
+    return partial(_switch, session, Atomic(numpy_dtype(element), combine))
 
 
 for _kind in _COMBINATIONS:
@@ -62,6 +69,7 @@ def _set_atomic_type(session: Session, element: str) -> Action:
     has_choice = len(abilities.atomic_dtypes) > 1
     require(has_choice, f"{chip.name} does not have SetAtomicType", "unsupported-on-soc")
     _require_atomic(session, "add", element)
+    require(not session.switched, f"SetAtomicType {NOT_MODELLED}", "unsupported")
     if abilities.atomic_type_starts_adding:
         return _set_atomic("add", session, element)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from opbuild.sim.ascendc.api.lanes import UNARY, Lanes, lanewise
+from opbuild.sim.ascendc.api.lanes import SETS_MASK, UNARY, Lanes, declare_forms, lanewise
 from opbuild.sim.ascendc.bridge.arguments import Local, Value
 from opbuild.sim.ascendc.bridge.table import Action, Serving, immediate, planned
 from opbuild.sim.ascendc.chips import ascendc_abilities
@@ -47,6 +47,23 @@ def _cast(session: Session, lanes: Lanes, dst: Local, src: Local, mode: str) -> 
         message = f"Cast: {chip.name} does not have it for {src.dtype} to {dst.dtype}"
         raise Fault("unsupported-on-soc", message)
     return step(session, "vconv", (dst, src), (*lanes, rounding))
+
+
+def _dequantize(session: Session, lanes: Lanes, dst: Local, src: Local, **_: bool) -> Action:
+    chip = session.machine.chip
+    _require_scale(session, "CastDequant")
+    require(src.dtype != "int16", "CastDequant from int16 is not modelled", "unsupported")
+    is_offered = (src.dtype, dst.dtype) == ("int32", "float16")
+    is_offered &= ascendc_abilities(chip).dequantizes_int32
+    message = f"CastDequant: {chip.name} does not have it for {src.dtype} to {dst.dtype}"
+    require(is_offered, message, "unsupported-on-soc")
+    return _scaled(session, lanes, dst, src)
+
+
+for _call in ("CastDeq", "CastDequant"):
+    _head = f"""<T, U{SETS_MASK}, bool by_lane = true, bool upper_half = true>
+    {_call}(Local<T> dst, Local<U> src"""
+    declare_forms(FAMILY, _head, UNARY, _dequantize, "uint32_t", bits="Bits")
 
 
 def _scaled(session: Session, lanes: Lanes, dst: Local, src: Local) -> Action:

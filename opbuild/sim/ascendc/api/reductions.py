@@ -36,6 +36,7 @@ from opbuild.sim.machine.memory.patterns import (
 )
 from opbuild.sim.machine.operations.computation import Computation
 from opbuild.sim.machine.operations.lanes import Mask, active_lanes, counted
+from opbuild.sim.machine.operations.table import instructions
 
 FAMILY = "Reduction"
 
@@ -46,12 +47,14 @@ _LAYOUTS = {
     "ORDER_ONLY_INDEX": "index",
 }
 enumeration("ReduceOrder", " ".join(_LAYOUTS))
+enumeration("ReduceType", "SUM MAX MIN")
 
 _TEMPLATE = "<T, bool set_mask = true>"
 _TENSORS = "Local<T> dst, Local<T> src"
 _STRIDES = "int32_t dst_stride, int32_t block_stride, int32_t repeat_stride"
 _MASKS = {"Lanes": "Lanes<int32_t> mask", "Bits": "Bits mask"}
 _KINDS = {"Sum": "add", "Max": "max", "Min": "min"}
+_ORDER = ", ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX"
 _INDEX_BYTES = 4
 
 
@@ -237,7 +240,7 @@ def _sum_count(
 
 
 for _call, _kind in _KINDS.items():
-    _order = "" if _kind == "add" else ", ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX"
+    _order = "" if _kind == "add" else _ORDER
     _index = "" if _kind == "add" else ", bool with_index = false"
     if _kind != "add":
         declare(
@@ -279,3 +282,25 @@ for _form, _mask in _MASKS.items():
 )
 def _sum_repeats(session: Session, unused: int, **given: Any) -> Action:
     return _by_groups("vcadd", "Lanes", session, **given)
+
+
+def _by_type(
+    prefix: str, form: str, session: Session, kind: str, order: str | None = None, **given: Any
+) -> Action:
+    name = prefix + _KINDS[kind.title()]
+    require(name in instructions(), f"ReducePairElem takes only ReduceType::SUM, not {kind}")
+    return _by_groups(name, form, session, order=None if kind == "SUM" else order, **given)
+
+
+for _call, _prefix, _order in (
+    ("ReduceRepeat", "vc", _ORDER),
+    ("ReduceDataBlock", "vcg", ""),
+    ("ReducePairElem", "vcp", ""),
+):
+    for _form, _mask in _MASKS.items():
+        declare(
+            f"""<ReduceType kind, T, U, bool set_mask = true> {_call}(Local<T> dst, Local<U> src,
+            {_mask}, int32_t repeats, {_STRIDES}{_order})""",
+            partial(_by_type, _prefix, _form),
+            FAMILY,
+        )

@@ -15,6 +15,8 @@ from opbuild.sim.machine.numbers.conversion import Array, numpy_dtype
 
 WORD_BYTES = 8
 CALL_WORDS = 160
+# A key starts with the number of its call, and from this bit on the core's `switched_modes`.
+MODES_SHIFT = 16
 KEYS, KEY_WORDS = 1 << 16, 1 << 21
 _TRACE_CALLS = _TRACE_WORDS = 1 << 15
 _STACK_BYTES, _GUARD_BYTES = 4 << 20, 1 << 16
@@ -43,7 +45,7 @@ class Core(ctypes.Structure):
     _fields_ = (
         *_words_named("index resume has_ended call_count word_count queue_state pipe"),
         ("mask", _Word * 5),
-        ("counter_site", _Word),
+        *_words_named("counter_site switched_modes"),
     )
 
 

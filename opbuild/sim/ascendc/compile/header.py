@@ -8,6 +8,7 @@ from opbuild.model.formats import FORMATS
 from opbuild.model.releases import NEWEST_RELEASE, Number
 from opbuild.sim.ascendc.bridge import table
 from opbuild.sim.ascendc.bridge.table import Call, Enumeration, Parameter, Serving, Struct, kind_of
+from opbuild.sim.ascendc.bridge.wire import MODES_SHIFT
 from opbuild.sim.ascendc.compile.forms import came_later
 
 _TENSORS = """namespace AscendC {
@@ -96,7 +97,8 @@ def _function(number: int, call: Call) -> str:
     is_own = call.namespace == "opbuild"
     template = ", ".join(map(_declaration, call.template))
     parameters = ["const void *caller"] * is_own + list(map(_declaration, call.parameters))
-    key = [str(number), "caller" if is_own else "OPBUILD_CALLER"]
+    modes = f"opbuild::wire->core.switched_modes << {MODES_SHIFT}"
+    key = [f"{number} | {modes}", "caller" if is_own else "OPBUILD_CALLER"]
     key += [word.format(name) for name, kind in call.kinds.items() for word in kind.key]
     data = [word.format(name) for name, kind in call.kinds.items() for word in kind.data]
     if call.serving is Serving.REMEMBERED:

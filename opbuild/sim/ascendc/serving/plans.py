@@ -7,6 +7,7 @@ from typing import NamedTuple
 from opbuild.sim.ascendc.bridge import wire
 from opbuild.sim.ascendc.bridge.arguments import Reader
 from opbuild.sim.ascendc.bridge.table import Action, Serving, calls
+from opbuild.sim.ascendc.serving.saturation import Switched, require_modelled
 from opbuild.sim.ascendc.serving.session import Session
 from opbuild.sim.ascendc.serving.steps import Step
 from opbuild.sim.machine.checks.order import MTE2
@@ -15,6 +16,7 @@ from opbuild.sim.machine.faults import Fault, Restart
 # Native code must ask about every call from this state on.
 _UNKNOWN_STATE = 0
 FIRST_STATE = 1
+_CALL_NUMBERS = 1 << wire.MODES_SHIFT
 
 
 class Plan(NamedTuple):
@@ -66,7 +68,7 @@ class Plans(dict[int, Plan]):
         if not number:
             raise Restart
         session, words = self.session, tuple(self._table.words_of(number))
-        if calls()[words[0]].serving is Serving.REMEMBERED:
+        if calls()[words[0] % _CALL_NUMBERS].serving is Serving.REMEMBERED:
             words = words[:-1]
         if words not in self._by_words:
             self._by_words[words] = self._plan(*words)
@@ -76,21 +78,26 @@ class Plans(dict[int, Plan]):
             self._lasting[number] = self._by_words[words]
         return self._by_words[words]
 
-    def _plan(self, number: int, site: int, *words: int) -> Plan:
+    def _plan(self, first_word: int, site: int, *words: int) -> Plan:
         session = self.session
         session.machine.site = site
         self.sites.add(site)
+        switched, number = divmod(first_word, _CALL_NUMBERS)
         call, reader = calls()[number], Reader(words, session.on_chip.buffer_of)
         steps: list[Step] = []
         session.planned_steps, session.plan_is_for_one_run = steps, False
         reports = session.machine.report_count
+        session.switched = Switched(switched)
         try:
+            require_modelled(session.switched, call.family)
             action = call.plan(session, **{name: k.read(reader) for name, k in call.kinds.items()})
         except Fault as fault:
             # The machine names its instruction, and the author knows the call.
             is_public = call.namespace != "opbuild"
             message = re.sub(r"^\w+: ", f"{call.name}: " * is_public, fault.message)
             raise Fault(fault.code, message) from None
+        finally:
+            session.switched = Switched(0)
         session.plan_is_for_one_run |= session.machine.report_count > reports
         if not session.plan_is_for_one_run:
             self._steps += steps

@@ -13,6 +13,7 @@ from opbuild.sim.ascendc.bridge.buffers import LocalBuffer, scalar_pattern
 from opbuild.sim.ascendc.chips import ascendc_abilities
 from opbuild.sim.ascendc.serving.core import CoreState
 from opbuild.sim.ascendc.serving.on_chip import OnChip
+from opbuild.sim.ascendc.serving.saturation import Switched
 from opbuild.sim.ascendc.serving.savings import Savings
 from opbuild.sim.machine.checks.order import Order
 from opbuild.sim.machine.faults import Replay, Site
@@ -51,6 +52,8 @@ class Session:
         self.planned_steps: list[Any] = []
         # Whether that plan may differ in another launch.
         self.plan_is_for_one_run = False
+        # The saturation modes in which that call is made.
+        self.switched = Switched(0)
 
     def begin(self, machine: Machine, arena: Arena, block_count: int, has_cube_cores: bool) -> None:
         self.machine = machine

@@ -9,6 +9,7 @@ from opbuild.sim.ascendc.bridge.arguments import Global, Local, Tensor, Value
 from opbuild.sim.ascendc.bridge.buffers import LocalBuffer, NativeView
 from opbuild.sim.ascendc.bridge.table import Action
 from opbuild.sim.ascendc.serving.hazards import run_and_report
+from opbuild.sim.ascendc.serving.saturation import instruction_for
 from opbuild.sim.ascendc.serving.session import Session
 from opbuild.sim.machine.batches.rows import Access
 from opbuild.sim.machine.checks.order import ATOMIC, MTE2, MTE3, PIPES, READ, WRITE, Touch
@@ -45,7 +46,10 @@ def step(
     parameters: Parameters = (),
     scalars: Sequence[Value] = (),
 ) -> Action:
-    operation = prepared_for(session.machine.chip)[name, types_of(tensors), parameters]
+    prepared, types = prepared_for(session.machine.chip), types_of(tensors)
+    operation = prepared[name, types, parameters]
+    if session.switched:
+        operation = prepared[instruction_for(session.switched, name, types), types, parameters]
     return Step(session, operation, tensors, scalars).run
 
 

@@ -168,7 +168,7 @@ def _then_relu(compute: Callable[..., Array]) -> TakesOut:
 
 
 @TakesOut
-def _leaky_relu(values: Array, slope: Array, out: Array | None = None) -> Array:
+def leaky_relu(values: Array, slope: Array, out: Array | None = None) -> Array:
     """The sign bit decides, so -0 is multiplied too."""
     is_negative = values.view(f"i{values.itemsize}") < 0
     return blend(is_negative, calculate(np.multiply, values, slope), values, out)
@@ -248,7 +248,7 @@ declare_elementwise("vadds", np.add, 1, scalar=True)
 declare_elementwise("vmuls", np.multiply, 1, scalar=True, taint=zero_absorbs)
 declare_elementwise("vmaxs", maximum, 1, scalar=True)
 declare_elementwise("vmins", minimum, 1, scalar=True)
-declare_elementwise("vlrelu", _leaky_relu, 1, scalar=True)
+declare_elementwise("vlrelu", leaky_relu, 1, scalar=True)
 # The reference says that a left shift keeps the sign bit. The vendor's own kernels need it not to.
 for _name, _shift in (("vshl", np.left_shift), ("vshr", np.right_shift)):
     declare_elementwise(_name, _within_width(_shift), 1, scalar=True, taint=_shifted(_shift))

@@ -12,6 +12,7 @@ from opbuild.sim.machine.numbers.arrays import TakesOut, zero
 from opbuild.sim.machine.numbers.conversion import Array, Rounding, convert, is_float, numpy_dtype
 from opbuild.sim.machine.numbers.functions import relu, to_whole_numbers
 from opbuild.sim.machine.numbers.halves import HALF
+from opbuild.sim.machine.numbers.saturation import then_finite
 from opbuild.sim.machine.numbers.ufuncs import calculate
 from opbuild.sim.machine.operations.lanes import (
     WIDE_STRIDE,
@@ -141,11 +142,11 @@ _ADDRESSING = lane_parameters(WIDE_STRIDE)
 
 declare(Instruction("vconv", "V", _UNARY, {**_ADDRESSING, "rounding": None}, _accepts, _plan))
 declare(Instruction("vcbd", "V", _UNARY, _ADDRESSING, _accepts_narrowing, _plan_narrowing))
-declare(
-    Instruction(
-        "vconv_deq", "V", _UNARY, _ADDRESSING, _accepts_scaled, _planning(dequantizer), ("scale",)
-    )
-)
+for _name, _plan_scaled in (
+    ("vconv_deq", _planning(dequantizer)),
+    ("vconv_deq saturating", _planning(lambda chip: then_finite(dequantizer(chip)))),
+):
+    declare(Instruction(_name, "V", _UNARY, _ADDRESSING, _accepts_scaled, _plan_scaled, ("scale",)))
 declare(
     Instruction(
         "vadddeqrelu",

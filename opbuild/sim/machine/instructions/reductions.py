@@ -14,6 +14,7 @@ from opbuild.sim.machine.memory.taint import per_element
 from opbuild.sim.machine.numbers.arrays import LONG_ELEMENTS
 from opbuild.sim.machine.numbers.conversion import Array, NumpyDType
 from opbuild.sim.machine.numbers.halves import HALF, ranks
+from opbuild.sim.machine.numbers.saturation import finite, then_finite
 from opbuild.sim.machine.numbers.ufuncs import calculate
 from opbuild.sim.machine.operations.computation import Computation
 from opbuild.sim.machine.operations.lanes import (
@@ -47,7 +48,7 @@ LAYOUTS = {
     "value_index": ("value", "index"),
     "index_value": ("index", "value"),
 }
-_IDENTITY = {"add": 0.0, "max": -np.inf, "min": np.inf}
+IDENTITY = {"add": 0.0, "max": -np.inf, "min": np.inf}
 _LARGEST_HALF = np.finfo(np.float16).max
 _LONE_INDEX = np.dtype(np.uint32)
 _LEFT, _RIGHT = slice(0, None, 2), slice(1, None, 2)
@@ -60,6 +61,13 @@ def tree_sum(values: Array, saturates: bool = True) -> Array:
     is_long = values.size >= 2 * LONG_ELEMENTS
     total = _pairwise(values, partial(calculate, np.add) if is_long else np.add)
     return _pairwise(values, _clamped_add) if saturates and not np.isfinite(total).all() else total
+
+
+def tree_sum_on(chip: Chip, is_finite: bool = False) -> Callable[[Array], Array]:
+    """`is_finite` says that the kernel has switched to the saturation mode."""
+    if is_finite:
+        return partial(_pairwise, combine=then_finite(np.add))
+    return partial(tree_sum, saturates=chip.abilities.saturates)
 
 
 def _pairwise(values: Array, combine: Callable[[Array, Array], Array]) -> Array:
@@ -134,6 +142,7 @@ def _plan_groups(
     kind: Kind,
     group: Group,
     fills: bool,
+    is_finite: bool,
     chip: Chip,
     types: OperandTypes,
     mask: Mask,
@@ -154,6 +163,8 @@ def _plan_groups(
     step = target_stride * results * dtype.itemsize
     alignment = BLOCK_BYTES if group == "pair" else dtype.itemsize
 
+    add_up = tree_sum_on(chip, is_finite)
+
     def build(lanes: Array, count: int) -> Computation:
         used = np.unique(lanes // size)
         places = np.arange(results) if layout or fills else used
@@ -161,14 +172,15 @@ def _plan_groups(
 
         def compute(values: Array) -> Array:
             if layout:
-                return extreme(kind, values, lanes, layout)
-            groups = grouped(padded(values, width, _IDENTITY[kind], lanes), size)
-            if kind == "add":
-                reduced = tree_sum(groups, chip.abilities.saturates)
-            else:
-                reduced = _block_extremes(kind, groups)
+                result = extreme(kind, values, lanes, layout)
+                # The bits of a lane number are those of a finite value.
+                return finite(result) if is_finite else result
+            groups = grouped(padded(values, width, IDENTITY[kind], lanes), size)
+            reduced = add_up(groups) if kind == "add" else _block_extremes(kind, groups)
+            if is_finite:
+                reduced = finite(reduced)
             if fills and dtype == HALF:
-                reduced[..., is_empty] = np.clip(_IDENTITY[kind], -_LARGEST_HALF, _LARGEST_HALF)
+                reduced[..., is_empty] = np.clip(IDENTITY[kind], -_LARGEST_HALF, _LARGEST_HALF)
             return reduced if len(places) == results else reduced[..., places]
 
         def taint(port: Port, _: Array, __: Sequence[Array], taints: Sequence[Array]) -> Array:
@@ -195,10 +207,9 @@ def _declare_groups(name: str, kind: Kind, group: Group, **extra: None) -> None:
         "src_rep_stride": WIDE_STRIDE,
         **extra,
     }
-    variants = {name: False} if group == "repeat" else {name: False, f"{name}_filling": True}
-    for variant, fills in variants.items():
-        plan = partial(_plan_groups, kind, group, fills)
-        declare(Instruction(variant, "V", ("dst", "src"), parameters, accepting(name), plan))
+    for ending in ("", " saturating") + ("_filling",) * (group != "repeat"):
+        plan = partial(_plan_groups, kind, group, ending == "_filling", ending == " saturating")
+        declare(Instruction(name + ending, "V", ("dst", "src"), parameters, accepting(name), plan))
 
 
 _declare_groups("vcadd", "add", "repeat")

@@ -4,7 +4,7 @@
 """
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -12,17 +12,19 @@ import numpy as np
 from opbuild.model.soc import Chip
 from opbuild.sim.machine.faults import require
 from opbuild.sim.machine.instructions.reductions import (
+    IDENTITY,
     Kind,
     accepting,
     extreme,
     grouped,
     result_count,
-    tree_sum,
+    tree_sum_on,
 )
 from opbuild.sim.machine.instructions.scratch import Scratch
 from opbuild.sim.machine.memory.patterns import BLOCK_BYTES, contiguous
 from opbuild.sim.machine.memory.taint import per_element
 from opbuild.sim.machine.numbers.conversion import Array, NumpyDType
+from opbuild.sim.machine.numbers.saturation import finite, then_finite
 from opbuild.sim.machine.operations.computation import Computation
 from opbuild.sim.machine.operations.lanes import (
     WIDE_STRIDE,
@@ -53,6 +55,7 @@ def _reduction(
     repeat_stride: int,
     layout: str,
     total: Total,
+    is_finite: bool = False,
 ) -> Computation:
     """A counter mask takes adjacent elements. An index is a distance from the source's start."""
     width = lanes_per_repeat([dtype])
@@ -64,13 +67,19 @@ def _reduction(
         source = lane_pattern(dtype, lanes, repeats, 1, repeat_stride)
         places = (numbers * width + lanes).ravel()
         distances = (numbers * repeat_stride * (BLOCK_BYTES // dtype.itemsize) + lanes).ravel()
-    saturates = chip.abilities.saturates
+    tree_sum = tree_sum_on(chip, is_finite)
 
     def compute(values: Array) -> Array:
         flat = values.reshape(*values.shape[:-2], 1, -1)
+        if kind != "add" and is_finite:
+            # The first round already makes the result of each repeat finite.
+            rows = grouped(padded(flat, repeats * width, IDENTITY[kind], places), width)
+            return extreme(
+                kind, finite(extreme(kind, rows, places, layout))[..., 0], places, layout
+            )
         if kind != "add":
             return extreme(kind, flat, distances, layout)
-        sums = tree_sum(grouped(padded(flat, repeats * width, 0, places), width), saturates)
+        sums = tree_sum(grouped(padded(flat, repeats * width, 0, places), width))
         return sums if repeats == 1 else total(sums)[..., None]
 
     def taint(port: Port, _: Array, __: Sequence[Array], taints: Sequence[Array]) -> Array:
@@ -86,14 +95,18 @@ def _in_order(sums: Array) -> Array:
     return np.add.accumulate(sums, axis=-1)[..., -1]
 
 
-def _in_order_by_parts(saturates: bool, sums: Array) -> Array:
+def _finite_in_order(sums: Array) -> Array:
+    return np.asarray(reduce(then_finite(np.add), np.moveaxis(sums, -1, 0)))
+
+
+def _in_order_by_parts(tree_sum: Total, sums: Array) -> Array:
     length = -(-sums.shape[-1] // _MOST_IN_ORDER) * _MOST_IN_ORDER
-    return tree_sum(_in_order(grouped(padded(sums, length, 0), _MOST_IN_ORDER)), saturates)
+    return tree_sum(_in_order(grouped(padded(sums, length, 0), _MOST_IN_ORDER)))
 
 
-def _tree_then_tail(saturates: bool, sums: Array) -> Array:
-    body = tree_sum(sums[..., :-1], saturates)
-    return tree_sum(np.stack([body, sums[..., -1]], axis=-1), saturates)
+def _tree_then_tail(tree_sum: Total, sums: Array) -> Array:
+    body = tree_sum(sums[..., :-1])
+    return tree_sum(np.stack([body, sums[..., -1]], axis=-1))
 
 
 class _WithScratch(Operation):
@@ -124,15 +137,14 @@ def _plan_for_tik(
     repeat_stride: int,
     layout: str = "value",
 ) -> Operation:
-    dtype, saturates = dtypes_of(types)[0], chip.abilities.saturates
+    dtype, total = dtypes_of(types)[0], tree_sum_on(chip)
     if (count := counted(mask)) is not None:
         repeats = -(-count // lanes_per_repeat([dtype]))
     if not repeats:
         return Operation()
-    total: Total = partial(tree_sum, saturates=saturates)
     partial_sums = repeats
     if chip.abilities.sums_repeats_in_order:
-        total, partial_sums = partial(_in_order_by_parts, saturates), -(-repeats // _MOST_IN_ORDER)
+        total, partial_sums = partial(_in_order_by_parts, total), -(-repeats // _MOST_IN_ORDER)
     operation = _reduction(kind, chip, dtype, mask, repeats, repeat_stride, layout, total)
     if repeats == 1:
         return operation
@@ -141,6 +153,7 @@ def _plan_for_tik(
 
 def _plan_for_ascendc(
     kind: Kind,
+    is_finite: bool,
     chip: Chip,
     types: OperandTypes,
     mask: Mask,
@@ -150,14 +163,15 @@ def _plan_for_ascendc(
     accumulates: bool,
 ) -> Operation:
     """Unless it `accumulates`, the whole repeats are added as a tree, and then a partial one."""
-    dtype, saturates = dtypes_of(types)[0], chip.abilities.saturates
+    dtype, total = dtypes_of(types)[0], tree_sum_on(chip, is_finite)
     require(repeats <= _MOST_REPEATS, f"{repeats} repeats are not modelled", "unsupported")
-    total: Total = partial(tree_sum, saturates=saturates)
+    message = "an index is not modelled in the saturation mode"
+    require(layout == "value" or not is_finite, message, "unsupported")
     if accumulates:
-        total = _in_order
+        total = _finite_in_order if is_finite else _in_order
     elif (counted(mask) or 0) % lanes_per_repeat([dtype]):
-        total = partial(_tree_then_tail, saturates)
-    return _reduction(kind, chip, dtype, mask, repeats, repeat_stride, layout, total)
+        total = partial(_tree_then_tail, total)
+    return _reduction(kind, chip, dtype, mask, repeats, repeat_stride, layout, total, is_finite)
 
 
 def _declare(kind: Kind) -> None:
@@ -167,8 +181,9 @@ def _declare(kind: Kind) -> None:
     plan = partial(_plan_for_tik, kind)
     declare(Instruction(f"reduce_{kind}", "V", ("dst", "src", "work"), of_tik, accepts, plan))
     of_ascendc = shared | {"repeat_times": range(1, 1 << 31), "layout": None, "accumulates": None}
-    plan = partial(_plan_for_ascendc, kind)
-    declare(Instruction(f"whole_{kind}", "V", ("dst", "src"), of_ascendc, accepts, plan))
+    for name, is_finite in ((f"whole_{kind}", False), (f"whole_{kind} saturating", True)):
+        plan = partial(_plan_for_ascendc, kind, is_finite)
+        declare(Instruction(name, "V", ("dst", "src"), of_ascendc, accepts, plan))
 
 
 _declare("add")

@@ -35,6 +35,15 @@ def saturated(values: Array, out: Array | None = None) -> Array:
     return np.asarray(np.clip(values, -largest, largest, out=out))
 
 
+def finite(values: Array) -> Array:
+    """What the saturation mode of Ascend910B makes of a result: NaN becomes 0."""
+    return np.where(np.isnan(values), values.dtype.type(0), saturated(values))
+
+
+def then_finite(compute: Callable[..., Array]) -> Callable[..., Array]:
+    return lambda *operands: finite(compute(*operands))
+
+
 class Saturating:
     """A function for use under `watching_overflow`. It takes `out` if the wrapped one does."""
 

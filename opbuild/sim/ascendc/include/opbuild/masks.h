@@ -1,4 +1,4 @@
-// What a call that the vendor builds from several instructions leaves in the mask register.
+// What a call leaves in the mask register, or in the register of modes.
 #pragma once
 
 #include "opbuild/wire.h"
@@ -48,6 +48,14 @@ void LeaveIndexed(uint64_t count) {
   constexpr uint64_t kBlockLanes = kRepeatLanes<T> / 8;
   if (count <= kBlockLanes) return;
   LeaveLastStep(count, count > kRepeatLanes<T> ? kRepeatLanes<T> : kBlockLanes);
+}
+
+// A kernel starts with only the last mode, CAST, saturating.
+constexpr bool SaturatesAtStart(int mode) { return mode == 3; }
+
+inline void LeaveSaturation(int mode, bool saturates) {
+  uint64_t &switched = wire->core.switched_modes;
+  switched = (switched & ~(1 << mode)) | (saturates != SaturatesAtStart(mode)) << mode;
 }
 
 }  // namespace opbuild

@@ -52,6 +52,8 @@ struct Core {
   Mask mask;
   // The caller of its latest SetMaskCount.
   const void *counter_site;
+  // A bit for each SaturationMode that is not as the kernel found it.
+  uint64_t switched_modes;
 };
 
 // All that the simulator's plan for a call depends on. A trace lists the numbers of such keys.

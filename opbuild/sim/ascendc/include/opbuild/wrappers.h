@@ -136,6 +136,20 @@ T GetAccVal() {
   return opbuild::BitCast<T>(result);
 }
 
+template <typename T>
+T GetReduceRepeatSumSpr() {
+  uint64_t result = 0;
+  opbuild::LastSum(OPBUILD_CALLER, result);
+  return opbuild::BitCast<T>(result);
+}
+
+template <SaturationMode kMode>
+bool GetSaturationFlag() {
+  opbuild::CheckSaturationMode<kMode>(OPBUILD_CALLER);
+  const bool is_switched = opbuild::wire->core.switched_modes >> int(kMode) & 1;
+  return is_switched != opbuild::SaturatesAtStart(int(kMode));
+}
+
 template <typename T, CacheLine kExtent>
 void DataCacheCleanAndInvalid(const GlobalTensor<T> &tensor) {
   opbuild::Flush(OPBUILD_CALLER, kExtent, false, DcciDst::CACHELINE_ALL, uint64_t(tensor.address_));
