@@ -36,6 +36,9 @@ def lacks(soc, call, c_type, to=None):
     finds(f"no {call} of {c_type}", f"{tensors} {call};", "unsupported-on-soc", soc=soc)
 
 
+gives("Not(c, a, n)", "float", [-3.9999998, 1.9999999], [1, -2], soc="310b")
+gives("Not(c, a, n)", "half", [-3.998, 1.999], [1, -2], soc="310b")
+
 ZEROS = ([0.0, -0.0, 0.0, -0.0, -1, 1], [-0.0, 0.0, 0.0, -0.0, -0.0, 0.0])
 for c_type in ("half", "float"):
     # Long operands take other paths.

@@ -19,6 +19,35 @@ def filled(*parts):
     return values
 
 
+gives(
+    "the strides of DataCopyParams are also called gaps",
+    f"""{TENSORS} DataCopyParams p(2, 1, 0, 0); p.srcGap = 2; p.dstGap = p.srcStride + 1;
+    DataCopy(c, a, p); Out(z, c);""",
+    filled((0, RAMP[:8]), (32, RAMP[24:32])),
+)
+gives(
+    "DataCopy to a lower address of its source",
+    f"{TENSORS} DataCopy(a, a[8], 64); DataCopy(c, a, 64); Out(z, c);",
+    filled((0, RAMP[8:72])),
+)
+gives(
+    "DataCopy into the gaps of its source",
+    f"{TENSORS} DataCopy(a[8], a, DataCopyParams(2, 1, 1, 1)); DataCopy(c, a[24], 8); Out(z, c);",
+    filled((0, RAMP[16:24])),
+)
+finds(
+    "DataCopy to a higher address of its source",
+    f"{TENSORS} DataCopy(a[8], a, 512);",
+    "overlap",
+    severity="warning",
+)
+finds(
+    "a limit has the reference's name",
+    f"{TENSORS} DataCopyPad(c, Global<float>(x), DataCopyExtParams(4096, 4, 0, 0, 0), {{}});",
+    "bad-argument",
+    "DataCopyPad: blockCount must be 0 to 4095, not 4096",
+)
+
 COUNTING = f"{TENSORS} SetMaskCount(); SetVectorMask<float, MaskMode::COUNTER>(0, 70);\n"
 gives(
     "a counter is the length of each repeat of Copy",

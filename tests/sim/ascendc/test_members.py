@@ -26,11 +26,16 @@ VALUES = {
     "ScalarGetSFFValue<1>(0)": -1,
     "ScalarCountLeadingZero(0x0100000000000020)": 7,
     "CountBitsCntSameAsSignBit(0x0100000000000020)": 6,
+    "GetSFFValue<0>(7)": 3,
+    "GetBitCount<1>(0x1101)": 3,
+    "CountLeadingZero(1)": 63,
+    "(Cast<float, int32_t, RoundMode::CAST_CEIL>(2.25f))": 3,
+    "Cast(Cast(259.0f))": 260,
 }
 ALL_VALUES = SUITE.add(
     """auto a = Local<float>(64), odd = a; odd.SetBufferLen(11);
     LocalTensor<half> moved; moved.SetAddrWithOffset(a, 16);
-    auto seen = Local<int32_t>(16); Duplicate(seen, 0, 16);
+    auto seen = Local<int32_t>(24); Duplicate(seen, 0, 24);
     """
     + "".join(f"seen.SetValue({i}, int32_t({text}));\n" for i, text in enumerate(VALUES))
     + "Out(z, seen);"
@@ -38,7 +43,7 @@ ALL_VALUES = SUITE.add(
 
 
 def test_values_are_those_of_the_vendor_s_headers(run):
-    z = np.zeros(16, np.float32)
+    z = np.zeros(24, np.float32)
     assert run(ALL_VALUES, X, X.copy(), z).findings == ()
     assert dict(zip(VALUES, z.view(np.int32).tolist(), strict=False)) == VALUES
 

@@ -105,6 +105,18 @@ finds(
     soc="310p",
     severity="warning",
 )
+finds(
+    "Gatherb of what an earlier repeat wrote",
+    f"{OFFSETS} auto u = a.ReinterpretCast<uint32_t>(); Gatherb(u, u, offsets, 2, {{1, 8}});",
+    "overlap",
+    y=NO_OFFSETS,
+)
+finds(
+    "Transpose into a part of its source",
+    f"{FLOATS} auto h = a.ReinterpretCast<half>(); Transpose(h, h); Transpose(h[16], h);",
+    "overlap",
+    "dst overlaps src",
+)
 gives(
     "Gatherb reads a block stride of 0 as 1",
     f"""{OFFSETS} Gatherb(c.ReinterpretCast<uint32_t>(), a.ReinterpretCast<uint32_t>(), offsets, 1,

@@ -57,6 +57,17 @@ finds(
     "only ReduceType::SUM",
 )
 
+gives(
+    "sums in place",
+    f"{FLOATS} WholeReduceSum(a, a, 2, 3, 1, 1, 8); Adds(c, a, 0.0f, 3); Out(z, c);",
+    floats(1, 129, 257),
+)
+for call in (
+    "WholeReduceSum(a[64], a, 64, 4, 1, 1, 8)",
+    "BlockReduceMax(a[192], a, 4, 64, 1, 1, 8)",
+):
+    finds(call, f"{FLOATS} {call};", "overlap", "overwrites the source of a later one")
+
 # Indices
 
 gives(

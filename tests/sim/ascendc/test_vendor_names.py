@@ -122,6 +122,7 @@ def test_header_of_the_vendors(compiled, header):
     [
         ({"body": "AscendC::Fill(global, 8, 0.0f);"}, (8, 5), (8, 3)),
         ({"body": "Compares(bytes, a, 0.0f, CMPMODE::LT, 64);"}, (9, 0), (8, 5)),
+        ({"body": "AscendC::GetBitCount<1>(5);"}, (9, 0), (8, 5)),
         # The headers of 8.2 were not seen, so it gets all that it may have.
         ({"body": "AscendC::InitSocState();"}, (8, 2), (8, 1)),
         ({"before": '#include "matmul/matmul.h"'}, (8, 5), (8, 3)),
@@ -132,6 +133,18 @@ def test_the_release_decides(compiled, code, first_with, last_without):
     first = mistakes(compiled, **code, cann=last_without)[0]
     assert first.message.startswith("CANN {}.{} has no ".format(*last_without))
     assert "or later in opbuild.yaml" in first.message
+
+
+@pytest.mark.parametrize(
+    ("body", "first_with", "last_without"),
+    [
+        ("AscendC::DataCopyParams bursts; bursts.srcGap = 1;", (8, 2), (8, 1)),
+        ("AscendC::Cast(1.0f);", (9, 0), (8, 5)),
+    ],
+)
+def test_later_member_or_form_of_an_old_name(compiled, body, first_with, last_without):
+    compiled(body, cann=first_with)
+    assert mistakes(compiled, body, cann=last_without)
 
 
 def test_name_of_a_later_release_that_is_not_modelled(compiled):

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from opbuild.sim.ascendc.api.lanes import mask_of
+from opbuild.sim.ascendc.api.operands import address_of
 from opbuild.sim.ascendc.bridge.arguments import Global, Local, MaskRegister, Tensor, Value
 from opbuild.sim.ascendc.bridge.table import Action, planned, struct
 from opbuild.sim.ascendc.chips import ascendc_abilities
@@ -28,6 +29,8 @@ _WIDEST_BYTES = 8
 struct(
     "DataCopyParams",
     "uint16_t blockCount = 1, uint16_t blockLen, uint16_t srcStride, uint16_t dstStride",
+    srcStride="srcGap",
+    dstStride="dstGap",
 )
 struct(
     "DataCopyExtParams",
@@ -75,7 +78,31 @@ def _copy_lanes(
 
 def move(session: Session, dst: Tensor, src: Tensor, *bursts: int) -> Action:
     """`bursts` are the count, the length and the two gaps, in blocks."""
-    return step(session, "data_move", (dst, src), bursts) if all(bursts[:2]) else nothing
+    if not all(bursts[:2]):
+        return nothing
+    action = step(session, "data_move", (dst, src), bursts)
+    if isinstance(dst, Local) and isinstance(src, Local):
+        _check_overtaking(session, dst, src, *bursts)
+    return action
+
+
+def _check_overtaking(
+    session: Session, dst: Local, src: Local, count: int, length: int, *gaps: int
+) -> None:
+    """Here the whole source is read first, which the reference does not promise."""
+    source_pitch, target_pitch = (length + gap for gap in gaps)
+    distance = (address_of(dst) - address_of(src)) // BLOCK_BYTES
+    if not -count * target_pitch < distance < count * source_pitch:
+        return
+    if count * length * BLOCK_BYTES > session.machine.chip.ub_bytes:
+        return
+    burst, block = np.divmod(np.arange(count * length), length)
+    _, written, read = np.intersect1d(
+        distance + burst * target_pitch + block, burst * source_pitch + block, return_indices=True
+    )
+    if (written < read).any():
+        message = f"the copy overwrites its source before it is read, in {dst.buffer.name}"
+        session.machine.report("overlap", "warning", dst.buffer.name, message)
 
 
 @planned(FAMILY, *(f"<T> DataCopy({ends}, uint32_t count)" for ends in _DIRECTIONS))

@@ -14,6 +14,7 @@ enumeration(
     MTE2_FIX FIX_MTE2 FIX_S M_S FIX_MTE3 MTE1_FIX FIX_MTE1 FIX_FIX MAX""",
 )
 enumeration("RoundMode", "CAST_NONE CAST_RINT CAST_FLOOR CAST_CEIL CAST_ROUND CAST_TRUNC CAST_ODD")
+enumeration("Hardware", "GM UB L1 L0A L0B L0C BIAS FIXBUF MAX")
 enumeration("MaskMode", "NORMAL COUNTER")
 enumeration("DataFormat", "ND NZ NCHW NC1HWC0 NHWC")
 enumeration("CacheLine", "SINGLE_CACHE_LINE ENTIRE_DATA_CACHE")

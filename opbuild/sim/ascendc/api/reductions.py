@@ -12,6 +12,7 @@ from opbuild.sim.ascendc.api.operands import (
     require_aligned,
     require_normal_mode,
     use_work_tensor,
+    without_feedback,
 )
 from opbuild.sim.ascendc.bridge.arguments import Local, MaskRegister, Value
 from opbuild.sim.ascendc.bridge.buffers import scalar_pattern
@@ -90,7 +91,7 @@ def _by_groups(
         name += "_filling"
     layout = () if order is None else (_LAYOUTS[order],)
     parameters = (selected, repeats, dst_stride, block_stride, repeat_stride, *layout)
-    reduce = step(session, name, (dst, src), parameters)
+    reduce = without_feedback(session, name, (dst, src), parameters)
     if name != "vcadd":
         return reduce
     is_one_sum = repeats == 1 and (not mask.is_counter or mask.low <= width_of([src]))

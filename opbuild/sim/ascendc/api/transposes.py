@@ -4,7 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from opbuild.sim.ascendc.api.copies import move
-from opbuild.sim.ascendc.api.operands import require_aligned, require_apart, use_work_tensor
+from opbuild.sim.ascendc.api.operands import (
+    address_of,
+    require_aligned,
+    require_apart,
+    use_work_tensor,
+)
 from opbuild.sim.ascendc.api.rearrangement import FAMILY, copy_view
 from opbuild.sim.ascendc.bridge.arguments import Local, Value
 from opbuild.sim.ascendc.bridge.table import (
@@ -46,6 +51,9 @@ struct(
 
 @planned(FAMILY, "<T> Transpose(Local<T> dst, Local<T> src)")
 def _transpose(session: Session, dst: Local, src: Local) -> Action:
+    if address_of(dst) != address_of(src):
+        size_bytes = SIDE * BLOCK_BYTES
+        require_apart(("dst", dst, size_bytes), ("src", src, size_bytes))
     return step(session, "vtranspose", (dst.as_bits(), src.as_bits()), (1, 0, 0))
 
 

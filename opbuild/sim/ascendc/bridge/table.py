@@ -83,6 +83,8 @@ class Struct:
     is_template: bool
     # How many leading fields each constructor takes.
     arities: tuple[int, ...]
+    # For some fields, a second name that came after CANN 8.1.
+    later_names: dict[str, str]
 
 
 class Call:
@@ -183,11 +185,11 @@ def enumeration(name: str, members: str, is_global: bool = False) -> None:
     enumerations[name] = Enumeration(name, tuple(members.split()), is_global)
 
 
-def struct(name: str, fields: str, *arities: int) -> None:
+def struct(name: str, fields: str, *arities: int, **later_names: str) -> None:
     """A name that ends in <T> is a template. By default one constructor takes every field."""
     parsed = _parameters(" ".join(fields.split()))
     plain = name.removesuffix("<T>")
-    structs[plain] = Struct(plain, parsed, plain != name, arities or (len(parsed),))
+    structs[plain] = Struct(plain, parsed, plain != name, arities or (len(parsed),), later_names)
 
 
 def declare(signature: str, plan: Planner, family: str, serving: Serving | None = None) -> None:

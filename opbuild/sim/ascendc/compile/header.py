@@ -16,6 +16,7 @@ template <typename T> class LocalTensor;
 template <typename T> class GlobalTensor;
 }"""
 
+_LATER_HEADERS = ("queues", "allocator", "wrappers", "library")
 _PACES = {Serving.DEFERRED: "kDeferred", Serving.REMEMBERED: "kRemembered"}
 _C_TYPES = {"float16": "half", "float32": "float", "float64": "double", "bool": "bool"}
 
@@ -47,7 +48,7 @@ def _header_without(left_out: tuple[Call, ...]) -> str:
         "#include <opbuild/tensors.h>",
         *(_struct(struct) for struct in table.structs.values() if struct not in plain),
         *public,
-        *(f"#include <opbuild/{name}.h>" for name in ("queues", "wrappers", "library")),
+        *(f"#include <opbuild/{name}.h>" for name in _LATER_HEADERS),
     )
     return "\n".join(parts) + "\n"
 
@@ -83,7 +84,11 @@ def _struct(struct: Struct) -> str:
         lines.append(f"  constexpr {struct.name}({parameters}) {{ {copies} }}")
     for field in struct.fields:
         member = kind_of(field).declaration.removeprefix("const ").replace("&", "")
-        lines.append(f"  {member.format(field.name)} = {field.default or '{}'};")
+        declared = f"{member.format(field.name)} = {field.default or '{}'};"
+        if later_name := struct.later_names.get(field.name):
+            other = f"\n#if OPBUILD_CANN > 801\n{member.format(later_name)};\n#endif\n"
+            declared = f"union {{ {declared}{other}}};"
+        lines.append(f"  {declared}")
     return _within("AscendC", "\n".join((*lines, "};")))
 
 

@@ -42,7 +42,9 @@ def header_of(cann: Number, ending: str) -> str:
     later = sorted(filter(_is_hideable, _NAMES.missing_in(cann)))
     hidden = [name for name in later if name in vendor_api().modelled_words]
     renames = "".join(f"#define {name} opbuild_later_{name}\n" for name in hidden)
-    return renames + api_header(cann) + ending + "".join(f"#undef {name}\n" for name in hidden)
+    release = f"#define OPBUILD_CANN {100 * cann[0] + cann[1]}\n"
+    text = release + renames + api_header(cann) + ending
+    return text + "".join(f"#undef {name}\n" for name in hidden)
 
 
 def supplied_headers(cache: CompileCache, cann: Number) -> SuppliedHeaders:

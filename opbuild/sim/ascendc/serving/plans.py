@@ -17,6 +17,15 @@ from opbuild.sim.machine.faults import Fault, Restart
 _UNKNOWN_STATE = 0
 FIRST_STATE = 1
 _CALL_NUMBERS = 1 << wire.MODES_SHIFT
+# The reference's names for parameters of the machine's instructions.
+_PARAMETERS = {
+    "nburst": "blockCount",
+    "burst": "blockLen",
+    "burst_bytes": "blockLen",
+    "left_padding": "leftPadding",
+    "right_padding": "rightPadding",
+    "repeat_times": "repeatTime",
+}
 
 
 class Plan(NamedTuple):
@@ -94,7 +103,8 @@ class Plans(dict[int, Plan]):
         except Fault as fault:
             # The machine names its instruction, and the author knows the call.
             is_public = call.namespace != "opbuild"
-            message = re.sub(r"^\w+: ", f"{call.name}: " * is_public, fault.message)
+            message = re.sub(r"^(\w+: )+", f"{call.name}: " * is_public, fault.message)
+            message = re.sub(r"\w+(?= must )", lambda m: _PARAMETERS.get(m[0], m[0]), message)
             raise Fault(fault.code, message) from None
         finally:
             session.switched = Switched(0)

@@ -9,7 +9,7 @@ import numpy as np
 from opbuild.model.soc import Chip
 from opbuild.sim.machine.faults import require
 from opbuild.sim.machine.memory.taint import as_bytes, combined, per_byte
-from opbuild.sim.machine.numbers.arrays import LONG_ELEMENTS, TakesOut, blend
+from opbuild.sim.machine.numbers.arrays import LONG_ELEMENTS, TakesOut, bits_of, blend
 from opbuild.sim.machine.numbers.conversion import Array, convert, is_float, numpy_dtype
 from opbuild.sim.machine.numbers.extremes import maximum, minimum
 from opbuild.sim.machine.numbers.functions import relu, rsqrt
@@ -163,6 +163,13 @@ def _scale_add(old: Array, factor: Array, term: Array, out: Array | None = None)
     return calculate(np.add, calculate(np.multiply, factor, old), term, out)
 
 
+@TakesOut
+def _inverted(values: Array, out: Array | None = None) -> Array:
+    """Some chips take floats too."""
+    bits = np.invert(bits_of(values), None if out is None else bits_of(out))
+    return np.asarray(bits).view(values.dtype)
+
+
 def _then_relu(compute: Callable[..., Array]) -> TakesOut:
     return TakesOut(lambda *operands, out=None: relu(compute(*operands), out))
 
@@ -241,7 +248,7 @@ declare_elementwise("vln", np.log, 1)
 declare_elementwise("vrec", reciprocal_estimate, 1)
 declare_elementwise("vsqrt", np.sqrt, 1)
 declare_elementwise("vrsqrt", rsqrt_estimate, 1)
-declare_elementwise("vnot", np.invert, 1, taint=_same_bytes)
+declare_elementwise("vnot", _inverted, 1, taint=_same_bytes)
 declare_elementwise("vcopy", _unchanged, 1, taint=_same_bytes)
 
 declare_elementwise("vadds", np.add, 1, scalar=True)

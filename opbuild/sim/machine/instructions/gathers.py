@@ -180,6 +180,7 @@ def _plan_blocks(
 
     def run(machine: Machine, operands: Sequence[Operand], scalars: Sequence[Any]) -> None:
         offsets = _offsets(machine, operands[2], table, BLOCK_BYTES) + within
+        _check_feedback(machine, operands, (numbers * dtype.itemsize, offsets.ravel()), places[0])
         machine.store(operands[0], target, *_fetch(machine, operands[1], dtype, offsets))
 
     return Procedure(run)

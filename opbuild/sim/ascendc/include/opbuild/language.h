@@ -101,6 +101,7 @@ constexpr uint32_t ONE_REPEAT_HALF_SIZE = 128, ONE_REPEAT_FLOAT_SIZE = 64;
 constexpr int32_t B16_DATA_NUM_PER_REPEAT = 128, B32_DATA_NUM_PER_REPEAT = 64;
 constexpr int32_t DEFAULT_C0_SIZE = 32, DEFAULT_BLOCK_SIZE = 256, BLOCK_CUBE = 16;
 constexpr int32_t MAX_REPEAT_TIMES = 255, ONE_BYTE_BIT_SIZE = 8, NCHW_CONV_ADDR_LIST_SIZE = 16;
+constexpr int32_t K_MAX_DIM = 8;
 constexpr uint32_t TMP_UB_SIZE = 8 * 1024;
 constexpr uint32_t F32_INF = 0x7f800000, F32_NEG_INF = 0xff800000, F32_NAN = 0x7fc00000;
 constexpr uint64_t FULL_MASK = UINT64_MAX;
@@ -185,6 +186,17 @@ inline int64_t ScalarGetSFFValue(uint64_t value) {
 inline int64_t ScalarCountLeadingZero(uint64_t value) {
   return value == 0 ? 64 : __builtin_clzll(value);
 }
+
+// The names that these three have since CANN 9.0.
+template <int kBit>
+inline int64_t GetBitCount(uint64_t value) {
+  return ScalarGetCountOfValue<kBit>(value);
+}
+template <int kBit>
+inline int64_t GetSFFValue(uint64_t value) {
+  return ScalarGetSFFValue<kBit>(value);
+}
+inline int64_t CountLeadingZero(uint64_t value) { return ScalarCountLeadingZero(value); }
 
 inline int64_t CountBitsCntSameAsSignBit(int64_t value) {
   return value == 0 || value == -1 ? -1 : __builtin_clrsbll(value);

@@ -129,6 +129,17 @@ To ScalarCast(From value) {
   return opbuild::BitCast<To>(result);
 }
 
+#if OPBUILD_CANN > 805
+template <typename From, typename To, RoundMode kMode>
+To Cast(From value) {
+  uint64_t result = 0;
+  opbuild::Convert<From, To>(OPBUILD_CALLER, value, kMode, result);
+  return opbuild::BitCast<To>(result);
+}
+inline bfloat16_t Cast(const float &value) { return value; }
+inline float Cast(const bfloat16_t &value) { return value; }
+#endif
+
 template <typename T>
 T GetAccVal() {
   uint64_t result = 0;
