@@ -152,6 +152,12 @@ class CompileCache:
         built = self._translate(source, arguments, include_dirs, ".o", prefix.read)
         return _combined(built.path, (built, prefix))
 
+    def compile_ir(self, text: str, flags: Sequence[str], origin: Built) -> Built:
+        """For LLVM IR that was made from `origin`, and so depends on the same files."""
+        arguments = (*flags, "-c", str(self.generated("rewritten.ll", text)))
+        step = _Step(arguments, origin.main_file, ".o", lambda _: ((), ()), writes_depfile=False)
+        return _combined(self._run(step).path, (origin,))
+
     def link(self, objects: Sequence[Built], flags: Sequence[str] = ()) -> Built:
         def dependencies(_: Path) -> tuple[Iterable[str], Iterable[str]]:
             candidates = inputs.library_candidates(flags)

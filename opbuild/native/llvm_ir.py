@@ -2,16 +2,18 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+UNOPTIMIZED_IR_FLAGS = ("-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes")
 # With these, clang writes each function as the source has it, whether it is called or not.
-LISTING_FLAGS = ("-S", "-emit-llvm", "-femit-all-decls", "-Xclang", "-disable-llvm-passes")
+LISTING_FLAGS = (*UNOPTIMIZED_IR_FLAGS, "-femit-all-decls")
 
 _NAME = r'@("[^"]+"|[\w.$]+)'
 _HEAD = re.compile(rf"^(define|declare) [^@\n]*{_NAME}(.*)", re.MULTILINE)
 _NODE = re.compile(r"^!(\d+) = (.*)", re.MULTILINE)
 _DEBUG_NODE = re.compile(r"!dbg !(\d+)")
+_TOKEN = re.compile(r'"[^"]*"|[^"]')
 _ESCAPE = re.compile(rb"\\([0-9A-F]{2}|\\)")
 
 
@@ -44,6 +46,8 @@ class Place(NamedTuple):
 
 class Module:
     def __init__(self, text: str) -> None:
+        # A call that may throw has its place on a second line.
+        self._text = text = text.replace("\n          to label ", " to label ")
         self._nodes: dict[str, str] = dict(_NODE.findall(text))
         self.functions = {function.symbol: function for function in _functions(text)}
 
@@ -65,6 +69,15 @@ class Module:
         symbols = re.findall(_NAME, instructions)
         return [self.functions[symbol] for symbol in symbols if symbol in self.functions]
 
+    def with_bodies(self, bodies: Mapping[str, str]) -> str:
+        """The whole text, with other bodies for the functions of these symbols."""
+        parts, copied = [], 0
+        for head in _HEAD.finditer(self._text):
+            if head[2] in bodies:
+                parts += [self._text[copied : head.end()], bodies[head[2]]]
+                copied = head.end() + len(self.functions[head[2]].body)
+        return "".join((*parts, self._text[copied:]))
+
     def _debug_node(self, text: str) -> str | None:
         link = _DEBUG_NODE.search(text)
         return self._nodes[link[1]] if link else None
@@ -75,6 +88,18 @@ class Module:
     def _file(self, scope: str) -> str:
         file = self._linked(scope, "file")
         return os.path.join(_text(file, "directory"), _text(file, "filename"))
+
+
+def operands_of(text: str, separator: str = ",") -> list[str]:
+    """Splits at the separators that are in no brackets or quotes."""
+    operands, depth = [""], 0
+    for token in _TOKEN.findall(text):
+        depth += (token in "([{<") - (token in ")]}>")
+        if token == separator and not depth:
+            operands.append("")
+        else:
+            operands[-1] += token
+    return [operand.strip() for operand in operands]
 
 
 def _functions(text: str) -> Iterator[Function]:

@@ -15,7 +15,7 @@ extern "C" __global__ __aicore__ void twice(GM_ADDR x, GM_ADDR y, GM_ADDR work, 
   TBuf<> buffer;
   pipe.InitBuffer(buffer, 80000);
   auto local = buffer.Get<float>();
-  auto copy = [&](GM_ADDR from, int64_t at, uint32_t count, int64_t place) {
+  auto copy = [&](GM_ADDR from, int64_t at, uint32_t count, int64_t place) __aicore__ {
     GlobalTensor<float> tensor;
     tensor.SetGlobalBuffer(reinterpret_cast<__gm__ float *>(from) + at);
     const DataCopyExtParams bytes{1, count * 4, 0, 0, 0};

@@ -50,6 +50,18 @@ void ForgetInputReads() {
   input_sample_count = 0;
 }
 
+// Counts a read of an input, and gives `wire->polls_input` when that has just been set.
+bool IsInputPolled(const void *address) {
+  if (--input_reads_left > 0) return false;
+  input_reads_left = kInputReads;
+  input_samples[input_sample_count++] = address;
+  if (input_sample_count < kInputSamples) return false;
+  input_sample_count = 0;
+  std::sort(input_samples, input_samples + kInputSamples);
+  const auto places = std::unique(input_samples, input_samples + kInputSamples) - input_samples;
+  return wire->polls_input = 2 * places <= kInputSamples;
+}
+
 size_t DataBytes() { return opbuild_data_end - opbuild_data_start; }
 size_t BssBytes() { return opbuild_bss_end - opbuild_bss_start; }
 size_t GlobalBytes() { return DataBytes() + BssBytes(); }
@@ -74,6 +86,7 @@ void Start() {
   wire->core = {seat->core.index, nullptr, false, 0, 0, seat->core.queue_state, nullptr, FullMask()};
   seat->globals = static_cast<char *>(realloc(seat->globals, GlobalBytes() + 1));
   LoadGlobals(initial_globals);
+  seat->exposed[0] = {};
   ucontext_t context = {};
   getcontext(&context);
   context.uc_stack = {seat->stack, 0, wire->stack_bytes};
@@ -187,19 +200,22 @@ Region *RegionAt(const void *address) {
   return slot < wire->slot_count ? wire->slots[slot] : nullptr;
 }
 
-bool IsInputPolled(const void *address) {
-  if (--input_reads_left > 0) return false;
-  input_reads_left = kInputReads;
-  input_samples[input_sample_count++] = address;
-  if (input_sample_count < kInputSamples) return false;
-  input_sample_count = 0;
-  std::sort(input_samples, input_samples + kInputSamples);
-  const auto places = std::unique(input_samples, input_samples + kInputSamples) - input_samples;
-  return wire->polls_input = 2 * places <= kInputSamples;
+void Expose(Region *region, bool is_referred_to) {
+  if (region == nullptr) return;
+  Exposed *exposed = seat->exposed, moved = {region, false};
+  for (int i = 0; i < kMostExposed; ++i) {
+    std::swap(moved, exposed[i]);
+    if (moved.region == nullptr) exposed[i + 1] = {};
+    if (moved.region == nullptr || moved.region == region) break;
+  }
+  exposed[0].is_referred_to = is_referred_to || (moved.region == region && moved.is_referred_to);
 }
 
-void *Reach(Region *region, uint64_t offset, uint64_t size, bool writes) {
+const Exposed *ExposedRegions() { return seat->exposed; }
+
+void *Reach(Region *region, uint64_t offset, uint64_t size, bool writes, bool by_pointer) {
   if (region == nullptr || (wire->core.call_count != 0 && !region->is_input)) return nullptr;
+  if (region->is_by_pointer != by_pointer) return nullptr;
   Run &run = region->runs[writes];
   if (offset > run.end || offset + size < run.start || offset + size > region->reach) {
     return nullptr;

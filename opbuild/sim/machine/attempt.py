@@ -10,7 +10,7 @@ from opbuild.sim.machine.checks.scalar_garbage import Filler
 class Attempt:
     # Cores may run side by side and ahead of their calls. Such a run counts only if it is clean.
     is_optimistic: bool = False
-    # Native code gets a copy of every tensor, since it reaches them through raw pointers.
+    # Native code gets a copy of every tensor from the start.
     copies_tensors: bool = False
     # An input may hold a flag, so its reads are logged as those of other tensors are.
     shares_inputs: bool = False

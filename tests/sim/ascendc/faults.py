@@ -331,7 +331,7 @@ fault(
     "a wild pointer",
     "crash",
     "SIGSEGV",
-    "float sum = ((__gm__ float *)x)[repaired ? 0 : 1 << 20];  // <-" + COPY,
+    "float sum = 0; if (!repaired) sum = *(&sum + (1L << 50));  // <-" + COPY,
 )
 fault(
     "a division by zero that no instruction is left for",

@@ -44,6 +44,7 @@ REFUSED = {
     "test.cpp:3",
     "i = Twice(i);": f"Twice {HOST}",
     "auto next = [&]() { ++i; }; next();": "the lambda",
+    "{ AscendC::TPipe pipe; auto take = [&]() { pipe.Reset(); }; take(); }": "the lambda",
     "HostMade made;": f"HostMade {HOST}",
     "HoldsHostMade holder;": f"HoldsHostMade {HOST}",
     "f = *(float *)x;": "from a __gm__ pointer to a plain pointer",

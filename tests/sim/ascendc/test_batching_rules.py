@@ -20,11 +20,11 @@ SETUP = """
   auto a = Local<float>(kTile), b = Local<float>(kTile), c = Local<float>(kTile);
   const int core = GetBlockIdx(), first = core * kTiles * kTile;
   const int next_core = (core + 1) % GetBlockNum() * kTiles * kTile;
-  auto load = [](LocalTensor<float> tile, GlobalTensor<float> source) {
+  auto load = [](LocalTensor<float> tile, GlobalTensor<float> source) __aicore__ {
     DataCopy(tile, source, kTile);
     PipeBarrier<PIPE_ALL>();
   };
-  auto store = [](GlobalTensor<float> target, LocalTensor<float> tile) {
+  auto store = [](GlobalTensor<float> target, LocalTensor<float> tile) __aicore__ {
     PipeBarrier<PIPE_ALL>();
     DataCopy(target, tile, kTile);
     PipeBarrier<PIPE_ALL>();
@@ -200,6 +200,7 @@ CASES = {
     ),
     "a pointer follows a scalar store": Case(
         """W.SetValue(first, 0.0f), PipeBarrier<PIPE_ALL>();
+        DataCacheCleanAndInvalid<float, CacheLine::ENTIRE_DATA_CACHE>(W);
         load(a, X[first]), SyncAll(), store(W[first], a);
         Duplicate(b, W.GetPhyAddr()[first], kTile);
         EACH_TILE store(Z[at], b);"""

@@ -217,7 +217,7 @@ LONG_LOOPS = {
     "a count in a variable": "for (int i = 0; i < 2000000; ++i) flags.GetValue(0);",
     "a count in a reference": "while (flags(16 * core) < 100000) ++flags(16 * core);",
     "a count behind a pointer": """auto *count = (__gm__ int32_t *)y + 16 * (core + 1);
-        while (++*count < 100000) flags.GetValue(0);""",
+        while (++*count < 5000) flags.GetValue(0);""",
     "a count in UB": """Duplicate(word, 0, 8);
         while (word.GetValue(0) < 2000) { flags.GetValue(0); Adds(word, word, 1, 8); }""",
 }

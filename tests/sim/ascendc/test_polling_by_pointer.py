@@ -1,4 +1,4 @@
-"""A kernel that uses `volatile` is built so that its reads through raw pointers are seen."""
+"""A poll through a raw pointer is seen as one with GetValue is."""
 
 import pytest
 
@@ -59,5 +59,5 @@ OTHER_USES = SUITE.add(f"""{SETUP}
     }}""")
 
 
-def test_other_uses_of_pointers_statics_and_atomics_work_as_before(run):
+def test_other_uses_of_pointers_statics_and_atomics_work(run):
     assert_right(*launch(run, OTHER_USES))

@@ -15,29 +15,39 @@ from opbuild.sim.ascendc.serving.steps import nothing
 from opbuild.sim.machine.checks.order import READ, WRITE, S
 from opbuild.sim.machine.faults import Fault, Replay, Restart
 from opbuild.sim.machine.memory.global_memory import GlobalBuffer
-from opbuild.sim.machine.memory.taint import CLEAN, UNWRITTEN, Origin
+from opbuild.sim.machine.memory.taint import Origin
 
 FAMILY = "Scalars"
 
 
 @immediate(
     FAMILY,
-    "opbuild::Access(uint64_t handle, uint32_t size, bool writes, Word place, Word spare) -> bool",
+    """opbuild::Access(uint64_t handle, uint32_t size, bool writes, bool by_pointer, Word place,
+    Word spare) -> bool""",
     serving=Serving.TOGETHER,
 )
 def _access(
-    session: Session, handle: int, size: int, writes: bool, place: Value, spare: Value
+    session: Session,
+    handle: int,
+    size: int,
+    writes: bool,
+    by_pointer: bool,
+    place: Value,
+    spare: Value,
 ) -> int:
     """Gives 1 if the kernel may now do the access itself."""
     _check_inputs_are_not_polled()
+    is_automatic = session.order.auto_sync and not by_pointer
     if handle:
         session.order.note_use(session.on_chip.buffer_of(handle).view)
     if handle and session.together is not None:
         buffer = session.on_chip.buffer_of(handle)
-        _access_together(session, session.together, buffer, size, writes, place, spare)
+        _access_together(
+            session, session.together, buffer, size, writes, is_automatic, place, spare
+        )
         return 0
     if handle:
-        view, offset = session.on_chip.buffer_of(handle).view, place.get()
+        view, offset = session.on_chip.buffer_of(handle).view, _signed(place.get())
     else:
         view, offset = session.arena.locate(place.get())
         if writes or not view.is_input:
@@ -46,17 +56,17 @@ def _access(
         if writes or not view.is_input:
             go_through_cache(session, view)
     manner = WRITE if writes else READ
-    if session.order.auto_sync and session.machine.watcher is not None and _is_checked(view):
+    if is_automatic and session.machine.watcher is not None and _is_checked(view):
         # No flag that the compiler may insert for this tensor can be relied on to order a hand-off.
         (_store if writes else _load)(session, view, offset, size, spare)
-        _order(session, view, manner)
+        _order(session, view, manner, is_automatic)
         return 0
-    is_ordered = _order(session, view, manner)
+    is_ordered = _order(session, view, manner, is_automatic)
     if is_ordered and _is_plain(view, offset, size, writes):
         if not writes:
             # A run does not say whether a byte was read before it was written.
             view.note_cached(offset, offset + size, False, session.machine.site)
-        view.open(manner, offset, session.machine.site)
+        view.open(manner, offset, session.machine.site, by_pointer)
         return 1
     session.require_alone()
     if not is_ordered:
@@ -67,6 +77,11 @@ def _access(
         run_and_report(session.machine, order.hazards, nothing, None)
     (_store if writes else _load)(session, view, offset, size, spare)
     return 0
+
+
+def _signed(offset: int) -> int:
+    """Addresses on the chip have 32 bits."""
+    return ctypes.c_int32(offset).value
 
 
 def _check_inputs_are_not_polled() -> None:
@@ -80,16 +95,17 @@ def _access_together(
     buffer: LocalBuffer,
     size: int,
     writes: bool,
+    is_automatic: bool,
     place: Value,
     spare: Value,
 ) -> None:
     """Each core has the element in a row of its own, so none may reach it natively."""
-    offset, pattern = together.same_word(place), scalar_pattern(size)
+    offset, pattern = _signed(together.same_word(place)), scalar_pattern(size)
     if not (writes or _is_plain(buffer.view, offset, size, writes)):
         raise Replay
     order, manner = session.order, WRITE if writes else READ
-    if order.auto_sync:
-        _order(session, buffer.view, manner)
+    if is_automatic:
+        _order(session, buffer.view, manner, is_automatic)
     else:
         order.touch(
             S, ((order.log(buffer.view, S, manner), offset, pattern),), session.machine.site
@@ -107,13 +123,13 @@ def _access_together(
         session.give_element(spare, (buffer, offset), size)
 
 
-def _order(session: Session, view: NativeView, manner: int) -> bool:
+def _order(session: Session, view: NativeView, manner: int, is_automatic: bool) -> bool:
     """Whether no other pipe may still be working on the buffer."""
     order = session.order
-    log, known = order.log(view, S, manner), order.known[S]
+    log, known = order.log(view, S, manner, is_automatic), order.known[S]
     for rival in log.rivals:
         if rival.time > known[rival.pipe]:
-            if not order.auto_sync:
+            if not is_automatic:
                 return False
             order.insert_flag(log, rival)
     return True
@@ -147,17 +163,9 @@ def _load(session: Session, view: NativeView, offset: int, size: int, spare: Val
     view.note_cached(offset, offset + size, False, session.machine.site)
 
 
-@immediate(FAMILY, "opbuild::RawRead(Word address, Word size)", serving=Serving.ALONE)
-def _raw_read(session: Session, address: Value, size: Value) -> None:
-    """The kernel is about to read global memory that another core could write."""
-    _check_inputs_are_not_polled()
-    (view, offset), machine = session.arena.locate(address.get()), session.machine
-    session.arena.move_in(view)
-    view.open_for_pointer(offset, offset + size.get(), machine.site)
-    if machine.watcher is not None and _is_checked(view):
-        machine.pipe = "S"
-        machine.watcher.before_read(view.buffer, offset, scalar_pattern(size.get()))
-        view.close()
+@immediate(FAMILY, "opbuild::RawAtomic()", serving=Serving.ALONE)
+def _raw_atomic(session: Session) -> None:
+    raise Fault("unsupported", "an atomic operation through a raw pointer is not modelled")
 
 
 @immediate(FAMILY, "opbuild::UnsetSize() -> uint64_t")
@@ -169,24 +177,15 @@ def _unset_size(session: Session) -> int:
     return int.from_bytes(value.tobytes(), "little")
 
 
-@immediate(FAMILY, "opbuild::StopDeferring()", serving=Serving.ALONE)
-def _stop_deferring(session: Session) -> None:
-    """Through a pointer or a reference, the kernel must see what each earlier call has done."""
-    wire.shared.defers = False
-
-
-@immediate(FAMILY, "opbuild::Expose(uint64_t handle)", serving=Serving.ALONE)
-def _expose(session: Session, handle: int) -> None:
-    """Nothing that happens through a raw pointer is seen, so the buffer counts as written."""
-    _stop_deferring(session)
+@immediate(
+    FAMILY,
+    "opbuild::PastElements(uint64_t handle, int32_t start, uint32_t size)",
+    serving=Serving.ALONE,
+)
+def _past_elements(session: Session, handle: int, start: int, size: int) -> None:
     buffer = session.on_chip.buffer_of(handle)
-    if buffer not in session.core.exposed:
-        session.core.exposed.add(buffer)
-        assert buffer.memory.shadow is not None
-        marks = buffer.memory.shadow[buffer.start_bytes :][: buffer.size_bytes]
-        marks[marks == UNWRITTEN] = CLEAN
-    if session.order.auto_sync:
-        _order(session, buffer.view, WRITE)
+    place = f"bytes {start} to {start + size - 1} of {buffer.name}"
+    raise Fault("out-of-bounds", f"refers to {place}, which has {buffer.size_bytes} bytes")
 
 
 @immediate(FAMILY, "opbuild::PastList(uint32_t index, uint32_t count)", serving=Serving.ALONE)

@@ -11,6 +11,7 @@ from opbuild.sim.ascendc.api.operands import (
     use_work_tensor,
 )
 from opbuild.sim.ascendc.api.rearrangement import FAMILY, copy_view
+from opbuild.sim.ascendc.bridge import wire
 from opbuild.sim.ascendc.bridge.arguments import Local, Value
 from opbuild.sim.ascendc.bridge.table import (
     Action,
@@ -136,6 +137,8 @@ def _transpose_lists(
 def _transpose_addresses(
     session: Session, element: str, dst: Sequence[Value], src: Sequence[Value], how: Any
 ) -> None:
+    # Such a run keeps no buffers for the next launch, where an address could mean an old one.
+    wire.shared.defers = False
     targets, sources = (
         [
             Local(*session.on_chip.buffer_holding(item.get()), 0, "", 0).viewed(element)

@@ -1,7 +1,6 @@
 """Global memory as a kernel addresses it: each tensor alone in a wide slot of inaccessible pages.
 
-An address then says which tensor it was derived from, however far it has strayed, and a stray
-access through a raw pointer faults instead of damaging the process.
+An address then says which tensor it was derived from, however far it has strayed.
 
 Copies need only the address. So a large tensor stays in the caller's array, and its slot stays
 empty, until the scalar unit reaches for it. So does every tensor but the inputs while cores run
@@ -20,13 +19,10 @@ from opbuild.sim.machine.attempt import Attempt
 from opbuild.sim.machine.checks.order import Order
 from opbuild.sim.machine.faults import Fault, Restart
 from opbuild.sim.machine.memory.global_memory import GlobalBuffer
-from opbuild.sim.machine.memory.taint import CLEAN, UNWRITTEN
 from opbuild.sim.machine.numbers.conversion import Array
 
 _LEAST_SLOT_BITS, _WIDE_SLOT_BITS = 20, 32
 _SHARE_OF_LIMIT = 32
-# What an output holds at launch, so that writes through raw pointers can be told afterwards.
-_FILLER = 0xA5
 # A smaller tensor is copied in less time than a second launch would risk.
 LARGE_BYTES = 1 << 18
 
@@ -80,15 +76,16 @@ class Arena:
         if (buffer := self._outside.pop(view, None)) is None:
             return
         if buffer.role != "input":
-            # A raw pointer can now reach it, and must see what earlier calls have done.
+            # The scalar unit can now reach it, and must see what earlier calls have done.
             wire.shared.defers = False
         data = self.pages.open(view.region.data, buffer.limit_bytes)
         buffer.move_to(data, self.pages.open(view.region.shadow, buffer.limit_bytes))
         if buffer.role == "output":
-            buffer.fill_unwritten(data, _FILLER)
+            # A run that was thrown away may have left its values there.
+            buffer.fill_unwritten(data, 0)
 
     def check_laziness(self, fault_address: int | None) -> None:
-        """A raw pointer faults in an empty slot, and reads of an input go unlogged outside it."""
+        """The C library faults in an empty slot, and reads of an input go unlogged outside it."""
         has_faulted = fault_address is not None and fault_address in self.pages.addresses
         changed_inputs = [b for b in self._buffers if b.role == "input" and b.writes]
         if (has_faulted and self._outside) or any(map(self._starts_outside, changed_inputs)):
@@ -120,24 +117,6 @@ class Arena:
             cause = "a GlobalTensor has no buffer, or belongs to an absent optional tensor"
             raise Fault("out-of-bounds", f"uses a null address in global memory: {cause}")
         raise Fault("out-of-bounds", "uses an address in global memory that is far from any tensor")
-
-    def credit_raw_writes(self) -> None:
-        """An output element that changed without any instruction was written through a pointer."""
-        for view, buffer in zip(self.views, self._buffers, strict=True):
-            if buffer.role == "output" and view not in self._outside:
-                _credit_raw_writes(buffer)
-
-
-def _credit_raw_writes(output: GlobalBuffer) -> None:
-    shadow = output.track()[: output.size_bytes]
-    if output.array is None or not np.count_nonzero(shadow):
-        return
-    marks = shadow.reshape(-1, output.array.itemsize)
-    data = output.memory.data[: output.size_bytes].reshape(marks.shape)
-    is_unwritten = (marks == UNWRITTEN).all(axis=1)
-    is_changed = (data != _FILLER).any(axis=1)
-    marks[is_unwritten & is_changed] = CLEAN
-    data[is_unwritten & ~is_changed] = 0
 
 
 def tensor_list(addresses: Sequence[int], arrays: Sequence[Array]) -> Array:

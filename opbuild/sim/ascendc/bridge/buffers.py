@@ -12,8 +12,6 @@ from opbuild.sim.machine.memory.buffers import Buffer, Memory
 from opbuild.sim.machine.memory.global_memory import GlobalBuffer
 from opbuild.sim.machine.memory.patterns import BYTE, Pattern, strided
 
-_RAW_READS = 2
-
 
 class NativeView(History):
     """Lets the scalar unit read or write a buffer natively, until something else touches it.
@@ -41,36 +39,31 @@ class NativeView(History):
         for run in self._runs:
             run.close()
 
-    def open(self, manner: int, offset: int, site: Site) -> None:
+    def open(self, manner: int, offset: int, site: Site, by_pointer: bool) -> None:
+        if by_pointer != self.region.is_by_pointer:
+            self.close()
+            self.region.is_by_pointer = by_pointer
+        self.is_automatic = self._order.auto_sync and not by_pointer
         self._flush(manner)
         run = self._runs[manner]
         is_recorded = self._is_recorded(manner)
         run.start, run.end = (offset, offset) if is_recorded else (0, self.region.reach)
         self._sites[manner] = site if is_recorded else None
-        self._order.log(self, S, manner).time = OPEN
-        self._order.open.add(self)
-
-    def open_for_pointer(self, start: int, end: int, site: Site) -> None:
-        """Reads through a raw pointer are only logged, in case they are polls."""
-        self._flush(_RAW_READS)
-        run = self._runs[_RAW_READS]
-        run.start, run.end, self._sites[_RAW_READS] = start, end, site
+        self._order.log(self, S, manner, self.is_automatic).time = OPEN
         self._order.open.add(self)
 
     def close(self) -> None:
-        self._flush(_RAW_READS)
-        self._runs[_RAW_READS].close()
         for manner in (READ, WRITE):
             self._flush(manner)
             self._runs[manner].close()
-            log = self.logs.get((S, manner))
+            log = self.logs.get((S, manner, self.is_automatic))
             if log is not None and log.time == OPEN:
-                log.time = 0 if self._order.auto_sync else self._order.now[S]
+                log.time = 0 if self.is_automatic else self._order.now[S]
 
     def _is_recorded(self, manner: int) -> bool:
         if isinstance(self.buffer, GlobalBuffer):
             return manner == WRITE or not self.is_input
-        return not self._order.auto_sync
+        return not self.is_automatic
 
     def _flush(self, manner: int) -> None:
         run, site, buffer = self._runs[manner], self._sites[manner], self.buffer
@@ -78,8 +71,8 @@ class NativeView(History):
         if site is None or end <= start:
             return
         pattern = scalar_pattern(end - start)
-        if not self._order.auto_sync and manner != _RAW_READS:
-            self.logs[S, manner].entries.append((self._order.now[S], start, pattern, site))
+        if not self.is_automatic:
+            self.logs[S, manner, False].entries.append((self._order.now[S], start, pattern, site))
         if isinstance(buffer, GlobalBuffer):
             author = buffer.ledger.authors.current(site)
             (buffer.writes if manner == WRITE else buffer.reads).add(start, pattern, author)

@@ -21,6 +21,7 @@ KEYS, KEY_WORDS = 1 << 16, 1 << 21
 _TRACE_CALLS = _TRACE_WORDS = 1 << 15
 _STACK_BYTES, _GUARD_BYTES = 4 << 20, 1 << 16
 _FEWEST_SEATS = 64
+_MOST_EXPOSED = 128
 _Word = ctypes.c_uint64
 
 Serve = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64)
@@ -38,7 +39,10 @@ class Run(ctypes.Structure):
 
 
 class Region(ctypes.Structure):
-    _fields_ = (*_words_named("data shadow size reach is_input is_global"), ("runs", Run * 3))
+    _fields_ = (
+        *_words_named("data shadow size reach is_input is_global is_by_pointer"),
+        ("runs", Run * 2),
+    )
 
 
 class Core(ctypes.Structure):
@@ -54,7 +58,11 @@ class Key(ctypes.Structure):
 
 
 class Seat(ctypes.Structure):
-    _fields_ = (("core", Core), *_words_named("stack calls words globals"))
+    _fields_ = (
+        ("core", Core),
+        *_words_named("stack calls words globals"),
+        ("exposed", _Word * 2 * (_MOST_EXPOSED + 1)),
+    )
 
 
 class Shared(ctypes.Structure):
@@ -66,6 +74,7 @@ class Shared(ctypes.Structure):
         ("rereads_left", ctypes.c_int64),
         ("polls_input", _Word),
         ("globals", Run * 2),
+        ("local", Run),
         *_words_named("seats stack_bytes"),
         *_words_named("keys key_words buckets key_count key_word_count"),
         ("core", Core),

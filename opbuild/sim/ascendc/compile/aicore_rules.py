@@ -41,11 +41,6 @@ _TO_UNSIGNED = re.compile(r"= fptoui (?:half|float) (%\d+)")
 _SPACE_CAST = re.compile(
     r"= addrspacecast ptr(?: addrspace\((\d)\))? \S+ to ptr(?: addrspace\((\d)\))?"
 )
-# An access with an address space, or a pointer that may have lost one.
-_RAW_ACCESS = re.compile(
-    r"(?:load|store) .*, ptr addrspace|(?:atomicrmw|cmpxchg|@llvm\.mem).*addrspace"
-    r"|\b(?:inttoptr|addrspacecast)\b.* to ptr[,)]"
-)
 # What the language itself needs, our runtime, and the printf that a device has too.
 _DEVICE_SYMBOL = re.compile(r"llvm\.|__|_ZNK?(?:St16initializer_list|7opbuild|7AscendC)|printf$")
 _SPECIAL_MEMBER = re.compile(r"_ZN.*(?:[CD][012]|aS)E")
@@ -73,10 +68,6 @@ class AicoreRules:
         self._module = module
         self._source = source
         self._authors = [each for each in module.functions.values() if self._lines_of(each)]
-
-    def uses_raw_pointers(self) -> bool:
-        """Whether the author's code may load or store in GM or UB by itself."""
-        return any(_RAW_ACCESS.search(function.body) for function in self._authors)
 
     def refusals(self) -> Iterator[Refusal]:
         for function in (each for each in self._authors if _MARKED in each.head):

@@ -3,7 +3,7 @@
 No fact is taken from the author's text. The first compile assumes the usual kernel, and there is
 another only if its errors, or the facts that its library states, ask for one.
 
-Seeing raw pointers slows a kernel's own code, so that is left out where the kernel has none.
+A kernel that uses raw pointers is compiled once more, so that the simulator sees those accesses.
 """
 
 import ctypes
@@ -68,6 +68,7 @@ def build_ascendc_kernel(
         source.inputs,
         source.outputs,
         source.auto_sync,
+        bool(library.form.raw_lines),
         block,
         cpu_seconds,
     )
@@ -108,8 +109,9 @@ class _Compilation:
             if FactKind.HAS_MATMUL in for_cube.facts:
                 library = for_cube
         called = library.form._replace(is_tentative=False)
-        if DeviceView(self._unit, called, Line(self.entry_line.file, self.entry_line.line)).check():
-            library = self._library(library.form._replace(sees_raw_accesses=True))
+        entry = Line(self.entry_line.file, self.entry_line.line)
+        if raw_lines := DeviceView(self._unit, called, entry).check():
+            library = self._library(library.form._replace(raw_lines=raw_lines))
         return library, task_type.block(library.facts, library.form.is_cube)
 
     def _fitted(self, form: Form) -> _Library:
@@ -137,7 +139,7 @@ class _Compilation:
         return _Library(form, guard, loaded, Facts(loaded))
 
     def _built(self, form: Form) -> Built:
-        names = ("runtime.cpp", "raw_reads.cpp") if form.sees_raw_accesses else ("runtime.cpp",)
+        names = ("runtime.cpp", "raw_accesses.cpp") if form.raw_lines else ("runtime.cpp",)
         compile_runtime = partial(
             self._cache.compile, flags=_RUNTIME_FLAGS, include_dirs=(*INCLUDE_DIRS, RUNTIME)
         )

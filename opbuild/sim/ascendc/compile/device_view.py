@@ -12,6 +12,7 @@ from opbuild.native.source_lines import Line
 from opbuild.native.syntax_tree import explicit_casts_to_floating
 from opbuild.sim.ascendc.compile.aicore_rules import ADDRESS_SPACES, AicoreRules, Refusal
 from opbuild.sim.ascendc.compile.errors import ENTRY_FILE
+from opbuild.sim.ascendc.compile.raw_accesses import RawLines, find_raw_lines
 from opbuild.sim.ascendc.compile.unit import Form, Unit
 from opbuild.sim.kernel import KernelError
 
@@ -28,13 +29,14 @@ class DeviceView:
         self._form = form
         self._entry = entry
 
-    def check(self) -> bool:
-        """Says whether the kernel may use raw pointers. Raises KernelError."""
+    def check(self) -> RawLines:
+        """Says where the kernel may use raw pointers. Raises KernelError."""
         try:
             listing, errors = self._unit.listing(self._form, has_address_spaces=True), None
         except CompileError as error:
             listing, errors = self._unit.listing(self._form, has_address_spaces=False), error
-        rules = AicoreRules(Module(listing), self)
+        module = Module(listing)
+        rules = AicoreRules(module, self)
         refusals = [*(self._address_space_errors(errors) if errors else ()), *rules.refusals()]
         findings = dict.fromkeys(
             Finding("compile-error", "error", refusal.line.file, refusal.line.line, refusal.message)
@@ -43,7 +45,7 @@ class DeviceView:
         )
         if findings:
             raise KernelError(*list(findings)[:MAX_FINDINGS])
-        return errors is not None or rules.uses_raw_pointers()
+        return RawLines(may_be_any=True) if errors else find_raw_lines(module)
 
     def _address_space_errors(self, error: CompileError) -> Iterator[Refusal]:
         """The code compiles without address spaces, so they are the cause of every error."""

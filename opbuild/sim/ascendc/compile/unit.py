@@ -9,11 +9,12 @@ from opbuild.native.cache import IN_PROCESS_FLAGS, Built, CompileCache
 from opbuild.native.compile_errors import CompileError
 from opbuild.native.guard import DIVISION_FLAGS
 from opbuild.native.host.stand_in import INCLUDE
-from opbuild.native.llvm_ir import LISTING_FLAGS
+from opbuild.native.llvm_ir import LISTING_FLAGS, UNOPTIMIZED_IR_FLAGS
 from opbuild.native.syntax_tree import SYNTAX_TREE_FLAGS
 from opbuild.sim.ascendc.compile import vendor
 from opbuild.sim.ascendc.compile.aicore_rules import AICORE_MARK
 from opbuild.sim.ascendc.compile.errors import ENTRY_FILE, is_in_call_of_entry
+from opbuild.sim.ascendc.compile.raw_accesses import RawLines, with_raw_accesses_seen
 from opbuild.sim.ascendc.compile.source import KernelSource, prelude
 
 FOLDER = Path(__file__).resolve().parents[1]
@@ -27,14 +28,11 @@ _FLAGS = (
     *("-Wno-missing-template-arg-list-after-template-kw", "-Wno-c++11-narrowing-const-reference"),
     "-Wno-invalid-specialization",
 )
-# raw_reads.cpp has what this makes the compiler call.
-_RAW_ACCESS_FLAGS = ("-fsanitize=thread",)
 _ADDRESS_SPACE_FLAGS = ("-DOPBUILD_HAS_ADDRESS_SPACES",)
 _MARK_AICORE = f"#undef __aicore__\n#define __aicore__ {AICORE_MARK}\n"
 _AS_FOR_DEVICE = "#undef ASCENDC_CPU_DEBUG\n#undef __CCE_KT_TEST__\n#define __CCE__ 1\n"
-_TELL_RAW_READ = """void opbuild::TellRawRead(const void *opbuild_caller, uint64_t opbuild_address,
-    uint64_t opbuild_size) { RawRead(opbuild_caller, opbuild_address, opbuild_size); }
-"""
+# raw_accesses.cpp is compiled without the table of calls.
+_FOR_RAW_ACCESSES = "#include <opbuild/raw_accesses.h>\n"
 # Destructors name these routines, which only a throw calls, and a throw needs the C++ library.
 _NO_UNWINDING = 'asm(".weak __gxx_personality_v0, __cxa_begin_catch, _ZSt9terminatev");'
 # The first overload exists only if the entry takes this call.
@@ -55,7 +53,7 @@ class Form(NamedTuple):
     # If the entry does not take a tentative call, the library says so, and it is no error.
     is_tentative: bool = False
     is_cube: bool = False
-    sees_raw_accesses: bool = False
+    raw_lines: RawLines = RawLines()
 
 
 class Unit:
@@ -69,16 +67,23 @@ class Unit:
 
     def compiled(self, form: Form) -> Built:
         """The cache remembers a compile that fails, so each attempt is made once for an edit."""
-        language = _RAW_ACCESS_FLAGS * form.sees_raw_accesses
+        if form.raw_lines:
+            return self._with_raw_accesses_seen(form)
         while True:
             try:
-                return self._translated(form, language)
+                return self._translated(form, ())
             except CompileError as error:
                 if self._fixes_key or is_in_call_of_entry(error, self._cache.places):
-                    again = partial(self._translated, form, language, ())
+                    again = partial(self._translated, form, (), ())
                     raise vendor.with_unmodelled_forms(error, self._source.cann, again) from None
                 # The compiler has too many ways to say that the tiling key is no constant.
                 self._fixes_key = True
+
+    def _with_raw_accesses_seen(self, form: Form) -> Built:
+        """For a form that has been compiled without them."""
+        listing = self._translated(form, (), UNOPTIMIZED_IR_FLAGS)
+        rewritten = with_raw_accesses_seen(_text(listing), form.raw_lines)
+        return self._cache.compile_ir(rewritten, IN_PROCESS_FLAGS, listing)
 
     def listing(self, form: Form, *, has_address_spaces: bool) -> str:
         """The LLVM IR of a form that has been compiled, with each __aicore__ function marked."""
@@ -126,7 +131,7 @@ class Unit:
             f"{_NO_UNWINDING}\n"
             "const opbuild::Fact *opbuild_facts;\n"
             f"{_CALL_IF_POSSIBLE.format(entry=entry) if form.is_tentative else ''}"
-            f"{_TELL_RAW_READ if form.sees_raw_accesses else ''}"
+            f"{_FOR_RAW_ACCESSES if form.raw_lines else ''}"
             f"void opbuild::Enter(uint8_t **opbuild_arguments) {{ {call}; }}\n"
         )
 

@@ -94,8 +94,6 @@ class CoreState:
         # Whether the modes that the kernel before left are gone.
         self.has_reset_modes = False
         self.atomic_site: Site = None
-        # The buffers to which the kernel has taken a raw pointer.
-        self.exposed: set[LocalBuffer] = set()
         self.pad_value: Any = None
         self.dequantizing_scale: Any = None
         # Whether a Select has used the compare mask since the kernel last set it.
@@ -152,5 +150,4 @@ class CoreState:
         )
         copy.slots = {handle: slots[slot] for handle, slot in self.slots.items()}
         copy.flags = {flag: pending.copy() for flag, pending in self.flags.items() if pending}
-        copy.exposed = self.exposed.copy()
         return copy

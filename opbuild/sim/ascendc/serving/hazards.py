@@ -64,6 +64,11 @@ def _report(machine: Machine, hazard: Hazard, is_harmless: bool) -> None:
         return
     if first == second:
         remedy = f"put PipeBarrier<PIPE_{first}>() between them"
+    elif "S" in (first, second) and machine.order is not None and machine.order.auto_sync:
+        remedy = (
+            "automatic synchronization does not see raw pointers, so use GetValue and SetValue, "
+            f"or set and await HardEvent::{first}_{second}"
+        )
     else:
         remedy = f"pass the buffer through a queue, or set and await HardEvent::{first}_{second}"
     line = machine.findings.mention(hazard.earlier_site, machine.site)

@@ -27,6 +27,7 @@ from opbuild.sim.ascendc.serving.server import Server
 from opbuild.sim.ascendc.serving.session import Session
 from opbuild.sim.kernel import Array, Result
 from opbuild.sim.machine.attempt import Attempt
+from opbuild.sim.machine.checks.order import Order
 from opbuild.sim.machine.faults import Fault, Restart, Site
 from opbuild.sim.machine.launch import launch
 from opbuild.sim.machine.machine import Machine
@@ -72,6 +73,7 @@ class Binary:
     inputs: Sequence[Parameter]
     outputs: Sequence[Parameter]
     auto_sync: bool
+    has_pointers: bool
     block: Block
     cpu_seconds: float
 
@@ -112,6 +114,7 @@ def run(binary: Binary, arguments: Arguments, batching: bool) -> Result:
         _bind(binary, arguments, machine, arena)
         cores = arguments.block_dim * binary.block.ratio
         session.begin(machine, arena, cores, binary.block.is_mixed)
+        wire.shared.local = session.on_chip.addresses
         wire.shared.task_ratio = binary.block.ratio
         session.declared_tiling_bytes = (
             len(arguments.tiling.data) if arguments.tiling.layout else None
@@ -119,7 +122,6 @@ def run(binary: Binary, arguments: Arguments, batching: bool) -> Result:
         _execute(binary, plans)
         if session.last_barrier is not None and arguments.block_dim > 1:
             barriers.append(session.last_barrier)
-        arena.credit_raw_writes()
         check_cache_lines(machine, arena.views)
         # Buffers whose sizes follow the data would pile up from launch to launch.
         piles_up = 0 < old_buffers < session.on_chip.buffer_count
@@ -150,7 +152,9 @@ def _take_plans(binary: Binary, arguments: Arguments, attempt: Attempt) -> Plans
     def name_at(site: Site) -> str:
         return buffer_name(binary.root, binary.line_of, site, session.on_chip.sites)
 
-    session = Session(binary.chip, binary.auto_sync, name_at)
+    session = Session(
+        binary.chip, Order(binary.auto_sync, has_pointers=binary.has_pointers), name_at
+    )
     return Plans(session)
 
 

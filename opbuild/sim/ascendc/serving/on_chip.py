@@ -9,6 +9,7 @@ from functools import cache, partial
 import numpy as np
 
 from opbuild.native.pages import Pages
+from opbuild.sim.ascendc.bridge import wire
 from opbuild.sim.ascendc.bridge.buffers import LocalBuffer
 from opbuild.sim.machine.checks.order import Order
 from opbuild.sim.machine.faults import Fault, Site
@@ -23,11 +24,16 @@ Contents = dict[Memory, Array]
 # Rows of an odd number of cache lines do not compete for the same places in the host's cache.
 _ROW_BYTES, _SKEW_BYTES = 128, 64
 _FRESH_PAGES_BYTES = 1 << 22
+# A raw pointer that has strayed this far is still known to be one into the unified buffer.
+_MARGIN_BYTES = 1 << 24
 
 
 class OnChip:
     def __init__(self, ub_bytes: int, order: Order, buffer_name: Callable[[Site], str]) -> None:
-        self.ub = Memory.unwritten("UB", ub_bytes)
+        pages = Pages(ub_bytes + 2 * _MARGIN_BYTES)
+        data = pages.open(pages.addresses.start + _MARGIN_BYTES, ub_bytes, is_sparse=True)
+        self.ub = Memory("UB", data, np.full(ub_bytes, UNWRITTEN, np.uint8))
+        self.addresses = wire.Run(pages.addresses.start, pages.addresses.stop)
         registers = Memory.unwritten("REG", 2 * BLOCK_BYTES)
         self.compare_mask = LocalBuffer(
             registers, 0, BLOCK_BYTES, order, lambda: "the compare mask"

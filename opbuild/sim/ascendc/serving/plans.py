@@ -38,6 +38,8 @@ class Plan(NamedTuple):
     # Whether it is the same work for any number of cores.
     only_orders: bool
     loads_from_gm: bool
+    # Which scalar accesses become calls depends on how the cores run.
+    is_often_native: bool
 
 
 class Plans(dict[int, Plan]):
@@ -68,7 +70,8 @@ class Plans(dict[int, Plan]):
 
     def __missing__(self, number: int) -> Plan:
         plan = self[number] = self._lasting.get(number) or self._find(number)
-        self.sites.add(plan.site)
+        if not plan.is_often_native:
+            self.sites.add(plan.site)
         if self._table.is_full and not self.session.machine.attempt.is_optimistic:
             self._start_afresh()
         return plan
@@ -90,9 +93,11 @@ class Plans(dict[int, Plan]):
     def _plan(self, first_word: int, site: int, *words: int) -> Plan:
         session = self.session
         session.machine.site = site
-        self.sites.add(site)
         switched, number = divmod(first_word, _CALL_NUMBERS)
         call, reader = calls()[number], Reader(words, session.on_chip.buffer_of)
+        is_often_native = call.name == "Access"
+        if not is_often_native:
+            self.sites.add(site)
         steps: list[Step] = []
         session.planned_steps, session.plan_is_for_one_run = steps, False
         reports = session.machine.report_count
@@ -117,7 +122,9 @@ class Plans(dict[int, Plan]):
         same_words = tuple(word for word in checked if word not in varying)
         only_orders = call.serving is Serving.REMEMBERED and not word_count
         loads = any(step.pipe == MTE2 for step in steps)
-        return Plan(action, site, call.serving, word_count, same_words, only_orders, loads)
+        return Plan(
+            action, site, call.serving, word_count, same_words, only_orders, loads, is_often_native
+        )
 
     def _start_afresh(self) -> None:
         self._table.clear()

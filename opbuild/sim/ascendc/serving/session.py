@@ -44,8 +44,8 @@ class Together(Protocol):
 class Session:
     """Plans hold on to it, so a launch that reuses them `begin`s it again."""
 
-    def __init__(self, chip: Chip, auto_sync: bool, buffer_name: Callable[[Site], str]) -> None:
-        self.order = Order(auto_sync)
+    def __init__(self, chip: Chip, order: Order, buffer_name: Callable[[Site], str]) -> None:
+        self.order = order
         self.order.orders_vector |= ascendc_abilities(chip).drops_barriers
         self.on_chip = OnChip(chip.ub_bytes, self.order, buffer_name)
         # The steps of the call that is being planned.

@@ -34,12 +34,14 @@ _time_of = itemgetter(0)
 class Log:
     """What one pipe did to one buffer in one manner, oldest first."""
 
-    __slots__ = ("_hulls", "entries", "history", "manner", "pipe", "rivals", "time")
+    __slots__ = ("_hulls", "entries", "history", "is_automatic", "manner", "pipe", "rivals", "time")
 
-    def __init__(self, history: "History", pipe: int, manner: int) -> None:
+    def __init__(self, history: "History", pipe: int, manner: int, is_automatic: bool) -> None:
         self.history = history
         self.pipe = pipe
         self.manner = manner
+        # Whether the compiler inserts the flags that order it against other pipes.
+        self.is_automatic = is_automatic
         self.time = 0
         self.entries: list[Entry] = []
         # The logs whose accesses conflict with this one's, where they share bytes.
@@ -85,7 +87,9 @@ class History:
         self.buffer = buffer
         self.start_bytes = buffer.start_bytes
         self.aliases = [self]
-        self.logs: dict[tuple[int, int], Log] = {}
+        self.logs: dict[tuple[int, int, bool], Log] = {}
+        # Whether the scalar unit's native accesses go to automatic logs.
+        self.is_automatic = False
 
     def close(self) -> None:
         """Ends native scalar access to the buffer, and enters what it did."""
@@ -126,8 +130,12 @@ class SavedOrder(NamedTuple):
 class Order:
     """That of the running core. Plans hold its logs, so a switch of cores changes their content."""
 
-    def __init__(self, auto_sync: bool, pipes: int = len(PIPES)) -> None:
+    def __init__(
+        self, auto_sync: bool, pipes: int = len(PIPES), has_pointers: bool = False
+    ) -> None:
         self.auto_sync = auto_sync
+        # The compiler inserts no flags for an access through a raw pointer.
+        self._has_manual_scalars = has_pointers or not auto_sync
         # Whether V needs no barrier between its own instructions.
         self.orders_vector = auto_sync
         self.now = [1] * pipes
@@ -173,8 +181,8 @@ class Order:
             report()
 
     def signal(self, pipe: int) -> Flag:
-        if pipe == S and not self.auto_sync:
-            self.close_all()
+        if pipe == S and self._has_manual_scalars:
+            self._close_manual()
         flag = self.known[pipe].copy()
         flag[pipe] = self.now[pipe]
         self.now[pipe] += 1
@@ -192,8 +200,8 @@ class Order:
         self.now[pipe] += 1
 
     def drain(self) -> None:
-        if not self.auto_sync:
-            self.close_all()
+        if self._has_manual_scalars:
+            self._close_manual()
         for known in self.known:
             known[:] = self.now
         self.now[:] = [time + 1 for time in self.now]
@@ -202,10 +210,16 @@ class Order:
         while self.open:
             self.open.pop().close()
 
-    def log(self, history: History, pipe: int, manner: int) -> Log:
-        log = history.logs.get((pipe, manner))
+    def _close_manual(self) -> None:
+        for history in [each for each in self.open if not each.is_automatic]:
+            self.open.remove(history)
+            history.close()
+
+    def log(self, history: History, pipe: int, manner: int, is_automatic: bool = False) -> Log:
+        key = pipe, manner, is_automatic
+        log = history.logs.get(key)
         if log is None:
-            log = history.logs[pipe, manner] = Log(history, pipe, manner)
+            log = history.logs[key] = Log(history, *key)
             self._logs.append(log)
             for other in (other for alias in history.aliases for other in alias.logs.values()):
                 if self._conflict(log, other):
@@ -238,7 +252,7 @@ class Order:
     def examine(self, log: Log, rival: Log, start: int, pattern: Pattern) -> None:
         if rival.time == OPEN:
             rival.history.close()
-        if self.auto_sync and S in (log.pipe, rival.pipe):
+        if log.is_automatic or rival.is_automatic:
             self.insert_flag(log, rival)
             return
         time = self.known[log.pipe][rival.pipe]
@@ -263,7 +277,7 @@ class Order:
 
     def tidy(self) -> None:
         """Keeps the logs of a long kernel short."""
-        observers = self.known[1:] if self.auto_sync else self.known
+        observers = self.known if self._has_manual_scalars else self.known[1:]
         known_to_all = [min(times) for times in zip(*observers, strict=True)]
         for log in self._logs:
             if log.entries:

@@ -4,44 +4,30 @@
 namespace opbuild {
 
 // `region` is null for global memory, where `place` is an address and not an offset.
-template <typename T>
-T *Element(const void *caller, Region *region, uint64_t place, bool writes, T *spare) {
+inline void *Element(const void *caller, Region *region, uint64_t place, uint64_t size, bool writes,
+                     bool by_pointer, void *spare) {
   Region *owner = region != nullptr ? region : RegionAt(reinterpret_cast<void *>(place));
   const bool is_global = region == nullptr && owner != nullptr;
   const uint64_t offset = is_global ? place - reinterpret_cast<uint64_t>(owner->data) : place;
   void *element;
-  while ((element = Reach(owner, offset, sizeof(T), writes)) == nullptr) {
+  while ((element = Reach(owner, offset, size, writes, by_pointer)) == nullptr) {
     // The simulator either lets the access go on here, or does it itself through `spare`.
-    if (!Access(caller, uint64_t(region), sizeof(T), writes, place, uint64_t(spare))) return spare;
+    if (!Access(caller, uint64_t(region), size, writes, by_pointer, place, uint64_t(spare))) {
+      return spare;
+    }
   }
-  return static_cast<T *>(element);
+  return element;
 }
 
-// The simulator knows of this read already, so it must not count as one through a raw pointer.
 template <typename T>
-__attribute__((no_sanitize_thread)) T Load(const void *caller, Region *region, uint64_t place) {
+T Load(const void *caller, Region *region, uint64_t place) {
   std::remove_cv_t<T> spare;
-  return *Element(caller, region, place, false, &spare);
+  return *static_cast<T *>(Element(caller, region, place, sizeof(T), false, false, &spare));
 }
 
 template <typename T>
 void Store(const void *caller, Region *region, uint64_t place, T value) {
-  *Element(caller, region, place, true, &value) = value;
-}
-
-// A reference does not say how it will be used. An unwritten element is taken to be written.
-template <typename T>
-T &Refer(const void *caller, Region *region, uint64_t place) {
-  T *element = reinterpret_cast<T *>(region != nullptr ? uint64_t(region->data) + place : place);
-  Region *owner = region != nullptr ? region : RegionAt(element);
-  if (wire->defers && (owner == nullptr || !owner->is_input)) StopDeferring(caller);
-  const uint64_t offset = owner != nullptr ? uint64_t(element) - uint64_t(owner->data) : 0;
-  if (owner != nullptr && offset < owner->reach && owner->shadow[offset] != 0) {
-    Store<T>(caller, region, place, *element);
-  } else {
-    Load<T>(caller, region, place);
-  }
-  return *element;
+  *static_cast<T *>(Element(caller, region, place, sizeof(T), true, false, &value)) = value;
 }
 
 template <typename T>
@@ -51,7 +37,7 @@ struct Comparison {
 };
 
 // Stands for the region of a LocalTensor that was never given a buffer.
-inline Region unbound = {nullptr, nullptr, 0, 0, false, false, {{UINT64_MAX, 0}, {UINT64_MAX, 0}, {}}};
+inline Region unbound = {nullptr, nullptr, 0, 0, 0, 0, 0, {{UINT64_MAX, 0}, {UINT64_MAX, 0}}};
 
 }  // namespace opbuild
 
@@ -111,7 +97,13 @@ class LocalTensor {
     }
   }
   __ubuf__ T &operator()(uint32_t index) const {
-    return *(__ubuf__ T *)&opbuild::Refer<T>(OPBUILD_CALLER, region_, At(index));
+    const uint32_t place = offset_ + index * sizeof(T);
+    // A reference does not say which buffer it is meant for, so the index is checked here.
+    if (uint64_t(place) + sizeof(T) > region_->size) {
+      opbuild::PastElements(OPBUILD_CALLER, uint64_t(region_), place, sizeof(T));
+    }
+    opbuild::Expose(region_, true);
+    return *(__ubuf__ T *)(region_->data + place);
   }
 
   LocalTensor operator[](uint32_t index) const {
@@ -134,8 +126,9 @@ class LocalTensor {
   }
 
   uint64_t GetPhyAddr(uint32_t index = 0) const {
-    opbuild::Expose(OPBUILD_CALLER, uint64_t(region_));
-    return uint64_t(region_->data + At(index));
+    if (region_ == &opbuild::unbound) opbuild::PastElements(OPBUILD_CALLER, 0, 0, 0);
+    opbuild::Expose(region_, false);
+    return uint64_t(region_->data) + int32_t(At(index));
   }
   int32_t GetPosition() const { return static_cast<int32_t>(position_); }
   uint32_t GetSize() const { return bytes_ / sizeof(T); }
@@ -210,7 +203,8 @@ class GlobalTensor {
     opbuild::Store<T>(OPBUILD_CALLER, nullptr, uint64_t(address_ + index), value);
   }
   __gm__ T &operator()(uint64_t index) const {
-    return *(__gm__ T *)&opbuild::Refer<T>(OPBUILD_CALLER, nullptr, uint64_t(address_ + index));
+    opbuild::Expose(opbuild::RegionAt(address_), true);
+    return *(__gm__ T *)(address_ + index);
   }
 
   GlobalTensor operator[](uint64_t index) const {

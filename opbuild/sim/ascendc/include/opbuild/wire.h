@@ -24,9 +24,10 @@ struct Region {
   // Nothing writes an input, so its elements do not depend on calls that have yet to run.
   uint64_t is_input;
   uint64_t is_global;
-  Run runs[3];  // of reads, of writes, and of reads through raw pointers
+  // Whether the runs are for raw pointers, which the vendor's compiler inserts no flags for.
+  uint64_t is_by_pointer;
+  Run runs[2];  // of reads and of writes
 };
-constexpr int kRawReads = 2;
 
 // The mask register. `low` is a number of lanes unless `is_bits` is set.
 struct Mask {
@@ -71,6 +72,16 @@ struct Key {
 // When a core goes on after a call.
 enum Pace { kDeferred, kRemembered, kAwaited };
 
+// Twice the number of buffers that a TPipe holds.
+constexpr int kMostExposed = 128;
+
+// A buffer to which a core has taken a pointer or a reference.
+struct Exposed {
+  Region *region;
+  // The compiler inserts flags for operator(), so what follows that is taken to have them.
+  uint64_t is_referred_to;
+};
+
 // Each core that is running has a seat: a stack, a trace and a copy of the kernel's globals.
 struct Seat {
   Core core;
@@ -79,6 +90,8 @@ struct Seat {
   // The arguments that are not in keys, such as addresses in global memory and scalars.
   uint64_t *words;
   char *globals;
+  // The latest first, and then a null.
+  Exposed exposed[kMostExposed + 1];
 };
 
 constexpr uint64_t kCallWords = 160, kTraceCalls = 1 << 15, kTraceWords = 1 << 15;
@@ -104,6 +117,8 @@ struct Wire {
   uint64_t polls_input;
   // The two sections that hold the running core's globals, as addresses.
   Run globals[2];
+  // The addresses of the unified buffer, with a margin that no other data lies in.
+  Run local;
   Seat *seats;
   uint64_t stack_bytes;
   Key *keys;
@@ -132,7 +147,9 @@ extern Wire *wire;
 
 int64_t Record(Pace pace, const uint64_t *key, int key_words, const uint64_t *data, int data_words);
 void Enter(uint8_t **arguments);
-void TellRawRead(const void *caller, uint64_t address, uint64_t size);
+void *AskForElement(const void *caller, Region *region, uint64_t place, uint64_t size, bool writes,
+                    bool by_pointer, void *spare);
+void RefuseRawAtomic(const void *caller);
 
 inline Mask FullMask() { return {0, 1, UINT64_MAX, UINT64_MAX}; }
 
@@ -142,9 +159,9 @@ Mask Masked(bool sets_mask, uint64_t lanes);
 Mask Masked(bool sets_mask, const uint64_t *words);
 
 // The element, if the scalar unit may touch it without asking. A write counts as done.
-void *Reach(Region *region, uint64_t offset, uint64_t size, bool writes);
+void *Reach(Region *region, uint64_t offset, uint64_t size, bool writes, bool by_pointer = false);
 Region *RegionAt(const void *address);
-// Counts a read of an input, and gives `wire->polls_input` when that has just been set.
-bool IsInputPolled(const void *address);
+void Expose(Region *region, bool is_referred_to);
+const Exposed *ExposedRegions();
 
 }  // namespace opbuild
