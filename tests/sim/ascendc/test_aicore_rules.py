@@ -47,6 +47,8 @@ REFUSED = {
     "{ AscendC::TPipe pipe; auto take = [&]() { pipe.Reset(); }; take(); }": "the lambda",
     "HostMade made;": f"HostMade {HOST}",
     "HoldsHostMade holder;": f"HoldsHostMade {HOST}",
+}
+CASTS_OF_SPACES = {
     "f = *(float *)x;": "from a __gm__ pointer to a plain pointer",
     "x = (GM_ADDR)&i;": "from a plain pointer to a __gm__ pointer",
     "f = *(__ubuf__ float *)x;": "from a __gm__ pointer to a __ubuf__ pointer",
@@ -111,8 +113,13 @@ def errors_of(root, cache_folder, text):
 
 @pytest.mark.parametrize(
     "expected",
-    [REFUSED, dict.fromkeys(MIXED_SPACES, "keeps its address space"), NO_CPP_OF_THE_VENDORS],
-    ids=["operations", "address spaces", "language"],
+    [
+        REFUSED,
+        CASTS_OF_SPACES,
+        dict.fromkeys(MIXED_SPACES, "keeps its address space"),
+        NO_CPP_OF_THE_VENDORS,
+    ],
+    ids=["operations", "pointer casts", "address spaces", "language"],
 )
 def test_each_mistake_is_an_error_at_its_line(tmp_path, cache_folder, expected):
     errors = errors_of(tmp_path, cache_folder, with_functions(expected))

@@ -69,9 +69,11 @@ def test_core_that_is_not_modelled(tmp_path, cache_folder, soc):
 
 
 def test_block_variables_follow_the_core_across_a_barrier(tmp_path, cache_folder):
-    body = "AscendC::SyncAll(); ((__gm__ int32_t *)z)[block_idx] = 10 * block_num + block_idx;"
+    body = """AscendC::SyncAll();
+    auto line = (__gm__ int32_t *)z + 16 * block_idx;
+    for (int i = 0; i < 16; ++i) line[i] = 10 * block_num + block_idx;"""
     built = build(tmp_path, cache_folder, kernel(body))
-    assert values_from(built, 3, block_dim=3) == [30, 31, 32]
+    assert values_from(built, 48, block_dim=3)[::16] == [30, 31, 32]
 
 
 def test_cube_buffer_is_unsupported(tmp_path, cache_folder):

@@ -89,7 +89,7 @@ def _is_type_parameter(kind: str) -> bool:
 
 
 def _kind_in_table(parameter: table.Parameter) -> str:
-    if parameter.length or parameter.type in ("Bits", "Address"):
+    if parameter.length or parameter.type in ("Bits", "MutableBits", "Address"):
         return "pointer"
     named = ("Local", "Global", *table.structs, *table.enumerations)
     return parameter.type if parameter.type in named else "number"
@@ -98,11 +98,18 @@ def _kind_in_table(parameter: table.Parameter) -> str:
 def _declaration(name: str, form: _Form, known_types: Collection[str]) -> str:
     """The pack, which must stay empty, makes it lose to a modelled overload that fits as well."""
     template = [*map(_template_parameter, form.template), "typename... None", _NONE_IS_EMPTY]
+    exact = {"pointer": "uint64_t *"} if _takes_mutable_mask(name) else {}
     parameters = [
-        _parameter_type(part.kind, known_types) + " = {}" * part.has_default
-        for part in form.parameters
+        (exact.get(kind) or _parameter_type(kind, known_types)) + " = {}" * has_default
+        for kind, has_default in form.parameters
     ]
     return f"template <{', '.join(template)}> int {name}({', '.join([*parameters, 'None...'])});"
+
+
+def _takes_mutable_mask(name: str) -> bool:
+    """The list does not say which pointers are const."""
+    calls = (call for call in table.calls() if call.name == name)
+    return any(each.type == "MutableBits" for call in calls for each in call.parameters)
 
 
 def _template_parameter(part: _Part) -> str:
