@@ -44,6 +44,10 @@ class Release(NamedTuple):
     missing_names: frozenset[str]
     # The value of a kernel's DTYPE_ macro. For a dtype that is not here, it is `unknown`.
     kernel_types: dict[str, str]
+    # Whether ClampMax and ClampMin compare and select. Later they are Mins and Maxs.
+    clamps_by_comparing: bool
+    # The elementwise calls that work in a float source if isReuseSource allows it.
+    reusing_calls: tuple[str, ...]
 
     cxx_standard: str
     # Whether the headers have REGISTER_OP_AICORE_CONFIG.
@@ -118,6 +122,8 @@ _8_1 = Release(
         "float32": "float",
         "float64": "double",
     },
+    clamps_by_comparing=True,
+    reusing_calls=("Cos", "Exp", "Lgamma"),
     cxx_standard="c++11",
     has_overlay_macro=False,
     value_depend_dtypes=(frozenset({"float32"}), frozenset({"bool"}), frozenset({"int64"})),
@@ -174,6 +180,8 @@ _8_5 = _8_1._replace(
         "float4_e2m1": "fp4x2_e2m1_t",
         "float4_e1m2": "fp4x2_e1m2_t",
     },
+    clamps_by_comparing=False,
+    reusing_calls=(*_8_1.reusing_calls, "Sin"),
     # The standard of the vendor's operator repositories, which begin with this release.
     cxx_standard="c++17",
     has_overlay_macro=True,

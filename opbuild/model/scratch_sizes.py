@@ -6,6 +6,7 @@ The figures are those of the Get*MaxMinTmpSize and Get*TmpBufferFactorSize funct
 from functools import cache
 from typing import NamedTuple
 
+from opbuild.model.releases import NEWEST_RELEASE
 from opbuild.model.soc import Chip
 
 _REPEAT_BYTES = 256
@@ -40,8 +41,6 @@ _FACTORS = {
     "Log2": (0, 2),
     "Tan": (4, 10),
 }
-# With isReuseSource, a float source stands for one of the tensors.
-_REUSING = ("Cos", "Exp", "Lgamma", "Sin")
 
 
 def rounds_through_int32(chip: Chip) -> bool:
@@ -61,7 +60,8 @@ def scratch_sizes(chip: Chip) -> dict[str, ScratchSize]:
     sizes = {}
     for call, (floats, halves) in (_FACTORS | {"Round": (more, 1 + more)}).items():
         sizes[f"{call} 4"], sizes[f"{call} 2"] = _size(floats, _FLOAT), _size(halves, _HALF)
-        if call in _REUSING:
+        if call in NEWEST_RELEASE.reusing_calls:
+            # The source stands for one of the tensors.
             sizes[f"{call} 4 reuses"] = _size(floats - 1, _FLOAT)
     for variant, scalars in (("", 0), (" scalar", 1)):
         sizes[f"Power 4{variant}"] = _size(4 + scalars + more, _FLOAT, extra=_REPEAT_BYTES)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from opbuild.model.releases import NEWEST_RELEASE
 from opbuild.model.scratch_sizes import scratch_sizes
 from opbuild.native.host import Node
 from opbuild.sim.ascendc.api.library_needs import need_for
@@ -73,7 +74,7 @@ def test_host_code_gets_the_sizes(tmp_path, cache_folder):
 def test_the_least_that_host_code_is_told_is_enough_for_the_kernel(soc):
     chip = CHIPS.find(soc)
     for key, size in scratch_sizes(chip).items():
-        need = need_for(chip, key, 1000)
+        need = need_for(chip, NEWEST_RELEASE, key.removesuffix(" reuses"), 1000, "reuses" in key)
         # The host's "Axpy 4" is about a float source, and the kernel's about a float destination.
         if need.least_bytes and key != "Axpy 4":
             assert need.least_bytes <= size.least_bytes, key

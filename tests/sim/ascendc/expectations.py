@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
+from opbuild.model.releases import NEWEST_RELEASE
 from opbuild.sim.kernel import Unsupported
 from tests.sim.ascendc.kernels import MARK, Suite
 
@@ -23,8 +24,9 @@ class Expectation(NamedTuple):
 
 
 class Expectations:
-    def __init__(self):
+    def __init__(self, cann=NEWEST_RELEASE.number):
         self.cases = []
+        self._cann = cann
         self._suites = defaultdict(lambda: Suite(cores=3))
 
     def gives(self, name, body, z, x=RAMP, y=RAMP, soc="910b"):
@@ -45,7 +47,7 @@ class Expectations:
         z = np.zeros_like(outcome) if has_values else np.zeros(8, np.float32)
         run = suite.runner(folder, cache_folder)
         try:
-            result = run(key, x, y, z, built={"soc": f"ascend{soc}"})
+            result = run(key, x, y, z, built={"soc": f"ascend{soc}", "cann": self._cann})
             findings = [finding for finding in result.findings if finding.severity != "note"]
         except Unsupported as stop:
             findings = [stop.finding]

@@ -25,7 +25,7 @@ def scratch(size_bytes):
 
 # The UB that the buffers leave. On Ascend910B its last 128 bytes are kept for a message.
 
-for call in ("Tanh(c, a, 256)", "Sign(c, a)", "Sigmoid(c, a)", "ClampMax(c, a, 1.0f, 256)"):
+for call in ("Tanh(c, a, 256)", "Sign(c, a)", "Sigmoid(c, a)"):
     finds(f"{call} in a full UB", f"{leaving(0)}{call};", "ub-overflow", "buffers leave has 0")
 finds("only the message is left", f"{leaving(128)}Tanh(c, a, 256);", "ub-overflow", "needs 256")
 finds(
@@ -114,7 +114,6 @@ for tensors, call, least_bytes in (
     (HALVES, "Gelu<half, true>(c, a, {}, 256)", 384),
     (FLOATS, "Exp<float, 10>(c, a, {}, 256)", 96),
     (FLOATS, "Power(c, a, 2.0f, {}, 256)", 896),
-    (HALVES, "ClampMin(c, a, {}, half(1), 256)", 128),
 ):
     dtype = "half" if tensors is HALVES else "float"
     short, enough = (

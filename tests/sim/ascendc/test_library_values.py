@@ -26,8 +26,6 @@ def maps(name, call, x, z, y=(0,), ctype="float", soc="910b"):
 
 
 maps("Sign of NaN", "Sign(c, a)", [NAN, -INF, 3, 0], [0, -1, 1, 0])
-maps("ClampMax of NaN", "ClampMax(c, a, 2.0f, 16)", [NAN, 1, 3], [2, 1, 2])
-maps("ClampMin of NaN", "ClampMin(c, a, 2.0f, 16)", [NAN, 1, 3], [2, 2, 3])
 maps("Fmod by division", "Fmod(c, a, b)", [-7, 1, 1e20, 1], [-1, 0, 0, NAN], y=[2, 0.1, 3, INF])
 maps("Tanh near 0", "Tanh(c, a)", [1e-9], [0])
 maps("Asinh of a huge value", "Asinh(c, a)", [1e20, 0], [NAN, 0])
@@ -101,7 +99,6 @@ gives(
     f"{FLOATS}{COUNTING}Floor(c, a, 8); Abs<float, false>(c, a, 0ul, 4, {{}}); Out(z, c);",
     RAMP[:256],
 )
-finds("Clamp in counter mode", f"{FLOATS}{COUNTING}ClampMax(c, a, 1.0f, 256);", "bad-argument")
 finds("Arange in counter mode", f"{FLOATS}{COUNTING}Arange(c, 0.0f, 1.0f, 9);", "bad-argument")
 
 # Rows

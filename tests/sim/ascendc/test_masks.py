@@ -71,6 +71,15 @@ copies(
 copies(
     "Compare takes its repeats in counter mode", f"{COUNTING} {COMPARE} {SELECT}", np.s_[128:256]
 )
+SHORT_COMPARE = "auto s = In<float>(x, 72); Local<float>(64); Compare(bits, s, s, CMPMODE::EQ, {});"
+finds(
+    "Compare passes a buffer in its last repeat",
+    TENSORS + SHORT_COMPARE.format(128),
+    "out-of-bounds",
+    "ends after 72",
+    severity="warning",
+)
+finds("Compare passes a buffer by a repeat", TENSORS + SHORT_COMPARE.format(192), "out-of-bounds")
 finds("Compare in counter mode", f"{TENSORS}{COUNTING} {COMPARE}", "unsupported", soc="310p")
 copies(
     "Compare uses its mask",

@@ -13,6 +13,7 @@ from opbuild.sim.ascendc.api.lanes import (
     strides_of,
     width_of,
 )
+from opbuild.sim.ascendc.api.operands import address_of
 from opbuild.sim.ascendc.bridge.arguments import Local, MaskRegister, Value
 from opbuild.sim.ascendc.bridge.table import Action, declare, enumeration, planned
 from opbuild.sim.ascendc.chips import ascendc_abilities
@@ -20,7 +21,7 @@ from opbuild.sim.ascendc.serving.session import Session
 from opbuild.sim.ascendc.serving.steps import in_turn, nothing, step
 from opbuild.sim.machine.faults import Fault, require
 from opbuild.sim.machine.memory.patterns import BYTE, contiguous
-from opbuild.sim.machine.operations.lanes import Mask, counted
+from opbuild.sim.machine.operations.lanes import COUNTER, Mask, counted
 
 FAMILY = "Comparison"
 _SELECT_SCRATCH_BYTES = 8 * 1024
@@ -47,13 +48,39 @@ def _with_bits(lanes: Lanes, bits: Local) -> Lanes:
     return lanes._replace(repeats=0)
 
 
+def _elements_past_buffer(session: Session, lanes: Lanes, sources: list[Local]) -> range:
+    """Those of the last repeat that lie past a source's buffer, and still within the UB."""
+    width, whole = width_of(sources), packed(lanes.mask, sources)
+    is_packed = lanes[2:] == whole[2:]
+    count = counted(lanes.mask) or (lanes.repeats * width if lanes.mask == width else 0)
+    held = min((each.buffer.size_bytes - each.offset) // each.itemsize for each in sources)
+    end = max(address_of(each) + count * each.itemsize for each in sources)
+    is_known = is_packed and count % width == 0 and end <= session.machine.chip.ub_bytes
+    return range(held, count) if is_known and count - width < held else range(0)
+
+
 def _compare(
     session: Session, lanes: Lanes, dst: Local, mode: str, scalar: Value | None = None, **src: Local
 ) -> Action:
-    """`lanes` has strides for the sources only."""
+    """`lanes` has strides for the sources only.
+
+    No mask shortens the last repeat, so the vendor's own library lets it pass a buffer's end.
+    """
     name = f"vcmpv{'' if scalar is None else 's'}_{mode.lower()}"
-    scalars = () if scalar is None else (scalar,)
-    return step(session, name, (dst, *src.values()), tuple(_with_bits(lanes, dst)), scalars)
+    scalars, sources = () if scalar is None else (scalar,), list(src.values())
+    past = _elements_past_buffer(session, lanes, sources)
+    if past:
+        lanes = packed((COUNTER, past.start), sources)
+    compare = step(session, name, (dst, *sources), tuple(_with_bits(lanes, dst)), scalars)
+    if not past:
+        return compare
+    message = (
+        f"compares {past.stop} elements, and the buffer of a source ends after {past.start}; "
+        "the remaining bits are garbage"
+    )
+    session.machine.report("out-of-bounds", "warning", "last repeat", message)
+    spoil = step(session, "spoil", (dst.moved(past.start // 8),), (len(past) // 8,))
+    return in_turn(compare, spoil)
 
 
 def _sources(session: Session, counts: bool, given: dict[str, Any]) -> list[Local]:

@@ -37,7 +37,6 @@ _COUNT = ", uint32_t count"
 # have written the destination, and the second group only in float.
 _WRONG_IN_PLACE = ("Acos", "Asin", "Sign", "Silu", "Swish", "Xor")
 _WRONG_IN_PLACE_IN_FLOAT = ("Fmod", "Frac")
-_REUSING = ("Cos", "Exp", "Lgamma", "Sin")
 # In float, these have read a piece of the source by the time that they write their one part.
 _SPARING_SOURCE = ("Sigmoid", "Tanh")
 
@@ -75,7 +74,9 @@ def _elementwise(
     if not count:
         return nothing
     is_float = dst.dtype == "float32"
-    reuses = reuses and is_float and call in _REUSING
+    layout = layout or f"{call} {dst.itemsize}"
+    need = need_for(session.machine.chip, session.release, layout, count, reuses)
+    reuses = reuses and is_float and call in session.release.reusing_calls
     if call in _WRONG_IN_PLACE or reuses or (is_float and call in _WRONG_IN_PLACE_IN_FLOAT):
         _require_apart(call, dst, *sources.values())
 
@@ -84,8 +85,6 @@ def _elementwise(
     if spares_source:
         del operands["src"]
         session.machine.report("overlap", "warning", call, f"{call} has its src as scratch tensor")
-    layout = layout or f"{call} {dst.itemsize}" + " reuses" * reuses
-    need = need_for(session.machine.chip, layout, count)
     work = working_space(session, call, need, scratch, operands)
     if spares_source:
         return in_turn(compute, work)
@@ -163,8 +162,11 @@ def _power(instruction: str, session: Session, dst: Local, **given: Any) -> Acti
 
 
 def _clamp(call: str, session: Session, dst: Local, is_counter: bool, **given: Any) -> Action:
-    require_normal_mode(session, is_counter)
-    return _elementwise(call, session, dst, layout=f"Clamp {dst.itemsize}", **given)
+    if session.release.clamps_by_comparing:
+        require_normal_mode(session, is_counter)
+        return _elementwise(call, session, dst, layout=f"Clamp {dst.itemsize}", **given)
+    instruction = "vmins" if call == "ClampMax" else "vmaxs"
+    return _elementwise(call, session, dst, instruction=instruction, **given)
 
 
 def _exp(session: Session, terms: int, **given: Any) -> Action:
@@ -217,7 +219,7 @@ for _call in ("ClampMax", "ClampMin"):
         _call,
         partial(_clamp, _call),
         tails=[f", T scalar{_COUNT}, Mode is_counter"],
-        leaves="; LeaveLastStep(count, opbuild::kRepeatLanes<T>)",
+        leaves="; LeaveClamped<T>(count)",
     )
 for _call in ("Fmod", "Xor"):
     _declare(_call, partial(_elementwise, _call), "Local<T> src0, Local<T> src1")

@@ -6,6 +6,7 @@ The figures are from the kernel headers of CANN 8.1.RC1.
 from functools import cache, partial
 from typing import NamedTuple
 
+from opbuild.model.releases import Release
 from opbuild.model.scratch_sizes import rounds_through_int32, scratch_sizes
 from opbuild.model.soc import Chip
 from opbuild.sim.ascendc.api.working_space import Need, Runs, need_of
@@ -79,9 +80,6 @@ def _layouts(through_int32: bool) -> dict[str, _Parts]:
         for itemsize, parts in zip((4, 2), pair, strict=True)
         if parts is not None
     }
-    for call in ("Cos", "Exp", "Lgamma", "Sin"):
-        parts = layouts[f"{call} 4"]
-        layouts[f"{call} 4 reuses"] = parts._replace(number=parts.number - 1)
     for call, number in (("FasterGelu", 1), ("Gelu", 2), ("FasterGeluV2", 3)):
         layouts[f"{call} 4"], layouts[f"{call} 2"] = _Parts(number), _of_halves(number)
         layouts[f"{call} 2 precise"] = _Parts(number + 1)
@@ -92,11 +90,15 @@ def _layouts(through_int32: bool) -> dict[str, _Parts]:
     return layouts
 
 
-def need_for(chip: Chip, key: str, elements: int) -> Need:
+def need_for(chip: Chip, release: Release, key: str, elements: int, may_reuse: bool) -> Need:
     """`key` is as in `scratch_sizes`."""
     parts = _layouts(rounds_through_int32(chip)).get(key)
     if parts is None:
         return need_of(0)
+    if may_reuse and f"{key} reuses" in scratch_sizes(chip):
+        if key.split()[0] in release.reusing_calls:
+            parts = parts._replace(number=parts.number - 1)
+        key += " reuses"
     least = parts.head_bytes + parts.number * parts.step * parts.bytes_per_element
     # One host function serves every Gelu.
     documented = scratch_sizes(chip)["Gelu 4" if "Gelu" in key else key]

@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from opbuild.model.releases import release_of
 from opbuild.model.soc import Chip
 from opbuild.native.cache import IN_PROCESS_FLAGS, IN_PROCESS_LINK_FLAGS, Built, CompileCache
 from opbuild.native.clang import bundled_clang
@@ -65,6 +66,7 @@ def build_ascendc_kernel(
         Path(cache.places.project),
         compilation.entry_line,
         with_library(chip),
+        release_of(source.cann),
         source.inputs,
         source.outputs,
         source.auto_sync,

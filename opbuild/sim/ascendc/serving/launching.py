@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from opbuild.model.releases import Release
 from opbuild.model.soc import Chip
 from opbuild.model.tiling import TilingData
 from opbuild.native.cache import DEBUGGER_VARIABLE
@@ -70,6 +71,7 @@ class Binary:
     root: Path
     entry: SourceLine
     chip: Chip
+    release: Release
     inputs: Sequence[Parameter]
     outputs: Sequence[Parameter]
     auto_sync: bool
@@ -152,9 +154,8 @@ def _take_plans(binary: Binary, arguments: Arguments, attempt: Attempt) -> Plans
     def name_at(site: Site) -> str:
         return buffer_name(binary.root, binary.line_of, site, session.on_chip.sites)
 
-    session = Session(
-        binary.chip, Order(binary.auto_sync, has_pointers=binary.has_pointers), name_at
-    )
+    order = Order(binary.auto_sync, has_pointers=binary.has_pointers)
+    session = Session(binary.chip, binary.release, order, name_at)
     return Plans(session)
 
 

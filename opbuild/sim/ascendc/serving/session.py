@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from opbuild.model.releases import Release
 from opbuild.model.soc import Chip
 from opbuild.sim.ascendc.bridge.arena import Arena
 from opbuild.sim.ascendc.bridge.arguments import Value
@@ -44,7 +45,10 @@ class Together(Protocol):
 class Session:
     """Plans hold on to it, so a launch that reuses them `begin`s it again."""
 
-    def __init__(self, chip: Chip, order: Order, buffer_name: Callable[[Site], str]) -> None:
+    def __init__(
+        self, chip: Chip, release: Release, order: Order, buffer_name: Callable[[Site], str]
+    ) -> None:
+        self.release = release
         self.order = order
         self.order.orders_vector |= ascendc_abilities(chip).drops_barriers
         self.on_chip = OnChip(chip.ub_bytes, self.order, buffer_name)

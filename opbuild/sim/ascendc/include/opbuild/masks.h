@@ -23,6 +23,14 @@ inline void LeaveLastStep(uint64_t count, uint64_t lanes) {
   if (count) Masked(true, (count - 1) % lanes + 1);
 }
 
+// The kernel's prelude defines it for the release.
+extern const bool kClampsByComparing;
+
+template <typename T>
+void LeaveClamped(uint64_t count) {
+  kClampsByComparing ? LeaveLastStep(count, kRepeatLanes<T>) : LeaveReset();
+}
+
 // Later steps of a reduction use masks that the reference does not describe.
 inline void LeaveReduced(bool has_later_steps) {
   if (!has_later_steps) return;
