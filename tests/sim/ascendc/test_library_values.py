@@ -141,13 +141,18 @@ SoftMax<float, false, false, config>(c, a, SoftMaxTiling(), {{32, 8, 32, 8}}); O
     np.full(256, 0.5, np.float32),
     x=np.full(256, 3, np.float32),
 )
-finds(
-    "SoftMax on a basic block that is none",
-    f"""{FLOATS}auto sums = Local<float>(64), maxima = Local<float>(64);
-SoftMax<float, false, true>(c, sums, maxima, a, SoftMaxTiling(), {{8, 32, 8, 32}});""",
-    "bad-argument",
-    "multiple of 64",
-)
+for sizes, words in (
+    ("8, 32, 8, 32", "multiple of 64"),
+    ("8, 64, 8, 60", "and not 60"),
+    ("3, 64, 3, 64", "multiple of 8"),
+):
+    finds(
+        f"SoftMax with isBasicBlock on {sizes}",
+        f"""auto a = In<float>(x, 512), sums = Local<float>(64), maxima = Local<float>(64);
+SoftMax<float, false, true>(a, sums, maxima, a, SoftMaxTiling(), {{{sizes}}});""",
+        "bad-argument",
+        words,
+    )
 
 # Fills
 

@@ -197,7 +197,7 @@ def _softmax(
         and statistics
         and not ascendc_abilities(session.machine.chip).register_instructions
     ):
-        _check_basic_block(rows, pitch, rows_at_once if is_tiled else rows)
+        _check_basic_block(rows, length, pitch, rows_at_once if is_tiled else rows)
 
     # For each row, in float32: a block for its maximum, a repeat, and a half row itself.
     block = BLOCK_BYTES // statistics.get("max", src).itemsize
@@ -216,9 +216,12 @@ def _softmax(
     return in_turn(*actions)
 
 
-def _check_basic_block(rows: int, pitch: int, rows_at_once: int) -> None:
+def _check_basic_block(rows: int, length: int, pitch: int, rows_at_once: int) -> None:
     message = f"with isBasicBlock, a row must be a multiple of 64 elements below 2048, not {pitch}"
     require(pitch % _REPEAT_FLOATS == 0 and pitch < 2048, message)
+    message = f"with isBasicBlock, SoftMax takes all {pitch} elements of a row, and not {length}"
+    require(length == pitch, message)
+    require(rows % 8 == 0, f"with isBasicBlock, the rows must be a multiple of 8, not {rows}")
     message = (
         f"with isBasicBlock, SoftMax skips the {rows % rows_at_once} rows of the tiling's tail"
     )
