@@ -71,6 +71,9 @@ class AscendcAbilities(Record, frozen=True):
     library_lacks: tuple[str, ...] = ()
     # Whether Broadcast along axis 1 repeats the source as rows, and then transposes them.
     broadcasts_by_transposing: bool = False
+    # The values of TOTAL_VEC_LOCAL_SIZE and TMP_UB_OFFSET.
+    vector_local_bytes: int = 248 << 10
+    temporary_ub_offset: int = 248 << 10
     # The start of the workspace belongs to the vendor's library. The kernel headers skip the
     # first figure, and GetLibApiWorkSpaceSize answers the second.
     reserved_workspace_bytes: int = 2 * _MIB
@@ -257,6 +260,8 @@ _ASCEND_910B = replace(
         transpose_uses_scratch=True,
         sorts_pairs=True,
         select_uses_scratch=True,
+        vector_local_bytes=184 << 10,
+        temporary_ub_offset=184 << 10,
         reserved_workspace_bytes=16 * _MIB,
         library_workspace_bytes=16 * _MIB,
         group_workspace_bytes=_MIB,
@@ -300,6 +305,7 @@ _ASCEND_310B = replace(
         software_sync_all=False,
         drops_barriers=True,
         library_calls=("Floor", "SoftMax", "Xor"),
+        vector_local_bytes=184 << 10,
         reserved_workspace_bytes=16 * _MIB,
     ),
     scalar_rounds_outward=False,

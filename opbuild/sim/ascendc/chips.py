@@ -46,6 +46,14 @@ _OWN_ROWS = {
     },
 }
 _MORE_CONVERSIONS = {"M200": "s322s16", "M300": "s322f16r s322f16f s322f16c s322f16a s322f16z"}
+CONSTANTS = """namespace AscendC {{
+constexpr int32_t TOTAL_VEC_LOCAL_SIZE = {core.vector_local_bytes};
+constexpr uint32_t TOTAL_UB_SIZE = {chip.ub_bytes}, TMP_UB_OFFSET = {core.temporary_ub_offset};
+constexpr uint32_t TOTAL_L1_SIZE = {chip.l1_bytes} - {core.message_bytes};
+constexpr uint32_t TOTAL_L0A_SIZE = {chip.l0a_bytes}, TOTAL_L0B_SIZE = {chip.l0b_bytes};
+constexpr uint32_t TOTAL_L0C_SIZE = {chip.l0c_bytes};
+constexpr size_t RESERVED_WORKSPACE = {core.reserved_workspace_bytes};
+}}"""
 
 
 class _AscendcChip(Chip, frozen=True):
@@ -82,3 +90,7 @@ def chip_macros(chip: Chip) -> dict[str, object]:
         "__NPU_ARCH__": core.npu_arch,
         f"__DAV_{core.name}__": 1,
     }
+
+
+def chip_constants(chip: Chip) -> str:
+    return CONSTANTS.format(chip=chip, core=ascendc_abilities(chip))

@@ -76,6 +76,21 @@ def test_block_variables_follow_the_core_across_a_barrier(tmp_path, cache_folder
     assert values_from(built, 48, block_dim=3)[::16] == [30, 31, 32]
 
 
+@pytest.mark.parametrize(
+    ("soc", "kibibytes"),
+    [
+        ("ascend310p", [248, 248, 256, 1024, 256, 2048]),
+        ("ascend910b", [184, 184, 192, 512 - 1 / 8, 128, 16384]),
+        ("ascend310b", [184, 248, 248, 1024, 128, 16384]),
+    ],
+)
+def test_sizes_of_memories(tmp_path, cache_folder, soc, kibibytes):
+    on_chip = "TOTAL_VEC_LOCAL_SIZE TMP_UB_OFFSET TOTAL_UB_SIZE TOTAL_L1_SIZE TOTAL_L0C_SIZE"
+    body = store(*on_chip.split(), "RESERVED_WORKSPACE")
+    built = build(tmp_path, cache_folder, kernel(body, "using namespace AscendC;"), soc)
+    assert values_from(built, 6) == [1024 * size for size in kibibytes]
+
+
 def test_cube_buffer_is_unsupported(tmp_path, cache_folder):
     body = "TPipe pipe; TQue<TPosition::A1, 1> left; pipe.InitBuffer(left, 1, 512);"
     built = build(tmp_path, cache_folder, kernel(body, "using namespace AscendC;"))
@@ -89,6 +104,7 @@ def test_cube_buffer_is_unsupported(tmp_path, cache_folder):
         "AscendC::LocalTensor<half> t; AscendC::Muls(t, t, 2.0f, 8);",
         "AscendC::LocalTensor<half> t; AscendC::Addd(t, t, t, 8);",
         "TPipe pipe;",
+        "int size = TOTAL_VEC_LOCAL_SIZE;",
     ],
 )
 def test_authors_mistake_is_a_compile_error(tmp_path, cache_folder, body):

@@ -7,7 +7,7 @@ from pathlib import Path
 from opbuild.model.dtypes import DTYPES
 from opbuild.model.releases import NEWEST_RELEASE, Number, release_of
 from opbuild.model.soc import Chip
-from opbuild.sim.ascendc.chips import chip_macros
+from opbuild.sim.ascendc.chips import chip_constants, chip_macros
 from opbuild.sim.ascendc.compile.header import c_type
 from opbuild.sim.ascendc.compile.tiling_header import TilingHeader
 from opbuild.sim.ascendc.serving.launching import Parameter
@@ -47,7 +47,7 @@ def prelude(source: KernelSource, chip: Chip, *, fixes_key: bool, is_cube: bool)
     lines = [
         f"#undef {name.partition('(')[0]}\n#define {name} {value}" for name, value in macros.items()
     ]
-    lines.append(f"namespace AscendC {{ constexpr uint32_t TOTAL_UB_SIZE = {chip.ub_bytes}; }}")
+    lines.append(chip_constants(chip))
     compares = int(release_of(source.cann).clamps_by_comparing)
     lines.append(f"const bool opbuild::kClampsByComparing = {compares};")
     lines.append(source.tiling.declarations)

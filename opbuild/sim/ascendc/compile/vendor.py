@@ -13,6 +13,7 @@ from opbuild.native.host.stand_in import INCLUDE
 from opbuild.native.name_lists import NameList
 from opbuild.native.supplied_headers import SuppliedHeaders
 from opbuild.native.vendor_api import VendorApi, not_modelled
+from opbuild.sim.ascendc.chips import CONSTANTS
 from opbuild.sim.ascendc.compile import forms
 from opbuild.sim.ascendc.compile.header import api_header
 
@@ -32,8 +33,9 @@ _USUAL_HEADERS = ("kernel_operator.h", "kernel_tiling/kernel_tiling.h", "lib/mat
 
 @cache
 def vendor_api() -> VendorApi:
+    generated = api_header() + CONSTANTS
     # The functions behind the API end in Impl, and some kernels call them.
-    return VendorApi(_NAMES, _UNLISTED_FOLDERS, _STAND_INS, api_header(), internal_suffix="Impl")
+    return VendorApi(_NAMES, _UNLISTED_FOLDERS, _STAND_INS, generated, internal_suffix="Impl")
 
 
 @cache
