@@ -56,7 +56,10 @@ class Reruns:
                     seconds = 10 + 10 * (time.process_time() - started)
                     findings, shared = self._with_hand_offs(machine, findings, shared, seconds)
                 findings = self._with_races(machine, findings, shared)
-            if machine.scalar_garbage:
+            if _has_timeout(findings):
+                # A run that was cut off has no outcome to compare another with.
+                findings += _garbage_before_timeout(machine)
+            elif machine.scalar_garbage:
                 # Garbage that bounds a loop must not cost the whole time limit again and again.
                 seconds = 1 + 4 * (time.process_time() - started)
                 findings = self._with_scalar_garbage(machine, findings, seconds)
@@ -258,6 +261,14 @@ def _restore_outputs(machine: Machine) -> None:
 
 def _has_timeout(findings: list[Finding]) -> bool:
     return any(finding.code == "timeout" for finding in findings)
+
+
+def _garbage_before_timeout(machine: Machine) -> list[Finding]:
+    cause = "that may be why the kernel does not end"
+    return [
+        line.finding("uninitialized", f"reads {what}; {cause}", "warning")
+        for line, what in machine.scalar_garbage.items()
+    ]
 
 
 def _errors(findings: list[Finding]) -> list[Finding]:

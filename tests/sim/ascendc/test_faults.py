@@ -86,6 +86,18 @@ def test_endless_printing_is_cut_and_times_out(run):
     assert len(result.printed) < 1_100_000
 
 
+GARBAGE_THEN_LOOP = SUITE.add(
+    "volatile float unset = Local<float>(8).GetValue(0);\nwhile (true) unset = 1;  // <-"
+)
+
+
+def test_a_run_that_times_out_is_not_repeated_with_other_garbage(run):
+    result = run(GARBAGE_THEN_LOOP, X, X.copy(), np.zeros(N, np.float32), built=BRIEF)
+    line = SUITE.line(GARBAGE_THEN_LOOP)
+    found = [(f.severity, f.code, f.line) for f in result.findings]
+    assert found == [("error", "timeout", line), ("warning", "uninitialized", line - 1)]
+
+
 # A tensor that is reached first by copies, and then by the scalar unit or a raw pointer.
 LATE_ACCESSES = {
     name: SUITE.add(
