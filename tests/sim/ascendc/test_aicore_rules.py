@@ -74,6 +74,7 @@ ACCEPTED = (
     "uint8_t byte = u; f = byte * f;",
     "h = float(h) + float(h);",
     "f = AsFloat(i);",
+    "f = -std::numeric_limits<float>::infinity(); i = std::numeric_limits<int32_t>::max();",
     "f = sqrt(f) + std::sqrt(f) + abs(f) + std::abs(i) + max(f, 0.0f);",
     "constexpr int32_t kFour = Twice(2); i = kFour;",
     "Plain plain, copy = plain; Defaulted defaulted;",

@@ -41,8 +41,10 @@ _TO_UNSIGNED = re.compile(r"= fptoui (?:half|float) (%\d+)")
 _SPACE_CAST = re.compile(
     r"= addrspacecast ptr(?: addrspace\((\d)\))? \S+ to ptr(?: addrspace\((\d)\))?"
 )
-# What the language itself needs, our runtime, and the printf that a device has too.
-_DEVICE_SYMBOL = re.compile(r"llvm\.|__|_ZNK?(?:St16initializer_list|7opbuild|7AscendC)|printf$")
+# What the language itself needs, our runtime, and the printf and numeric_limits that a device has.
+_DEVICE_SYMBOL = re.compile(
+    r"llvm\.|__|_ZNK?(?:St16initializer_list|St14numeric_limits|7opbuild|7AscendC)|printf$"
+)
 _SPECIAL_MEMBER = re.compile(r"_ZN.*(?:[CD][012]|aS)E")
 
 
