@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import sys
 import time
 from collections.abc import Iterable, Iterator
 from functools import cache, partial
@@ -76,7 +75,7 @@ class RunTests(Step):
     def replay(self, value: Any) -> None:
         """A step that is up to date has no failures, but it may have warnings."""
         if text := describe_problems(value["report"], strict=self.session.options.strict):
-            print(text, file=sys.stderr, flush=True)
+            print(text, flush=True)
 
     @property
     def _shard(self) -> tuple[int, int]:
