@@ -4,12 +4,12 @@ import os
 
 from opbuild.workers.pool import start_server
 
-PRELOAD = (
+_FOR_ANY_KERNEL = (
     "opbuild.testing.generated.shrinking",
-    "opbuild.sim.tbe.tik",
     "numpy.random",
     "opbuild.testing.worker_tables",
 )
+PRELOAD = (*_FOR_ANY_KERNEL, "opbuild.testing.tbe_tables")
 
 
 def limit_threads() -> None:
@@ -17,6 +17,7 @@ def limit_threads() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
-def warm_up() -> None:
+def warm_up(*, expects_tbe: bool) -> None:
+    """A wrong guess costs only time: a worker then imports what it lacks."""
     limit_threads()
-    start_server(PRELOAD)
+    start_server(PRELOAD if expects_tbe else _FOR_ANY_KERNEL)

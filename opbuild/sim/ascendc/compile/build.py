@@ -98,7 +98,12 @@ class _Compilation:
     def finished(self) -> tuple[_Library, Block]:
         """The library to run, and the cores of each block."""
         key, given = self._source.tiling_key, self._source.template_arguments
-        library = self._fitted(Form(tuple(map(str, given)), is_tentative=True))
+        usual = Form(tuple(map(str, given)))
+        with ThreadPoolExecutor() as pool:
+            # The device's view then finds its compile in the cache, and reports any error itself.
+            ahead = Unit(self._cache, self._source, self._chip)
+            pool.submit(ahead.listing, usual, has_address_spaces=True)
+            library = self._fitted(usual._replace(is_tentative=True))
         arguments = TemplateArguments(library.facts, key, given)
         is_called = FactKind.ENTRY_IS_NOT_CALLED not in library.facts
         is_right = is_called and library.form.template_arguments == arguments.spelled()

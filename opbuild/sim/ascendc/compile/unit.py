@@ -62,6 +62,7 @@ class Unit:
         self._source = source
         self._chip = chip
         self._stand_ins = vendor.supplied_headers(cache, source.cann)
+        self._header = vendor.header_of(source.cann, _PREFIX_END)
         self._fixes_key = False
         self._prefixes: dict[tuple[str, ...], Built] = {}
 
@@ -104,7 +105,7 @@ class Unit:
         cache, source, file = self._cache, self._source, self._source.file
         flags = (*_FLAGS, *source.flags, *language)
         if flags not in self._prefixes:
-            api = cache.generated("ascendc_api.h", vendor.header_of(source.cann, _PREFIX_END))
+            api = cache.generated("ascendc_api.h", self._header)
             self._prefixes[flags] = cache.precompile(api, flags, include_dirs=INCLUDE_DIRS)
         text = prelude(source, self._chip, fixes_key=self._fixes_key, is_cube=form.is_cube)
         before = cache.generated("prelude.h", macros + text)

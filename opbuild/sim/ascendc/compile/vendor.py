@@ -41,8 +41,7 @@ def vendor_api() -> VendorApi:
 @cache
 def header_of(cann: Number, ending: str) -> str:
     """Our header, with another name for each function, type or macro that the release lacks."""
-    later = sorted(filter(_is_hideable, _NAMES.missing_in(cann)))
-    hidden = [name for name in later if name in vendor_api().modelled_words]
+    hidden = sorted(filter(_is_hideable, _NAMES.missing_in(cann)))
     renames = "".join(f"#define {name} opbuild_later_{name}\n" for name in hidden)
     release = f"#define OPBUILD_CANN {100 * cann[0] + cann[1]}\n"
     text = release + renames + api_header(cann) + ending
