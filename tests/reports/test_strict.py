@@ -1,6 +1,8 @@
 """Warnings are always shown, and fail the build under strict=1."""
 
 import os
+import subprocess
+import sys
 from xml.etree import ElementTree
 
 import pytest
@@ -31,6 +33,11 @@ def test_a_passing_case_s_warning_is_shown_also_when_nothing_runs(warned):
         output = warned.build("ut").output
         assert "scale.py:5: warning[unread-input]" in output
         assert "ut: 1 passed (1 with warnings)" in output
+
+
+def test_findings_of_cases_reach_a_pipe(warned):
+    command = [sys.executable, "-m", "doit", "ut"]
+    assert "warning[unread-input]" in subprocess.check_output(command, cwd=warned.root, text=True)
 
 
 def test_every_report_says_that_a_case_s_warning_fails(warned):
