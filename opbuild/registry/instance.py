@@ -158,6 +158,9 @@ class Instance(InstanceState):
         if self._functions.verify or self._functions.tile is not tiling.tile:
             self.verify()
         launch = self._functions.tile(self, soc, compile_info or {})
+        if "tiling" in self.operator.host.provides:
+            # The author's C++ sizes its own buffer.
+            return launch
         declared = launch.kernel.tiling
         max_bytes = declared.max_bytes if declared else DEFAULT_MAX_TILING_BYTES
         if (size := len(launch.data.data)) > max_bytes:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from opbuild.model.diagnostic import Location
 from opbuild.model.formats import PLAIN_FORMATS
-from opbuild.model.operator import Operator
+from opbuild.model.operator import Kernel, Operator
 from opbuild.model.project import Project
 from opbuild.model.prototype import Output, Prototype, Tensor
 from opbuild.native import host
@@ -25,6 +25,9 @@ from opbuild.sim.machine.numbers.conversion import numpy_dtype
 
 # These take a ge::Operator, which shows the elements of every input.
 _GRAPH_FUNCTIONS = {"verify", "infer_graph"}
+# CANN sizes the buffer by the struct that an Ascend C kernel registers. That is known only after
+# tiling has chosen the kernel, so the buffer has room for any likely one.
+_PLAIN_STRUCT_BYTES = 64 << 10
 
 # Takes what the author's host code has printed, also when it then fails.
 Log = Callable[[str], object]
@@ -108,7 +111,8 @@ class _AuthorsHost:
             _port(output, ports.get(output.name)) for output in op.declaration.prototype.outputs
         ]
         with _as_refusal(self._log):
-            launch = self._library.tile(self._node(op, outputs), chip, compile_info)
+            node, capacity = self._node(op, outputs), self._capacity_bytes(kernel)
+            launch = self._library.tile(node, chip, compile_info, capacity_bytes=capacity)
         self._log(launch.printed)
         values = {}
         for field in launch.data.layout:
@@ -127,6 +131,13 @@ class _AuthorsHost:
             launch.template_arguments,
             tuple(self._library.tiling_classes.values()),
         )
+
+    def _capacity_bytes(self, kernel: Kernel) -> int | None:
+        """None where the host library knows the size of the tiling buffer."""
+        registered = self._library.operators.get(self._operator.type)
+        if kernel.mode != "ascendc" or registered is None or registered.tiling_structs:
+            return None
+        return max(registered.max_tiling_bytes, _PLAIN_STRUCT_BYTES)
 
     @property
     def _library(self) -> host.HostLibrary:

@@ -41,8 +41,9 @@ def launch_kernel(
     if launch is None:
         return run()
     declared = launch.kernel.tiling
-    is_tiled = declared is not None or "tiling" in operator.host.provides
-    sets_block_dim = declared.block_dim is not None if declared else is_tiled
+    is_by_hand = "tiling" in operator.host.provides
+    is_tiled = is_by_hand or declared is not None
+    sets_block_dim = is_by_hand or (declared is not None and declared.block_dim is not None)
     result = run(
         launch.data if is_tiled or launch.data.data else None,
         block_dim=launch.block_dim if sets_block_dim else None,
