@@ -46,6 +46,8 @@ from opbuild.workers.outcome import Limits
 from opbuild.workers.pool import run_jobs
 
 _HOST_FOLDERS = ("op_host", "op_graph", "framework")
+# Another operator's op_host may register these, since all of them go into one library.
+_ROLES_IN_SIBLINGS = ("tiling", "infer")
 _LIMITS = Limits(seconds=300, memory_bytes=4 * 2**30)
 _KERNEL_FUNCTION = re.compile(r"\b__global__\b[^;{()]*?\b(\w+)\s*\(")
 # Hand-written aclnn functions are a library of their own, which only the vendor's build links.
@@ -125,10 +127,18 @@ def _units(cpp: CppFiles) -> list[_Unit]:
     units = []
     for op_type, registrations in cpp.by_operator.items():
         projects = (project_of(file) for file, role in registrations if role == "opdef")
-        for project in dict.fromkeys(each for each in projects if each is not None):
+        defining = dict.fromkeys(each for each in projects if each is not None)
+        in_siblings = [
+            each
+            for each in registrations
+            if each.role in _ROLES_IN_SIBLINGS and project_of(each.file) not in (None, *defining)
+        ]
+        for project in defining:
             # Not op_api or op_kernel_aicpu, which go into other libraries.
             folders = tuple(posixpath.join(project, f"{name}/") for name in _HOST_FOLDERS)
             own = [each for each in registrations if each.file.startswith(folders)]
+            own_roles = {each.role for each in own}
+            own += [each for each in in_siblings if each.role not in own_roles]
             units.append(_Unit(op_type, project, own))
     return units
 
