@@ -57,3 +57,10 @@ def test_the_reduce_helper_agrees_with_numpy(library, axes, keep_dims):
     )
     expected = np.zeros((2, 3, 4)).sum(axes, keepdims=keep_dims).shape
     assert library.infer_shape(node).node.outputs[0].shape == expected
+
+
+def test_the_parts_of_the_logging_macros(cache_folder):
+    library = load_source(cache_folder, "repository_logging.cpp", standard="c++11")
+    with pytest.raises(HostError, match=r"logging\.cpp:9.*Logs:\w* has code 70011") as refusal:
+        library.infer_shape(Node("Logs", (TensorSpec("int8", (1,)),), (TensorSpec(),)))
+    assert "thread" not in str(refusal.value)

@@ -42,7 +42,10 @@ _OPS = INCLUDE / "ops"
 HOST = StandIn(
     include_dirs=(INCLUDE / "cann",),
     sources=tuple(HOST_RUNTIME / f"{part}.cpp" for part in _RUNTIME_PARTS),
-    fallback_dirs=(_OPS, _OPS / "op_common", _OPS / "op_common" / "op_host"),
+    fallback_dirs=(
+        *(_OPS, _OPS / "op_common", _OPS / "op_common" / "op_host"),
+        INCLUDE / "cann" / "exe_graph",
+    ),
 )
 
 CompileInfo = Mapping[str, Any] | None

@@ -1,24 +1,15 @@
 #pragma once
 
-#include "opbuild/log.h"
+#include "opbuild/log_levels.h"
 
-#define DLOG_DEBUG 0
-#define DLOG_INFO 1
-#define DLOG_WARN 2
-#define DLOG_ERROR 3
 #define DLOG_EVENT 16
 
 enum { AICPU = 36, GE = 45, TBE = 57, OP = 63 };
-
-inline int CheckLogLevel(int, int level) { return level >= DLOG_WARN; }
 
 #define dlog_debug(module, ...) OPBUILD_LOG(kLogDebug, __VA_ARGS__)
 #define dlog_info(module, ...) OPBUILD_LOG(kLogInfo, __VA_ARGS__)
 #define dlog_event(module, ...) OPBUILD_LOG(kLogInfo, __VA_ARGS__)
 #define dlog_warn(module, ...) OPBUILD_LOG(kLogWarning, __VA_ARGS__)
 #define dlog_error(module, ...) OPBUILD_LOG(kLogError, __VA_ARGS__)
-#define DlogRecord(module, level, ...) \
-  ::opbuild::Log(::opbuild::LogLevel((level) > DLOG_ERROR ? DLOG_INFO : (level)), __FILE__, \
-                 __LINE__, __VA_ARGS__)
 #define Dlog(module, level, ...) DlogRecord(module, level, __VA_ARGS__)
 #define DlogSub(module, submodule, level, ...) DlogRecord(module, level, __VA_ARGS__)

@@ -1,15 +1,38 @@
 // The logging and check macros of CANN's operator repositories.
 #pragma once
 
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <cinttypes>
 #include <sstream>
 
+#include "base/err_msg.h"
 #include "graph/utils/type_utils.h"
-#include "opbuild/log.h"
+#include "opbuild/log_levels.h"
 #include "register/op_impl_registry.h"
+
+constexpr int32_t OP_MODULE_ID = 63;
+
+#ifndef OP_SUBMOD_NAME
+#define OP_SUBMOD_NAME "OPS_BASE"
+#endif
 
 namespace Ops {
 namespace Base {
+
+inline uint64_t GetTid() { return syscall(SYS_gettid); }
+
+inline const char *GetSafeStr(const char *text) { return text; }
+inline const char *GetSafeStr(const std::string &text) { return text.c_str(); }
+
+inline const char *GetOpInfo(const char *name) { return name != nullptr ? name : "nil"; }
+inline const std::string &GetOpInfo(const std::string &name) { return name; }
+template <typename Context>
+auto GetOpInfo(const Context &context) -> decltype(context->GetNodeType(), std::string()) {
+  if (context == nullptr) return "nil:nil";
+  return GetOpInfo(context->GetNodeType()) + std::string(":") + GetOpInfo(context->GetNodeName());
+}
 
 inline std::string ToString(ge::DataType type) {
   return ge::TypeUtils::DataTypeToSerialString(type);
@@ -52,6 +75,13 @@ std::string Spaced(const First &first, const Rest &...rest) {
 #define OP_LOGW(op, ...) OPBUILD_LOG(kLogWarning, "" __VA_ARGS__)
 #define OP_LOGE(op, ...) OPBUILD_LOG(kLogError, "" __VA_ARGS__)
 #define OP_LOGE_WITHOUT_REPORT(op, ...) OP_LOGE(op, __VA_ARGS__)
+#define OP_LOGE_LIBOPAPI_REPORT(op, ...) OP_LOGE(op, __VA_ARGS__)
+#define OpLogSub(module, level, op, ...) DlogRecord(module, level, "" __VA_ARGS__)
+#define OpLogErrSub(...) OpLogSub(__VA_ARGS__)
+#define D_OP_LOGD(op, ...) OpLogSub(OP_MODULE_ID, DLOG_DEBUG, op, __VA_ARGS__)
+#define D_OP_LOGI(op, ...) OpLogSub(OP_MODULE_ID, DLOG_INFO, op, __VA_ARGS__)
+#define D_OP_LOGW(op, ...) OpLogSub(OP_MODULE_ID, DLOG_WARN, op, __VA_ARGS__)
+#define D_OP_LOGE(op, ...) OpLogSub(OP_MODULE_ID, DLOG_ERROR, op, __VA_ARGS__)
 
 #define OP_CHECK_IF(condition, log, action) \
   do { \
