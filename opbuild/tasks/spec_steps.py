@@ -41,7 +41,9 @@ class Validate(Step):
         if self.session.tests and not (options.scheduler or options.looks_inside):
             from opbuild.testing.preload import warm_up
 
-            compiled = self.previous["value"].get("compiled", ()) if self.previous else ()
+            # A run that failed has left no value.
+            last_value = self.previous["value"] if self.previous else None
+            compiled = (last_value or {}).get("compiled", ())
             warm_up(expects_tbe=any(test.folder not in compiled for test in self.session.tests))
         from opbuild.spec.display import render_diagnostics
 
