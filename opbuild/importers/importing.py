@@ -20,7 +20,7 @@ from opbuild.model.soc import ChipTable
 from opbuild.parallel import core_count, forked_map
 from opbuild.spec.context import ProjectContext
 from opbuild.spec.overlays import family_of
-from opbuild.store.places import COMPILE_CACHE
+from opbuild.store.places import compile_cache_folder
 from opbuild.workers.collector import without_collector
 
 _VENDOR_SETTING = re.compile(
@@ -68,7 +68,7 @@ def import_source(
     families = [family_of(chips, soc.lower()) for soc in socs]
     with staged(project) as stage, without_collector():
         # What is compiled now serves the project's first build too.
-        cache = cache or (stage.root if is_new else project) / COMPILE_CACHE
+        cache = cache or compile_cache_folder(stage.root if is_new else project)
         search = Search(chips, cache.absolute(), op_types, families, cann)
         drafts = discover_operators(tree, search)
         found = sorted({soc for draft in drafts for soc in draft.entries} - {AICPU, EVERY_SOC})

@@ -20,12 +20,12 @@ from opbuild.model.record import Record
 from opbuild.native import inputs
 from opbuild.native.compile_errors import CompileError, blames_source, compile_error
 from opbuild.native.compiler import Compiler, find_compiler
-from opbuild.native.eviction import evict, mark_used
+from opbuild.native.eviction import evict_if_due, mark_used
 from opbuild.native.places import PACKAGE, WORKING_FOLDER, Places
 from opbuild.parallel import core_count
 from opbuild.store.atomic import write_atomically
 from opbuild.store.digests import digest_of
-from opbuild.store.places import COMPILE_CACHE
+from opbuild.store.places import compile_cache_folder
 from opbuild.workers.reads import note_cache, note_files
 from opbuild.workers.user_modules import is_system
 
@@ -99,9 +99,10 @@ class CompileCache:
     def generated(self, name: str, text: str) -> Path:
         """A file that holds `text`, to compile or to include."""
         content = text.encode(errors="surrogateescape")
-        path = self.folder / "generated" / digest_of(content) / name
-        write_atomically(path, content)
-        return path
+        folder = self.folder / "generated" / digest_of(content)
+        write_atomically(folder / name, content)
+        mark_used(folder)
+        return folder / name
 
     def flags_for(self, options: CompileOptions) -> tuple[str, ...]:
         """An author's macros and flags, for code that runs in the simulator."""
@@ -222,7 +223,7 @@ class CompileCache:
                     if is_settled:
                         kept = [entry, *known][:_KEPT_PER_COMMAND]
                         write_atomically(manifest, msgspec.msgpack.encode(kept))
-        mark_used(self.folder / entry.output)
+        mark_used(self.folder / entry.output, manifest)
         absent = (path for path, exists in entry.exists.items() if not exists)
         files = self._authors(entry.read), self._authors(absent)
         built = Built(self.folder / entry.output, *files, frozenset(entry.read))
@@ -285,7 +286,7 @@ class CompileCache:
     def _keep(self, output: Path, suffix: str, step: _Step) -> Path:
         kept = self.folder / "outputs" / f"{inputs.file_digest(str(output))}{suffix}"
         kept.parent.mkdir(exist_ok=True)
-        evict(kept.parent)
+        evict_if_due(self.folder)
         if suffix == ".gch":
             # What the compiler reads instead when a compile's flags rule the precompiled form out.
             write_atomically(kept.with_suffix(""), Path(self._located(step.source)).read_bytes())
@@ -344,8 +345,7 @@ class CompileCache:
 
 
 def compile_cache(root: Path) -> CompileCache:
-    """A project's own."""
-    return CompileCache(root / COMPILE_CACHE, root)
+    return CompileCache(compile_cache_folder(root), root)
 
 
 def compile_all(compile_one: Callable[[Source], Built], sources: Sequence[Source]) -> list[Built]:

@@ -15,11 +15,23 @@ DEVICE = "build/device"
 INSTALLED = "build/installed"
 REPORTS = "build/reports"
 STATE = "build/state"
-COMPILE_CACHE = "build/state/native"
 DEVICE_PARTS = "build/state/device"
 HIDDEN_REPORTS = "build/state/reports"
 # The installer that ST tests, which reaches dist/ only afterwards.
 INSTALLER = "build/state/installer.run"
+
+COMPILE_CACHE_VARIABLE = "OPBUILD_COMPILE_CACHE"
+
+
+def compile_cache_folder(root: Path) -> Path:
+    """All projects of a user share one. In a container, the user may have no home to write to."""
+    if stated := os.environ.get(COMPILE_CACHE_VARIABLE):
+        return root / os.path.expanduser(stated)
+    caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    shared = Path(caches, "opbuild", "native")
+    existing = next(folder for folder in (shared, *shared.parents) if os.path.isdir(folder))
+    is_usable = shared.is_absolute() and os.access(existing, os.W_OK | os.X_OK)
+    return shared if is_usable else root / STATE / "native"
 
 
 def built_vendor(vendor: str) -> str:

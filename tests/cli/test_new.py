@@ -26,11 +26,9 @@ def new(root, *arguments):
 
 
 @pytest.mark.parametrize("mode", MODES)
-def test_new_operators_pass_at_once_with_no_finding(tmp_path, mode, cache_folder):
+def test_new_operators_pass_at_once_with_no_finding(tmp_path, mode):
     workspace = Workspace(tmp_path)
     workspace.write("ir.json", json.dumps(AWKWARD_IR))
-    (tmp_path / "build/state").mkdir(parents=True)
-    (tmp_path / "build/state/native").symlink_to(cache_folder)
     assert new(tmp_path, "SumOp", "--mode", mode) == 0
     assert new(tmp_path, "Awkward", "--mode", mode, "--ir", tmp_path / "ir.json") == 0
     workspace.build("ut", "variant=float16,float64" if mode == "aicpu" else "variant=float16")

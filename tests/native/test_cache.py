@@ -12,6 +12,7 @@ from opbuild.native.cache import IN_PROCESS_FLAGS, IN_PROCESS_LINK_FLAGS, Compil
 from opbuild.native.compile_errors import CompileError
 from opbuild.native.compiler import find_compiler
 from opbuild.native.eviction import evict
+from opbuild.store.places import COMPILE_CACHE_VARIABLE, compile_cache_folder
 from tests.native.projects import EXPORT, Project
 
 ANSWER = f'#include "value.h"\n{EXPORT} int answer() {{ return VALUE; }}\n'
@@ -164,13 +165,16 @@ def test_truncated_cache_files_are_rebuilt(project, folder):
 
 def test_eviction_takes_what_was_used_longest_ago_and_it_is_built_again(project):
     old = build(project)
-    outputs = old.path.parent
-    for file in outputs.iterdir():
-        os.utime(file, (0, 0))
-    evict(outputs)
+    folder, unused = project.cache.folder, project.cache.generated("unused.h", "")
+    for entry in folder.glob("*/*"):
+        os.utime(entry, (0, 0))
+    manifests = set(folder.glob("manifests/*"))
+    evict(folder)
     assert old.path.exists()
     recent = build(project, "-O1")
-    evict(outputs, max_bytes=0)
+    evict(folder, max_bytes=0)
+    assert not unused.exists()
+    assert manifests.isdisjoint(folder.glob("manifests/*"))
     assert (old.path.exists(), recent.path.exists()) == (False, True)
     assert answer(project) == 1
 
@@ -233,3 +237,12 @@ def test_a_failure_of_the_assembler_is_not_remembered(project, spawned):
         with pytest.raises(CompileError):
             build(project, "-Wa,--no-such-option")
     assert len(spawned) == 2
+
+
+def test_projects_share_a_cache_unless_the_user_has_no_home(tmp_path, monkeypatch):
+    monkeypatch.delenv(COMPILE_CACHE_VARIABLE)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "caches"))
+    folders = {compile_cache_folder(tmp_path / name) for name in ("first", "second")}
+    assert folders == {tmp_path / "caches/opbuild/native"}
+    monkeypatch.setattr(os, "access", lambda *_: False)
+    assert compile_cache_folder(tmp_path) == tmp_path / "build/state/native"

@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"a new project's CANN release, such as 8.3.RC2 (default: {NEWEST_RELEASE.name})",
     )
     parser.add_argument(
-        "--cache", type=Path, metavar="DIR", help="for compiled C++ (default: the project's)"
+        "--cache", type=Path, metavar="DIR", help="for compiled C++ (default: the user's)"
     )
 
 

@@ -34,7 +34,8 @@ def _settings(root: Path) -> Iterator[str]:
     yield "set print thread-events off"
     yield "set print inferior-events off"
     # Objects name their sources by aliases, so that the compile cache can move.
-    folders = {**Places(root, root / places.COMPILE_CACHE).aliases, str(root): WORKING_FOLDER}
+    aliases = Places(root, places.compile_cache_folder(root)).aliases
+    folders = {**aliases, str(root): WORKING_FOLDER}
     for folder, alias in folders.items():
         quoted = folder.replace("\\", "\\\\").replace('"', '\\"')
         yield f'set substitute-path {alias} "{quoted}"'
