@@ -2,38 +2,20 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from opbuild.importers.cpp_outline import Outline, Role, outline_of
 from opbuild.importers.cpp_text import CPP_SUFFIXES, code_of
 from opbuild.importers.draft import Bundle
 from opbuild.importers.file_names import loose_name, project_of, stem_of
 from opbuild.importers.header_search import HeaderSearch
 from opbuild.importers.source_tree import ImportedTree
-from opbuild.model.operator import SOURCE_SUFFIXES, HostPart
+from opbuild.model.operator import SOURCE_SUFFIXES
+from opbuild.parallel import core_count, forked_map
 
-Role = HostPart | Literal["aicpu", "other"]
-
-_MACROS: dict[str, Role] = {
-    "OP_ADD": "opdef",
-    "REGISTER_OP_AICORE_CONFIG": "opdef",
-    "REG_OP": "proto",
-    "INFER_FUNC_REG": "infer",
-    "COMMON_INFER_FUNC_REG": "infer",
-    "VERIFY_FUNC_REG": "other",
-    "INFER_FORMAT_FUNC_REG": "other",
-    "REGISTER_CUSTOM_OP": "plugin",
-    "REGISTER_CPU_KERNEL": "aicpu",
-}
-_REGISTRATION = re.compile(
-    rf"\b({'|'.join(_MACROS)}|IMPL_OP\w*|REGISTER_OP_TILING\w*|REGISTER_\w*TILING_TEMPLATE\w*)"
-    r'\s*\(\s*"?(\w+)'
-)
-_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*"([^"\n]+)"', re.MULTILINE)
-_OPS_NAMESPACE = re.compile(r"\bnamespace\s+ops\s*\{\s*[A-Z_]*DEF\w*\s*\(")
-_OP_DEF_CLASS = re.compile(r"\b(\w+)\s*(?:final\s*)?:\s*public\s+(?:ops\s*::\s*)?OpDef\b")
-_TEST_FOLDERS = frozenset({"test", "tests", "testcases", "examples", "ut", "st"})
+TEST_FOLDERS = frozenset({"test", "tests", "testcases", "examples", "ut", "st"})
 
 
 class Registration(NamedTuple):
@@ -42,41 +24,62 @@ class Registration(NamedTuple):
 
 
 class CppFiles:
-    def __init__(self, tree: ImportedTree) -> None:
+    def __init__(self, tree: ImportedTree, known: Mapping[str, Outline] = {}) -> None:
+        """`known` has the outlines that an earlier reading left."""
         self._tree = tree
         self.code = cache(lambda file: code_of(tree.text(file)))
-        self.files = [f for f in tree.files if _is_product_code(f) and not self._is_generated(f)]
+        files = list(filter(_is_product_code, tree.files))
+        self.outlines = {file: known[file] for file in files if file in known}
+        new = [file for file in files if file not in known]
+        with forked_map(self.outline, new, core_count()) as outlines:
+            self.outlines.update(zip(new, outlines, strict=True))
+        self.files = [file for file in files if not self._is_generated(file)]
+
         self._registering: set[str] = set()
         self.by_operator: dict[str, list[Registration]] = {}
         for file in self.files:
-            for op_type, role in _registrations(self.code(file)):
-                self.by_operator.setdefault(op_type, []).append(Registration(file, role))
-                self._registering.add(file)
+            for op_type, role in self.outline(file).registrations:
+                self._register(op_type, file, role)
         self._guess_hidden_definitions()
         if not self._projects_with("opdef"):
             self._guess_missing_definitions()
         projects = filter(None, map(project_of, self._registering))
         self._headers = HeaderSearch(tree, set(self.files), set(projects))
+        self._find = cache(self._headers.find)
+        self._outside = cache(self._path_outside)
+        self._host_sources: dict[str | None, list[str]] = {}
+        for file in self.files:
+            if file.endswith(SOURCE_SUFFIXES) and not self._is_api_code(file):
+                self._host_sources.setdefault(project_of(file), []).append(file)
 
-    def bundle(self, seeds: Iterable[str], base: str, *, linked: bool = True) -> Bundle:
+    def outline(self, file: str) -> Outline:
+        if file not in self.outlines:
+            self.outlines[file] = outline_of(self._tree.text(file))
+        return self.outlines[file]
+
+    def bundle(
+        self, seeds: Iterable[str], base: str, include: Sequence[str] = (), *, linked: bool = True
+    ) -> Bundle:
         """The seeds with all that they include and, if `linked`, the sources of those headers."""
         found = dict.fromkeys(seeds)
         forwards: dict[str, str] = {}
-        include_dirs: dict[str, None] = {}
+        headers: dict[str, str] = {}
         included: set[str] = set()
+        # The seeds come first, since one name leads to one header for all of them.
         pending = list(found)
-        while pending:
-            file = pending.pop()
+        for file in pending:
             needed = list(self._sources_of(file)) if linked else []
-            for name in _INCLUDE.findall(self.code(file)):
+            for name in self.outline(file).includes:
                 beside = posixpath.normpath(posixpath.join(posixpath.dirname(file), name))
-                header = beside if beside in self._tree else self._headers.find(name, file, base)
+                is_beside = beside in self._tree
+                header = beside if is_beside else self._find(name, file, base, tuple(include))
                 if header:
                     needed.append(header)
                     included.add(header)
-                    if header != beside and not beside.startswith(("../", "/")):
+                    if not is_beside:
+                        headers.setdefault(name, header)
+                    if not is_beside and not beside.startswith(("../", "/")):
                         forwards[beside] = header
-                        include_dirs[self._include_dir(header, name)] = None
                 elif outside := self._outside(name, beside):
                     hint = "import a folder that holds both, with --op"
                     self._tree.left_out.append(f"{outside}: {file} includes it; {hint}")
@@ -84,8 +87,34 @@ class CppFiles:
             found |= dict.fromkeys(needed)
         base = posixpath.commonpath([base, *map(posixpath.dirname, (*found, *forwards))])
         return Bundle(
-            tuple(found), base, tuple(forwards.items()), tuple(include_dirs), frozenset(included)
+            tuple(found), base, tuple(forwards.items()), tuple(headers.items()), frozenset(included)
         )
+
+    def host_sources(self, project: str) -> list[str]:
+        """Those below its op_host."""
+        return self._host_sources.get(project, [])
+
+    def may_implement(self, headers: Iterable[str]) -> list[str]:
+        """The sources in which the functions that these headers declare may be defined."""
+        sources: list[str] = []
+        for header in headers:
+            project = project_of(header)
+            sources += self.host_sources(project) if project is not None else []
+            names = (stem_of(header) + suffix for suffix in SOURCE_SUFFIXES)
+            alike = (file for name in names for file in self._tree.by_name.get(name, ()))
+            owner = self._headers.owner(header)
+            sources += (
+                file
+                for file in alike
+                if file in self.outlines and self._headers.owner(file) == owner
+                if project_of(file, "kernel|api|kernel_aicpu") is None
+            )
+        return list(dict.fromkeys(sources))
+
+    def types_defined_in(self, project: str) -> set[str]:
+        outlines = map(self.outline, self.host_sources(project))
+        types = {name for each in outlines for name, role in each.registrations if role == "opdef"}
+        return types or {project}
 
     def adopt_plugins(self, op_types: Collection[str]) -> None:
         """A plugin may register another type, and build one of these from it."""
@@ -102,25 +131,22 @@ class CppFiles:
     def registers(self, file: str) -> bool:
         return file in self._registering
 
+    def _register(self, op_type: str, file: str, role: Role) -> None:
+        self.by_operator.setdefault(op_type, []).append(Registration(file, role))
+        self._registering.add(file)
+
     def _guess_hidden_definitions(self) -> None:
         """A macro may hold the OP_ADD. The type is then a guess, until the file is run."""
         for file in self._sources_outside(self._projects_with("opdef")):
-            if derived := _OP_DEF_CLASS.search(self.code(file)):
-                self._guess_definition(file, derived[1])
-            elif _OPS_NAMESPACE.search(self.code(file)):
-                self._guess_definition(file)
+            if (name := self.outline(file).op_def_class) is not None:
+                self._register(name or _guessed_type(file), file, "opdef")
 
     def _guess_missing_definitions(self) -> None:
         """Tiling beside an op_kernel folder needs an OpDef. Compiling it shows what is wrong."""
         with_kernel = {project_of(file, "kernel") for file in self.files}
         for file in self._sources_outside(self._projects_with("proto")):
-            if project_of(file) in with_kernel and "TilingContext" in self.code(file):
-                self._guess_definition(file)
-
-    def _guess_definition(self, file: str, class_name: str | None = None) -> None:
-        op_type = class_name or stem_of(file).removesuffix("_def").title().replace("_", "")
-        self.by_operator.setdefault(op_type, []).append(Registration(file, "opdef"))
-        self._registering.add(file)
+            if project_of(file) in with_kernel and self.outline(file).names_tiling_context:
+                self._register(_guessed_type(file), file, "opdef")
 
     def _projects_with(self, wanted: Role) -> set[str | None]:
         registrations = (each for found in self.by_operator.values() for each in found)
@@ -128,19 +154,18 @@ class CppFiles:
 
     def _sources_outside(self, projects: set[str | None]) -> list[str]:
         """The host sources of all other Ascend C projects."""
+        taken = {None, *projects}
         sources = (file for file in self.files if file.endswith(SOURCE_SUFFIXES))
-        return [file for file in sources if project_of(file) not in (None, *projects)]
+        return [file for file in sources if project_of(file) not in taken]
 
     def _is_generated(self, file: str) -> bool:
-        """Whether this is a source that opbuild put into a package, for its installer to build."""
         is_candidate = file.endswith(SOURCE_SUFFIXES) and project_of(file) is None
-        return is_candidate and self._tree.content(file).startswith(b"// Generated by opbuild")
+        return is_candidate and self.outline(file).is_generated
 
-    def _include_dir(self, header: str, name: str) -> str:
-        root = self._tree.absolute_root
-        return posixpath.relpath(f"{root}/{header}".removesuffix(name), root)
+    def _is_api_code(self, file: str) -> bool:
+        return "/op_api/" in file or (self.outline(file).is_api_code and "tiling" not in file)
 
-    def _outside(self, name: str, beside: str) -> str | None:
+    def _path_outside(self, name: str, beside: str) -> str | None:
         """The path to a header that lies outside the source, if there is one."""
         root = self._tree.absolute_root
         paths = [beside] if beside.startswith("../") else []
@@ -158,25 +183,8 @@ class CppFiles:
 
 
 def _is_product_code(file: str) -> bool:
-    return file.lower().endswith(CPP_SUFFIXES) and _TEST_FOLDERS.isdisjoint(file.split("/"))
+    return file.lower().endswith(CPP_SUFFIXES) and TEST_FOLDERS.isdisjoint(file.split("/"))
 
 
-def _registrations(code: str) -> Iterator[tuple[str, Role]]:
-    for match in _REGISTRATION.finditer(code):
-        macro, name = match.groups()
-        if code[code.rfind("\n", 0, match.start()) + 1 : match.start()].lstrip().startswith("#"):
-            continue
-        if macro == "REGISTER_CPU_KERNEL":
-            # The argument is a constant that holds the type.
-            value = re.search(rf'\b{name}\s*(?:\[\s*\])?\s*[=({{]?\s*"(\w+)"', code)
-            yield (value[1] if value else name), "aicpu"
-        elif macro.startswith("IMPL_OP"):
-            statement = code[match.end() : code.find(";", match.end())]
-            calls: dict[str, Role] = {"InferShape": "infer", "Tiling": "tiling"}
-            roles = [
-                role for call, role in calls.items() if re.search(rf"\.\s*{call}\s*\(", statement)
-            ]
-            for role in roles or ["other"]:
-                yield name, role
-        else:
-            yield name, _MACROS.get(macro, "tiling")
+def _guessed_type(file: str) -> str:
+    return stem_of(file).removesuffix("_def").title().replace("_", "")

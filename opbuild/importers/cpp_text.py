@@ -1,5 +1,6 @@
 """Just enough of C++'s syntax to find macros and their arguments in text."""
 
+import io
 import re
 
 from opbuild.model.operator import SOURCE_SUFFIXES
@@ -12,7 +13,11 @@ _COMMENT_OR_LITERAL = re.compile(
 )
 _DISABLED = re.compile(r"^[ \t]*#[ \t]*(if\w*|else|elif|endif)\b[ \t]*(0\b)?", re.MULTILINE)
 _PUNCTUATION = re.compile(rf"{STRING}|[(){{}},]")
-_NOT_NEWLINE = re.compile(r"[^\n]")
+
+
+def text_in(content: bytes) -> str:
+    """Comments are often GBK, so bytes that are not UTF-8 become U+FFFD."""
+    return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", "replace").read()
 
 
 def code_of(text: str) -> str:
@@ -35,7 +40,7 @@ def code_of(text: str) -> str:
 
 
 def _blank(text: str) -> str:
-    return _NOT_NEWLINE.sub(" ", text)
+    return "\n".join([" " * len(line) for line in text.split("\n")])
 
 
 def arguments_at(code: str, opening: int) -> tuple[list[str], int] | None:

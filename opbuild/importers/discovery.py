@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Collection
 
+from opbuild.importers.ascendc_kernels import direct_kernels
 from opbuild.importers.cpp_files import CppFiles
 from opbuild.importers.draft import Draft
 from opbuild.importers.file_names import project_of
@@ -39,7 +40,7 @@ def discover_operators(tree: ImportedTree, search: Search) -> list[Draft]:
             tree.report("duplicate-op", draft.origin, f"{draft.op_type} is declared twice", hint)
     tree.raise_mistakes()
     known = [*_defined_types(cpp), *(draft.op_type for draft in others)]
-    _check_found(tree, drafts, search.op_types, known)
+    _check_found(tree, cpp, drafts, search.op_types, known)
     attach_tests(tree, drafts)
     if not search.op_types:
         _note_unclaimed(tree, cpp, drafts)
@@ -70,7 +71,21 @@ def _ascendc_operators(tree: ImportedTree, cpp: CppFiles, search: Search) -> lis
     # Only this kind of source needs the compiler's modules, which are slow to import.
     from opbuild.importers.ascendc import read_ascendc
 
-    return read_ascendc(tree, cpp, search)
+    drafts = read_ascendc(tree, cpp, search)
+    unreadable = [draft for draft in drafts if draft.mistakes]
+    # Whoever names operators wants every one of them.
+    if search.op_types or len(unreadable) == len(drafts):
+        tree.reading.diagnostics += (item for draft in unreadable for item in draft.mistakes)
+        return drafts
+    # A long list is cut short, and these matter most.
+    tree.left_out[:0] = map(_why_unread, unreadable)
+    return [draft for draft in drafts if not draft.mistakes]
+
+
+def _why_unread(draft: Draft) -> str:
+    first = draft.mistakes[0]
+    place = f"{first.location.file}:{first.location.line}"
+    return f"{draft.op_type}: {place}: {first.code}: {first.message}"
 
 
 def _declared_operators(tree: ImportedTree, cpp: CppFiles, search: Search) -> list[Draft]:
@@ -132,7 +147,11 @@ def _add_prototype(tree: ImportedTree, draft: Draft, candidates: list[RegOp]) ->
 
 
 def _check_found(
-    tree: ImportedTree, drafts: Collection[str], wanted: Collection[str], known: list[str]
+    tree: ImportedTree,
+    cpp: CppFiles,
+    drafts: Collection[str],
+    wanted: Collection[str],
+    known: list[str],
 ) -> None:
     for op_type in wanted:
         if op_type not in drafts:
@@ -144,6 +163,8 @@ def _check_found(
             if is_archive
             else "opbuild reads op_host folders, ops-info INI and JSON, REG_OP headers and IR JSON"
         )
+        if any(each.kernel_functions for each in cpp.outlines.values()):
+            hint = "it has kernels with no OpDef, which --in-place reads"
         raise UserError(f"no operator was found in the source: {hint}")
 
 
@@ -166,6 +187,10 @@ def _note_unclaimed(tree: ImportedTree, cpp: CppFiles, drafts: dict[str, Draft])
             for name in ("metadef", "external", "third_party")
             if (tree.root / name).is_dir()
         ]
+    tree.left_out += [
+        f"{file}: no OpDef has this kernel; --in-place compiles it, and `args:` launches it"
+        for file in direct_kernels(cpp, claimed)
+    ]
     passes = {
         posixpath.dirname(file)
         for file in cpp.files

@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from opbuild.model.diagnostic import Location
+from opbuild.model.compile_options import CompileOptions
+from opbuild.model.diagnostic import Diagnostic, Location
 from opbuild.model.info import InfoEntry
-from opbuild.model.operator import HostPart, KernelMode
+from opbuild.model.operator import HostPart, HostSources, KernelMode
 from opbuild.model.prototype import Prototype
 
 # In place of a SoC: the entry gives only the columns, for whichever SoCs the project has.
@@ -29,8 +30,8 @@ class Bundle(NamedTuple):
     base: str
     # Headers that the vendor's build finds on its include path: where each is sought, and is.
     forwards: tuple[tuple[str, str], ...] = ()
-    # That include path.
-    include_dirs: tuple[str, ...] = ()
+    # The same, by the name in the `#include`.
+    headers: tuple[tuple[str, str], ...] = ()
     # Those of the files that one of them includes.
     included: frozenset[str] = frozenset()
 
@@ -42,6 +43,8 @@ class KernelChoice(NamedTuple):
     # Files to ship that opbuild would not find from the kernel's imports.
     helpers: tuple[str, ...] = ()
     auto_sync: bool = True
+    # What the source's own build gives it.
+    options: CompileOptions = CompileOptions()
 
 
 @dataclass
@@ -53,8 +56,10 @@ class Draft:
     entries: dict[str, InfoEntry] = field(default_factory=dict)
     declaration: StatedSignature | None = None
     kernels: dict[str, KernelChoice] = field(default_factory=dict)
-    kernel_defines: dict[str, str] = field(default_factory=dict)
     host_files: list[str] = field(default_factory=list)
+    host_options: CompileOptions = field(default_factory=CompileOptions)
+    # Only where the source is read in place.
+    host_sources: list[HostSources] = field(default_factory=list)
     provides: set[HostPart] = field(default_factory=set)
     keeps_builtin: bool = False
     plugins: dict[str, Any] = field(default_factory=dict)
@@ -63,3 +68,8 @@ class Draft:
     test_files: dict[str, bytes] = field(default_factory=dict)
     # What the author has left to do.
     notes: list[str] = field(default_factory=list)
+    # The folder that has its op_host and op_kernel.
+    home: str = ""
+    # Why its OpDef could not be read, and the files that this went through.
+    mistakes: list[Diagnostic] = field(default_factory=list)
+    op_def_inputs: tuple[str, ...] = ()

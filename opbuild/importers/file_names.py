@@ -2,6 +2,11 @@
 
 import posixpath
 import re
+from typing import TypeVar
+
+from opbuild.model.names import snake_case
+
+_Choice = TypeVar("_Choice")
 
 
 def loose_name(name: str) -> str:
@@ -21,3 +26,15 @@ def project_of(file: str, parts: str = "host") -> str | None:
 
 def nearness(first: str, second: str) -> int:
     return len(posixpath.commonpath([first, second]))
+
+
+def named(name: str, choices: dict[str, _Choice]) -> _Choice | None:
+    """The choice of that name, however it is spelt, or else the only one."""
+    alike = [value for key, value in choices.items() if loose_name(key) == loose_name(name)]
+    only = list(choices.values()) if len(choices) == 1 else []
+    return choices.get(name) or choices.get(snake_case(name)) or next(iter(alike + only), None)
+
+
+def type_for(file: str) -> str:
+    """The operator type that a file's name suggests."""
+    return "".join(word[:1].upper() + word[1:] for word in re.split("[^A-Za-z0-9]", stem_of(file)))

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 from opbuild.importers.file_names import nearness, project_of
 from opbuild.importers.source_tree import ImportedTree
@@ -24,14 +24,17 @@ class HeaderSearch:
         self._code_files = code_files
         self._projects = projects
 
-    def find(self, name: str, includer: str, project: str) -> str | None:
-        """The nearest header of that name, where there is none beside the includer."""
-        if name.startswith(_TOOLKIT_HEADERS):
+    def find(self, name: str, includer: str, project: str, include: Sequence[str]) -> str | None:
+        """Where there is none beside the includer: the first in `include`, or else the nearest."""
+        if name.startswith((*_TOOLKIT_HEADERS, "/")):
             return None
+        stated = (posixpath.normpath(posixpath.join(folder, name)) for folder in include)
+        if header := next(filter(self._tree.__contains__, stated), None):
+            return header
         candidates = list(self._as_installed(name, includer)) or [
             header
             for header in self._ending_in(_LEADING_DOTS.sub("", name))
-            if self._is_in_reach(header, name, (project, self._owner(includer)))
+            if self._is_in_reach(header, name, (project, self.owner(includer)))
             if not _is_host_header_of_kernel(header, includer, name)
         ]
         return max(
@@ -55,10 +58,11 @@ class HeaderSearch:
 
     def _is_in_reach(self, header: str, name: str, own: Collection[str | None]) -> bool:
         """Another operator's header must be asked for by that operator's folder."""
-        owner = self._owner(header)
+        owner = self.owner(header)
         return owner is None or owner in own or posixpath.basename(owner) in name.split("/")
 
-    def _owner(self, file: str) -> str | None:
+    def owner(self, file: str) -> str | None:
+        """The operator's folder in which a file lies."""
         folder = posixpath.dirname(file)
         while folder and folder not in self._projects:
             folder = posixpath.dirname(folder)

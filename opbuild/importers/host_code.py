@@ -22,6 +22,7 @@ def keep_host_code(
     registrations: Sequence[Registration],
     base: str,
     more_sources: Sequence[str] = (),
+    include: Sequence[str] = (),
 ) -> None:
     """A header counts only if a source includes it, since the vendor's build compiles no other."""
     seeds = list(more_sources)
@@ -36,7 +37,7 @@ def keep_host_code(
             seeds.append(file)
     if not seeds:
         return
-    bundle = cpp.bundle(seeds, base)
+    bundle = cpp.bundle(seeds, base, include)
     draft.bundles.append(bundle)
     # A source that another includes would be compiled twice.
     compiled = set(bundle.files) - bundle.included

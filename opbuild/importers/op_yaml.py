@@ -42,6 +42,13 @@ class OpYaml:
         else:
             for soc, kernel in kernels.items():
                 self._by_soc[soc]["kernel"] = kernel
+        defines = {soc: kernel.options.defines for soc, kernel in draft.kernels.items()}
+        is_shared = len(set(defines.values())) == 1
+        for soc, macros in defines.items():
+            if macros:
+                own = Inline((name, _macro(value)) for name, value in macros)
+                scope = self._base if is_shared else self._by_soc[soc]
+                scope["compile"] = {"kernel": {"defines": own}}
 
     def keep_settings(self, plain: Mapping[str, InfoEntry]) -> bool:
         """Adds the `info` that is needed, given each SoC's entry without any. False if none is."""
@@ -97,8 +104,9 @@ class OpYaml:
         )
 
     def _compile(self) -> _Fields:
-        defines = {name: Verbatim(value) for name, value in self._draft.kernel_defines.items()}
-        return {"compile": {"kernel": {"defines": Inline(defines)}}} if defines else {}
+        macros = Inline((n, _macro(value)) for n, value in self._draft.host_options.defines)
+        host = _present(host=_present(defines=macros))
+        return _present(compile=self._base.get("compile", {}) | host)
 
     def _socs(self) -> _Fields:
         if any(self._by_soc.values()):
@@ -134,6 +142,10 @@ def _signature(prototype: Prototype) -> _Fields:
 
 def _present(**fields: Any) -> _Fields:
     return {key: value for key, value in fields.items() if value}
+
+
+def _macro(value: str) -> Any:
+    return value if value.startswith('"') else Verbatim(value)
 
 
 def _variants(tables: list[Table]) -> Any:

@@ -52,7 +52,7 @@ def stage_project(
         return context_of(stage.project)
 
     settings = {
-        "vendor": vendor or _vendor_name(stage.project),
+        "vendor": vendor or vendor_name(stage.project),
         "version": Verbatim("0.1.0"),
         "cann": Verbatim(release_name(cann)),
         "socs": list(socs or DEFAULT_SOCS),
@@ -65,13 +65,18 @@ def stage_project(
     stage.write_if_absent(
         REQUIREMENTS, render("project/requirements.txt", requirement=requirement())
     )
+    return checked_context(stage.root)
+
+
+def checked_context(root: Path) -> ProjectContext:
+    """For settings that came from the command line, so that no line of a file is to blame."""
     try:
-        return context_of(stage.root)
+        return context_of(root)
     except SpecError as error:
         raise UserError("; ".join(f"{d.message}: {d.hint}" for d in error.diagnostics)) from None
 
 
-def _vendor_name(project: Path) -> str:
+def vendor_name(project: Path) -> str:
     name = re.sub(r"[^a-z0-9]+", "_", project.resolve().name.lower()).strip("_")[:64]
     return name if name[:1].isalpha() else "customize"
 

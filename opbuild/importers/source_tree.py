@@ -1,6 +1,5 @@
 """The files that an import reads, and the mistakes found in them."""
 
-import io
 import os
 import posixpath
 from functools import cached_property
@@ -8,6 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from opbuild.importers.cpp_text import text_in
 from opbuild.model.diagnostic import Diagnostic, Location, UserError
 from opbuild.spec.display import render_diagnostics
 from opbuild.spec.reading import Reading
@@ -25,11 +25,17 @@ _SKIPPED_FOLDERS = (
 class ImportedTree:
     """A folder, or one file. Names are relative to `root`."""
 
-    def __init__(self, source: Path, project: Path) -> None:
+    def __init__(self, source: Path, project: Path, *, is_in_place: bool = False) -> None:
         if not source.exists():
             raise UserError(f"there is no file or folder {source}")
         self.root = source if source.is_dir() else source.parent
-        self.files = self._walk(project.resolve()) if source.is_dir() else [source.name]
+        # Those that were walked, and all else that was asked for and may not exist.
+        self.folders: list[str] = []
+        self.asked_for: set[str] = set()
+        # A project that reads in place may be the repository, whose operators/ is then its own.
+        names = () if is_in_place else ("operators", "shared")
+        own = [project.resolve(), *(project.resolve() / name for name in names)]
+        self.files = self._walk(own) if source.is_dir() else [source.name]
         self.reading = Reading(self.root)
         # What was seen and not imported, in words.
         self.left_out: list[str] = []
@@ -56,8 +62,16 @@ class ImportedTree:
         return path.read_bytes()
 
     def text(self, file: str) -> str:
-        """Comments are often GBK, so bytes that are not UTF-8 become U+FFFD."""
-        return io.TextIOWrapper(io.BytesIO(self.content(file)), "utf-8-sig", "replace").read()
+        return text_in(self.content(file))
+
+    def text_if_any(self, file: str) -> str:
+        """Also for a file in a folder that is not walked."""
+        self.asked_for.add(file)
+        return self.text(file) if (self.root / file).is_file() else ""
+
+    def names_in(self, folder: str) -> list[str]:
+        self.asked_for.add(folder)
+        return sorted(path.name for path in (self.root / folder).glob("*"))
 
     def report(self, code: str, at: Location, message: str, hint: str) -> None:
         self.reading.report(code, at, message, hint)
@@ -72,7 +86,7 @@ class ImportedTree:
             shown = render_diagnostics(Path(), sorted(errors, key=lambda item: item.location))
             raise UserError(f"the source has mistakes, so nothing was written\n{shown}")
 
-    def _walk(self, project: Path) -> list[str]:
+    def _walk(self, own: list[Path]) -> list[str]:
         found = []
         followed = {self.absolute_root}
         for folder, subfolders, names in os.walk(self.root, followlinks=True):
@@ -80,11 +94,13 @@ class ImportedTree:
             subfolders[:] = [
                 path.name
                 for path in paths
-                if not _is_skipped(path, project) and _is_new(path, followed)
+                if not _is_skipped(path, own) and _is_new(path, followed)
             ]
-            relative = Path(folder).relative_to(self.root)
+            relative = Path(folder).relative_to(self.root).as_posix()
+            self.folders.append(relative)
+            start = "" if relative == "." else f"{relative}/"
             files = (name for name in names if os.path.isfile(os.path.join(folder, name)))
-            found += [(relative / name).as_posix() for name in files if not name.startswith(".")]
+            found += [start + name for name in files if not name.startswith(".")]
         return sorted(found)
 
 
@@ -106,10 +122,9 @@ def _is_new(folder: Path, followed: set[Path]) -> bool:
     return True
 
 
-def _is_skipped(folder: Path, project: Path) -> bool:
+def _is_skipped(folder: Path, own: list[Path]) -> bool:
     if folder.name.startswith(".") or folder.as_posix().endswith(_SKIPPED_FOLDERS):
         return True
-    own = (project, project / "operators", project / "shared")
     return (folder / "pyvenv.cfg").exists() or folder.resolve() in own
 
 

@@ -54,10 +54,10 @@ def draft_specs(root: Path, context: ProjectContext, placed: Placed) -> Specs:
 
     files["op.yaml"] = spec_text()
     result = _try_out(root, context, folder, files)
-    if spec.keep_settings(_entries(result)):
+    if spec.keep_settings(entries_of(result)):
         files["op.yaml"] = spec_text()
         result = _try_out(root, context, folder, files)
-    _check_same_entries(draft, _entries(result))
+    _check_same_entries(draft, entries_of(result))
 
     found = list(result.diagnostics)
     for operator in result.operators:
@@ -77,7 +77,7 @@ def _try_out(root: Path, context: ProjectContext, folder: str, files: dict[str, 
     return read_folder(root, context, folder)
 
 
-def _entries(folder: Folder) -> dict[str, InfoEntry]:
+def entries_of(folder: Folder) -> dict[str, InfoEntry]:
     return {config.soc: config.entry for op in folder.operators for config in op.socs}
 
 

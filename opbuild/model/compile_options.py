@@ -20,13 +20,15 @@ _LANGUAGE_FLAG = re.compile(
 _TAKES_A_WORD = ("-mllvm", "-Xclang")
 
 
-class CompileOptions(Record, frozen=True):
+class CompileOptions(Record, frozen=True, omit_defaults=True):
     """For one side: the kernel, or the author's host code."""
 
     # Relative to the project, in the order of the search. They may lie outside it.
     include: tuple[str, ...] = ()
     defines: tuple[tuple[str, str], ...] = ()
     flags: tuple[str, ...] = ()
+    # For a source that is read in place: the file that each name leads to, after `include`.
+    headers: tuple[tuple[str, str], ...] = ()
 
     def then(self, narrower: Self) -> Self:
         """The narrower folders are searched first, and its macros and flags have the last word."""
@@ -34,6 +36,7 @@ class CompileOptions(Record, frozen=True):
             tuple(dict.fromkeys((*narrower.include, *self.include))),
             tuple(dict((*self.defines, *narrower.defines)).items()),
             (*self.flags, *narrower.flags),
+            (*self.headers, *narrower.headers),
         )
 
     @property

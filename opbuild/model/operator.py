@@ -10,7 +10,7 @@ from opbuild.model.info import Column, InfoEntry, columns, flag
 from opbuild.model.plugins import Framework, Plugin
 from opbuild.model.prototype import Attr, Prototype
 from opbuild.model.record import Record
-from opbuild.model.tiling import Tiling
+from opbuild.model.tiling import Tiling, TilingField
 
 # The AI CPU has an information library like a SoC's, and stands among them under this name.
 AICPU = "aicpu"
@@ -18,6 +18,9 @@ AICPU = "aicpu"
 KernelMode = Literal["dsl", "tik", "ascendc", "aicpu"]
 # Of the C++ files that are compiled, and not only included.
 SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx")
+
+# What an Ascend C kernel gets after its tensors.
+LAST_BUFFERS = ("workspace", "tiling")
 
 HostPart = Literal["opdef", "proto", "infer", "tiling", "plugin"]
 
@@ -38,6 +41,9 @@ class Kernel(Record, frozen=True):
     # Whether its sources name SyncAll, or TIK's InputScalar.
     has_sync_all: bool = False
     has_input_scalars: bool = False
+    # Only a kernel that is launched directly has these. With none, it is compiled and not called.
+    # Each is a tensor's name, one of LAST_BUFFERS, or a scalar. Those become fields of `tiling`.
+    args: tuple[str | TilingField, ...] | None = None
 
     @property
     def schedule_mode(self) -> int:
@@ -83,6 +89,17 @@ class SocConfig(Record, frozen=True):
         return columns(self.entry)
 
 
+class HostSources(Record, frozen=True):
+    """Those of an operator that is read in place, for one family of chips."""
+
+    soc: str
+    files: tuple[str, ...]
+    # Each is linked only if the others need it.
+    spare: tuple[str, ...] = ()
+    # For other architectures. They are never compiled.
+    foreign: tuple[str, ...] = ()
+
+
 class HostCode(Record, frozen=True):
     """The author's own C++. A part that it provides is not generated."""
 
@@ -95,6 +112,16 @@ class HostCode(Record, frozen=True):
     # CANN's own prototype and inference stay in force, and op.yaml's serve only the tests.
     builtin: bool = False
     compile: CompileOptions = CompileOptions()
+    # If there are any, those of the first are among `files`, and another SoC's replace them.
+    by_soc: tuple[HostSources, ...] = ()
+
+    def sources_for(self, soc: str | None) -> HostSources:
+        """Inference knows no SoC, and gets the first one's."""
+        first = next(iter(self.by_soc), HostSources("", ()))
+        own = next((each for each in self.by_soc if each.soc == soc), first)
+        common = (file for file in self.files if file not in first.files)
+        files = (file for file in (*own.files, *common) if file.endswith(SOURCE_SUFFIXES))
+        return HostSources("", tuple(files), own.spare, own.foreign)
 
 
 class Operator(Record, frozen=True):
@@ -116,6 +143,14 @@ class Operator(Record, frozen=True):
     # The codes that are waived for the whole operator, and the waivers for one place.
     allow: tuple[str, ...] = ()
     waivers: tuple[Waiver, ...] = ()
+    # If it is read in place: the folder that has its op_host, op_kernel and tests.
+    home: str | None = None
+
+    @property
+    def is_packaged(self) -> bool:
+        """Its repository's own build ships it if it lies there, or a program launches it."""
+        kernels = (kernel for config in self.socs for kernel in config.kernels)
+        return self.home is None and all(kernel.args is None for kernel in kernels)
 
     @property
     def reaches_graph(self) -> bool:

@@ -6,6 +6,7 @@ from opbuild.model.operator import Operator
 from opbuild.model.record import Record
 from opbuild.model.releases import DEFAULT_RELEASE, Number, Release, release_of
 from opbuild.model.soc import Chip, ChipTable
+from opbuild.model.sources import Source
 
 
 class Settings(Record, frozen=True):
@@ -20,6 +21,7 @@ class Settings(Record, frozen=True):
     allow: tuple[str, ...] = ()
     networks: tuple[Network, ...] = ()
     compile: CompileSides = CompileSides()
+    sources: tuple[Source, ...] = ()
 
     @property
     def release(self) -> Release:

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cache, partial
@@ -98,11 +98,18 @@ class CompileCache:
 
     def generated(self, name: str, text: str) -> Path:
         """A file that holds `text`, to compile or to include."""
-        content = text.encode(errors="surrogateescape")
-        folder = self.folder / "generated" / digest_of(content)
-        write_atomically(folder / name, content)
+        return self._written(digest_of(text), {name: text}) / name
+
+    def generated_folder(self, texts: Mapping[str, str]) -> Path:
+        """One that holds these files, and no others."""
+        return self._written(digest_of(*texts, *texts.values()), texts)
+
+    def _written(self, digest: str, texts: Mapping[str, str]) -> Path:
+        folder = self.folder / "generated" / digest
+        for name, text in texts.items():
+            write_atomically(folder / name, text.encode(errors="surrogateescape"))
         mark_used(folder)
-        return folder / name
+        return folder
 
     def flags_for(self, options: CompileOptions) -> tuple[str, ...]:
         """An author's macros and flags, for code that runs in the simulator."""

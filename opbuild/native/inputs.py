@@ -66,7 +66,7 @@ def header_candidates(read: Sequence[str], arguments: Sequence[str], cwd: str) -
     names = set(option_values(arguments, "-include"))
     candidates.update(names)
     for path in read:
-        for name, is_quoted in _included_names(os.path.join(cwd, path), read):
+        for name, is_quoted in included_names(os.path.join(cwd, path), read):
             names.add(name)
             if is_quoted:
                 candidates.add(os.path.join(os.path.dirname(path), name))
@@ -94,7 +94,7 @@ def library_candidates(arguments: Sequence[str]) -> set[str]:
     return candidates
 
 
-def _included_names(path: str, read: Iterable[str]) -> Iterator[tuple[str, bool]]:
+def included_names(path: str, read: Iterable[str]) -> Iterator[tuple[str, bool]]:
     try:
         with open(path, "rb") as stream:
             text = stream.read()

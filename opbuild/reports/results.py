@@ -6,14 +6,18 @@ These are plain dicts, so that a build with nothing to do reports without loadin
 from collections.abc import Iterable, Sequence
 from typing import Literal, NotRequired, TypedDict
 
-Stage = Literal["ut", "st"]
+Stage = Literal["ut", "st", "compile"]
 Status = Literal["passed", "failed", "unsupported", "unchecked", "skipped"]
 
 STAGES: tuple[Stage, ...] = ("ut", "st")
+# Each has a report. That of `compile` is no part of the page, since it runs nothing.
+REPORTED_STAGES: tuple[Stage, ...] = (*STAGES, "compile")
 STATUSES: tuple[Status, ...] = ("passed", "failed", "unsupported", "unchecked", "skipped")
 
 # Stands for all of an operator's cases on a SoC where none can run.
 ALL_CASES = "*"
+# The names of the results of `doit compile`, in the order of the work.
+READING, HOST, KERNEL = "reading", "host", "kernel"
 
 WARNINGS_FAIL = "warnings fail under strict=1"
 

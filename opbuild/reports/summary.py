@@ -3,34 +3,37 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
-from opbuild.reports.results import STATUSES, CaseResult, Stage, Status, fails_build, warnings_in
+from opbuild.reports.causes import cause_lines, progress_line, progress_of
+from opbuild.reports.results import STATUSES, CaseResult, Stage, fails_build, warnings_in
 
 MAX_ROWS = 30
-
-Tally = Counter[Status]
+_MANY_FAILING = 5
 
 
 def summary(results: Mapping[Stage, Sequence[CaseResult]], *, strict: bool = False) -> str:
     """A long table keeps the operators that need attention."""
     every_case = [case for cases in results.values() for case in cases]
     tested = {case["op"] for case in every_case}
-    operators = sorted(tested)
-    if len(operators) > MAX_ROWS:
-        operators = sorted({c["op"] for c in every_case if fails_build(c, strict=strict)})
-        del operators[MAX_ROWS:]
+    failing = {case["op"] for case in every_case if fails_build(case, strict=strict)}
+    operators = sorted(failing if len(tested) > MAX_ROWS else tested)[:MAX_ROWS]
 
-    cells: dict[str, dict[str, Tally]] = {name: defaultdict(Counter) for name in operators}
-    for case in every_case:
+    # Where tests ran too, the table is about them.
+    shown = [case for stage, cases in results.items() if stage != "compile" for case in cases]
+    describe = _describe if shown else progress_of
+    cells: dict[str, dict[str, list[CaseResult]]] = {name: defaultdict(list) for name in operators}
+    for case in shown or every_case:
         if case["op"] in cells:
-            cells[case["op"]][case["soc"]][case["status"]] += 1
+            cells[case["op"]][case["soc"]].append(case)
     socs = sorted({soc for name in operators for soc in cells[name]})
-    rows = [[name, *(_describe(cells[name][soc]) for soc in socs)] for name in operators]
+    rows = [[name, *(describe(cells[name][soc]) for soc in socs)] for name in operators]
     lines = _aligned([["operator", *socs], *rows]) if rows else []
     if hidden := len(tested) - len(operators):
         lines.append(f"({hidden} operators are not listed)")
+    if "compile" in results or len(failing) >= _MANY_FAILING:
+        lines += cause_lines(every_case)
     for stage, cases in results.items():
-        tally = Counter(case["status"] for case in cases)
-        lines.append(f"{stage}: {_describe(tally)}{_reservations(cases)}")
+        counts = progress_line(cases) if stage == "compile" else _describe(cases)
+        lines.append(f"{stage}: {counts}{_reservations(cases)}")
     return "\n".join(lines)
 
 
@@ -45,7 +48,8 @@ def _reservations(cases: Sequence[CaseResult]) -> str:
     return f" ({parts})" if parts else ""
 
 
-def _describe(tally: Tally) -> str:
+def _describe(cases: Sequence[CaseResult]) -> str:
+    tally = Counter(case["status"] for case in cases)
     return ", ".join(f"{tally[status]} {status}" for status in STATUSES if tally[status]) or "-"
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from opbuild.reports.results import (
+    READING,
     WARNINGS_FAIL,
     CaseResult,
     FindingResult,
@@ -60,8 +61,9 @@ def _describe_group(report: Report, group: Sequence[CaseResult]) -> str:
         more = len(others) - _MAX_NAMED_REPEATS
         text += f"  likewise: {names}{f' and {more} more' if more > 0 else ''}\n"
     if "rerun" in first:
+        is_run = first["name"] != READING and not first["rerun"].startswith("doit compile")
         text += f"  rerun: {first['rerun']}\n"
-        text += f"  {_DEBUG_HINT}\n" if first["status"] == "failed" else ""
+        text += f"  {_DEBUG_HINT}\n" if first["status"] == "failed" and is_run else ""
     return text
 
 

@@ -20,14 +20,11 @@ def build_for_aicpu(
     op: Instance, config: SocConfig, kernel: Kernel, files: SourceTree
 ) -> sim.Kernel:
     prototype = op.declaration.prototype
-    main_file = files.kernel_file(config, kernel).path
-    helpers = [files.helper_file(config, kernel, helper) for helper in kernel.helpers]
     inputs = [desc for each in prototype.inputs for desc in tensors_of(op.inputs.get(each.name))]
     outputs = [
         (each, d) for each in prototype.outputs for d in tensors_of(op.outputs.get(each.name))
     ]
     function = files.entry(op.operator, config).get("opInfo", {}).get("functionName")
-    sources = [main_file, *(file for file in helpers if file.suffix in SOURCE_SUFFIXES)]
     options: dict[str, Any] = {
         "attrs": {
             name: as_lists(value) for name, value in passed_attrs(op.operator, op.attrs).items()
@@ -37,11 +34,20 @@ def build_for_aicpu(
         "computed_outputs": [at for at, (output, _) in enumerate(outputs) if output.max_shape],
         "input_formats": [desc.format for desc in inputs],
         "output_formats": [desc.format for _, desc in outputs],
-        "include_dirs": [*files.include_folders(config, kernel), main_file.parent],
     }
-    key = repr((sources, op.type, options, kernel.compile))
+    return compile_aicpu(op.type, config, kernel, files, **options)
+
+
+def compile_aicpu(
+    op_type: str, config: SocConfig, kernel: Kernel, files: SourceTree, **options: Any
+) -> sim.Kernel:
+    main_file = files.kernel_file(config, kernel).path
+    helpers = [files.helper_file(config, kernel, helper) for helper in kernel.helpers]
+    sources = [main_file, *(file for file in helpers if file.suffix in SOURCE_SUFFIXES)]
+    options["include_dirs"] = [*files.include_folders(config, kernel), main_file.parent]
+    key = repr((sources, op_type, options, kernel.compile))
     if key not in _built:
         cache = compile_cache(files.root)
         flags = cache.flags_for(kernel.compile)
-        _built[key] = build_aicpu_kernel(cache, sources, op.type, flags=flags, **options)
+        _built[key] = build_aicpu_kernel(cache, sources, op_type, flags=flags, **options)
     return _built[key]

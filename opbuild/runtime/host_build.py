@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from opbuild.model.operator import SOURCE_SUFFIXES, Operator
+from opbuild.model.operator import HostSources, Operator
 from opbuild.model.project import Project
 from opbuild.native import host
 from opbuild.native.cache import CompileCache, compile_cache
@@ -17,20 +17,25 @@ _REGISTERS_PLUGIN = ("REGISTER_CUSTOM_OP",)
 _LAUNCHES_WHEN_EMPTY = ("LaunchWithZeroEleOutputTensors", "true")
 
 # A worker loads each library once.
-_libraries: dict[tuple[Path, str], host.HostLibrary] = {}
+_libraries: dict[tuple[Path, str, HostSources], host.HostLibrary] = {}
 
 
-def library_of(project: Project, root: Path, operator: Operator) -> host.HostLibrary:
-    key = root, operator.type
+def library_of(
+    project: Project, root: Path, operator: Operator, family: str | None = None
+) -> host.HostLibrary:
+    """Raises KernelError or HostError."""
+    sources = operator.host.sources_for(family)
+    key = root, operator.type, sources
     if key not in _libraries:
-        _libraries[key] = _built(project, compile_cache(root), operator)
+        _libraries[key] = _built(project, compile_cache(root), operator, sources)
     return _libraries[key]
 
 
 def launches_when_empty(project: Project, root: Path, operator: Operator) -> bool:
     """Whether its OpDef asks CANN to launch the kernel for empty outputs too."""
     word = _LAUNCHES_WHEN_EMPTY[0].encode()
-    sources = [file for file in _sources(operator) if word in (root / file).read_bytes()]
+    files = operator.host.sources_for(None).files
+    sources = [file for file in files if word in (root / file).read_bytes()]
     if not sources:
         # Then the operator's tests may need no compiler.
         return False
@@ -39,22 +44,25 @@ def launches_when_empty(project: Project, root: Path, operator: Operator) -> boo
     return bool(host.sources_using(_LAUNCHES_WHEN_EMPTY, cache, sources, **options))
 
 
-def _built(project: Project, cache: CompileCache, operator: Operator) -> host.HostLibrary:
-    sources, options = _sources(operator), _options(project, cache, operator)
-    plugins = host.sources_using(_REGISTERS_PLUGIN, cache, sources, **options)
-    others = [file for file in sources if file not in plugins]
+def _built(
+    project: Project, cache: CompileCache, operator: Operator, sources: HostSources
+) -> host.HostLibrary:
+    options = _options(project, cache, operator)
+    plugins = host.sources_using(_REGISTERS_PLUGIN, cache, sources.files, **options)
+    others = [file for file in sources.files if file not in plugins]
+    options["headers"] = operator.host.compile.headers
+    options["spares"] = host.Spares(sources.spare, sources.foreign)
     try:
         return host.HostLibrary(cache, host.build_host(cache, others, **options))
     except CompileError as error:
         raise KernelError(*error.findings) from None
 
 
-def _sources(operator: Operator) -> list[str]:
-    return [file for file in operator.host.files if file.endswith(SOURCE_SUFFIXES)]
-
-
 def _options(project: Project, cache: CompileCache, operator: Operator) -> dict[str, Any]:
-    beside = dict.fromkeys(map(os.path.dirname, operator.host.files))
+    # In place, each header is known. A source then compiles alike for all operators that need it.
+    beside = dict.fromkeys(
+        () if operator.host.by_soc else map(os.path.dirname, operator.host.files)
+    )
     generated = _generated_headers(project, cache, operator)
     return {
         "include_dirs": [*operator.host.compile.include, *beside, *generated],

@@ -111,8 +111,9 @@ class _AuthorsHost:
             _port(output, ports.get(output.name)) for output in op.declaration.prototype.outputs
         ]
         with _as_refusal(self._log):
-            node, capacity = self._node(op, outputs), self._capacity_bytes(kernel)
-            launch = self._library.tile(node, chip, compile_info, capacity_bytes=capacity)
+            library = library_of(self._project, self._root, self._operator, chip.family)
+            node, capacity = self._node(op, outputs), self._capacity_bytes(library, kernel)
+            launch = library.tile(node, chip, compile_info, capacity_bytes=capacity)
         self._log(launch.printed)
         values = {}
         for field in launch.data.layout:
@@ -127,14 +128,14 @@ class _AuthorsHost:
             launch.key,
             launch.workspace_bytes,
             launch.schedule_mode,
-            self._library.operators[op.type].tiling_struct(launch.key),
+            library.operators[op.type].tiling_struct(launch.key),
             launch.template_arguments,
-            tuple(self._library.tiling_classes.values()),
+            tuple(library.tiling_classes.values()),
         )
 
-    def _capacity_bytes(self, kernel: Kernel) -> int | None:
+    def _capacity_bytes(self, library: host.HostLibrary, kernel: Kernel) -> int | None:
         """None where the host library knows the size of the tiling buffer."""
-        registered = self._library.operators.get(self._operator.type)
+        registered = library.operators.get(self._operator.type)
         if kernel.mode != "ascendc" or registered is None or registered.tiling_structs:
             return None
         return max(registered.max_tiling_bytes, _PLAIN_STRUCT_BYTES)

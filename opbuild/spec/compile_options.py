@@ -37,8 +37,8 @@ def read_compile(
 def with_options(sources: Sources, kernel: Kernel, options: CompileOptions) -> Kernel:
     if kernel.mode not in ("ascendc", "aicpu") or options == kernel.compile:
         return kernel
-    if options.include:
-        found = sources.helpers_of(kernel.file, kernel.helpers, options.include)
+    if options.include or options.headers:
+        found = sources.helpers_of(kernel.file, kernel.helpers, options)
         kernel = replace(kernel, helpers=tuple(sorted(found)))
     settings = [match[1] for match in map(_AUTO_SYNC.fullmatch, options.flags) if match]
     others = tuple(flag for flag in options.flags if not _AUTO_SYNC.fullmatch(flag))

@@ -105,9 +105,9 @@ def _check_own_tiling(
 
 def _host_files(sources: Sources, operator: Operator) -> list[str]:
     """With their headers."""
-    files, include = set(operator.host.files), operator.host.compile.include
+    files = set(operator.host.files)
     for file in operator.host.files:
-        files |= sources.helpers_of(file, include=include)
+        files |= sources.helpers_of(file, options=operator.host.compile)
     return sorted(files)
 
 

@@ -5,6 +5,7 @@ schema, and still find the file's other mistakes in the same run.
 """
 
 import re
+from typing import Any
 
 import yaml
 
@@ -45,9 +46,10 @@ def find_yaml(reading: Reading, stem: str) -> str | None:
 def read_document(reading: Reading, file: str, schema: str) -> Document | None:
     """A required top-level key can be missing from the result; it then counts as dropped."""
     parsed = read_yaml(reading, file)
-    if parsed is None:
-        return None
-    root, data = parsed
+    return checked_document(reading, *parsed, schema) if parsed else None
+
+
+def checked_document(reading: Reading, root: Node, data: Any, schema: str) -> Document | None:
     dropped: list[DataPath] = []
     missing: set[DataPath] = set()
     while found := [each for each in violations(schema, data) if each.path not in missing]:
@@ -71,7 +73,7 @@ def read_document(reading: Reading, file: str, schema: str) -> Document | None:
             _drop_children(parent, doomed)
         data = root.value
     has_braces = isinstance(root.raw, yaml.MappingNode) and bool(root.raw.flow_style)
-    return Document(file, root.fields(), (*dropped, *missing), has_braces)
+    return Document(root.file, root.fields(), (*dropped, *missing), has_braces)
 
 
 class _Finder:

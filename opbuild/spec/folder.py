@@ -3,10 +3,13 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from opbuild.model.cases import Suite
-from opbuild.model.diagnostic import Diagnostic, Location
+from opbuild.model.diagnostic import Diagnostic, Finding, Location
 from opbuild.model.operator import Operator, SocConfig
 from opbuild.model.record import Record
+from opbuild.model.sources import SourcedOperator, Unread
 from opbuild.spec.cases import read_cases
 from opbuild.spec.context import ProjectContext
 from opbuild.spec.document import Document, find_yaml, read_document
@@ -17,12 +20,15 @@ from opbuild.spec.op_types import check_not_built_in
 from opbuild.spec.overlays import IniReader, SocName, find_overlays, is_ini
 from opbuild.spec.reading import Reading
 from opbuild.spec.signatures import check_golden
+from opbuild.spec.sourced import find_sourced, found_spec, joined_spec
 from opbuild.spec.sources import Sources
 from opbuild.spec.strays import SPEC_SUFFIXES, report_strays, tests_without_spec
 from opbuild.spec.tolerances import read_tolerances
+from opbuild.spec.vocabulary import WAIVABLE_DIAGNOSTICS
 from opbuild.spec.waivers import without_waived
 
 _SOURCE_SUFFIXES = (".py", ".cpp", ".cc")
+_ABOUT_PACKAGES = (*WAIVABLE_DIAGNOSTICS, "file-outside")
 
 
 class Folder(Record, frozen=True):
@@ -32,6 +38,8 @@ class Folder(Record, frozen=True):
     diagnostics: tuple[Diagnostic, ...]
     # Files outside the folder on which this result depends.
     outside_files: tuple[str, ...]
+    # In place of an operator that lies in a source, and could not be read.
+    unread: Unread | None = None
 
 
 def read_folder(root: Path, context: ProjectContext, folder: str) -> Folder:
@@ -42,10 +50,19 @@ def read_folder(root: Path, context: ProjectContext, folder: str) -> Folder:
     operators: tuple[Operator, ...] = ()
     suite = Suite()
 
-    if spec_file := find_yaml(reading, f"{folder}/op"):
-        spec = read_document(reading, spec_file, "op")
+    sourced = find_sourced(reading, context.settings, folder)
+    if sourced and sourced.findings:
+        unread = Unread(sourced.type, sourced.findings)
+        return Folder((), suite, (), _outside(reading, folder), unread)
+
+    spec_file = find_yaml(reading, f"{folder}/op")
+    if sourced or spec_file:
+        if sourced:
+            spec = joined_spec(reading, folder, sourced, spec_file)
+        else:
+            spec = read_document(reading, str(spec_file), "op")
         if spec is not None:
-            operators = (read_operator(sources, context, spec, overlays),)
+            operators = (read_operator(sources, context, spec, overlays, sourced),)
         else:
             _check_alone(reading, overlays)
         suite = _read_suite(sources, context, folder, spec, operators)
@@ -59,9 +76,38 @@ def read_folder(root: Path, context: ProjectContext, folder: str) -> Folder:
     for operator in operators:
         reading.diagnostics += check_not_built_in(operator, reading.release)
     allowed = {*context.settings.allow, *(code for op in operators for code in op.allow)}
-    outside = sorted(file for file in reading.files if not file.startswith(f"{folder}/"))
+    if not all(operator.is_packaged for operator in operators):
+        allowed.update(_ABOUT_PACKAGES)
     diagnostics = without_waived(reading.diagnostics, (w for op in operators for w in op.waivers))
-    return Folder(operators, suite, unwaived(diagnostics, allowed), tuple(outside))
+    result = Folder(operators, suite, unwaived(diagnostics, allowed), _outside(reading, folder))
+    return _with_faults_of_source(result, folder, sourced) if sourced else result
+
+
+def read_as_found(
+    root: Path, context: ProjectContext, folder: str, sourced: SourcedOperator
+) -> Folder:
+    """Without what the operator's folder adds."""
+    reading = Reading(root, context.settings.release)
+    spec = found_spec(reading, folder, sourced)
+    operators = (read_operator(Sources(reading), context, spec, [], sourced),) if spec else ()
+    return Folder(operators, Suite(), (), ())
+
+
+def _outside(reading: Reading, folder: str) -> tuple[str, ...]:
+    return tuple(sorted(file for file in reading.files if not file.startswith(f"{folder}/")))
+
+
+def _with_faults_of_source(result: Folder, folder: str, sourced: SourcedOperator) -> Folder:
+    """A mistake in the source fails that operator, and never stops the others."""
+    own = tuple(each for each in result.diagnostics if each.location.file.startswith(f"{folder}/"))
+    findings = tuple(
+        Finding(each.code, "error", each.location.file, each.location.line, each.message)
+        for each in result.diagnostics
+        if each.severity == "error" and each not in own
+    )
+    if not findings:
+        return replace(result, diagnostics=own)
+    return Folder((), Suite(), own, result.outside_files, Unread(sourced.type, findings))
 
 
 def unwaived(diagnostics: Iterable[Diagnostic], allowed: Iterable[str]) -> tuple[Diagnostic, ...]:

@@ -22,7 +22,7 @@ def read_file_name(reading: Reading, folder: str, node: Node, name: str = "") ->
     file = project_path(folder, name)
     if "\0" not in file and reading.exists(file):
         return file
-    siblings = sorted(os.listdir(reading.root / folder))
+    siblings = reading.names_in(folder)
     hint = f"paths are relative to {folder}; {suggest(name, siblings)}"
     reading.report("missing-file", node.location, f"there is no file '{name}'", hint)
     return None
@@ -48,12 +48,15 @@ def read_kernels(sources: Sources, folder: str, node: Node) -> tuple[Kernel, ...
 
 
 def with_tiling(kernels: tuple[Kernel, ...], tiling: Tiling | None) -> tuple[Kernel, ...]:
-    if tiling is None:
-        return kernels
-    return tuple(
-        kernel if kernel.tiling or kernel.mode == "aicpu" else replace(kernel, tiling=tiling)
-        for kernel in kernels
-    )
+    return tuple(_with_tiling(kernel, kernel.tiling or tiling) for kernel in kernels)
+
+
+def _with_tiling(kernel: Kernel, tiling: Tiling | None) -> Kernel:
+    """The scalar arguments of a launch are computed, and passed, as its last fields."""
+    if scalars := [each for each in kernel.args or () if isinstance(each, TilingField)]:
+        tiling = tiling or Tiling(kernel.location)
+        tiling = replace(tiling, fields=(*tiling.fields, *scalars))
+    return kernel if tiling is None or kernel.mode == "aicpu" else replace(kernel, tiling=tiling)
 
 
 def _read_kernel(sources: Sources, folder: str, node: Node) -> Kernel:
@@ -68,12 +71,23 @@ def _read_kernel(sources: Sources, folder: str, node: Node) -> Kernel:
         when=expression_of(fields, "when"),
         tiling=read_tiling(reading, fields.get("tiling")),
         auto_sync=bool(value_of(fields, "auto_sync", True)),
+        args=_read_args(reading, fields["args"]) if "args" in fields else None,
     )
+    if "args" in fields and kernel.mode != "ascendc":
+        message = "only an Ascend C kernel is launched directly"
+        reading.report("bad-value", fields["args"].key_location, message, "remove `args`")
     if read_file_name(reading, folder, fields["file"]) is None:
         return kernel
     _check_file_name(reading, kernel)
     found = sources.helpers_of(file, filter(None, helpers))
     return replace(kernel, helpers=tuple(sorted(found)))
+
+
+def _read_args(reading: Reading, node: Node) -> tuple[str | TilingField, ...]:
+    return tuple(
+        _read_field(reading, f"argument_{number}", item, "int64") if item.is_mapping else item.text
+        for number, item in enumerate(node.each(), 1)
+    )
 
 
 def with_calls(sources: Sources, kernel: Kernel) -> Kernel:

@@ -25,6 +25,10 @@ _NOT_FINITE = re.compile(r"[-+]?\.(inf|Inf|INF|nan|NaN|NAN)")
 START = yaml.Mark("", 0, 0, 0, None, 0)
 
 
+class Elsewhere(yaml.Mark):
+    """The place of a node that stands for something in another file, which is its `name`."""
+
+
 class Node(Record, frozen=True, eq=False):
     file: str
     raw: yaml.Node
@@ -60,11 +64,11 @@ class Node(Record, frozen=True, eq=False):
         if self.is_list:
             items = ", ".join(item.expression().text for item in self.each())
             return Expression(f"[{items}]", self.location)
-        file, line, column = self.file, self.raw.start_mark.line, self.raw.start_mark.column
+        at = self.location
         value = self.value
         text = str(value) if isinstance(value, bool) else self.text.strip()
         opening_quote = getattr(self.raw, "style", None) in ("'", '"')
-        return Expression(text, Location(file, line + 1, column + 1 + opening_quote))
+        return Expression(text, Location(at.file, at.line, at.column + opening_quote))
 
     def fields(self) -> dict[str, "Node"]:
         """A mapping's values by key. An empty value has none."""
@@ -113,7 +117,8 @@ def items_of(fields: Fields, key: str) -> list[Node]:
 
 
 def locate(file: str, raw: yaml.Node) -> Location:
-    return Location(file, raw.start_mark.line + 1, raw.start_mark.column + 1)
+    mark = raw.start_mark
+    return Location(mark.name if type(mark) is Elsewhere else file, mark.line + 1, mark.column + 1)
 
 
 def to_python(raw: yaml.Node) -> Any:

@@ -8,6 +8,7 @@ from opbuild.expr import check_operator, value_dependencies
 from opbuild.model.compile_options import CompileOptions
 from opbuild.model.operator import AICPU, HostCode, Kernel, Operator, SocConfig
 from opbuild.model.releases import release_of
+from opbuild.model.sources import SourcedOperator
 from opbuild.spec.consistency import check_consistency
 from opbuild.spec.context import ProjectContext
 from opbuild.spec.deployment import check_deployment
@@ -36,7 +37,11 @@ from opbuild.spec.waivers import read_comment_waivers, read_listed_waivers
 
 
 def read_operator(
-    sources: Sources, context: ProjectContext, spec: Document, overlays: list[SocName]
+    sources: Sources,
+    context: ProjectContext,
+    spec: Document,
+    overlays: list[SocName],
+    sourced: SourcedOperator | None = None,
 ) -> Operator:
     reading, fields, folder = sources.reading, spec.fields, os.path.dirname(spec.file)
     # A stand-in for a type that is missing or refused, so that the rest is still checked.
@@ -45,7 +50,7 @@ def read_operator(
     scopes = [fields, *(plan.fields for plan in plans)]
     variants = variant_names(scope["variants"] for scope in scopes if "variants" in scope)
     prototype = read_prototype(reading, fields, variants)
-    builder = ConfigBuilder(sources, context, spec, prototype)
+    builder = ConfigBuilder(sources, context, spec, prototype, sourced)
 
     hooks = read_file_name(reading, folder, fields["hooks"]) if "hooks" in fields else None
     if hooks is not None:
@@ -64,6 +69,9 @@ def read_operator(
         allow=read_allow(reading, [item for item in allow if not item.is_mapping]),
         unused_columns=builder.unused_columns(plans),
     )
+    if sourced:
+        host = replace(operator.host, by_soc=sourced.host_sources)
+        operator = replace(operator, host=host, home=sourced.home)
     listed = read_listed_waivers(reading, folder, (item for item in allow if item.is_mapping))
     operator = replace(operator, waivers=(*listed, *read_comment_waivers(sources, operator.socs)))
     if "plugins" in fields and not spec.lost_part_of("inputs", "outputs", "attrs", "plugins"):
@@ -81,7 +89,7 @@ def read_operator(
     dependencies = value_dependencies(operator)
     if value_inputs := (*dependencies.infer, *dependencies.tiling):
         operator = replace(operator, socs=builder.with_entries(plans, drafts, value_inputs))
-    if not spec.dropped:
+    if not spec.dropped and operator.is_packaged:
         release = release_of(context.settings.cann)
         reading.diagnostics += check_deployment(sources, operator, prototype, release)
         reading.diagnostics += check_shipped_plugins(operator, prototype)

@@ -15,7 +15,8 @@ from opbuild.spec.op_types import check_declared_once
 from opbuild.spec.plugins import check_claimed_once, claims_of
 from opbuild.spec.reading import Reading
 from opbuild.spec.settings import PLACEHOLDER, read_settings
-from opbuild.store.places import operator_folders
+from opbuild.spec.sourced import source_index
+from opbuild.store.sourced import all_folders, refresh_sources
 from opbuild.workers.collector import without_collector
 
 
@@ -45,15 +46,21 @@ def read_project_and_paths(
     root: Path, op_types: Collection[str] = (), jobs: int = 1
 ) -> tuple[Project, list[Diagnostic], list[str]]:
     """Also gives the files and folders that the result depends on."""
+    refresh_sources(root)
     context, settings_diagnostics = read_context(root)
-    names = operator_folders(root)
+    names, index = all_folders(root), source_index(root, context.settings)
     if op_types:
-        names = folders_declaring(root, names, op_types)
+        in_place = (folder for name, folder in index.folders.items() if name in op_types)
+        names = sorted({*folders_declaring(root, names, op_types), *in_place})
     with without_collector(), forked_map(partial(read_folder, root, context), names, jobs) as read:
         folders = list(read)
     operators = tuple(operator for folder in folders for operator in folder.operators)
+    # Whoever names an operator wants to know why it is missing.
+    unread = (each.unread for each in folders if each.unread and each.unread.type in op_types)
     diagnostics = [
         *settings_diagnostics,
+        *index.diagnostics,
+        *(diagnostic for each in unread for diagnostic in each.diagnostics()),
         *(diagnostic for folder in folders for diagnostic in folder.diagnostics),
         *check_declared_once((operator.type, operator.location) for operator in operators),
         *check_claimed_once(claim for operator in operators for claim in claims_of(operator)),

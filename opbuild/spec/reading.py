@@ -28,7 +28,9 @@ class Reading:
 
     def names_in(self, folder: str) -> list[str]:
         """Sorted. Knowing them saves asking the disk for each file that the folder lacks."""
-        self._listings[folder] = sorted(os.listdir(os.path.join(self.root, folder)))
+        path = os.path.join(self.root, folder)
+        # An operator that is read in place need not have its folder.
+        self._listings[folder] = sorted(os.listdir(path)) if os.path.lexists(path) else []
         return self._listings[folder]
 
     def exists(self, file: str) -> bool:

@@ -11,6 +11,7 @@ from opbuild.spec.document import find_yaml, read_document
 from opbuild.spec.networks import read_networks
 from opbuild.spec.node import Fields, Node, fields_of, items_of, text_of
 from opbuild.spec.reading import Reading
+from opbuild.spec.source_list import read_sources
 from opbuild.spec.vocabulary import is_valid_soc_name, later_soc_hint, read_allow, read_soc
 
 # Stands in for settings that could not be read, so that the operators are still checked.
@@ -40,6 +41,7 @@ def read_settings(reading: Reading) -> Settings | None:
         allow=read_allow(reading, items_of(fields, "allow")),
         networks=read_networks(reading, table, fields.get("networks")),
         compile=read_compile(reading, "", fields, PLACEHOLDER.compile),
+        sources=read_sources(reading, items_of(fields, "sources")),
     )
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from opbuild.model.diagnostic import Location, suggest
 from opbuild.model.info import InfoEntry, attr_names, tensor_groups
 from opbuild.model.names import python_name
-from opbuild.model.operator import Kernel
+from opbuild.model.operator import LAST_BUFFERS, Kernel
 from opbuild.model.prototype import Prototype
 from opbuild.spec.reading import Reading
 from opbuild.spec.sources import Sources
@@ -19,18 +19,28 @@ def check_kernel(sources: Sources, kernel: Kernel, entry: InfoEntry) -> None:
     """CANN builds the arguments from the SoC's entry, which may be shorter than the prototype."""
     groups = [*tensor_groups(entry, "input"), *tensor_groups(entry, "output")]
     tensors = [group.get("name", "") for group in groups]
-    buffers = [*tensors, "workspace", "tiling"] if kernel.mode == "ascendc" else tensors
+    buffers = [*tensors, *LAST_BUFFERS] if kernel.mode == "ascendc" else tensors
     if len(buffers) > MAX_KERNEL_ARGUMENTS:
         message = f"the kernel would take {len(buffers)} arguments"
         hint = f"a kernel has at most {MAX_KERNEL_ARGUMENTS} arguments"
         sources.reading.report("limit", kernel.location, message, hint)
-    if kernel.mode == "ascendc":
+    if kernel.args is not None:
+        _check_args(sources.reading, kernel, buffers)
+    elif kernel.mode == "ascendc":
         _check_cpp_entry(sources, kernel, buffers)
     elif kernel.file.endswith(".py"):
         function = _find_function(sources, kernel.file, kernel.entry, kernel.location)
         if function is not None:
             expected = [*tensors, *attr_names(entry), "kernel_name"]
             _check_python_entry(sources.reading, kernel.file, function, expected)
+
+
+def _check_args(reading: Reading, kernel: Kernel, buffers: list[str]) -> None:
+    """The compiler checks the rest."""
+    for name in kernel.args or ():
+        if isinstance(name, str) and name not in (*buffers, *reading.lost_names):
+            message = f"`args` has '{name}', which is no input or output"
+            reading.report("unknown-name", kernel.location, message, suggest(name, buffers))
 
 
 def check_golden(sources: Sources, file: str, prototype: Prototype) -> None:

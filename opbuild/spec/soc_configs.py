@@ -5,10 +5,12 @@ from collections.abc import Collection, Sequence
 
 from msgspec.structs import replace
 
+from opbuild.model.compile_options import CompileSides
 from opbuild.model.info import Column, InfoEntry, columns
 from opbuild.model.names import snake_case
 from opbuild.model.operator import AICPU, Kernel, SocConfig
 from opbuild.model.prototype import Prototype
+from opbuild.model.sources import SourcedOperator
 from opbuild.model.variants import Variant
 from opbuild.spec.compile_options import read_compile, with_options
 from opbuild.spec.context import ProjectContext
@@ -32,7 +34,12 @@ class ConfigBuilder:
     """Works in two steps, because an entry says which inputs the SoC's tiling reads."""
 
     def __init__(
-        self, sources: Sources, context: ProjectContext, spec: Document, prototype: Prototype
+        self,
+        sources: Sources,
+        context: ProjectContext,
+        spec: Document,
+        prototype: Prototype,
+        sourced: SourcedOperator | None,
     ) -> None:
         self._sources = sources
         self._reading = sources.reading
@@ -52,6 +59,12 @@ class ConfigBuilder:
         kernel = spec.fields.get("kernel")
         self._kernels = read_kernels(sources, self._folder, kernel) if kernel else ()
         inherited = context.settings.compile
+        # What a repository's own build says comes first, so that `compile` has the last word.
+        self._own_options = sourced.kernel_options if sourced else {}
+        if sourced:
+            inherited = (
+                CompileSides(host=sourced.host_options).then(inherited).then(sourced.compile)
+            )
         self.compile = read_compile(self._reading, self._folder, spec.fields, inherited)
         self._is_aicpu = runs_on_aicpu(spec.fields)
         self._info = fields_of(spec.fields, "info")
@@ -61,6 +74,8 @@ class ConfigBuilder:
     def without_entry(self, plan: SocPlan) -> SocConfig:
         tiling = read_tiling(self._reading, plan.fields.get("tiling")) or self._tiling
         options = read_compile(self._reading, self._folder, plan.fields, self.compile).kernel
+        if plan.soc.family in self._own_options:
+            options = self._own_options[plan.soc.family].then(options)
         kernels = (with_options(self._sources, each, options) for each in self._kernels_of(plan))
         return SocConfig(
             soc=plan.soc.family,

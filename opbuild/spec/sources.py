@@ -6,16 +6,18 @@ import os.path
 import re
 import tokenize
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache, partial
 from typing import NamedTuple
 
-from opbuild.model.compile_options import levels_outside
+from opbuild.model.compile_options import CompileOptions, levels_outside
 from opbuild.model.diagnostic import Location
 from opbuild.spec.reading import Reading, project_path
 
 _CPP_COMMENT_OR_STRING = re.compile(rb'//[^\n]*|/\*.*?\*/|"(?:[^"\\\n]|\\.)*"', re.DOTALL)
 _INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n\0]+)[">]', re.MULTILINE)
+_BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
+_NO_OPTIONS = CompileOptions()
 
 
 class Comment(NamedTuple):
@@ -41,7 +43,7 @@ class Sources:
     def cpp(self, file: str) -> bytes:
         """The source with its comments blanked. Bytes, since comments are often GBK."""
         content = self.reading.read_bytes(file) if self.reading.exists(file) else None
-        return _CPP_COMMENT_OR_STRING.sub(_blank_comment, content or b"")
+        return _without_comments(content or b"")
 
     def names(self, file: str, name: str) -> bool:
         """Whether the code has this identifier, outside its comments."""
@@ -70,11 +72,11 @@ class Sources:
             yield from _python_comments(file, content)
 
     def helpers_of(
-        self, kernel_file: str, listed: Iterable[str] = (), include: Sequence[str] = ()
+        self, kernel_file: str, listed: Iterable[str] = (), options: CompileOptions = _NO_OPTIONS
     ) -> set[str]:
         """The `listed` files, and all that they or the kernel import or include, at any depth."""
         folder = os.path.dirname(kernel_file)
-        includes = partial(self._includes, include=include)
+        includes = partial(self._includes, include=options.include, bound=dict(options.headers))
         candidates = self._imports if kernel_file.endswith(".py") else includes
         found = {kernel_file, *listed}
         pending = sorted(found)
@@ -85,10 +87,13 @@ class Sources:
                     pending.append(file)
         return found - {kernel_file}
 
-    def _includes(self, file: str, kernel_folder: str, include: Sequence[str]) -> Iterator[str]:
+    def _includes(
+        self, file: str, kernel_folder: str, include: Sequence[str], bound: Mapping[str, str]
+    ) -> Iterator[str]:
         source = self.cpp(file)
         for match in _INCLUDE.finditer(source):
             name = os.fsdecode(match[1])
+            yield from [bound[name]] if name in bound else []
             for folder in (os.path.dirname(file), kernel_folder, *include):
                 problem = self._why_not_shipped(folder, name)
                 if any(map(levels_outside, include)):
@@ -184,7 +189,7 @@ def _python_comments(file: str, content: bytes) -> Iterator[Comment]:
 
 
 def _cpp_comments(file: str, content: bytes) -> Iterator[Comment]:
-    code = _CPP_COMMENT_OR_STRING.sub(_blank_comment, content).split(b"\n")
+    code = _without_comments(content).split(b"\n")
     line, counted_to = 1, 0
     for match in _CPP_COMMENT_OR_STRING.finditer(content):
         if match[0].startswith(b'"'):
@@ -196,9 +201,15 @@ def _cpp_comments(file: str, content: bytes) -> Iterator[Comment]:
         )
 
 
+@lru_cache(maxsize=512)
+def _without_comments(content: bytes) -> bytes:
+    """Many operators of a repository include the same headers."""
+    return _CPP_COMMENT_OR_STRING.sub(_blank_comment, content)
+
+
 def _blank_comment(match: re.Match[bytes]) -> bytes:
     text = match[0]
-    return text if text.startswith(b'"') else re.sub(rb"[^\n]", b" ", text)
+    return text if text.startswith(b'"') else text.translate(_BLANKS)
 
 
 def _module_files(folder: str, dotted_name: str) -> Iterator[str]:

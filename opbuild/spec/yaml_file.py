@@ -48,7 +48,7 @@ def read_yaml(reading: Reading, file: str) -> tuple[Node, Any] | None:
         return None
     for _ in range(_MAX_REPAIRS):
         try:
-            root = _compose(text)
+            root = compose(text)
             if type(root) is ScalarNode:
                 return Node(file, root), to_python(root)
             return Node(file, root), _Normaliser(reading, file).data_of(root)
@@ -68,7 +68,7 @@ def read_yaml(reading: Reading, file: str) -> tuple[Node, Any] | None:
     return None
 
 
-def _compose(text: str) -> yaml.Node:
+def compose(text: str) -> yaml.Node:
     if len(text) > _SAFE_COLLECTIONS and sum(map(text.count, "[{-?")) > _SAFE_COLLECTIONS:
         depth = 0
         for event in yaml.parse(text, _Loader):

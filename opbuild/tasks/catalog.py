@@ -18,6 +18,7 @@ from opbuild.parallel import forked_map
 from opbuild.spec.op_types import check_declared_once
 from opbuild.spec.plugins import check_claimed_once
 from opbuild.spec.project import read_context
+from opbuild.spec.sourced import source_index
 from opbuild.store import places
 from opbuild.store.digests import Digests, digest_of
 from opbuild.tasks.folder_parts import FolderParts, Summary, compile_folder, encoded_host_parts
@@ -53,7 +54,7 @@ class Catalog:
             code_digest,
             *map(digests.of, places.SETTINGS_FILES),
             # An include folder that was missing is not among the settings.
-            repr(self.settings.compile),
+            repr((self.settings.compile, self.settings.sources)),
         )
         file = root / places.STATE / "catalog.sqlite"
         try:
@@ -69,6 +70,7 @@ class Catalog:
         operators = [op for summary in self.summaries.values() for op in summary.operators]
         return [
             *self._settings_diagnostics,
+            *source_index(self._root, self.settings).diagnostics,
             *(item for summary in self.summaries.values() for item in summary.diagnostics),
             *check_declared_once((op.type, op.location) for op in operators),
             *check_claimed_once(claim for op in operators for claim in op.origins),
@@ -99,6 +101,11 @@ class Catalog:
     @cached_property
     def project(self) -> Project:
         return decode_project(self.project_json)
+
+    @cached_property
+    def packaged_project(self) -> Project:
+        operators = tuple(each for each in self.project.operators if each.is_packaged)
+        return Project(self.settings, operators)
 
     @cached_property
     def host_parts(self) -> "HostParts":

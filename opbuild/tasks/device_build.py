@@ -40,7 +40,7 @@ class DeviceBuild:
 
     def files(self) -> dict[str, bytes]:
         """By path below the vendor folder. There are none if anything failed."""
-        chosen = ((op, self._configs(op)) for op in self.session.catalog.project.operators)
+        chosen = ((op, self._configs(op)) for op in self.session.catalog.packaged_project.operators)
         interfaces = [_OpBuild(self, operator, configs) for operator, configs in chosen if configs]
         if interfaces:
             check_release(self.tools.toolkit, self.settings.cann)

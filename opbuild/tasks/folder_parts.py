@@ -10,6 +10,7 @@ from opbuild.model.diagnostic import Diagnostic, Location
 from opbuild.model.encoding import decode_operators, encode_operators
 from opbuild.model.operator import Operator
 from opbuild.model.record import Record
+from opbuild.model.sources import Unread
 from opbuild.package.layout import claimed_files, is_ascendc
 from opbuild.package.problems import operator_problems
 from opbuild.spec.context import ProjectContext
@@ -24,6 +25,7 @@ class OperatorSummary(Record, frozen=True, array_like=True):
     # Each installed path with its source.
     claims: tuple[tuple[str, str], ...]
     origins: tuple[Claim, ...]
+    is_packaged: bool
 
 
 class Summary(Record, frozen=True, array_like=True):
@@ -39,6 +41,7 @@ class Summary(Record, frozen=True, array_like=True):
     model_digest: str
     # By SoC, of the folder's entries in that information library.
     entry_digests: dict[str, str]
+    unread: Unread | None
 
 
 class FolderParts(NamedTuple):
@@ -57,8 +60,9 @@ def compile_folder(root: Path, context: ProjectContext, name: str) -> FolderPart
     vendor = context.settings.vendor
     diagnostics = folder.diagnostics
     is_valid = not any(diagnostic.severity == "error" for diagnostic in diagnostics)
+    packaged = [op for op in folder.operators if op.is_packaged]
     if is_valid:
-        diagnostics += tuple(d for op in folder.operators for d in operator_problems(vendor, op))
+        diagnostics += tuple(d for op in packaged for d in operator_problems(vendor, op))
 
     entries = entry_texts(folder.operators)
     entry_digests: dict[str, str] = {}
@@ -70,18 +74,23 @@ def compile_folder(root: Path, context: ProjectContext, name: str) -> FolderPart
     summary = Summary(
         operators=tuple(
             OperatorSummary(
-                op.type, op.location, tuple(claimed_files(vendor, op)), tuple(claims_of(op))
+                op.type,
+                op.location,
+                tuple(claimed_files(vendor, op) if op.is_packaged else ()),
+                tuple(claims_of(op)),
+                op.is_packaged,
             )
             for op in folder.operators
         ),
         diagnostics=diagnostics,
         outside_files=folder.outside_files,
         needs_compiler=any(map(_has_cpp, folder.operators)),
-        has_ascendc=any(is_ascendc(config) for op in folder.operators for config in op.socs),
+        has_ascendc=any(is_ascendc(config) for op in packaged for config in op.socs),
         maps_onnx=any(p.framework == "onnx" for op in folder.operators for p in op.plugins),
         has_waivers=any(op.waivers for op in folder.operators),
         model_digest=digest_of(operators),
         entry_digests=entry_digests,
+        unread=folder.unread,
     )
     suite = msgspec.json.encode(folder.suite)
     return FolderParts(
@@ -93,7 +102,8 @@ def encoded_host_parts(cann: tuple[int, int], operators: bytes) -> bytes:
     """`operators` is that field of a `FolderParts`."""
     from opbuild.emit.cpp import HostParts
 
-    return msgspec.msgpack.encode(HostParts.of(decode_operators(operators), cann))
+    packaged = [each for each in decode_operators(operators) if each.is_packaged]
+    return msgspec.msgpack.encode(HostParts.of(packaged, cann))
 
 
 def _has_cpp(operator: Operator) -> bool:

@@ -15,7 +15,7 @@ from typing import Any
 from doit.exceptions import InvalidCommand, TaskError, TaskFailed
 
 from opbuild.reports.ci_log import guard_output
-from opbuild.reports.results import STAGES, Stage
+from opbuild.reports.results import REPORTED_STAGES, Stage
 from opbuild.store import places
 from opbuild.store.records import (
     PARTIAL,
@@ -62,8 +62,9 @@ _ORDER: dict[type[Step], Task] = {
 _STAGE_DOCS = {
     "ut": "Run the test cases from the source tree; ut:<folder> runs one operator's.",
     "st": "Run the test cases through the installed package; st:<folder> runs one operator's.",
+    "compile": "Compile the C++ for the simulator; compile:<folder> does one operator's.",
 }
-_STAGE_NEEDS = {"ut": ["_tests"], "st": ["_tests", "_install"]}
+_STAGE_NEEDS = {"ut": ["_tests"], "st": ["_tests", "_install"], "compile": ["_tests"]}
 _OBJECTS_PER_COLLECTION = 200_000
 _REPORT_NEEDS = ["ut", "st", "networks"]
 _DEFAULT_TARGETS = ["validate", "registry", "overlays", "_op_defs", "ut", "package", "report"]
@@ -111,7 +112,7 @@ class _Graph:
         self._turn = threading.RLock()
         self._tests = [
             RunTests(session, stage, folder)
-            for stage in STAGES
+            for stage in REPORTED_STAGES
             for folder in _wanted_folders(session, stage)
         ]
         session.tests = list(self._tests)
@@ -136,7 +137,7 @@ class _Graph:
             "clean": [self._remove_reports],
             "io": {"capture": False},
         }
-        for stage in STAGES:
+        for stage in REPORTED_STAGES:
             needs = [*_STAGE_NEEDS[stage], *(["package"] if stage == "st" else [])]
             yield {"basename": stage, "name": None, "doc": _STAGE_DOCS[stage], "task_dep": needs}
         # The teardown writes the page too, since it matters most when this task is skipped.
@@ -236,8 +237,8 @@ def _wanted_folders(session: Session, stage: Stage) -> list[str]:
     words = set(invocation.words) - {step.name for step in _PROJECT_STEPS}
     if invocation.words and not words:
         return []
-    names = {step_name(each, folder) for each in STAGES for folder in session.folders}
-    if not words or stage in words or words - names - set(STAGES):
+    names = {step_name(each, folder) for each in REPORTED_STAGES for folder in session.folders}
+    if not words or stage in words or words - names - set(REPORTED_STAGES):
         return session.folders
     return [folder for folder in session.folders if step_name(stage, folder) in words]
 

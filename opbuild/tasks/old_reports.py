@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from opbuild.reports.results import STAGES, Stage
+from opbuild.reports.results import REPORTED_STAGES, Stage
 from opbuild.store import places
 from opbuild.store.records import recorded_outputs
 
@@ -16,7 +16,7 @@ def stage_report_name(stage: Stage) -> str:
     return f"_{stage}_report"
 
 
-REPORT_STEPS = (*map(stage_report_name, STAGES), "report", "networks")
+REPORT_STEPS = (*map(stage_report_name, REPORTED_STAGES), "report", "networks")
 
 
 class OldReports:

@@ -34,9 +34,9 @@ class BuildInstaller(Step):
     def run(self) -> Done:
         from opbuild.package.archive import build_installer
 
-        project = self.session.catalog.project
+        project = self.session.catalog.packaged_project
         libraries = self._tree(places.HOST_LIBRARIES)
-        generated = self._tree(places.built_vendor(project.settings.vendor)) | libraries
+        generated = self._information_libraries() | libraries
         generated |= self._tree(places.DEVICE)
         is_left = not libraries and f"{places.HOST}/build.sh" in self._generated
         left_to_compile = self._tree(places.HOST) if is_left else {}
@@ -48,6 +48,17 @@ class BuildInstaller(Step):
     def _generated(self) -> list[str]:
         steps = (WriteOverlays, WriteHostSources, BuildHost, BuildBinaries)
         return [file for step in steps for file in step(self.session).output_files()]
+
+    def _information_libraries(self) -> dict[str, bytes]:
+        """Those of build/opp also have the operators that are not packaged."""
+        from opbuild.emit.ops_info import entry_texts, ops_info_file, texts_by_soc
+        from opbuild.package.layout import ops_info_path
+
+        specs = self.session.values["validate"]
+        if not specs["unpackaged"]:
+            return self._tree(places.built_vendor(specs["vendor"]))
+        by_soc = texts_by_soc(entry_texts(self.session.catalog.packaged_project.operators))
+        return {ops_info_path(soc): ops_info_file(texts) for soc, texts in by_soc.items()}
 
     def _tree(self, folder: str) -> dict[str, bytes]:
         files = (file for file in self._generated if file.startswith(f"{folder}/"))
@@ -69,6 +80,12 @@ class WriteInstaller(Step):
     def execute(self) -> str | None:
         if self.session.options.leaves_cases_out and not self.session.is_package_asked_for:
             return None
+        specs = self.session.values["validate"]
+        if specs["unpackaged"] and not specs["packaged"]:
+            self.clean()
+            self.session.values[self.name] = None
+            self.replay(None)
+            return None
         if self.session.options.strict and unused_waivers(self.session):
             return f"a waiver is unused, so {places.DIST}/ was left as it was"
         return super().execute()
@@ -84,6 +101,9 @@ class WriteInstaller(Step):
     def replay(self, value: None) -> None:
         for note in self.session.values.get(BuildBinaries.name, ()):
             print(f"note: {note}", flush=True)
+        if count := self.session.values["validate"]["unpackaged"]:
+            what = "read in place or launched directly, and so not packaged"
+            print(f"note: {count} operator{'s are' if count > 1 else ' is'} {what}", flush=True)
 
     def remove_outputs(self) -> None:
         remove_files(self.root, self._unaltered_outputs())

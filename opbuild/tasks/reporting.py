@@ -5,6 +5,7 @@ from functools import cached_property
 
 from opbuild.reports.annotations import Annotation, annotate, case_annotations
 from opbuild.reports.results import (
+    REPORTED_STAGES,
     STAGES,
     WARNINGS_FAIL,
     CaseResult,
@@ -117,8 +118,9 @@ def report(session: Session) -> str | None:
     words, options = session.invocation.words, session.options
     wants_page = not words or "report" in words
     warnings = _project_warnings(session)
-    every_stage = (WriteStageReport(session, stage, warnings) for stage in STAGES)
-    stages = [each for each in every_stage if wants_page or each.stage in words or each.parts]
+    every_stage = (WriteStageReport(session, stage, warnings) for stage in REPORTED_STAGES)
+    wanted = (*words, *(STAGES if wants_page else ()))
+    stages = [each for each in every_stage if each.stage in wanted or each.parts]
     cases: Mapping[Stage, list[CaseResult]] = {each.stage: each.cases for each in stages}
     every_case = [case for each in stages for case in each.cases]
     # A shard cannot tell that no other shard has a match.
@@ -134,7 +136,7 @@ def report(session: Session) -> str | None:
         # Unlike the page, these files cannot say what is missing, and would read as a pass.
         _write(stage, is_wanted=stage.has_failures or not stage.steps_left_out)
     if wants_page:
-        _write(WritePage(session, stages))
+        _write(WritePage(session, [each for each in stages if each.stage in STAGES]))
         print(f"report: {_PAGE}", flush=True)
     return WARNINGS_FAIL if options.strict and warnings else None
 

@@ -19,6 +19,7 @@ from opbuild.store.digests import Digests
 from opbuild.store.lock import RunLock
 from opbuild.store.probes import FOLDER, LINK, Probe, is_probe, probe_digest
 from opbuild.store.shared_cache import SharedCache
+from opbuild.store.sourced import all_folders, refresh_sources
 from opbuild.store.trees import remove_partial_files
 from opbuild.tasks.invocation import Invocation
 from opbuild.tasks.old_reports import REPORT_STEPS, OldReports
@@ -67,13 +68,15 @@ class Session:
         self._has_work = False
 
         self.clock_ns = self._take_over().time_ns if invocation.writes else time.time_ns
+        if invocation.command in ("run", "info"):
+            refresh_sources(root)
         self.digests = Digests(root, root / places.STATE / "digests.json", self.clock_ns())
         if invocation.writes:
             atexit.register(self._save)
 
     @cached_property
     def folders(self) -> list[str]:
-        return places.operator_folders(self.root)
+        return all_folders(self.root)
 
     @cached_property
     def code_digest(self) -> str:

@@ -21,7 +21,7 @@ class Validate(Step):
     name = "validate"
 
     def files(self) -> Iterable[str]:
-        return (*places.SETTINGS_FILES, *self.session.folders)
+        return (*places.SETTINGS_FILES, places.SOURCE_INDEX, *self.session.folders)
 
     def facts(self) -> dict[str, str]:
         return {"the variable strict": repr(self.session.options.strict)}
@@ -51,6 +51,7 @@ class Validate(Step):
         diagnostics = catalog.diagnostics()
         text = render_diagnostics(self.root, diagnostics)
         summaries = catalog.summaries.values()
+        operators = [op for summary in summaries for op in summary.operators]
         entries: dict[str, list[str]] = {}
         for summary in summaries:
             for soc, digest in summary.entry_digests.items():
@@ -65,6 +66,8 @@ class Validate(Step):
             "ops_info": {soc: digest_of("".join(digests)) for soc, digests in entries.items()},
             "compiled": [name for name, each in catalog.summaries.items() if each.needs_compiler],
             "shipped": sorted(catalog.shipped_sources()),
+            "packaged": sum(op.is_packaged for op in operators),
+            "unpackaged": sum(not op.is_packaged for op in operators),
             "has_ascendc": any(summary.has_ascendc for summary in summaries),
             "has_waivers": any(summary.has_waivers for summary in summaries),
             "networks": {each.name: each.files() for each in catalog.settings.networks},

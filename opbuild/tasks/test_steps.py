@@ -23,10 +23,12 @@ from opbuild.tasks.tools import simulation_facts
 if TYPE_CHECKING:
     from opbuild.testing.context import TestContext
     from opbuild.testing.debugging.runner import DebugOptions
+    from opbuild.testing.plan import Selection
     from opbuild.testing.runner import Runner
 
 # The variables that decide what a test run finds.
 _VARIABLES = ("soc", "case", "variant", "seed", "strict", "timeout")
+_COMPILE_SECONDS = 1800
 
 
 def step_name(stage: Stage, folder: str) -> str:
@@ -85,23 +87,36 @@ class RunTests(Step):
 
     def _run_here(self) -> tuple[Report, list[str]]:
         from opbuild.reports.stages import report_of
+        from opbuild.testing.compiling import compile_operator, unread_results
         from opbuild.testing.suite import run_suite
 
         runner = self._runner()
-        results = [result for context in self._contexts() for result in run_suite(context, runner)]
+        run = compile_operator if self.stage == "compile" else run_suite
+        results = [result for context in self._contexts() for result in run(context, runner)]
+        catalog = self.session.catalog
+        if (unread := catalog.summaries[self.folder].unread) and self.stage != "st":
+            results += unread_results(unread, catalog.settings, self._selection())
         command = ["doit", self.name, *self.session.invocation.spelt(["seed"])]
         read = self.session.input_names(runner.files_read, runner.probes)
         return report_of(self.root, command, results), read
+
+    def _selection(self) -> Selection:
+        from opbuild.testing.plan import Selection
+
+        options = self.session.options
+        return Selection(options.soc, options.case, options.variant, self._shard)
 
     def _runner(self) -> Runner:
         from opbuild.testing.debugging.runner import InspectingRunner
         from opbuild.testing.runner import Runner
 
         options = self.session.options
-        if options.looks_inside:
+        if options.looks_inside and self.stage != "compile":
             inspection = _debug_options(self.session)
             return InspectingRunner(options.jobs, options.timeout, inspection, self.stage)
-        return Runner(options.jobs, options.timeout, partial(progress, self.name))
+        # A compiler always ends, and a large operator keeps it busy for minutes.
+        seconds = max(options.timeout, _COMPILE_SECONDS if self.stage == "compile" else 0)
+        return Runner(options.jobs, seconds, partial(progress, self.name))
 
     def _run_on_cluster(self) -> tuple[Report, list[str]]:
         from opbuild.reports.stages import merged
@@ -128,19 +143,18 @@ class RunTests(Step):
         from opbuild.model.project import Project
         from opbuild.testing.context import TestContext
         from opbuild.testing.oput.jobs import undeclared_operators
-        from opbuild.testing.plan import Selection
 
         catalog, options = self.session.catalog, self.session.options
         operators, suite = catalog.folder(self.folder)
         if not operators and self.stage == "ut":
             operators = undeclared_operators(self.root, catalog.context, self.folder)
         installed = self.root / places.installed_vendor(catalog.settings.vendor)
-        for operator in operators:
+        for operator in (each for each in operators if each.is_packaged or self.stage != "st"):
             yield TestContext(
                 root=self.root,
                 project=Project(catalog.settings, (operator,)),
                 suite=suite,
-                selection=Selection(options.soc, options.case, options.variant, self._shard),
+                selection=self._selection(),
                 seed=options.seed,
                 installed=installed if self.stage == "st" else None,
             )

@@ -30,7 +30,7 @@ def _is_full_run(session: Session) -> bool:
     """Whether every case and every network has a result, from this run or from a cache."""
     options, values = session.options, session.values
     has_networks = "networks" in values or not values["validate"]["networks"]
-    tested = sum(step.name in values for step in session.tests)
+    tested = sum(step.name in values for step in session.tests if step.stage in STAGES)
     is_whole = not options.leaves_cases_out
     return is_whole and has_networks and tested == len(STAGES) * len(session.folders)
 
@@ -43,7 +43,7 @@ class FindUnusedWaivers(Step):
 
     def facts(self) -> dict[str, str]:
         values = self.session.values
-        results = digest_of(*(values[step.name]["digest"] for step in self.session.tests))
+        results = digest_of(*(each["digest"] for each in self._results()))
         return {"the results": results, "the specs": values["validate"]["model"]}
 
     def run(self) -> Done:
@@ -63,11 +63,15 @@ class FindUnusedWaivers(Step):
             annotations = map(Annotation._make, value["annotations"])
             annotate(self.root, annotations, strict=self.session.options.strict)
 
+    def _results(self) -> list[Any]:
+        session = self.session
+        return [session.values[step.name] for step in session.tests if step.stage in STAGES]
+
     def _unused(self) -> list[Waiver]:
         """A comment in a shared file is in use if any operator needs it."""
         from opbuild.spec.vocabulary import WAIVABLE_FINDINGS
 
-        reports = [self.session.values[step.name]["report"] for step in self.session.tests]
+        reports = [each["report"] for each in self._results()]
         cases: list[CaseResult] = [case for report in reports for case in report["cases"]]
         # A case that fails may have stopped before it reached the place.
         failing = {case["op"] for case in cases if fails_build(case, strict=False)}

@@ -24,7 +24,7 @@ def judged(
     source_of = cache(partial(files_of(context).source_of, context.operator))
     result = clean.copy()
     findings = (*findings, *missing_files(context))
-    result["findings"] = [_as_result(finding, source_of) for finding in findings]
+    result["findings"] = [as_result(finding, source_of) for finding in findings]
     waived = _waive(context, result["findings"], completed)
     if launch := evidence.current().launch:
         result["work"] = launch.counted(result, context, source_of)
@@ -46,7 +46,7 @@ def _waive(context: TestContext, findings: list[FindingResult], completed: bool)
     return {finding["code"] for finding in findings if "waived" in finding}
 
 
-def _as_result(finding: Finding, source_of: Callable[[str], str]) -> FindingResult:
+def as_result(finding: Finding, source_of: Callable[[str], str]) -> FindingResult:
     result = FindingResult(
         code=finding.code,
         severity=finding.severity,

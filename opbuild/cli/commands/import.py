@@ -4,9 +4,11 @@ Nothing is overwritten, the source is only read, and a failed import writes noth
 """
 
 import argparse
+import os
 from pathlib import Path
 
 from opbuild.model.releases import NEWEST_RELEASE, Number, parse_release
+from opbuild.store.places import COMPILE_CACHE_VARIABLE
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,10 +21,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the project, which is created if DIR has none (default: this folder)",
     )
     parser.add_argument(
+        "--in-place",
+        action="store_true",
+        help="copy nothing: each build reads the Ascend C operators where they lie",
+    )
+    parser.add_argument(
         "--op", action="append", default=[], metavar="TYPE", help="only this operator; repeatable"
     )
     parser.add_argument(
-        "--soc", action="append", default=[], help="the SoC of files that name none; repeatable"
+        "--soc",
+        action="append",
+        default=[],
+        help="the SoC of files that name none, or the one to read in place; repeatable",
     )
     parser.add_argument("--vendor", help="a new project's vendor (default: the source's)")
     parser.add_argument(
@@ -45,6 +55,26 @@ def _release(text: str) -> Number:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    print(_in_place(arguments) if arguments.in_place else _copied(arguments))
+    return 0
+
+
+def _in_place(arguments: argparse.Namespace) -> str:
+    from opbuild.importers.in_place_import import import_in_place
+
+    if arguments.cache:
+        os.environ[COMPILE_CACHE_VARIABLE] = str(arguments.cache.absolute())
+    return import_in_place(
+        arguments.source,
+        arguments.into,
+        op_types=arguments.op,
+        socs=arguments.soc,
+        vendor=arguments.vendor,
+        cann=arguments.cann,
+    )
+
+
+def _copied(arguments: argparse.Namespace) -> str:
     from opbuild.importers.importing import import_source
     from opbuild.importers.summary import summary
 
@@ -57,5 +87,4 @@ def run(arguments: argparse.Namespace) -> int:
         cann=arguments.cann,
         cache=arguments.cache,
     )
-    print(summary(result))
-    return 0
+    return summary(result)

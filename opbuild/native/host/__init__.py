@@ -12,6 +12,7 @@ from opbuild.native.host.records import (
     TensorSpec,
 )
 from opbuild.native.host.registered import HostOperator, PortDeclaration
+from opbuild.native.host.spare_sources import Spares
 from opbuild.native.host.tiling_structs import StructField, TilingStruct
 
 __all__ = [
@@ -27,6 +28,7 @@ __all__ = [
     "Param",
     "Port",
     "PortDeclaration",
+    "Spares",
     "StructField",
     "TensorSpec",
     "TilingStruct",

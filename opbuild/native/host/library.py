@@ -22,6 +22,7 @@ from opbuild.native.host.platform import platform_of
 from opbuild.native.host.records import HostError, Inferred, Launch, Node, all_tensors
 from opbuild.native.host.registered import HostOperator, read_operator
 from opbuild.native.host.requests import refilled
+from opbuild.native.host.spare_sources import NO_SPARES, Spares
 from opbuild.native.host.stand_in import HOST_RUNTIME, INCLUDE, Loaded, StandIn, text
 from opbuild.native.host.tiling_structs import read_struct
 
@@ -60,11 +61,13 @@ def build_host(
     standard: str = _STANDARD,
     cann: Number = NEWEST_RELEASE.number,
     roles: Sequence[str] = _ALL_ROLES,
+    headers: Sequence[tuple[str, str]] = (),
+    spares: Spares = NO_SPARES,
 ) -> Built:
     """Compiles host sources without running any of them. Raises CompileError."""
     host = dataclasses.replace(HOST, flags=_release_flags(cann))
     flags = [*(f"-D{role}" for role in roles), *flags]
-    return host.build(cache, sources, include_dirs, flags, standard, cann)
+    return host.build(cache, sources, include_dirs, flags, standard, cann, headers, spares)
 
 
 def sources_using(

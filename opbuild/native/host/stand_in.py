@@ -11,9 +11,17 @@ import msgspec
 
 from opbuild.model.diagnostic import Finding, Severity
 from opbuild.model.releases import NEWEST_RELEASE, Number
-from opbuild.native.cache import IN_PROCESS_FLAGS, IN_PROCESS_LINK_FLAGS, Built, CompileCache
+from opbuild.native.bound_headers import folders_for
+from opbuild.native.cache import (
+    IN_PROCESS_FLAGS,
+    IN_PROCESS_LINK_FLAGS,
+    Built,
+    CompileCache,
+    compile_all,
+)
 from opbuild.native.compile_errors import CompileError
 from opbuild.native.guard import EXIT_LINK_FLAGS, RUNTIME, Crash, Guard
+from opbuild.native.host.spare_sources import NO_SPARES, Spares, link_with_spares
 from opbuild.native.name_lists import NameList
 from opbuild.native.places import PACKAGE, author_path
 from opbuild.native.source_lines import first_author_line, frame_at
@@ -71,6 +79,8 @@ class StandIn:
         flags: Sequence[str] = (),
         standard: str = "gnu++17",
         cann: Number = NEWEST_RELEASE.number,
+        headers: Sequence[tuple[str, str]] = (),
+        spares: Spares = NO_SPARES,
     ) -> Built:
         """Each library gets its own copy of the runtime, and so its own registries."""
         own_dirs = self._own_dirs
@@ -80,15 +90,15 @@ class StandIn:
         with ThreadPoolExecutor() as pool:
             runtime = pool.submit(self._runtime, cache, own_dirs)
             prefix = cache.precompile(header, own_flags, include_dirs=own_dirs)
+
+        def compile_one(source: Path | str) -> Built:
+            folders = self.search_path((*include_dirs, *folders_for(cache, source, headers)))
+            return cache.compile(source, (*own_flags, *flags), include_dirs=folders, prefix=prefix)
+
         try:
-            return cache.build(
-                sources,
-                (*own_flags, *flags),
-                include_dirs=self.search_path(include_dirs),
-                prefix=prefix,
-                objects=[runtime.result()],
-                link_flags=(*IN_PROCESS_LINK_FLAGS, *EXIT_LINK_FLAGS),
-            )
+            objects = [*compile_all(compile_one, sources), runtime.result()]
+            link_flags = (*IN_PROCESS_LINK_FLAGS, *EXIT_LINK_FLAGS)
+            return link_with_spares(cache, objects, link_flags, spares, compile_one)
         except CompileError as error:
             vendor = VendorApi(_VENDOR_NAMES, _UNLISTED_FOLDERS, (*own_dirs, *self._own_fallbacks))
             findings = vendor.judged(error.findings, cann, Path(cache.places.project))

@@ -5,10 +5,18 @@
 declare it in a module of `api`. Its arithmetic and checks belong in the machine.
 """
 
-from opbuild.sim.ascendc.compile.build import build_ascendc_kernel
-from opbuild.sim.ascendc.compile.source import KernelSource
+from opbuild.sim.ascendc.compile.build import build_ascendc_kernel, compile_for_every_key
+from opbuild.sim.ascendc.compile.source import KernelSource, Scalar
 from opbuild.sim.ascendc.compile.tiling_header import TilingHeader
 from opbuild.sim.ascendc.kernel import AscendcKernel
 from opbuild.sim.ascendc.serving.launching import Parameter
 
-__all__ = ["AscendcKernel", "KernelSource", "Parameter", "TilingHeader", "build_ascendc_kernel"]
+__all__ = [
+    "AscendcKernel",
+    "KernelSource",
+    "Parameter",
+    "Scalar",
+    "TilingHeader",
+    "build_ascendc_kernel",
+    "compile_for_every_key",
+]

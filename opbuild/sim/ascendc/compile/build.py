@@ -7,7 +7,11 @@ A kernel that uses raw pointers is compiled once more, so that the simulator see
 """
 
 import ctypes
+import dataclasses
+import re
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -25,7 +29,7 @@ from opbuild.sim.ascendc.compile.errors import explained, is_in_call_of_entry
 from opbuild.sim.ascendc.compile.facts import FactKind, Facts
 from opbuild.sim.ascendc.compile.source import KernelSource
 from opbuild.sim.ascendc.compile.task_types import TaskType
-from opbuild.sim.ascendc.compile.template_arguments import TemplateArguments
+from opbuild.sim.ascendc.compile.template_arguments import TemplateArguments, selected_arguments
 from opbuild.sim.ascendc.compile.unit import FOLDER, INCLUDE_DIRS, Form, Unit
 from opbuild.sim.ascendc.kernel import AscendcKernel
 from opbuild.sim.ascendc.serving.launching import Binary, Block
@@ -39,27 +43,17 @@ _RUNTIME_FLAGS = ("-std=gnu++17", *IN_PROCESS_FLAGS, "-O2", "-g0")
 _LINK_FLAGS = (*IN_PROCESS_LINK_FLAGS, *EXIT_LINK_FLAGS)
 # Reading the symbols of the C++ library is two thirds of a link, and a device has no such library.
 _WITHOUT_CPP_LIBRARY = ("-nodefaultlibs", "-lm", "-lc", "-lgcc_s", "-lgcc")
+# The vendor's build learns a kernel's keys in this way too.
+_MARK_KEYS = "#undef TILING_KEY_IS\n#define TILING_KEY_IS(key) opbuild_key key\n"
+_MARKED_KEY = re.compile(r"opbuild_key[\s(]*(\d+)")
 
 
 def build_ascendc_kernel(
     cache: CompileCache, source: KernelSource, chip: Chip, cpu_seconds: float = DEFAULT_CPU_SECONDS
 ) -> AscendcKernel:
     """Raises KernelError or Unsupported."""
-    compilation = _Compilation(cache, source, chip)
-    if not is_modelled(chip):
-        message = f"Ascend C on {chip.name} is not modelled"
-        raise Unsupported(compilation.entry_line.finding("unsupported", message))
-    if not source.entry.isidentifier():
-        raise KernelError(compilation.entry_line.finding("bad-name", "the entry is no C++ name"))
-    try:
+    with _compiling(cache, source, chip) as compilation:
         library, block = compilation.finished()
-    except CompileError as error:
-        raise explained(error, source, cache.places) from None
-    except LoadError as error:
-        raise KernelError(error.finding) from None
-    except Fault as fault:
-        finding = compilation.entry_line.finding(fault.code, fault.message)
-        raise (Unsupported if fault.code == "unsupported" else KernelError)(finding) from None
     binary = Binary(
         library.guard,
         library.loaded,
@@ -75,6 +69,34 @@ def build_ascendc_kernel(
         cpu_seconds,
     )
     return AscendcKernel(binary)
+
+
+def compile_for_every_key(cache: CompileCache, source: KernelSource, chip: Chip) -> None:
+    """For a kernel that no tiling has given a key. Raises KernelError or Unsupported."""
+    with _compiling(cache, source, chip) as compilation:
+        keys = compilation.check_without_key()
+    for key in keys:
+        with _compiling(cache, dataclasses.replace(source, tiling_key=key), chip) as compilation:
+            compilation.check_without_key()
+
+
+@contextmanager
+def _compiling(cache: CompileCache, source: KernelSource, chip: Chip) -> Iterator["_Compilation"]:
+    compilation = _Compilation(cache, source, chip)
+    if not is_modelled(chip):
+        message = f"Ascend C on {chip.name} is not modelled"
+        raise Unsupported(compilation.entry_line.finding("unsupported", message))
+    if not source.entry.isidentifier():
+        raise KernelError(compilation.entry_line.finding("bad-name", "the entry is no C++ name"))
+    try:
+        yield compilation
+    except CompileError as error:
+        raise explained(error, source, cache.places) from None
+    except LoadError as error:
+        raise KernelError(error.finding) from None
+    except Fault as fault:
+        finding = compilation.entry_line.finding(fault.code, fault.message)
+        raise (Unsupported if fault.code == "unsupported" else KernelError)(finding) from None
 
 
 class _Library(NamedTuple):
@@ -120,6 +142,22 @@ class _Compilation:
         if raw_lines := DeviceView(self._unit, called, entry).check():
             library = self._library(library.form._replace(raw_lines=raw_lines))
         return library, task_type.block(library.facts, library.form.is_cube)
+
+    def check_without_key(self) -> list[int]:
+        """Gives the keys that need a compile of their own, since the code is another for each."""
+        library = self._fitted(Form((), is_tentative=True))
+        form = library.form._replace(is_tentative=False)
+        if FactKind.ENTRY_IS_NOT_CALLED in library.facts:
+            chosen = selected_arguments(library.facts) or [()]
+            first, *others = (
+                TemplateArguments(library.facts, 0, each).spelled() for each in chosen
+            )
+            form = self._fitted(Form(first, other_template_arguments=tuple(others))).form
+        DeviceView(self._unit, form, Line(self.entry_line.file, self.entry_line.line)).check()
+        if not self._unit.fixes_key:
+            return []
+        code = self._unit.preprocessed(form, is_for_device=False, macros=_MARK_KEYS)
+        return sorted(set(map(int, _MARKED_KEY.findall(code))) - {self._source.tiling_key})
 
     def _fitted(self, form: Form) -> _Library:
         """There may be template arguments for an entry that is no template on this chip."""

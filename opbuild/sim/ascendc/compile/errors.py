@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from opbuild.model.diagnostic import Finding
+from opbuild.model.operator import LAST_BUFFERS
 from opbuild.native.compile_errors import CompileError
 from opbuild.native.missing_names import missing_name
 from opbuild.native.places import Places
@@ -14,8 +15,6 @@ from opbuild.sim.source import SourceLine
 
 ENTRY_FILE = "entry.cpp"
 
-# The compiler shows the line of source below each error.
-_POINTED_LINE = re.compile(r"^(.*)\n([ |~]*)\^", re.MULTILINE)
 _DECLARATION = re.compile(
     r"^(.+?):(\d+):\d+: note: +(?:candidate|(?:initializing|passing) argument|.*declared here)",
     re.MULTILINE,
@@ -24,9 +23,6 @@ _DECLARATION = re.compile(
 _NO_TILING_STRUCT = (
     "GET_TILING_DATA has no struct to read: give the operator `tiling.data`, or register a struct "
     "with REGISTER_TILING_DATA_CLASS or REGISTER_TILING_DEFAULT"
-)
-_BARE_LAUNCH = (
-    "a launch with <<<...>>> is not modelled; put it between #ifndef ASCENDC_CPU_DEBUG and #endif"
 )
 
 
@@ -39,14 +35,11 @@ def is_in_call_of_entry(error: CompileError, places: Places) -> bool:
 
 
 def explained(error: CompileError, source: KernelSource, places: Places) -> BaseException:
-    has_launch = _points_at_launch(error.output)
     entry = _entry_line(error, source, places)
     findings = []
     for finding in error.findings:
         line = entry if _is_generated(finding, places) else SourceLine(finding.file, finding.line)
-        if has_launch and finding.message == "expected expression":
-            findings.append(line.finding("unsupported", _BARE_LAUNCH))
-        elif missing_name(finding.message) == (None, "OpbuildTiling"):
+        if missing_name(finding.message) == (None, "OpbuildTiling"):
             findings.append(line.finding(finding.code, _NO_TILING_STRUCT))
         elif _is_generated(finding, places):
             findings.append(line.finding(finding.code, _with_call(finding.message, source)))
@@ -54,12 +47,6 @@ def explained(error: CompileError, source: KernelSource, places: Places) -> Base
             findings.append(finding)
     first, *others = vendor_api().judged(findings, source.cann, Path(places.project))
     return Unsupported(first) if first.code == "unsupported" else KernelError(first, *others)
-
-
-def _points_at_launch(output: str) -> bool:
-    """The compiler takes the first two signs for a shift, and puts its caret under the third."""
-    pointed = _POINTED_LINE.findall(output)
-    return any(line[: len(indent) + 1].endswith("<<<") for line, indent in pointed)
 
 
 def _is_generated(finding: Finding, places: Places) -> bool:
@@ -78,5 +65,7 @@ def _entry_line(error: CompileError, source: KernelSource, places: Places) -> So
 def _with_call(message: str, source: KernelSource) -> str:
     if source.entry not in message and "argument" not in message:
         return message
-    names = [p.name for p in (*source.inputs, *source.outputs)] + ["workspace", "tiling"]
+    names = [*(p.name for p in (*source.inputs, *source.outputs)), *LAST_BUFFERS]
+    if source.arguments is not None:
+        names = [names[each] if isinstance(each, int) else each.dtype for each in source.arguments]
     return f"{message}; the kernel is called as {source.entry}({', '.join(names)})"

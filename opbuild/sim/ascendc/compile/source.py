@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from opbuild.model.dtypes import DTYPES
 from opbuild.model.releases import NEWEST_RELEASE, Number, release_of
@@ -11,6 +12,13 @@ from opbuild.sim.ascendc.chips import chip_constants, chip_macros
 from opbuild.sim.ascendc.compile.header import c_type
 from opbuild.sim.ascendc.compile.tiling_header import TilingHeader
 from opbuild.sim.ascendc.serving.launching import Parameter
+
+
+class Scalar(NamedTuple):
+    """An argument of a direct launch, which lies in the tiling data."""
+
+    dtype: str
+    offset_bytes: int
 
 
 @dataclass(frozen=True)
@@ -34,6 +42,12 @@ class KernelSource:
     flags: Sequence[str] = ()
     # The kernel gets only the names and overloads of this release.
     cann: Number = NEWEST_RELEASE.number
+    # As in `CompileOptions`.
+    headers: Sequence[tuple[str, str]] = ()
+    helpers: Sequence[Path] = ()
+    # For a direct launch. A number is a position among the tensors, the workspace and the tiling.
+    # With no arguments, the file is compiled and nothing in it is called.
+    arguments: Sequence[int | Scalar] | None = None
 
 
 def prelude(source: KernelSource, chip: Chip, *, fixes_key: bool, is_cube: bool) -> str:

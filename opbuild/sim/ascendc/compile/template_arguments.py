@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import cycle, islice
 from typing import NamedTuple
 
 from opbuild.sim.ascendc.compile.facts import FactKind, Facts
@@ -64,6 +65,22 @@ class TemplateArguments:
             if stated and all(by_name.get(field.name) in field.values() for field in others):
                 return next(iter(stated[0].values()), None)
         return None
+
+
+def selected_arguments(facts: Facts) -> list[tuple[int, ...]]:
+    """Enough of the allowed combinations to have each value of each selection once."""
+    declaration = facts.get(FactKind.DECLARES_ARGUMENTS)
+    selections = facts.get(FactKind.SELECTS_ARGUMENTS)
+    declared = _fields(declaration.text) if declaration else []
+    combinations: list[tuple[int, ...]] = []
+    for selection in map(_fields, selections.text.split(";") if selections else ()):
+        chosen = {field.name or field.kind: field.values() for field in selection}
+        lists = [
+            chosen.get(field.name) or chosen.get(field.kind) or field.values() for field in declared
+        ]
+        if selection and lists and all(lists):
+            combinations += islice(zip(*map(cycle, lists), strict=False), max(map(len, lists)))
+    return list(dict.fromkeys(combinations))
 
 
 def _fields(text: str) -> list[_Field]:

@@ -1,10 +1,13 @@
 """The translation unit of a kernel: our headers, the author's file, and a call of its entry."""
 
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from opbuild.model.operator import LAST_BUFFERS
 from opbuild.model.soc import Chip
+from opbuild.native.bound_headers import folders_for
 from opbuild.native.cache import IN_PROCESS_FLAGS, Built, CompileCache
 from opbuild.native.compile_errors import CompileError
 from opbuild.native.guard import DIVISION_FLAGS
@@ -14,13 +17,15 @@ from opbuild.native.syntax_tree import SYNTAX_TREE_FLAGS
 from opbuild.sim.ascendc.compile import vendor
 from opbuild.sim.ascendc.compile.aicore_rules import AICORE_MARK
 from opbuild.sim.ascendc.compile.errors import ENTRY_FILE, is_in_call_of_entry
+from opbuild.sim.ascendc.compile.header import c_type
+from opbuild.sim.ascendc.compile.launches import launch_flags
 from opbuild.sim.ascendc.compile.raw_accesses import RawLines, with_raw_accesses_seen
-from opbuild.sim.ascendc.compile.source import KernelSource, prelude
+from opbuild.sim.ascendc.compile.source import KernelSource, Scalar, prelude
 
 FOLDER = Path(__file__).resolve().parents[1]
 # The host shares the library's tiling structs with the kernel.
 INCLUDE_DIRS = (FOLDER / "include", INCLUDE / "common", INCLUDE / "cann" / "kernel_tiling")
-_PREFIX_END = "#include <opbuild/facts.h>\n#include <opbuild/matmul.h>\n"
+_PREFIX_END = "".join(f"#include <opbuild/{name}.h>\n" for name in ("facts", "launch", "matmul"))
 _FLAGS = (
     *("-std=gnu++17", *IN_PROCESS_FLAGS, *DIVISION_FLAGS, "-fno-builtin", "-fno-math-errno"),
     *("-fwrapv", "-ffp-contract=off", "-Xclang", "-ffloat16-excess-precision=none"),
@@ -54,6 +59,8 @@ class Form(NamedTuple):
     is_tentative: bool = False
     is_cube: bool = False
     raw_lines: RawLines = RawLines()
+    # More instances of a templated entry, for a library that is never run.
+    other_template_arguments: tuple[tuple[str, ...], ...] = ()
 
 
 class Unit:
@@ -63,7 +70,9 @@ class Unit:
         self._chip = chip
         self._stand_ins = vendor.supplied_headers(cache, source.cann)
         self._header = vendor.header_of(source.cann, _PREFIX_END)
-        self._fixes_key = False
+        self.fixes_key = False
+        self._bound_folders = folders_for(cache, source.file, source.headers)
+        self._launch_flags = launch_flags(cache, (source.file, *source.helpers))
         self._prefixes: dict[tuple[str, ...], Built] = {}
 
     def compiled(self, form: Form) -> Built:
@@ -74,11 +83,11 @@ class Unit:
             try:
                 return self._translated(form, ())
             except CompileError as error:
-                if self._fixes_key or is_in_call_of_entry(error, self._cache.places):
+                if self.fixes_key or is_in_call_of_entry(error, self._cache.places):
                     again = partial(self._translated, form, (), ())
                     raise vendor.with_unmodelled_forms(error, self._source.cann, again) from None
                 # The compiler has too many ways to say that the tiling key is no constant.
-                self._fixes_key = True
+                self.fixes_key = True
 
     def _with_raw_accesses_seen(self, form: Form) -> Built:
         """For a form that has been compiled without them."""
@@ -94,8 +103,8 @@ class Unit:
     def syntax_tree(self, form: Form) -> str:
         return _text(self._translated(form, (), SYNTAX_TREE_FLAGS))
 
-    def preprocessed(self, form: Form, *, is_for_device: bool) -> str:
-        macros = _MARK_AICORE + _AS_FOR_DEVICE * is_for_device
+    def preprocessed(self, form: Form, *, is_for_device: bool, macros: str = "") -> str:
+        macros += _MARK_AICORE + _AS_FOR_DEVICE * is_for_device
         return _text(self._translated(form, (), ("-E",), macros))
 
     def _translated(
@@ -107,34 +116,50 @@ class Unit:
         if flags not in self._prefixes:
             api = cache.generated("ascendc_api.h", self._header)
             self._prefixes[flags] = cache.precompile(api, flags, include_dirs=INCLUDE_DIRS)
-        text = prelude(source, self._chip, fixes_key=self._fixes_key, is_cube=form.is_cube)
-        before = cache.generated("prelude.h", macros + text)
+        text = prelude(source, self._chip, fixes_key=self.fixes_key, is_cube=form.is_cube)
+        before = cache.generated("prelude.h", text + macros)
         forced = ("-include", str(before), "-include", cache.places.spelled(file))
         entry = cache.generated(ENTRY_FILE, self._entry(form))
-        folders = (*INCLUDE_DIRS, *source.include_dirs, file.parent)
+        folders = (*INCLUDE_DIRS, *source.include_dirs, *self._bound_folders, file.parent)
         return self._stand_ins.compiled(
             lambda supplied: cache.compile(
                 entry,
-                (*flags, *forced, *output),
+                (*flags, *self._launch_flags, *forced, *output),
                 include_dirs=(*folders, *supplied),
                 prefix=self._prefixes[flags],
             )
         )
 
     def _entry(self, form: Form) -> str:
-        source = self._source
-        template = ", ".join(form.template_arguments)
-        entry = f"::{source.entry}{f'<{template}>' if template else ''}"
-        count = len(source.inputs) + len(source.outputs) + 2
-        arguments = ", ".join(f"(__gm__ uint8_t *)opbuild_arguments[{i}]" for i in range(count))
-        call = f"OpbuildCall(0, {arguments})" if form.is_tentative else f"{entry}({arguments})"
+        entry, *others = (
+            f"::{self._source.entry}" + (f"<{', '.join(each)}>" if each else "")
+            for each in (form.template_arguments, *form.other_template_arguments)
+        )
+        arguments = ", ".join(_arguments(self._source))
+        if not arguments:
+            calls, helper = "", ""
+        elif form.is_tentative:
+            calls, helper = f"OpbuildCall(0, {arguments});", _CALL_IF_POSSIBLE.format(entry=entry)
+        else:
+            calls, helper = " ".join(f"{each}({arguments});" for each in (entry, *others)), ""
         return (
             f"{_NO_UNWINDING}\n"
             "const opbuild::Fact *opbuild_facts;\n"
-            f"{_CALL_IF_POSSIBLE.format(entry=entry) if form.is_tentative else ''}"
-            f"{_FOR_RAW_ACCESSES if form.raw_lines else ''}"
-            f"void opbuild::Enter(uint8_t **opbuild_arguments) {{ {call}; }}\n"
+            f"{helper}{_FOR_RAW_ACCESSES if form.raw_lines else ''}"
+            f"void opbuild::Enter(uint8_t **opbuild_arguments) {{ {calls} }}\n"
         )
+
+
+def _arguments(source: KernelSource) -> Iterator[str]:
+    count = len(source.inputs) + len(source.outputs) + len(LAST_BUFFERS)
+    if source.arguments is None:
+        yield from (f"(__gm__ uint8_t *)opbuild_arguments[{i}]" for i in range(count))
+    for each in source.arguments or ():
+        if isinstance(each, Scalar):
+            place = f"opbuild_arguments[{count - 1}] + {each.offset_bytes}"
+            yield f"::opbuild::ScalarAt<{c_type(each.dtype)}>({place})"
+        else:
+            yield f"::opbuild::GlobalPointer{{opbuild_arguments[{each}]}}"
 
 
 def _text(built: Built) -> str:

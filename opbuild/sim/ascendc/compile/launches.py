@@ -1,0 +1,42 @@
+"""Turns each `kernel<<<...>>>` into plain C++, since only the vendor's compiler has that syntax."""
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from opbuild.native.cache import CompileCache
+
+_SKIPPED = r"""//[^\n]*|/\*.*?\*/|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)'|\boperator\s*<<"""
+_SPACE = r"[\s\\]*+"
+# The name may be pasted together in a macro, and have template arguments.
+_NAME = rf"(?:::)?[A-Za-z_]\w*+(?:{_SPACE}(?:::|##){_SPACE}\w++)*+"
+_TEMPLATE_ARGUMENTS = r"<(?!<)(?:[^<>;{}]|<(?:[^<>;{}]|<[^<>;{}]*>)*>)*>"
+_LAUNCH = re.compile(
+    rf"{_SKIPPED}|(?P<kernel>{_NAME}{_SPACE}(?:{_TEMPLATE_ARGUMENTS}{_SPACE})?)"
+    r"<<<(?P<settings>[^;{}]*?)>>>(?!>)|\w+",
+    re.DOTALL,
+)
+
+
+def launch_flags(cache: CompileCache, files: Iterable[Path]) -> tuple[str, ...]:
+    """They make clang read other text for the files that have a launch. Lines stay as they are."""
+    flags: list[str] = []
+    for file in map(cache.places.spelled, files):
+        path = Path(cache.places.project, file)
+        content = path.read_bytes() if path.is_file() else b""
+        if b"<<<" in content:
+            text = content.decode(errors="surrogateescape")
+            plain = cache.generated(os.path.basename(file), without_launches(text))
+            flags += ("-Xclang", "-remap-file", "-Xclang", f"{file};{plain}")
+    return tuple(flags)
+
+
+def without_launches(text: str) -> str:
+    def plain(match: re.Match[str]) -> str:
+        if match["kernel"] is None:
+            return match[0]
+        call = f"[&](auto... opbuild_values) {{ {match['kernel']}(opbuild_values...); }}"
+        return f"::opbuild::Launcher({call}, {match['settings']})"
+
+    return _LAUNCH.sub(plain, text)
