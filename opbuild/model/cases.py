@@ -9,7 +9,7 @@ from opbuild.model.expression import Binding, Expression
 from opbuild.model.operator import Operator
 from opbuild.model.plugins import FrameworkNode
 from opbuild.model.record import Record
-from opbuild.model.tolerance import Tolerance
+from opbuild.model.tolerance import ShareTolerance, Tolerance
 from opbuild.model.variants import Variant
 
 Shape = tuple[int, ...]
@@ -75,6 +75,10 @@ class Case(Record, frozen=True):
     tolerance: tuple[Tolerance, ...] = ()
     # Fixes the random data. Otherwise it follows from the case's name and the run's seed.
     seed: int | None = None
+    # From a repository's own list. Its output shapes then only fill what inference leaves open.
+    is_shipped: bool = False
+    # By output. What meets one of these passes, whatever the usual rule says.
+    share_tolerances: dict[str, ShareTolerance] = {}
 
     @property
     def mixed_in(self) -> set[str]:
@@ -146,3 +150,6 @@ class Suite(Record, frozen=True):
     nodes: tuple[NodeCase, ...] = ()
     # For what a case states none.
     tolerance: tuple[Tolerance, ...] = ()
+    # Whether `golden` is written for TTK, and the files that may prepare a shipped case's inputs.
+    is_ttk_golden: bool = False
+    input_scripts: tuple[str, ...] = ()

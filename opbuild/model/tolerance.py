@@ -24,6 +24,14 @@ class Tolerance(Record, frozen=True):
         return is_inexact(dtype) or (is_named and self.atol is not None)
 
 
+class ShareTolerance(Record, frozen=True):
+    """TTK's: a share of the elements may be further off than `rtol` and `atol` allow."""
+
+    rtol: float
+    atol: float
+    share: float
+
+
 def is_inexact(dtype: str) -> bool:
     return DTYPES[dtype].kind in ("float", "complex")
 

@@ -19,6 +19,10 @@ ALL_CASES = "*"
 # The names of the results of `doit compile`, in the order of the work.
 READING, HOST, KERNEL = "reading", "host", "kernel"
 
+# Why a case of a repository's own list is skipped by default.
+TOO_LARGE = "it is large; raise elements=, or name it with case="
+SMALL_CASE_ELEMENTS = 2**18
+
 WARNINGS_FAIL = "warnings fail under strict=1"
 
 

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 from opbuild.reports.causes import cause_lines, progress_line, progress_of
-from opbuild.reports.results import STATUSES, CaseResult, Stage, fails_build, warnings_in
+from opbuild.reports.results import STATUSES, TOO_LARGE, CaseResult, Stage, fails_build, warnings_in
 
 MAX_ROWS = 30
 _MANY_FAILING = 5
@@ -44,8 +44,10 @@ def _reservations(cases: Sequence[CaseResult]) -> str:
         "warnings": sum(bool(warnings_in(own)) for own in findings),
         "waived errors": sum(any(f.get("waived") == "error" for f in own) for own in findings),
     }
-    parts = ", ".join(f"{count} with {what}" for what, count in counts.items() if count)
-    return f" ({parts})" if parts else ""
+    parts = [f"{count} with {what}" for what, count in counts.items() if count]
+    if large := sum(case.get("reason") == TOO_LARGE for case in cases):
+        parts.append(f"{large} large cases were left out; elements=N sets the limit")
+    return f" ({', '.join(parts)})" if parts else ""
 
 
 def _describe(cases: Sequence[CaseResult]) -> str:

@@ -42,13 +42,13 @@ class HostLaunch(Launch, frozen=True):
     structs: tuple[host.TilingStruct, ...] = ()
 
 
-def registry_for(project: Project, root: Path, log: Log) -> Registry:
-    """Nothing is compiled until an operator is used."""
+def registry_for(project: Project, root: Path, log: Log, soc: str | None = None) -> Registry:
+    """Nothing is compiled until an operator is used. `soc` is what inference sees as its chip."""
     registry = Registry(project, root)
     for operator in project.operators:
         if not _has_host_functions(operator):
             continue
-        code = _AuthorsHost(project, root, operator, log)
+        code = _AuthorsHost(project, root, operator, log, soc)
         if "infer" in operator.host.provides:
             registry.register_verify(operator.type, code.verify)
             registry.register_infer_shape(operator.type, code.infer)
@@ -69,7 +69,10 @@ def _has_host_functions(operator: Operator) -> bool:
 
 
 class _AuthorsHost:
-    def __init__(self, project: Project, root: Path, operator: Operator, log: Log) -> None:
+    def __init__(
+        self, project: Project, root: Path, operator: Operator, log: Log, soc: str | None = None
+    ) -> None:
+        self._chip = project.settings.chip_table().find(soc) if soc else None
         self._log = log
         self._project = project
         self._root = root
@@ -142,7 +145,8 @@ class _AuthorsHost:
 
     @property
     def _library(self) -> host.HostLibrary:
-        return library_of(self._project, self._root, self._operator)
+        family = self._chip.family if self._chip else None
+        return library_of(self._project, self._root, self._operator, family)
 
     def _node(self, op: Instance, outputs: list[host.Port]) -> host.Node:
         with_values = self.values_read()

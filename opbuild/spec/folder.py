@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from opbuild.model.cases import Suite
+from opbuild.model.cases import Generation, Suite
 from opbuild.model.diagnostic import Diagnostic, Finding, Location
 from opbuild.model.operator import Operator, SocConfig
 from opbuild.model.record import Record
@@ -18,16 +18,19 @@ from opbuild.spec.node_cases import read_node_cases
 from opbuild.spec.op_file import read_operator
 from opbuild.spec.op_types import check_not_built_in
 from opbuild.spec.overlays import IniReader, SocName, find_overlays, is_ini
-from opbuild.spec.reading import Reading
+from opbuild.spec.reading import Reading, project_path
 from opbuild.spec.signatures import check_golden
 from opbuild.spec.sourced import find_sourced, found_spec, joined_spec
 from opbuild.spec.sources import Sources
 from opbuild.spec.strays import SPEC_SUFFIXES, report_strays, tests_without_spec
 from opbuild.spec.tolerances import read_tolerances
+from opbuild.spec.vendor_tests import is_for_ttk, prepares_inputs
 from opbuild.spec.vocabulary import WAIVABLE_DIAGNOSTICS
 from opbuild.spec.waivers import without_waived
 
 _SOURCE_SUFFIXES = (".py", ".cpp", ".cc")
+_ASSETS = "tests/assets"
+_INPUT_SCRIPTS = ("input.py", "inputs.py", "golden.py")
 _ABOUT_PACKAGES = (*WAIVABLE_DIAGNOSTICS, "file-outside")
 
 
@@ -133,14 +136,25 @@ def _read_suite(
         return Suite()
 
     [operator] = operators
-    if has_golden and operator.prototype is not None:
+    assets = project_path(operator.home, _ASSETS) if operator.home else folder
+    if operator.home and not reading.exists(golden):
+        golden = f"{assets}/golden.py"
+        has_golden = is_for_ttk(reading, golden)
+    is_ttk_golden = has_golden and is_for_ttk(reading, golden)
+    if has_golden and not is_ttk_golden and operator.prototype is not None:
         check_golden(sources, golden, operator.prototype)
+    scripts = (f"{assets}/{name}" for name in _INPUT_SCRIPTS if operator.home)
     cases = read_cases(reading, context, tests, operator) if tests else ()
     generation = read_generation(reading, tests.fields.get("generate") if tests else None, operator)
     has_plugins = not spec.lost_part_of("inputs", "outputs", "attrs", "plugins")
     nodes = read_node_cases(reading, tests, operator) if tests and has_plugins else ()
     tolerance = read_tolerances(reading, tests.fields.get("tolerance") if tests else None, operator)
-    return Suite(cases, golden if has_golden else None, generation, nodes, tolerance)
+    if operator.home and not (tests and "generate" in tests.fields):
+        # An OpDef says nothing of the shapes that its kernel takes.
+        generation = Generation(count=0)
+    input_scripts = tuple(file for file in scripts if prepares_inputs(reading, file))
+    found = golden if has_golden else None
+    return Suite(cases, found, generation, nodes, tolerance, is_ttk_golden, input_scripts)
 
 
 def _check_alone(reading: Reading, overlays: list[SocName]) -> None:

@@ -11,6 +11,7 @@ from doit.doit_cmd import DoitMain
 from doit.exceptions import InvalidCommand
 
 from opbuild.parallel import core_count
+from opbuild.reports.results import SMALL_CASE_ELEMENTS
 
 DEFAULT_TIMEOUT_SECONDS = 60
 
@@ -26,6 +27,7 @@ class Options(NamedTuple):
     case: tuple[str, ...] = ()
     variant: tuple[str, ...] = ()
     seed: int = 0
+    elements: int = SMALL_CASE_ELEMENTS
     jobs: int = core_count()
     strict: bool = False
     binaries: bool = True

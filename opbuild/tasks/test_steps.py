@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from opbuild.testing.runner import Runner
 
 # The variables that decide what a test run finds.
-_VARIABLES = ("soc", "case", "variant", "seed", "strict", "timeout")
+_VARIABLES = ("soc", "case", "variant", "seed", "elements", "strict", "timeout")
 _COMPILE_SECONDS = 1800
 
 
@@ -149,14 +149,16 @@ class RunTests(Step):
         if not operators and self.stage == "ut":
             operators = undeclared_operators(self.root, catalog.context, self.folder)
         installed = self.root / places.installed_vendor(catalog.settings.vendor)
-        for operator in (each for each in operators if each.is_packaged or self.stage != "st"):
+        for operator in operators:
             yield TestContext(
                 root=self.root,
                 project=Project(catalog.settings, (operator,)),
                 suite=suite,
                 selection=self._selection(),
                 seed=options.seed,
-                installed=installed if self.stage == "st" else None,
+                installed=installed if self.stage == "st" and operator.is_packaged else None,
+                is_st=self.stage == "st",
+                max_elements=options.elements,
             )
 
 

@@ -9,6 +9,7 @@ from opbuild.model.operator import Operator
 from opbuild.model.project import Project
 from opbuild.model.record import Record
 from opbuild.model.soc import ChipTable
+from opbuild.reports.results import SMALL_CASE_ELEMENTS
 from opbuild.testing.plan import Selection
 
 
@@ -22,8 +23,10 @@ class TestContext(Record, frozen=True):
     suite: Suite
     selection: Selection = Selection()
     seed: int = 0
-    # The installed vendor folder for ST; None for UT.
+    # The installed vendor folder. None for UT, and for an operator that is not packaged.
     installed: Path | None = None
+    is_st: bool = False
+    max_elements: int = SMALL_CASE_ELEMENTS
 
     @property
     def operator(self) -> Operator:

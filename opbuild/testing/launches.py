@@ -13,8 +13,8 @@ from opbuild.testing.context import TestContext
 from opbuild.testing.counting import counted_launch
 
 
-def registry_of(context: TestContext) -> Registry:
-    return registry_for(context.project, context.root, _show)
+def registry_of(context: TestContext, soc: str | None = None) -> Registry:
+    return registry_for(context.project, context.root, _show, soc)
 
 
 def execute(

@@ -10,6 +10,7 @@ from opbuild.testing.generated.jobs import run_generated_cases
 from opbuild.testing.msopst.jobs import run_msopst_files
 from opbuild.testing.oput.jobs import run_oput_files
 from opbuild.testing.runner import Runner
+from opbuild.testing.shipped.jobs import run_shipped_cases
 
 # Each kind of test picks its own stages, and applies the context's selection.
 _SOURCES: tuple[Callable[[TestContext, Runner], list[CaseResult]], ...] = (
@@ -17,6 +18,7 @@ _SOURCES: tuple[Callable[[TestContext, Runner], list[CaseResult]], ...] = (
     run_node_cases,
     run_oput_files,
     run_msopst_files,
+    run_shipped_cases,
     run_generated_cases,
 )
 

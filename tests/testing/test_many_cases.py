@@ -43,7 +43,10 @@ def first_job_bytes(root, source, cases, kernel_tail):
     suite = read_folder(root, ProjectContext(model.settings), FOLDER).suite
     installed = root / "installed" if source is run_msopst_files else None
     with pytest.raises(FirstJob) as first:
-        source(TestContext(root, model, suite, installed=installed), InterceptingRunner(1, 10))
+        source(
+            TestContext(root, model, suite, installed=installed, is_st=bool(installed)),
+            InterceptingRunner(1, 10),
+        )
     return len(pickle.dumps(first.value.args[0]))
 
 

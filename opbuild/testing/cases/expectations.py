@@ -14,7 +14,7 @@ from opbuild.runtime.failure import error_at
 
 
 def check_shapes(case: Case, op: Instance) -> Iterator[Finding]:
-    for name, expected in case.output_shapes.items():
+    for name, expected in () if case.is_shipped else case.output_shapes.items():
         descs = tensors_of(op.outputs.get(name))
         if len(descs) != len(expected) or not all(map(admits, descs, expected)):
             inferred = " and ".join(str(list(desc.shape)) for desc in descs)

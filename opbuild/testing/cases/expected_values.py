@@ -9,7 +9,7 @@ from opbuild.model.cases import Case
 from opbuild.model.diagnostic import Finding
 from opbuild.model.dtypes import DTYPES
 from opbuild.model.prototype import Tensor
-from opbuild.model.tolerance import Tolerance, is_inexact, tolerance_for
+from opbuild.model.tolerance import ShareTolerance, Tolerance, is_inexact, tolerance_for
 from opbuild.registry import Instance
 from opbuild.registry.descriptions import admits
 from opbuild.runtime.execution import Execution
@@ -86,6 +86,9 @@ class ExpectedValues:
             yield error_at("bad-tolerance", stated.location, message)
             return
 
+        shipped = self.case.share_tolerances.get(output.name)
+        if shipped and _is_within(shipped, actual, expected):
+            return
         fair = self._fair_to_formula(actual, expected, reference)
         result = compare(actual, fair, dtype, stated, reference, execution.narrowed_to)
         writers, remark = execution.writers[output.name][index], BY_STANDARD * result.by_standard
@@ -155,6 +158,12 @@ class ExpectedValues:
         ranges = [data.range for items in self.case.inputs.values() for data in items if data.range]
         is_ordinary = all(low <= 1 and high >= -1 and high - low >= 0.5 for low, high in ranges)
         return is_ordinary and not self.case.mixed_in
+
+
+def _is_within(tolerance: ShareTolerance, actual: Array, expected: Array) -> bool:
+    nearest = as_floats(rounded(expected, actual.dtype.name))
+    close = np.isclose(as_floats(actual), nearest, tolerance.rtol, tolerance.atol, equal_nan=True)
+    return bool(np.count_nonzero(~close) <= tolerance.share * close.size)
 
 
 def _has_imaginary_part(values: Array) -> bool:

@@ -2,10 +2,11 @@
 
 import copy
 import inspect
+import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from types import SimpleNamespace
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -19,9 +20,11 @@ from opbuild.registry.descriptions import UNKNOWN_RANK, StatedOutput
 from opbuild.runtime.ports import Arrays, as_port, descs_of
 from opbuild.sim.kernel import Array, KernelError, Unsupported, keeping_unsupported
 from opbuild.sim.machine.numbers.conversion import numpy_dtype
+from opbuild.testing.cases import ttk_scripts
 from opbuild.testing.comparison.traced import Prepare, Traced
 from opbuild.testing.comparison.values import widened
 from opbuild.testing.failure import CaseFailure, authors_line
+from opbuild.testing.vendor.scripts import blaming_script
 from opbuild.workers.user_modules import loaded_file, user_modules
 
 
@@ -44,6 +47,62 @@ def run_golden(
     if not isinstance(returned, Mapping):
         returned = _by_position(op.declaration.prototype, returned, at)
     return _by_name(op, returned, at)
+
+
+def run_ttk_golden(
+    root: Path, file: str, op: Instance, inputs: Arrays, facts: dict[str, Any]
+) -> Arrays:
+    """Such a golden may leave out any output, and need not give the others their rank."""
+    outputs = op.declaration.prototype.outputs
+    with _ttk_script(root, file, "golden") as module:
+        function = ttk_scripts.golden_function(module, op.type)
+        if function is None:
+            return {}
+        described = _with_outputs(op)
+        copies = {name: [array.copy() for array in arrays] for name, arrays in inputs.items()}
+        returned = ttk_scripts.call(function, described, copies, facts)
+        counts = [len(descs_of(op, output)) for output in outputs]
+        arrays = ttk_scripts.by_tensor(outputs, returned, counts)
+    for output in outputs:
+        found = arrays.get(output.name, [])
+        for index, (desc, array) in enumerate(zip(descs_of(op, output), found, strict=False)):
+            if min(desc.shape, default=0) >= 0 and math.prod(desc.shape) == array.size:
+                found[index] = array.reshape(desc.shape)
+    return {name: list(map(_in_numpys_own_dtype, found)) for name, found in arrays.items()}
+
+
+def prepared_inputs(
+    root: Path, file: str, op: Instance, inputs: Arrays, facts: dict[str, Any]
+) -> Arrays:
+    """What an input function of TTK's makes of drawn inputs, such as indices that are valid."""
+    tensors = op.declaration.prototype.inputs
+    with _ttk_script(root, file, "the input function") as module:
+        function = ttk_scripts.input_function(module, op.type)
+        returned = ttk_scripts.call(function, op, inputs, facts) if function else None
+        counts = [len(inputs.get(tensor.name, ())) for tensor in tensors]
+        made = ttk_scripts.by_tensor(tensors, returned, counts)
+        return inputs | {
+            name: [np.array(array, inputs[name][0].dtype) for array in arrays]
+            for name, arrays in made.items()
+            if name in inputs
+        }
+
+
+def _in_numpys_own_dtype(array: Array) -> Array:
+    is_float = array.dtype.kind == "V" or array.dtype.kind == "f"
+    return array.astype(np.float64) if is_float else array
+
+
+@contextmanager
+def _ttk_script(root: Path, file: str, what: str) -> Iterator[ModuleType]:
+    path = root / file
+    with (
+        blaming_script("golden", what, Location(file)),
+        np.errstate(all="ignore"),
+        user_modules([path.parent]),
+        loaded_file(path, path.stem) as module,
+    ):
+        yield module
 
 
 def parameter_names(root: Path, file: str) -> set[str]:

@@ -1,9 +1,10 @@
 """Runs one case from its data to its verdict. This happens inside a worker."""
 
+import dataclasses
 from collections.abc import Callable
 from contextlib import redirect_stdout, suppress
 from functools import cached_property, partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -26,14 +27,16 @@ from opbuild.testing import evidence
 from opbuild.testing.cases.data import make_array, random_source
 from opbuild.testing.cases.expectations import check_shapes, check_tiling
 from opbuild.testing.cases.expected_values import ExpectedValues
-from opbuild.testing.cases.golden import run_golden
+from opbuild.testing.cases.golden import prepared_inputs, run_golden, run_ttk_golden
 from opbuild.testing.cases.planned import PlannedCase
 from opbuild.testing.cases.unknown_dims import check_unknown_dims
 from opbuild.testing.comparison.traced import Prepare
+from opbuild.testing.comparison.values import widened
 from opbuild.testing.estimates import compared_with_causes
 from opbuild.testing.failure import CaseFailure, unsupported_at
 from opbuild.testing.installed import files_of
 from opbuild.testing.launches import launch, prepare_run, registry_of
+from opbuild.testing.vendor.scripts import seed_generators
 
 Value = TypeVar("Value")
 Shapes = tuple[Shape, ...]
@@ -81,7 +84,7 @@ class Trial:
         self._context = job.context
         self._run = job.run
         self._case = job.run.case
-        self.op = registry_of(job.context).create("test", job.run.op_type)
+        self.op = registry_of(job.context, job.run.soc).create("test", job.run.op_type)
         self._prototype = self.op.declaration.prototype
         # Also the prefilled outputs for which the case has data. No kernel or golden changes them.
         self.inputs: Arrays = {}
@@ -164,7 +167,25 @@ class Trial:
         root, file = self._context.root, self._context.suite.golden
         if file is None or self._case.error is not None:
             return {}
-        return run_golden(root, file, self.op, self.inputs, prepare, on_float_error)
+        if not self._context.suite.is_ttk_golden:
+            return run_golden(root, file, self.op, self.inputs, prepare, on_float_error)
+        inputs = self.inputs
+        if prepare is not None:
+            inputs = {
+                name: [prepare(widened(array, array.dtype.name)) for array in arrays]
+                for name, arrays in inputs.items()
+            }
+        return run_ttk_golden(root, file, self.op, inputs, self._ttk_facts())
+
+    def _ttk_facts(self) -> dict[str, Any]:
+        chip = self._context.chips.find(self._run.soc)
+        sources = (self._case.inputs.get(tensor.name) for tensor in self._prototype.inputs)
+        return {
+            "testcase_name": self._case.name,
+            "full_soc_version": chip.name if chip else self._run.soc,
+            "short_soc_version": chip.short_name if chip else self._run.soc,
+            "input_ranges": tuple(data[0].range if data else None for data in sources),
+        }
 
     def rerun_golden(self, prepare: Prepare) -> Arrays:
         """Empty if golden cannot take the data as `prepare` leaves it. That is no fault of its."""
@@ -179,7 +200,13 @@ class Trial:
             return []
         tolerances = (*self._case.tolerance, *self._context.suite.tolerance)
         values = ExpectedValues(self._case, tolerances, self.inputs, self.golden, self.rerun_golden)
-        return list(values.check(self.op, execution))
+        findings = list(values.check(self.op, execution))
+        if not (self._context.suite.is_ttk_golden and any(f.code == "mismatch" for f in findings)):
+            return findings
+        # Such a golden rounds at each step, and may so be further from the truth than the kernel.
+        exact = self.rerun_golden(lambda array: array)
+        again = list(dataclasses.replace(values, golden=exact).check(self.op, execution))
+        return again if exact and not any(f.severity == "error" for f in again) else findings
 
     def _set_attrs(self) -> None:
         for attr in self._prototype.attrs:
@@ -189,6 +216,16 @@ class Trial:
                 self.op.set_attr(attr.name, value)
 
     def _set_inputs(self) -> None:
+        self._draw_inputs()
+        for script in self._context.suite.input_scripts if self._case.is_shipped else ():
+            seed_generators(self._context.seed, self.op.type, self._case.name)
+            root, facts = self._context.root, self._ttk_facts()
+            self.inputs = prepared_inputs(root, script, self.op, self.inputs, facts)
+            for tensor in (each for each in self._prototype.inputs if each.name in self.inputs):
+                [like, *_] = descs_of(self.op, tensor)
+                self._describe(tensor, like.dtype, like.format)
+
+    def _draw_inputs(self) -> None:
         cells = self._run.column.inputs
         for position, tensor in enumerate(self._prototype.inputs):
             if tensor.name not in self._case.inputs:
@@ -197,10 +234,13 @@ class Trial:
                 message = f"on {self._run.family}, {self.op.type} has no input {tensor.name}"
                 raise OperatorError("unsupported-tensor", message, self._case.location)
             dtype, stored = _dtype_of(tensor, cells[position]), cells[position].format or "ND"
-            arrays = self._make_arrays(tensor, dtype)
-            origin = tensor.origin_format or default_origin(stored)
-            descs = [TensorDesc(array.shape, dtype, stored, origin, array) for array in arrays]
-            self.op.set_input(tensor.name, as_port(tensor, descs))
+            self._make_arrays(tensor, dtype)
+            self._describe(tensor, dtype, stored)
+
+    def _describe(self, tensor: Tensor, dtype: str, stored: str) -> None:
+        origin, arrays = tensor.origin_format or default_origin(stored), self.inputs[tensor.name]
+        descs = [TensorDesc(array.shape, dtype, stored, origin, array) for array in arrays]
+        self.op.set_input(tensor.name, as_port(tensor, descs))
 
     def _make_arrays(self, tensor: Tensor, dtype: str) -> list[Array]:
         random, sources = self._random_source(tensor.name), self._case.inputs[tensor.name]
@@ -236,6 +276,9 @@ class Trial:
         return self._case.output_shapes.get(output.name) or tuple(x.shape for x in content)
 
     def _shapes_in_golden(self, output: Output) -> Shapes:
+        if self._context.suite.is_ttk_golden and "infer" in self.op.operator.host.provides:
+            # It may ask for the outputs' shapes itself.
+            return ()
         return tuple(array.shape for array in self.golden.get(output.name, []))
 
     def _check_prefilled(self) -> None:

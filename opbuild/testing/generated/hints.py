@@ -56,7 +56,9 @@ def read_hints(context: TestContext, config: SocConfig) -> Hints:
 def _parameters(context: TestContext) -> set[str]:
     try:
         return (
-            parameter_names(context.root, context.suite.golden) if context.suite.golden else set()
+            parameter_names(context.root, context.suite.golden)
+            if context.suite.golden and not context.suite.is_ttk_golden
+            else set()
         )
     except CaseFailure:
         # The first case reports it.

@@ -31,7 +31,7 @@ _MAX_TIMEOUTS = 2
 def run_generated_cases(context: TestContext, runner: Runner) -> list[CaseResult]:
     selection = context.selection
     is_wanted = not selection.cases or any(name.startswith(PREFIX) for name in selection.cases)
-    if context.installed is None or not is_wanted or context.suite.generation.count == 0:
+    if not context.is_st or not is_wanted or context.suite.generation.count == 0:
         return []
     jobs = [
         job

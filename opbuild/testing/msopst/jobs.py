@@ -55,10 +55,14 @@ class MsopstJob(MsopstCase, frozen=True):
 
 
 def run_msopst_files(context: TestContext, runner: Runner) -> list[CaseResult]:
-    is_st = context.installed is not None
-    files = files_matching(context.root, context.operator.folder, MSOPST_FILES) if is_st else []
+    operator = context.operator
+    files = files_matching(context.root, operator.folder, MSOPST_FILES) if context.is_st else []
     if not files:
         return []
+    if context.installed is None:
+        reason = "msopst files test a package, and this operator is in none"
+        socs = context.selection.share([soc for config in operator.socs for soc in config.chips])
+        return [case_result(operator.type, soc, "msopst", "skipped", reason) for soc in socs]
     plan = _Plan(context)
     for file in files:
         plan.read(file)

@@ -51,7 +51,7 @@ def undeclared_operators(
 
 
 def run_oput_files(context: TestContext, runner: Runner) -> list[CaseResult]:
-    is_ut = context.installed is None
+    is_ut = not context.is_st
     files = files_matching(context.root, context.operator.folder, OPUT_FILES) if is_ut else []
     if not files:
         return []
