@@ -74,9 +74,18 @@ def _add_definition(
     draft.origin = at = definition.location
     draft.provides |= {"infer"} if "infer_shape" in found.parts else set()
     draft.provides |= {"tiling"} if "tiling" in found.parts else set()
+    # A kernel with no output can do nothing else.
+    is_in_place = not definition.base.outputs
     prototype = Prototype(
         inputs=tuple(
-            Input(param.name, at, param.kind, doc=param.doc, value_read_by=param.value_read_by)
+            Input(
+                param.name,
+                at,
+                param.kind,
+                doc=param.doc,
+                value_read_by=param.value_read_by,
+                in_place=is_in_place,
+            )
             for param in definition.base.inputs
         ),
         outputs=tuple(_output(param, definition) for param in definition.base.outputs),

@@ -29,9 +29,11 @@ def add_host_code(
         for soc in sorted(draft.entries, key=lambda s: (s not in search.socs, s != _USUAL_SOC))
     }
     build = build_for(next(iter(architectures), ""))
-    include = (*search.compile.host.include, *build.host.include)
+    include = host_include(cpp, search, unit, build)
     if search.is_in_place:
-        headers = _add_in_place(cpp, draft, unit, architectures, include)
+        needed = cpp.projects_named(build.dependencies, unit.project)
+        others = [file for project in needed for file in cpp.host_sources(project)]
+        headers = _add_in_place(cpp, draft, unit, architectures, include, others)
         draft.host_options = build.host.with_headers(headers)
     else:
         unit = _for_one_library(cpp, draft, unit, architectures)
@@ -39,6 +41,13 @@ def add_host_code(
         draft.host_options = build.host.with_headers(())
     if "tiling" not in draft.provides:
         draft.notes.append("no tiling function was found: write `tiling:` in op.yaml")
+
+
+def host_include(cpp: CppFiles, search: Search, unit: Unit, build: OwnBuild) -> tuple[str, ...]:
+    """Another operator's op_host is searched only if the build names it as a dependency."""
+    others = cpp.projects_named(build.dependencies, unit.project)
+    folders = (posixpath.join(project, "op_host") for project in (unit.project, *others))
+    return (*search.compile.host.include, *build.host.include, *(folders if others else ()))
 
 
 def _for_one_library(
@@ -68,6 +77,7 @@ def _add_in_place(
     unit: Unit,
     architectures: dict[str, tuple[str, ...]],
     include: tuple[str, ...],
+    others: list[str],
 ) -> tuple[tuple[str, str], ...]:
     """Gives the headers of all its sources."""
     headers: dict[str, str] = {}
@@ -75,7 +85,7 @@ def _add_in_place(
     for soc, own in architectures.items():
         foreign = foreign_files(all_needed, own)
         needed = [file for file in all_needed if file not in foreign]
-        sources, more = needed, [*unit.helpers]
+        sources, more = needed, [*unit.helpers, *others]
         while True:
             bundle = cpp.bundle(sources, unit.project, include, linked=False)
             more += cpp.may_implement(f for f in bundle.files if not f.endswith(SOURCE_SUFFIXES))

@@ -95,6 +95,11 @@ class OwnBuild:
         return options
 
     @cached_property
+    def dependencies(self) -> list[str]:
+        """The names of the folders whose host code this operator's needs."""
+        return [name for command in self._commands for name in command.values_of("DEPENDENCIES")]
+
+    @cached_property
     def tiling_folder(self) -> str | None:
         """The folder of op_host that has this SoC's tiling, if the build names one."""
         for command in self._commands:

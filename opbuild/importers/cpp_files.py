@@ -9,7 +9,7 @@ from typing import NamedTuple
 from opbuild.importers.cpp_outline import Outline, Role, outline_of
 from opbuild.importers.cpp_text import CPP_SUFFIXES, code_of
 from opbuild.importers.draft import Bundle
-from opbuild.importers.file_names import loose_name, project_of, stem_of
+from opbuild.importers.file_names import loose_name, nearness, project_of, stem_of
 from opbuild.importers.header_search import HeaderSearch
 from opbuild.importers.source_tree import ImportedTree
 from opbuild.model.operator import SOURCE_SUFFIXES
@@ -47,6 +47,7 @@ class CppFiles:
         self._headers = HeaderSearch(tree, set(self.files), set(projects))
         self._find = cache(self._headers.find)
         self._outside = cache(self._path_outside)
+        self._host_projects = sorted(set(filter(None, map(project_of, self.files))))
         self._host_sources: dict[str | None, list[str]] = {}
         for file in self.files:
             if file.endswith(SOURCE_SUFFIXES) and not self._is_api_code(file):
@@ -93,6 +94,13 @@ class CppFiles:
     def host_sources(self, project: str) -> list[str]:
         """Those below its op_host."""
         return self._host_sources.get(project, [])
+
+    def projects_named(self, names: Collection[str], near: str) -> list[str]:
+        by_name: dict[str, list[str]] = {}
+        for project in self._host_projects:
+            by_name.setdefault(posixpath.basename(project), []).append(project)
+        choices = (by_name[name] for name in names if name in by_name)
+        return [max(each, key=lambda project: nearness(project, near)) for each in choices]
 
     def may_implement(self, headers: Iterable[str]) -> list[str]:
         """The sources in which the functions that these headers declare may be defined."""

@@ -10,7 +10,7 @@ from typing import Literal
 from opbuild.importers.cpp_text import code_of
 from opbuild.model.record import Record
 
-Role = Literal["opdef", "proto", "infer", "tiling", "plugin", "aicpu", "other"]
+Role = Literal["opdef", "proto", "infer", "tiling", "plugin", "aicpu", "execute", "other"]
 
 _MACROS: dict[str, Role] = {
     "OP_ADD": "opdef",
@@ -30,6 +30,7 @@ _INCLUDE = re.compile(r'#[ \t]*include[ \t]*(?:"([^"\n]+)"|<([^>\n/]+/[^>\n]+)>)
 _OPS_NAMESPACE = re.compile(r"namespace\s+ops\s*\{\s*[A-Z_]*DEF\w*\s*\(")
 _OP_DEF_CLASS = re.compile(r"\b(\w+)\s*(?:final\s*)?:\s*public\s+(?:ops\s*::\s*)?OpDef\b")
 _KERNEL_FUNCTION = re.compile(r"__global__\b[^;{()]*?\b(\w+)\s*\(")
+_RUNS_ON_HOST = re.compile(r"\.\s*(?:Op\w*ExecuteFuncs?|CalcOpParam|GenerateTask)\s*\(")
 _API_HEADERS = ("opdev/", "aclnn", "fallback/")
 
 
@@ -86,7 +87,7 @@ def _registrations(code: str) -> Iterator[tuple[str, Role, bool]]:
             roles = [
                 role for call, role in calls.items() if re.search(rf"\.\s*{call}\s*\(", statement)
             ]
-            for role in roles or ["other"]:
+            for role in roles or ["execute" if _RUNS_ON_HOST.search(statement) else "other"]:
                 yield name, role, True
         else:
             yield name, _MACROS.get(macro, "tiling"), False

@@ -43,5 +43,5 @@ def keep_host_code(
     compiled = set(bundle.files) - bundle.included
     draft.host_files = sorted(file for file in compiled if file.endswith(SOURCE_SUFFIXES))
     for file, role in registrations:
-        if file in bundle.files and role != "aicpu" and role != "other":
+        if file in bundle.files and role != "aicpu" and role != "other" and role != "execute":
             draft.provides.add(role)

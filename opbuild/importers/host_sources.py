@@ -112,5 +112,9 @@ def needed_files(cpp: CppFiles, unit: Unit) -> list[str]:
 
 def _architecture(file: str) -> str:
     """What lies above op_host says nothing."""
-    found = _ARCHITECTURE.search(file.rpartition("op_host/")[2])
+    inner = file.rpartition("op_host/")[2]
+    if "regbase" in posixpath.basename(inner):
+        # The vendor's word for the registers of Ascend 950.
+        return "arch35"
+    found = _ARCHITECTURE.search(inner)
     return found[0] if found else ""

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from opbuild.importers.ascendc_host import host_include
 from opbuild.importers.cmake_options import OwnBuild
 from opbuild.importers.cpp_files import CppFiles
 from opbuild.importers.file_names import named
@@ -35,7 +36,7 @@ class OpDefJob(NamedTuple):
 
 
 def op_def_job(cpp: CppFiles, unit: Unit, root: Path, search: Search, build: OwnBuild) -> OpDefJob:
-    include = (*search.compile.host.include, *build.host.include)
+    include = host_include(cpp, search, unit, build)
     bundle = cpp.bundle([*needed_files(cpp, unit), *unit.helpers], unit.project, include)
     sources = [f for f in bundle.files if f.endswith(SOURCE_SUFFIXES) and f not in bundle.included]
     defining = [file for file in unit.files_of("opdef") if file.endswith(SOURCE_SUFFIXES)]

@@ -173,7 +173,9 @@ def _tensor(tensor: Tensor) -> _Fields:
 def _input(tensor: Input) -> Inline:
     shape = list(tensor.pattern.dims) if tensor.pattern else tensor.equal_shape
     text = shape if isinstance(shape, list) else shape and shape.text
-    own = _present(shape=text, value_read_by=tensor.value_read_by, doc=tensor.doc)
+    own = _present(
+        shape=text, value_read_by=tensor.value_read_by, in_place=tensor.in_place, doc=tensor.doc
+    )
     return Inline(_tensor(tensor) | own)
 
 

@@ -93,7 +93,7 @@ class _AuthorsHost:
 
     def infer(self, op: Instance) -> None:
         with _as_refusal(self._log):
-            node = self._library.infer(self._node(op, self._blank_outputs(op)))
+            node = self._library.infer(self._node(op, self._blank_outputs(op)), self._chip)
         self._log(node.printed)
         declared = op.declaration.prototype.outputs
         inferred = [host.records.tensors_of(port) for port in node.node.outputs]

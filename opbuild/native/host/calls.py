@@ -4,7 +4,9 @@ from collections.abc import Collection
 from typing import Any, NoReturn
 
 from opbuild.model.diagnostic import Finding
+from opbuild.model.soc import Chip
 from opbuild.native.host.callers import Caller, as_called_by
+from opbuild.native.host.platform import platform_of
 from opbuild.native.host.records import HostError, Inferred, Node
 from opbuild.native.host.registered import HostOperator
 from opbuild.native.host.requests import NodeError, completed, node_request
@@ -27,7 +29,10 @@ _FUNCTION_NAMES = {
 class Calls:
     """The calls that answer one question. It gathers what they log and print."""
 
-    def __init__(self, loaded: Loaded, op: HostOperator, cpu_seconds: float) -> None:
+    def __init__(
+        self, loaded: Loaded, op: HostOperator, cpu_seconds: float, chip: Chip | None = None
+    ) -> None:
+        self._chip = chip
         self.op = op
         self.warnings: tuple[Finding, ...] = ()
         self.printed = ""
@@ -60,6 +65,8 @@ class Calls:
             request = as_called_by(caller, self.op, node_request(self.op, node, values))
         except NodeError as error:
             self.fail("refused", str(error))
+        if self._chip is not None:
+            request["platform"] = platform_of(self._chip)
         reply = self._loaded.ask(request | extra | {"step": step}, self._cpu_seconds)
         self.printed += reply.printed
         # These come first, as they may be the cause of a crash or refusal.

@@ -127,9 +127,9 @@ class HostLibrary:
             calls.call("verify", inference.in_origin_layout(node), None)
         return calls.inferred(node)
 
-    def infer(self, node: Node) -> Inferred:
+    def infer(self, node: Node, chip: Chip | None = None) -> Inferred:
         """InferShapeAndType: the INFER_FUNC_REG function, or else dtype, shape and range."""
-        calls, node = self._begin(node)
+        calls, node = self._begin(node, chip)
         return calls.inferred(inference.infer_all(calls, node))
 
     def infer_dtype(self, node: Node) -> Inferred:
@@ -227,14 +227,14 @@ class HostLibrary:
         )
         return calls.inferred(replace(node, outputs=refilled(node.outputs, written)))
 
-    def _begin(self, node: Node) -> tuple[Calls, Node]:
+    def _begin(self, node: Node, chip: Chip | None = None) -> tuple[Calls, Node]:
         op = self.operators.get(node.op_type)
         if op is None:
             message = f"{node.op_type} is not registered: {suggest(node.op_type, self.operators)}"
             raise HostError(
                 (Finding("not-registered", "error", self._loaded.main_file, 1, message),)
             )
-        calls = Calls(self._loaded, op, self._cpu_seconds)
+        calls = Calls(self._loaded, op, self._cpu_seconds, chip)
         return calls, calls.completed(node)
 
 

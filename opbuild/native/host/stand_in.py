@@ -40,6 +40,8 @@ _COMMON_SOURCES = (
     *(HOST_RUNTIME / f"{name}.cpp" for name in ("value", "log", "securec")),
     RUNTIME / "exits.cpp",
 )
+# CANN links op_graph apart from op_host, so both may register one operator.
+_AS_OTHER_LIBRARY = ("-DOPBUILD_LIBRARY=graph",)
 # Levels of opbuild/log.h.
 _AT_CALLER = {5: ("unsupported", "{} is not modelled"), 6: ("attr-type", "{}")}
 _LOGGED: dict[int, tuple[str, Severity]] = {
@@ -93,7 +95,10 @@ class StandIn:
 
         def compile_one(source: Path | str) -> Built:
             folders = self.search_path((*include_dirs, *folders_for(cache, source, headers)))
-            return cache.compile(source, (*own_flags, *flags), include_dirs=folders, prefix=prefix)
+            apart = _AS_OTHER_LIBRARY if Path(source).parent.name == "op_graph" else ()
+            return cache.compile(
+                source, (*own_flags, *flags, *apart), include_dirs=folders, prefix=prefix
+            )
 
         try:
             objects = [*compile_all(compile_one, sources), runtime.result()]

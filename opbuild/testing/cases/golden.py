@@ -53,7 +53,8 @@ def run_ttk_golden(
     root: Path, file: str, op: Instance, inputs: Arrays, facts: dict[str, Any]
 ) -> Arrays:
     """Such a golden may leave out any output, and need not give the others their rank."""
-    outputs = op.declaration.prototype.outputs
+    prototype = op.declaration.prototype
+    outputs = prototype.outputs or prototype.results
     with _ttk_script(root, file, "golden") as module:
         function = ttk_scripts.golden_function(module, op.type)
         if function is None:

@@ -39,10 +39,16 @@ def run_cases(
     runs, results = selection.share(planned), list(selection.share(settled))
     jobs = [CaseJob(context.without_cases(), run) for context, run in runs if not run.skipped]
     results += [run.result("skipped", run.skipped) for _, run in runs if run.skipped]
+    return [*results, *run_case_jobs(jobs, runner, max_timeouts)]
+
+
+def run_case_jobs(
+    jobs: Sequence[CaseJob], runner: Runner, max_timeouts: int | None
+) -> list[CaseResult]:
     outcomes = runner.run_until_stuck(jobs, max_timeouts)
-    for index, job in enumerate(jobs):
-        if index in outcomes:
-            results.append(result_of(job, outcomes[index]))
-        else:
-            results.append(job.run.result("skipped", AFTER_TIMEOUTS))
-    return results
+    return [
+        result_of(job, outcomes[index])
+        if index in outcomes
+        else job.run.result("skipped", AFTER_TIMEOUTS)
+        for index, job in enumerate(jobs)
+    ]

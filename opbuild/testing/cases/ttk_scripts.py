@@ -81,7 +81,8 @@ def _as_array(value: Any) -> Array:
 
 def _registered(module: ModuleType, table: str, op_type: str) -> Function | None:
     name = _for_type(getattr(module, table, {}).get("kernel", {}), op_type)
-    return getattr(module, name) if isinstance(name, str) else name
+    function = getattr(module, name) if isinstance(name, str) else name
+    return function if callable(function) else None
 
 
 def _of_spec(module: ModuleType, method: str, op_type: str) -> Function | None:

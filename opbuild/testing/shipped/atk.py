@@ -5,10 +5,13 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
+from msgspec.structs import replace
+
 from opbuild.model.cases import Case, TensorData
 from opbuild.model.diagnostic import Location
 from opbuild.model.info import Cell
 from opbuild.model.prototype import Attr, Input, Prototype
+from opbuild.model.tolerance import is_inexact
 from opbuild.testing.failure import CaseFailure
 from opbuild.testing.shipped.listed import (
     ListedCase,
@@ -21,7 +24,7 @@ from opbuild.testing.shipped.listed import (
 )
 
 _ABSENT = ("default", "null", ["null"], None)
-_CASE_START = re.compile(r'"id"\s*:')
+_CASE_START = re.compile(r'"inputs"\s*:')
 # aclnn and the OpDef spell a name differently.
 _DECORATION = re.compile(r"_|(optional|ref)+$")
 _VERSION = re.compile(r"^aclnn|inplace|v\d+$")
@@ -51,8 +54,9 @@ class _Argument(NamedTuple):
 
 
 def read_atk_file(
-    file: str, text: str, op_type: str, prototype: Prototype
+    file: str, text: str, op_type: str, prototype: Prototype, *, is_prepared: bool
 ) -> Iterator[ListedCase | CaseFailure]:
+    """`is_prepared` says that an executor beside the list changes the data that ATK draws."""
     try:
         listed = json.loads(text)
     except (json.JSONDecodeError, RecursionError) as error:
@@ -63,9 +67,11 @@ def read_atk_file(
     for number, stated in enumerate(listed if isinstance(listed, list) else [listed]):
         blank = Case(f"{function}-{number}", Location(file, next(lines, 1)), is_shipped=True)
         try:
-            if _plain_function(function) != _plain_function(op_type):
+            if _plain_function(function.partition("_")[0]) != _plain_function(op_type):
                 raise NotForThisKernel(f"only {function}'s own code knows how it calls this kernel")
-            yield _case(stated, blank, prototype)
+            found = _case(stated, blank, prototype)
+            dtypes = (cell.dtype or "" for cell in found.input_cells.values())
+            yield replace(found, has_guessed_data=is_prepared and not all(map(is_inexact, dtypes)))
         except NotForThisKernel as reason:
             yield ListedCase(blank, skipped=str(reason))
         except (ValueError, TypeError, LookupError, AttributeError) as error:

@@ -1,5 +1,6 @@
 """Finds the case lists in an operator's own tests folder, and runs the small cases."""
 
+import posixpath
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,8 +11,8 @@ from opbuild.model.operator import SocConfig
 from opbuild.model.prototype import Prototype
 from opbuild.model.variants import variant_of
 from opbuild.reports.results import TOO_LARGE, CaseResult, case_result, errors_in
-from opbuild.testing.case_jobs import result_of
-from opbuild.testing.cases.named_cases import AFTER_TIMEOUTS, CaseJob
+from opbuild.spec.reading import project_path
+from opbuild.testing.cases.named_cases import CaseJob, run_case_jobs
 from opbuild.testing.context import TestContext
 from opbuild.testing.failure import CaseFailure
 from opbuild.testing.plan import Run, why_not_run
@@ -24,6 +25,9 @@ from opbuild.testing.verdict import judged
 
 _TTK_FILES, _ATK_FILES = "ttk_*.csv", "atk_*.json"
 _MAX_TIMEOUTS = 2
+_ROOM_FOR_SMALLEST = 64
+_PREPARES_DATA = "def init_by_input_data"
+_WHATEVER_THE_DATA = ("compile-error", "missing-module", "unsupported")
 # A list serves every chip, and an aclnn function has other kernels for what this one turns down.
 _REFUSALS = (
     "refused",
@@ -36,38 +40,41 @@ _REFUSALS = (
 )
 
 
-def tests_folder(context: TestContext) -> str | None:
-    home = context.operator.home
-    return None if home is None or context.is_st else f"{home}/tests".removeprefix("./")
-
-
 def run_shipped_cases(context: TestContext, runner: Runner) -> list[CaseResult]:
-    folder, selection = tests_folder(context), context.selection
-    if folder is None:
+    home, selection = context.operator.home, context.selection
+    if home is None or context.is_st:
         return []
+    folder = project_path(home, "tests")
     runner.files_read.add(str(context.root / folder))
     names = CaseNames(case.name for case in context.suite.cases)
-    settled: list[CaseResult] = []
-    runs: list[Run] = []
     columns = {config.soc: config.columns() for config in context.operator.socs}
+    settled: list[CaseResult] = []
+    cases: dict[str, ListedCase] = {}
     for listed in _listed_cases(context, folder):
         if isinstance(listed, CaseFailure):
             settled += _unreadable(context, names, listed)
         else:
-            named = replace(listed, case=replace(listed.case, name=names.claim(listed.case.name)))
-            runs += _runs(context, named, columns)
-    runs = [r for r in runs if selection.has(context.chips, r.soc, r.case.name, r.variant)]
-    settled += (run.result("skipped", run.skipped) for run in runs if run.skipped)
-    jobs = [CaseJob(context.without_cases(), run) for run in runs if not run.skipped]
-    jobs = list(selection.share(jobs))
-    outcomes = runner.run_until_stuck(jobs, _MAX_TIMEOUTS) if jobs else {}
-    results = [
-        _unless_refused(result_of(job, outcomes[index]))
-        if index in outcomes
-        else job.run.result("skipped", AFTER_TIMEOUTS)
-        for index, job in enumerate(jobs)
-    ]
-    return [*selection.share(settled), *results]
+            name = names.claim(listed.case.name)
+            cases[name] = replace(listed, case=replace(listed.case, name=name))
+    runs = [run for listed in cases.values() for run in _runs(context, listed, columns)]
+    limit = _element_limit(context, [cases[run.case.name] for run in runs if not run.skipped])
+    jobs = []
+    for run in runs:
+        if not selection.has(context.chips, run.soc, run.case.name, run.variant):
+            continue
+        is_large = cases[run.case.name].elements > limit and run.case.name not in selection.cases
+        if run.skipped or is_large:
+            settled.append(run.result("skipped", run.skipped or TOO_LARGE))
+        else:
+            jobs.append(CaseJob(context.without_cases(), run))
+    results = run_case_jobs(selection.share(jobs), runner, _MAX_TIMEOUTS)
+    return [*selection.share(settled), *(_as_meant(each, cases[each["name"]]) for each in results)]
+
+
+def _element_limit(context: TestContext, runnable: list[ListedCase]) -> int:
+    """An operator that has no small case still runs its smallest, unless that is huge."""
+    smallest = min((each.elements for each in runnable), default=0)
+    return max(context.max_elements, min(smallest, _ROOM_FOR_SMALLEST * context.max_elements))
 
 
 def _listed_cases(context: TestContext, folder: str) -> Iterator[ListedCase | CaseFailure]:
@@ -76,7 +83,9 @@ def _listed_cases(context: TestContext, folder: str) -> Iterator[ListedCase | Ca
     for file, text in _texts(context.root, folder, _TTK_FILES):
         yield from read_ttk_file(file, text, prototype)
     for file, text in _texts(context.root, folder, _ATK_FILES):
-        yield from read_atk_file(file, text, operator.type, prototype)
+        executors = _texts(context.root, posixpath.dirname(file), "*.py")
+        is_prepared = any(_PREPARES_DATA in code for _, code in executors)
+        yield from read_atk_file(file, text, operator.type, prototype, is_prepared=is_prepared)
 
 
 def _texts(root: Path, folder: str, pattern: str) -> Iterator[tuple[str, str]]:
@@ -126,15 +135,22 @@ def _why_skipped(
         return reason
     if listed.families and config.soc not in listed.families:
         return "soc_series names another chip"
-    if not has_column:
-        return f"{config.soc} has no kernel for these dtypes in a plain format"
-    is_asked_for = listed.case.name in context.selection.cases
-    return None if is_asked_for or listed.elements <= context.max_elements else TOO_LARGE
+    return None if has_column else f"{config.soc} has no kernel for these dtypes in a plain format"
 
 
-def _unless_refused(result: CaseResult) -> CaseResult:
-    for error in errors_in(result["findings"])[:1]:
-        if error["code"] in _REFUSALS or error["code"].startswith("unsupported-dtype"):
-            result["status"], result["reason"] = "skipped", error["message"]
-            result["findings"] = []
-    return result
+def _as_meant(result: CaseResult, listed: ListedCase) -> CaseResult:
+    """A list leaves some things to the tool that it was written for."""
+    errors = errors_in(result["findings"])
+    if result["status"] != "failed":
+        return result
+    if errors[0]["code"] in _REFUSALS or errors[0]["code"].startswith("unsupported-dtype"):
+        return result | {"status": "skipped", "reason": errors[0]["message"], "findings": []}
+    if all(error["code"] == "unwritten-output" for error in errors):
+        reason = "the list does not say which outputs the caller fills or ignores"
+    elif listed.has_guessed_data and errors[0]["code"] not in _WHATEVER_THE_DATA:
+        reason = "the list's executor prepares its integer inputs, and here they are drawn"
+    else:
+        return result
+    for error in errors:
+        error["severity"] = "warning"
+    return result | {"status": "unchecked", "reason": reason}

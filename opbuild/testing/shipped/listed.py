@@ -1,6 +1,7 @@
 """A case as a repository lists it, before it is fitted to a column of the operator."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -15,6 +16,7 @@ from opbuild.model.prototype import Attr, Prototype, Tensor
 from opbuild.model.record import Record
 
 _SPECIAL_NUMBERS = ("inf", "-inf", "nan")
+_FLOAT = re.compile(r"[-+]?(inf|nan|(\d+\.?\d*|\.\d+)(e[-+]?\d+)?)", re.IGNORECASE)
 
 
 class NotForThisKernel(Exception):
@@ -29,6 +31,8 @@ class ListedCase(Record, frozen=True):
     # The short names of the chips that it is for; none means all.
     families: tuple[str, ...] = ()
     skipped: str | None = None
+    # Whether a script that cannot run here gives the integer inputs their real values.
+    has_guessed_data: bool = False
 
     @property
     def elements(self) -> int:
@@ -100,7 +104,7 @@ def attr_value(attr: Attr, value: Any) -> Any:
             for each in (value if isinstance(value, list | tuple) else [value])
         ]
     is_number = isinstance(value, int | float)
-    if attr.type == "float" and (is_number or value in _SPECIAL_NUMBERS):
+    if attr.type == "float" and (is_number or _FLOAT.fullmatch(str(value))):
         return float(value)
     if attr.type in ("int", "bool") and is_number and value % 1 == 0:
         return bool(value) if attr.type == "bool" else int(value)
@@ -117,5 +121,6 @@ def _flattened(values: Any) -> Iterator[Any]:
 
 
 def _number_text(value: Any) -> str:
-    """Raises ValueError or TypeError."""
+    if not (isinstance(value, int | float) or _FLOAT.fullmatch(str(value))):
+        raise NotForThisKernel(f"only the list's own tool knows the values {value!r}")
     return str(int(value)) if isinstance(value, int) else repr(float(value))

@@ -27,7 +27,7 @@ from opbuild.testing.shipped.listed import (
 _OFF = ("0", "0.0", "false", "no")
 # These are no literals of Python's.
 _SPECIAL_NUMBER = re.compile(
-    r"""float\(\s*['"]([-+]?\w+)['"]\s*\)|(?<![\w'"])(-?inf|nan)\b(?!['"])"""
+    r"""float\(\s*['"]([-+]?\w+)['"]\s*\)|(?<![\w'"])(-?(?:inf|nan))\b(?!['"])"""
 )
 
 Row = Mapping[str, str | None]
@@ -67,7 +67,9 @@ def _case(row: Row, blank: Case, prototype: Prototype) -> ListedCase:
                 )
                 for index, shape in enumerate(own)
             )
-    stated = _shapes_by_tensor(prototype.outputs, _literal(row, "output_shapes") or ())
+    stated = _shapes_by_tensor(
+        prototype.outputs, (_literal(row, "output_shapes") or ())[: len(prototype.outputs)]
+    )
     outputs = {tensor.name: own for tensor, own in stated if own}
     attrs = {
         a.name: attr_value(a, given[a.name])

@@ -202,8 +202,8 @@ Value Run(const Value &request) {
   if (op.graph_functions.count(step) || op.check_functions.count(step))
     return RunOnOperator(op, step, request);
   Launch launch(request);
-  return request["platform"].IsNone() ? RunOnTensors(op, step, launch)
-                                      : RunTiling(op, step, launch);
+  return request["capacity_bytes"].IsNone() ? RunOnTensors(op, step, launch)
+                                            : RunTiling(op, step, launch);
 }
 
 }  // namespace

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from opbuild.sim.ascendc.api.lanes import SETS_MASK, UNARY, Lanes, declare_forms, lanewise
-from opbuild.sim.ascendc.bridge.arguments import Local, Value
+from opbuild.sim.ascendc.api.lanes import SETS_MASK, UNARY, Lanes, declare_forms, lanewise, packed
+from opbuild.sim.ascendc.api.operands import address_of
+from opbuild.sim.ascendc.bridge.arguments import INT4, Local, Value
 from opbuild.sim.ascendc.bridge.table import Action, Serving, immediate, planned
 from opbuild.sim.ascendc.chips import ascendc_abilities
 from opbuild.sim.ascendc.serving.session import Session
@@ -12,6 +13,7 @@ from opbuild.sim.machine.faults import Fault, require
 from opbuild.sim.machine.instructions.conversions import DEQUANTIZING
 from opbuild.sim.machine.memory.taint import as_bytes
 from opbuild.sim.machine.numbers.conversion import Rounding, convert
+from opbuild.sim.machine.operations.lanes import COUNTER, counted
 
 FAMILY = "Conversion"
 
@@ -39,6 +41,8 @@ _SCALAR_MODES = {
 )
 def _cast(session: Session, lanes: Lanes, dst: Local, src: Local, mode: str) -> Action:
     chip, rounding = session.machine.chip, _ROUNDINGS[mode]
+    if INT4 in (src.dtype, dst.dtype):
+        return _cast_in_pairs(session, lanes, dst, src, rounding)
     if (src.dtype, dst.dtype) == ("int32", "float16"):
         if not ascendc_abilities(chip).register_instructions:
             return _scaled(session, lanes, dst, src)
@@ -46,7 +50,33 @@ def _cast(session: Session, lanes: Lanes, dst: Local, src: Local, mode: str) -> 
     elif (src.dtype, dst.dtype) in DEQUANTIZING:
         message = f"Cast: {chip.name} does not have it for {src.dtype} to {dst.dtype}"
         raise Fault("unsupported-on-soc", message)
-    return step(session, "vconv", (dst, src), (*lanes, rounding))
+    name = "vconv behind its source" if _stays_behind(lanes, dst, src) else "vconv"
+    return step(session, name, (dst, src), (*lanes, rounding))
+
+
+def _stays_behind(lanes: Lanes, dst: Local, src: Local) -> bool:
+    """Whether it widens in place from the upper part, and so overwrites only what it has read."""
+    count = counted(lanes.mask)
+    if count is None or dst.itemsize <= src.itemsize or lanes != packed(lanes.mask, (dst, src)):
+        return False
+    lead_bytes = address_of(src) - address_of(dst)
+    return count * (dst.itemsize - src.itemsize) <= lead_bytes < count * dst.itemsize
+
+
+def _cast_in_pairs(session: Session, lanes: Lanes, dst: Local, src: Local, rounding: str) -> Action:
+    """Each lane of the machine's instruction has a byte of two int4, and two halves."""
+    chip, count = session.machine.chip, counted(lanes.mask) or lanes.mask
+    require(chip.split, f"Cast of int4b_t on {chip.name} is not modelled", "unsupported")
+    message = f"Cast: {chip.name} does not have it for {src.dtype} to {dst.dtype}"
+    require("float16" in (src.dtype, dst.dtype), message, "unsupported-on-soc")
+    if not isinstance(count, int):
+        raise Fault("unsupported", "Cast of int4b_t with a mask array is not modelled")
+    require(count % 2 == 0, f"Cast of int4b_t needs an even number of elements, not {count}")
+    tensors = [each.viewed("uint8" if each.dtype == INT4 else "uint32") for each in (dst, src)]
+    if counted(lanes.mask) and lanes == packed(lanes.mask, (dst, src)):
+        lanes = packed(lanes.mask, tensors)
+    pairs = lanes._replace(mask=(COUNTER, count // 2) if counted(lanes.mask) else count // 2)
+    return step(session, "vconv_int4", tensors, (*pairs, rounding))
 
 
 def _dequantize(session: Session, lanes: Lanes, dst: Local, src: Local, **_: bool) -> Action:

@@ -8,7 +8,7 @@ import numpy as np
 
 from opbuild.sim.ascendc.api.lanes import mask_of
 from opbuild.sim.ascendc.api.operands import address_of
-from opbuild.sim.ascendc.bridge.arguments import Global, Local, MaskRegister, Tensor, Value
+from opbuild.sim.ascendc.bridge.arguments import INT4, Global, Local, MaskRegister, Tensor, Value
 from opbuild.sim.ascendc.bridge.table import Action, planned, struct
 from opbuild.sim.ascendc.chips import ascendc_abilities
 from opbuild.sim.ascendc.serving.session import Session
@@ -24,6 +24,10 @@ _DIRECTIONS = (
     "Local<T> dst, Local<T> src",
 )
 _LOAD, _STORE = _DIRECTIONS[:2]
+_PADDED_LOADS = (
+    "DataCopyParams bursts, DataCopyPadParams padding",
+    "DataCopyExtParams bursts, DataCopyPadExtParams<T> padding",
+)
 _WIDEST_BYTES = 8
 
 struct(
@@ -80,6 +84,8 @@ def move(session: Session, dst: Tensor, src: Tensor, *bursts: int) -> Action:
     """`bursts` are the count, the length and the two gaps, in blocks."""
     if not all(bursts[:2]):
         return nothing
+    if dst.dtype == INT4:
+        dst, src = dst._replace(dtype="int8"), src._replace(dtype="int8")
     action = step(session, "data_move", (dst, src), bursts)
     if isinstance(dst, Local) and isinstance(src, Local):
         _check_overtaking(session, dst, src, *bursts)
@@ -107,6 +113,7 @@ def _check_overtaking(
 
 @planned(FAMILY, *(f"<T> DataCopy({ends}, uint32_t count)" for ends in _DIRECTIONS))
 def _copy_count(session: Session, dst: Tensor, src: Tensor, count: int) -> Action:
+    count = count // 2 if dst.dtype == INT4 else count
     blocks, rest = divmod(count * dst.itemsize, BLOCK_BYTES)
     if rest:
         message = (
@@ -117,7 +124,14 @@ def _copy_count(session: Session, dst: Tensor, src: Tensor, count: int) -> Actio
     return move(session, dst, src, 1, blocks, 0, 0)
 
 
-@planned(FAMILY, *(f"<T> DataCopy({ends}, DataCopyParams bursts)" for ends in _DIRECTIONS))
+@planned(
+    FAMILY,
+    *(
+        f"<T> {name}({ends}, DataCopyParams bursts)"
+        for name in ("DataCopy", "opbuild::CopyBursts")
+        for ends in _DIRECTIONS
+    ),
+)
 def _copy_bursts(session: Session, dst: Tensor, src: Tensor, bursts: Any) -> Action:
     return move(session, dst, src, *_numbers(bursts))
 
@@ -147,8 +161,11 @@ def _padded_numbers(session: Session, tensor: Tensor, bursts: Any) -> tuple[int,
 
 @planned(
     FAMILY,
-    f"<T> DataCopyPad({_STORE}, DataCopyParams bursts)",
-    f"<T> DataCopyPad({_STORE}, DataCopyExtParams bursts)",
+    *(
+        f"<T> {name}({_STORE}, {bursts} bursts)"
+        for name in ("DataCopyPad", "opbuild::StorePadded")
+        for bursts in ("DataCopyParams", "DataCopyExtParams")
+    ),
 )
 def _store_padded(session: Session, dst: Global, src: Local, bursts: Any) -> Action:
     tensors = (_movable(session, dst), _movable(session, src))
@@ -157,8 +174,11 @@ def _store_padded(session: Session, dst: Global, src: Local, bursts: Any) -> Act
 
 @planned(
     FAMILY,
-    f"<T> DataCopyPad({_LOAD}, DataCopyParams bursts, DataCopyPadParams padding)",
-    f"<T> DataCopyPad({_LOAD}, DataCopyExtParams bursts, DataCopyPadExtParams<T> padding)",
+    *(
+        f"<T> {name}({_LOAD}, {form})"
+        for name in ("DataCopyPad", "opbuild::LoadPadded")
+        for form in _PADDED_LOADS
+    ),
 )
 def _load_padded(session: Session, dst: Local, src: Global, bursts: Any, padding: Any) -> Action:
     tensors = (_movable(session, dst), _movable(session, src))

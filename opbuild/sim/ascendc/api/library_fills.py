@@ -95,7 +95,13 @@ def _broadcast(
     if src_count not in (1, count):
         wanted = int(src_columns == 1)
         require(axis == wanted, f"to broadcast {shapes}, axis must be {wanted}, not {axis}")
-        require(not shared(*operands.values()), "dst of Broadcast overlaps src", "overlap")
+        # The first row then stays as it is, and the others are copies of it.
+        is_in_place = axis == 0 and operands["dst"].start == operands["src"].start
+        require(
+            is_in_place or not shared(*operands.values()),
+            "dst of Broadcast overlaps src",
+            "overlap",
+        )
         itemsize = max(src.itemsize, _HALF_BYTES)
         least_bytes, most_bytes = _spreading_bytes(session, axis, rows, columns, itemsize)
         strides = (axis, 1 - axis)

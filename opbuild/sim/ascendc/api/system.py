@@ -109,6 +109,11 @@ def _fail_assertion(session: Session, condition: Value) -> None:
     raise Fault("crash", f"assertion failed: {_text(condition.get())}")
 
 
+@immediate("Debugging", "opbuild::NotModelled(Word what)", serving=Serving.ALONE)
+def _not_modelled(session: Session, what: Value) -> None:
+    raise Fault("unsupported", f"{_text(what.get())} is not modelled")
+
+
 @immediate("Debugging", "Trap()", "::trap()", serving=Serving.ALONE)
 def _trap(session: Session) -> None:
     raise Fault("crash", "the kernel called Trap")

@@ -117,7 +117,13 @@ def _transpose_channels(
     return in_turn(turn, spoil)
 
 
-@planned(FAMILY, "<T> TransDataTo5HD(Local<T> dst[16], Local<T> src[16], TransDataTo5HDParams how)")
+@planned(
+    FAMILY,
+    *(
+        f"<T> {name}(Local<T> dst[16], Local<T> src[16], TransDataTo5HDParams how)"
+        for name in ("TransDataTo5HD", "opbuild::TransposeLists")
+    ),
+)
 def _transpose_lists(
     session: Session, dst: Sequence[Local], src: Sequence[Local], how: Any
 ) -> Action:

@@ -13,6 +13,9 @@ from opbuild.sim.machine.faults import Fault
 from opbuild.sim.machine.numbers.conversion import Array, numpy_dtype
 
 _KINDS = {"f": "float", "B": "bfloat", "i": "int", "u": "uint", "p": "pointer", "V": "struct"}
+# Two of its elements share the one byte that is its `itemsize`.
+INT4 = "int4"
+_NAMED = {"b": "bool", "n": INT4}
 
 
 class Local(NamedTuple):
@@ -100,7 +103,7 @@ class Kind:
 def dtype_of(code: int) -> tuple[str, int]:
     """The name and size of the type for which C++ computed `kDType`."""
     itemsize, letter = code >> 8, chr(code & 0xFF)
-    return "bool" if letter == "b" else f"{_KINDS[letter]}{8 * itemsize}", itemsize
+    return _NAMED.get(letter) or f"{_KINDS[letter]}{8 * itemsize}", itemsize
 
 
 def signed(word: int) -> int:

@@ -18,7 +18,13 @@ template <typename T> class GlobalTensor;
 
 _LATER_HEADERS = ("queues", "allocator", "wrappers", "library")
 _PACES = {Serving.DEFERRED: "kDeferred", Serving.REMEMBERED: "kRemembered"}
-_C_TYPES = {"float16": "half", "float32": "float", "float64": "double", "bool": "bool"}
+_C_TYPES = {
+    "int4": "int4b_t",
+    "float16": "half",
+    "float32": "float",
+    "float64": "double",
+    "bool": "bool",
+}
 
 
 def c_type(dtype: str) -> str:

@@ -1,13 +1,14 @@
 """The structs that a kernel reads its tiling data through, which it never declares itself."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from opbuild.native.host.tiling_structs import StructField, TilingStruct
 from opbuild.sim.ascendc.compile.header import c_type
 
 # kernel_tiling.h declares these.
-_LIBRARY_STRUCTS = ("TCubeTiling", "SoftMaxTiling")
+_LIBRARY_STRUCTS = ("TCubeTiling", "SoftMaxTiling", "TopkTiling", "LayerNormSeparateTiling")
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,16 @@ class TilingHeader:
     declarations: str = ""
     # The struct behind GET_TILING_DATA, unless the kernel names one with REGISTER_TILING_DEFAULT.
     default: str | None = None
+
+    def renaming(self, names: Collection[str]) -> "TilingHeader":
+        """For a kernel that has its own struct of such a name."""
+        declarations, default = self.declarations, self.default
+        for name in names:
+            declarations = re.sub(rf"\b{name}\b", f"OpbuildHost{name}", declarations)
+        return TilingHeader(declarations, f"OpbuildHost{default}" if default in names else default)
+
+    def declares(self, name: str) -> bool:
+        return f" {name} {{\n" in self.declarations
 
     @classmethod
     def of(

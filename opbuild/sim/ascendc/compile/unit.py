@@ -1,5 +1,7 @@
 """The translation unit of a kernel: our headers, the author's file, and a call of its entry."""
 
+import dataclasses
+import re
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -25,7 +27,8 @@ from opbuild.sim.ascendc.compile.source import KernelSource, Scalar, prelude
 FOLDER = Path(__file__).resolve().parents[1]
 # The host shares the library's tiling structs with the kernel.
 INCLUDE_DIRS = (FOLDER / "include", INCLUDE / "common", INCLUDE / "cann" / "kernel_tiling")
-_PREFIX_END = "".join(f"#include <opbuild/{name}.h>\n" for name in ("facts", "launch", "matmul"))
+_LAST_HEADERS = ("facts", "launch", "internals", "declared_only", "matmul")
+_PREFIX_END = "".join(f"#include <opbuild/{name}.h>\n" for name in _LAST_HEADERS)
 _FLAGS = (
     *("-std=gnu++17", *IN_PROCESS_FLAGS, *DIVISION_FLAGS, "-fno-builtin", "-fno-math-errno"),
     *("-fwrapv", "-ffp-contract=off", "-Xclang", "-ffloat16-excess-precision=none"),
@@ -33,6 +36,7 @@ _FLAGS = (
     *("-Wno-missing-template-arg-list-after-template-kw", "-Wno-c++11-narrowing-const-reference"),
     "-Wno-invalid-specialization",
 )
+_CLASH = re.compile(r"(?:redefinition of|reference to) '(\w+)'")
 _ADDRESS_SPACE_FLAGS = ("-DOPBUILD_HAS_ADDRESS_SPACES",)
 _MARK_AICORE = f"#undef __aicore__\n#define __aicore__ {AICORE_MARK}\n"
 _AS_FOR_DEVICE = "#undef ASCENDC_CPU_DEBUG\n#undef __CCE_KT_TEST__\n#define __CCE__ 1\n"
@@ -83,11 +87,21 @@ class Unit:
             try:
                 return self._translated(form, ())
             except CompileError as error:
+                if self._gives_way_to_own_structs(error):
+                    continue
                 if self.fixes_key or is_in_call_of_entry(error, self._cache.places):
                     again = partial(self._translated, form, (), ())
                     raise vendor.with_unmodelled_forms(error, self._source.cann, again) from None
                 # The compiler has too many ways to say that the tiling key is no constant.
                 self.fixes_key = True
+
+    def _gives_way_to_own_structs(self, error: CompileError) -> bool:
+        """The host library also has the structs of other operators, and of other builds."""
+        tiling = self._source.tiling
+        clashes = (_CLASH.match(each.message) for each in error.findings)
+        names = {clash[1] for clash in clashes if clash and tiling.declares(clash[1])}
+        self._source = dataclasses.replace(self._source, tiling=tiling.renaming(names))
+        return bool(names)
 
     def _with_raw_accesses_seen(self, form: Form) -> Built:
         """For a form that has been compiled without them."""

@@ -26,6 +26,8 @@ _UNLISTED_FOLDERS = (
 # The folders that hold the listed headers, and that the vendor's include path also leads to.
 _PARENT_FOLDER = re.compile(r"^(?:adv_api|basic_api|interface)/")
 _INTERNAL_HEADER = re.compile(r"(?:impl|inner_interface|dav_\w+)/.+\.h")
+# The toolkit has them on a kernel's include path, and some kernels include them to no purpose.
+_OF_THE_HOST = ("acl/acl.h", "platform/platform_infos_def.h")
 _NO_OVERLOAD = re.compile(r"no matching function for call to '(\w+)'")
 # Any other costs a compile, the first time that a cache meets it.
 _USUAL_HEADERS = ("kernel_operator.h", "kernel_tiling/kernel_tiling.h", "lib/matmul_intf.h")
@@ -85,7 +87,8 @@ def _is_hideable(name: str) -> bool:
 def _stand_in_text(cann: Number, header: str) -> str | None:
     """The precompiled header has all that is modelled, so most are empty."""
     arrival = _NAMES.under("headers").get(_PARENT_FOLDER.sub("", header))
-    if not (_INTERNAL_HEADER.fullmatch(header) or (arrival and not arrival.is_missing_in(cann))):
+    is_listed = arrival is not None and not arrival.is_missing_in(cann)
+    if not (is_listed or _INTERNAL_HEADER.fullmatch(header) or header in _OF_THE_HOST):
         return None
     matmul = "#include <opbuild/matmul_names.h>\n" if "matmul" in header else ""
     # The comment keeps the files of each release in folders of their own.

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from opbuild.model.diagnostic import Severity
-from opbuild.sim.machine.checks.order import PIPES, Hazard
+from opbuild.sim.machine.checks.order import PIPES, READ, Hazard
 from opbuild.sim.machine.faults import Restart
 from opbuild.sim.machine.machine import Machine
 from opbuild.sim.machine.memory.buffers import Operand
@@ -59,7 +59,9 @@ def _report(machine: Machine, hazard: Hazard, is_harmless: bool) -> None:
     earlier, later = hazard.earlier, hazard.later
     first, second = PIPES[earlier.pipe], PIPES[later.pipe]
     name = later.history.buffer.name
-    severity: Severity = "warning" if is_harmless else "error"
+    # The scalar unit issues the later instruction itself, after its read.
+    follows_scalar_read = first == "S" and earlier.manner == READ
+    severity: Severity = "warning" if is_harmless or follows_scalar_read else "error"
     if machine.findings.has("missing-sync", severity, machine.site, name):
         return
     if first == second:

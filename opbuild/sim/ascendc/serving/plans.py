@@ -1,12 +1,12 @@
 """The plan for each key that a kernel has used, and the answers that native code may reuse."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 from opbuild.sim.ascendc.bridge import wire
-from opbuild.sim.ascendc.bridge.arguments import Reader
-from opbuild.sim.ascendc.bridge.table import Action, Serving, calls
+from opbuild.sim.ascendc.bridge.arguments import INT4, Global, Local, Reader
+from opbuild.sim.ascendc.bridge.table import Action, Call, Serving, calls
 from opbuild.sim.ascendc.serving.saturation import Switched, require_modelled
 from opbuild.sim.ascendc.serving.session import Session
 from opbuild.sim.ascendc.serving.steps import Step
@@ -17,6 +17,7 @@ from opbuild.sim.machine.faults import Fault, Restart
 _UNKNOWN_STATE = 0
 FIRST_STATE = 1
 _CALL_NUMBERS = 1 << wire.MODES_SHIFT
+_TAKE_INT4 = ("Cast", "DataCopy", "DataCopyPad")
 # The reference's names for parameters of the machine's instructions.
 _PARAMETERS = {
     "nburst": "blockCount",
@@ -104,7 +105,9 @@ class Plans(dict[int, Plan]):
         session.switched = Switched(switched)
         try:
             require_modelled(session.switched, call.family)
-            action = call.plan(session, **{name: k.read(reader) for name, k in call.kinds.items()})
+            given = {name: kind.read(reader) for name, kind in call.kinds.items()}
+            _check_int4(call, given.values())
+            action = call.plan(session, **given)
         except Fault as fault:
             # The machine names its instruction, and the author knows the call.
             is_public = call.namespace != "opbuild"
@@ -141,3 +144,9 @@ class Plans(dict[int, Plan]):
         if state is not None:
             key.queue_state = self._states.setdefault(state, FIRST_STATE + 1 + len(self._states))
             key.result, key.is_answered = result, True
+
+
+def _check_int4(call: Call, arguments: Iterable[object]) -> None:
+    has_int4 = any(isinstance(each, Local | Global) and each.dtype == INT4 for each in arguments)
+    if has_int4 and call.name not in _TAKE_INT4:
+        raise Fault("unsupported", f"{call.name} of int4b_t is not modelled")

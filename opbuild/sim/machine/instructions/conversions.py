@@ -1,6 +1,7 @@
 """Conversion between dtypes on the vector unit."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,7 @@ from opbuild.sim.machine.operations.lanes import (
     lanes_per_repeat,
 )
 from opbuild.sim.machine.operations.operation import Operation
+from opbuild.sim.machine.operations.overlap import OverlapRule
 from opbuild.sim.machine.operations.table import (
     Instruction,
     OperandTypes,
@@ -95,9 +97,12 @@ def _plan(
     block_strides: Sequence[int],
     repeat_strides: Sequence[int],
     mode: Any,
+    overlap: OverlapRule = "vector",
 ) -> Operation:
     compute = converter(chip, types[1][1], types[0][1], mode)
-    return elementwise(types, mask, repeats, block_strides, repeat_strides, compute)
+    return elementwise(
+        types, mask, repeats, block_strides, repeat_strides, compute, overlap=overlap
+    )
 
 
 def _accepts_scaled(chip: Chip, types: OperandTypes, parameters: Mapping[str, Any]) -> None:
@@ -137,10 +142,42 @@ def _plan_narrowing(chip: Chip, types: OperandTypes, *addressing: Any) -> Operat
     return _plan(chip, types, addressing[0], addressing[1], addressing[2], addressing[3], "none")
 
 
+def _plan_int4(chip: Chip, types: OperandTypes, *addressing: Any) -> Operation:
+    """Between a byte with two int4, the first in its low bits, and 32 bits with two float16."""
+    mask, repeats, blocks, strides, mode = addressing
+
+    def narrow(pairs: Array) -> Array:
+        halves = np.ascontiguousarray(pairs).view(HALF)
+        whole = convert(halves, "int8", "round" if mode == "none" else mode)
+        nibbles = np.clip(whole, -8, 7).view(np.uint8) & 15
+        return np.asarray(nibbles[..., 0::2] | nibbles[..., 1::2] << 4)
+
+    def widen(packed: Array) -> Array:
+        nibbles = np.stack([packed << 4, packed], axis=-1).view(np.int8) >> 4
+        return np.asarray(nibbles.astype(HALF).view(np.uint32)[..., 0])
+
+    compute = narrow if types[0][1] == "uint8" else widen
+    return elementwise(types, mask, repeats, blocks, strides, compute)
+
+
+def _accepts_int4(chip: Chip, types: OperandTypes, parameters: Mapping[str, Any]) -> None:
+    _check_operands(types, parameters)
+    modes = ("none",) if types[1][1] == "uint8" else ROUNDING_SUFFIXES.keys() - {"odd"}
+    require(parameters["rounding"] in modes, "int4 does not have this rounding mode")
+
+
 _UNARY = ("dst", "src")
 _ADDRESSING = lane_parameters(WIDE_STRIDE)
 
-declare(Instruction("vconv", "V", _UNARY, {**_ADDRESSING, "rounding": None}, _accepts, _plan))
+_ROUNDED = {**_ADDRESSING, "rounding": None}
+
+declare(Instruction("vconv", "V", _UNARY, _ROUNDED, _accepts, _plan))
+declare(
+    Instruction(
+        "vconv behind its source", "V", _UNARY, _ROUNDED, _accepts, partial(_plan, overlap="free")
+    )
+)
+declare(Instruction("vconv_int4", "V", _UNARY, _ROUNDED, _accepts_int4, _plan_int4))
 declare(Instruction("vcbd", "V", _UNARY, _ADDRESSING, _accepts_narrowing, _plan_narrowing))
 for _name, _plan_scaled in (
     ("vconv_deq", _planning(dequantizer)),

@@ -59,11 +59,23 @@ using float16_t = half;
 using float32_t = float;
 using bfloat16_t = opbuild::ShortFloat<7>;
 
+// Two of these share a byte, so only a tensor can hold them.
+struct int4b_t {
+  uint8_t storage;
+};
+namespace AscendC {
+using ::int4b_t;
+}
+
 namespace opbuild {
+
+template <typename T>
+constexpr uint32_t kPerByte = std::is_same_v<std::remove_cv_t<T>, int4b_t> ? 2 : 1;
 
 // The size in bytes, above a letter for the kind. `dtype_of` in arguments.py reads it.
 template <typename T, typename Plain = std::remove_cv_t<T>>
 constexpr uint64_t kDType = sizeof(T) << 8 | (std::is_same_v<Plain, bfloat16_t> ? 'B'
+                                              : std::is_same_v<Plain, int4b_t>  ? 'n'
                                               : std::is_same_v<Plain, half>     ? 'f'
                                               : std::is_floating_point_v<T>     ? 'f'
                                               : std::is_same_v<Plain, bool>     ? 'b'

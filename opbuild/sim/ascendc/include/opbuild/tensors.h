@@ -109,12 +109,12 @@ class LocalTensor {
   LocalTensor operator[](uint32_t index) const {
     LocalTensor rest = *this;
     rest.offset_ = At(index);
-    rest.bytes_ -= index * sizeof(T);
+    rest.bytes_ -= Bytes(index);
     return rest;
   }
   template <typename U>
   LocalTensor<U> ReinterpretCast() const {
-    return {region_, offset_, uint32_t(GetSize() * sizeof(T)), position_};
+    return {region_, offset_, Bytes(GetSize()), position_};
   }
   template <typename U>
   void SetAddrWithOffset(LocalTensor<U> &source, uint32_t index) {
@@ -131,9 +131,9 @@ class LocalTensor {
     return uint64_t(region_->data) + int32_t(At(index));
   }
   int32_t GetPosition() const { return static_cast<int32_t>(position_); }
-  uint32_t GetSize() const { return bytes_ / sizeof(T); }
+  uint32_t GetSize() const { return bytes_ * opbuild::kPerByte<T> / sizeof(T); }
   uint32_t GetLength() const { return bytes_; }
-  void SetSize(uint32_t size) { bytes_ = size * sizeof(T); }
+  void SetSize(uint32_t size) { bytes_ = Bytes(size); }
   void SetBufferLen(uint32_t bytes) { bytes_ = bytes; }
   void SetShapeInfo(const ShapeInfo &info) { shape_ = info; }
   ShapeInfo GetShapeInfo() const { return shape_; }
@@ -180,7 +180,10 @@ class LocalTensor {
   ShapeInfo shape_;
 
  private:
-  uint32_t At(uint32_t index) const { return offset_ + index * sizeof(T); }
+  __attribute__((always_inline)) static uint32_t Bytes(uint32_t count) {
+    return count * sizeof(T) / opbuild::kPerByte<T>;
+  }
+  uint32_t At(uint32_t index) const { return offset_ + Bytes(index); }
 };
 
 template <typename T>
@@ -209,7 +212,7 @@ class GlobalTensor {
 
   GlobalTensor operator[](uint64_t index) const {
     GlobalTensor rest = *this;
-    rest.address_ += index;
+    rest.address_ += index / opbuild::kPerByte<T>;
     return rest;
   }
 

@@ -119,6 +119,10 @@ struct AscendCUtils {
     AscendC::SetMaskNorm();
   }
   static void ResetMask() { AscendC::ResetMask(); }
+  static int64_t GetRsvdCnt() {
+    opbuild::NotModelled(OPBUILD_CALLER, uint64_t("GetRsvdCnt"));
+    return 0;
+  }
   static int32_t GetC0Count(int32_t element_bytes) { return ONE_BLK_SIZE / element_bytes; }
 };
 
@@ -140,7 +144,8 @@ inline bfloat16_t Cast(const float &value) { return value; }
 inline float Cast(const bfloat16_t &value) { return value; }
 #endif
 
-template <typename T>
+// The form without a type gives the bits.
+template <typename T = int64_t>
 T GetAccVal() {
   uint64_t result = 0;
   opbuild::LastSum(OPBUILD_CALLER, result);

@@ -7,6 +7,7 @@
 
 #define OPBUILD_INT32_MEMBER(name) int32_t name = 0;
 #define OPBUILD_UINT32_MEMBER(name) uint32_t name = 0;
+#define OPBUILD_MEMBER(type, name) type name = 0;
 
 struct TCubeTiling {
   OPBUILD_CUBE_TILING_FIELDS(OPBUILD_INT32_MEMBER)
@@ -16,9 +17,19 @@ struct SoftMaxTiling {
   OPBUILD_SOFTMAX_TILING_FIELDS(OPBUILD_UINT32_MEMBER)
 };
 
+struct TopkTiling {
+  OPBUILD_TOPK_TILING_FIELDS(OPBUILD_MEMBER)
+};
+
+struct LayerNormSeparateTiling {
+  OPBUILD_LAYER_NORM_TILING_FIELDS(OPBUILD_MEMBER)
+};
+
 namespace AscendC {
 namespace tiling {
+using ::LayerNormSeparateTiling;
 using ::SoftMaxTiling;
 using ::TCubeTiling;
+using ::TopkTiling;
 }  // namespace tiling
 }  // namespace AscendC

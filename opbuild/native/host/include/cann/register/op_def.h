@@ -10,6 +10,12 @@
 namespace optiling {
 
 using OP_CHECK_FUNC = ge::graphStatus (*)(const ge::Operator &op, ge::AscendString &result);
+#define FUNC_CHECK_SUPPORTED "check_supported"
+#define FUNC_OP_SELECT_FORMAT "op_select_format"
+// Some OpDefs register such a function a second time, which here changes nothing.
+struct OpCheckFuncHelper {
+  OpCheckFuncHelper(const ge::AscendString &, const ge::AscendString &, OP_CHECK_FUNC) {}
+};
 using PARAM_GENERALIZE_FUNC = ge::graphStatus (*)(const ge::Operator &op,
                                                   const ge::AscendString &config,
                                                   ge::AscendString &result);
@@ -142,6 +148,8 @@ class OpAICoreDef {
  public:
   OpAICoreDef &SetTiling(gert::OpImplRegisterV2::TilingKernelFunc function);
   OpAICoreDef &SetCheckSupport(optiling::OP_CHECK_FUNC function);
+  optiling::OP_CHECK_FUNC GetCheckSupport() const { return nullptr; }
+  optiling::OP_CHECK_FUNC GetOpSelectFormat() const { return nullptr; }
   OpAICoreDef &SetOpSelectFormat(optiling::OP_CHECK_FUNC function);
   OpAICoreDef &SetOpSupportInfo(optiling::OP_CHECK_FUNC function);
   OpAICoreDef &SetOpSpecInfo(optiling::OP_CHECK_FUNC function);

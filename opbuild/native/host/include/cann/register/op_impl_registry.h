@@ -83,8 +83,11 @@ class OpImplRegisterV2 {
 #define IMPL_OP(type) \
   static ::gert::OpImplRegisterV2 VAR_UNUSED OPBUILD_UNIQUE(opbuild_impl_) = \
       ::gert::OpImplRegisterV2(#type)
+#define OPBUILD_JOINED(name, library) name##_##library
+#define OPBUILD_OF_LIBRARY(name, library) OPBUILD_JOINED(name, library)
 // These two define an external variable, so each links once per operator and library.
 #define IMPL_OP_INFERSHAPE(type) \
-  ::gert::OpImplRegisterV2 op_impl_register_infershape_##type = ::gert::OpImplRegisterV2(#type)
+  ::gert::OpImplRegisterV2 OPBUILD_OF_LIBRARY(op_impl_register_infershape_##type, OPBUILD_LIBRARY) = \
+      ::gert::OpImplRegisterV2(#type)
 #define IMPL_OP_OPTILING(type) \
   ::gert::OpImplRegisterV2 op_impl_register_optiling_##type = ::gert::OpImplRegisterV2(#type)

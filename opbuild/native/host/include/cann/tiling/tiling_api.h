@@ -12,6 +12,14 @@ BEGIN_TILING_DATA_DEF(SoftMaxTiling)
 OPBUILD_SOFTMAX_TILING_FIELDS(OPBUILD_UINT32_FIELD)
 END_TILING_DATA_DEF
 
+BEGIN_TILING_DATA_DEF(TopkTiling)
+OPBUILD_TOPK_TILING_FIELDS(TILING_DATA_FIELD_DEF)
+END_TILING_DATA_DEF
+
+BEGIN_TILING_DATA_DEF(LayerNormSeparateTiling)
+OPBUILD_LAYER_NORM_TILING_FIELDS(TILING_DATA_FIELD_DEF)
+END_TILING_DATA_DEF
+
 }  // namespace optiling
 
 namespace opbuild {
@@ -97,6 +105,8 @@ void GetSumMaxMinTmpSize(uint32_t length, uint32_t item_bytes, bool reuses_sourc
 void GetMeanMaxMinTmpSize(uint32_t length, uint32_t item_bytes, uint32_t sum_bytes,
                           bool reuses_source, uint32_t &most, uint32_t &least);
 
+enum TopKMode { TOPK_NORMAL, TOPK_NSMALL };
+
 enum class ReducePattern : uint32_t { AR, RA, R };
 
 #define OPBUILD_FOLDING_SIZES(call) \
@@ -146,7 +156,13 @@ OPBUILD_NOT_MODELLED(GetDigammaMaxMinTmpSize) OPBUILD_NOT_MODELLED(GetDigammaTmp
 OPBUILD_NOT_MODELLED(GetGeGLUMaxMinTmpSize) OPBUILD_NOT_MODELLED(GetGeGLUTmpBufferFactorSize)
 OPBUILD_NOT_MODELLED(GetSwiGLUMaxMinTmpSize) OPBUILD_NOT_MODELLED(GetSwiGLUTmpBufferFactorSize)
 OPBUILD_NOT_MODELLED(GetReGluMaxMinTmpSize) OPBUILD_NOT_MODELLED(GetRmsNormMaxMinTmpSize)
-OPBUILD_NOT_MODELLED(GetTopKMaxMinTmpSize)
+OPBUILD_NOT_MODELLED(GetTopKMaxMinTmpSize) OPBUILD_NOT_MODELLED(TopKTilingFunc)
+OPBUILD_NOT_MODELLED(GetLayerNormNDTilingInfo) OPBUILD_NOT_MODELLED(GetNormalizeMaxMinTmpSize)
+OPBUILD_NOT_MODELLED(GetWelfordUpdateMaxMinTmpSize)
+OPBUILD_NOT_MODELLED(GetWelfordFinalizeMaxMinTmpSize)
+OPBUILD_NOT_MODELLED(GetSoftMaxGradMaxTmpSize) OPBUILD_NOT_MODELLED(GetSoftMaxGradMinTmpSize)
+OPBUILD_NOT_MODELLED(SoftMaxGradTilingFunc) OPBUILD_NOT_MODELLED(SoftMaxFlashV2TilingFunc)
+OPBUILD_NOT_MODELLED(GetSoftMaxFlashV2MaxTmpSize) OPBUILD_NOT_MODELLED(GetSoftMaxFlashV2MinTmpSize)
 // clang-format on
 
 }  // namespace AscendC

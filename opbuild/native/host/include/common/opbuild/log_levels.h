@@ -8,6 +8,8 @@
 #define DLOG_WARN 2
 #define DLOG_ERROR 3
 
+enum { OP = 63 };
+
 inline int CheckLogLevel(int, int level) { return level >= DLOG_WARN; }
 
 #define DlogRecord(module, level, ...) \

@@ -4,7 +4,7 @@
 
 #define DLOG_EVENT 16
 
-enum { AICPU = 36, GE = 45, TBE = 57, OP = 63 };
+enum { AICPU = 36, GE = 45, TBE = 57 };
 
 #define dlog_debug(module, ...) OPBUILD_LOG(kLogDebug, __VA_ARGS__)
 #define dlog_info(module, ...) OPBUILD_LOG(kLogInfo, __VA_ARGS__)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "exe_graph/runtime/extended_kernel_context.h"
+#include "exe_graph/runtime/stride.h"
 #include "exe_graph/runtime/tiling_data.h"
 
 namespace gert {
@@ -14,6 +15,14 @@ class TilingContext : public ExtendedKernelContext {
   OPBUILD_BY_PROTOTYPE(const StorageShape *, Shape)
   OPBUILD_BY_PROTOTYPE(const Tensor *, Tensor)
   const StorageShape *GetOutputShape(size_t index) const;
+
+  // Here no tensor is a strided view.
+  bool InputIsView(size_t) const { return false; }
+  bool RequiredInputIsView(size_t) const { return false; }
+  bool OptionalInputIsView(size_t) const { return false; }
+  const Stride *GetInputStride(size_t) const { return nullptr; }
+  const Stride *GetRequiredInputStride(size_t) const { return nullptr; }
+  const Stride *GetOptionalInputStride(size_t) const { return nullptr; }
 
   const void *GetCompileInfo() const;
   template <typename T>

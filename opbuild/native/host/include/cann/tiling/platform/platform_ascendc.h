@@ -3,7 +3,7 @@
 // The vendor's header brings this in.
 #include <mutex>
 
-#include "platform/platform_infos_def.h"
+#include "opbuild/platform_infos.h"
 #include "platform/soc_spec.h"
 
 namespace platform_ascendc {

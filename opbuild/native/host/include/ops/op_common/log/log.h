@@ -130,3 +130,6 @@ std::string Spaced(const First &first, const Rest &...rest) {
   OPBUILD_INVALID("tensor counts", __VA_ARGS__)
 #define OP_LOGE_FOR_INVALID_LISTSIZE_WITH_REASON(...) OPBUILD_INVALID("length", __VA_ARGS__)
 #define OP_LOGE_FOR_INVALID_ARGUMENT_WITH_REASON(...) OPBUILD_INVALID("argument", __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_CONFIG(...) OPBUILD_INVALID("setting", __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_CONFIG_WITH_REASON(...) OPBUILD_INVALID("setting", __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_CONFIGS_WITH_REASON(...) OPBUILD_INVALID("settings", __VA_ARGS__)

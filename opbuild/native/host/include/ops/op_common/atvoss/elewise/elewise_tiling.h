@@ -1,0 +1,3 @@
+#pragma once
+
+#include "atvoss/opbuild_names.h"

@@ -1,0 +1,53 @@
+// Library calls that compile, and are `unsupported` if a case reaches them. A kernel's other
+// branches can then be tested.
+#pragma once
+
+#define OPBUILD_DECLARED_ONLY(name, ...)                           \
+  template <__VA_ARGS__, typename... Arguments>                    \
+  void name(const Arguments &...) {                                \
+    ::opbuild::NotModelled(OPBUILD_CALLER, uint64_t(#name));       \
+  }
+
+namespace AscendC {
+
+enum class ReducePattern : uint32_t { AR, RA, R };
+struct LayerNormPara {
+  uint32_t aLength, rLength, rLengthWithPadding;
+};
+struct NormalizePara {
+  uint32_t aLength, rLength, rLengthWithPadding;
+};
+struct WelfordUpdateParam {
+  uint32_t rnLength, abLength, abComputeLength;
+  float nRec;
+};
+struct DequantParams {
+  uint32_t m, n, calCount;
+};
+enum class DeQuantMode : uint8_t { DEQUANT_WITH_SINGLE_ROW, DEQUANT_WITH_MULTI_ROW };
+
+OPBUILD_DECLARED_ONLY(AscendDequant, typename = void, typename = void,
+                      DeQuantMode = DeQuantMode::DEQUANT_WITH_SINGLE_ROW)
+OPBUILD_DECLARED_ONLY(SoftmaxFlashV2, typename = void, bool = false, bool = false, bool = false,
+                      bool = false, const SoftmaxConfig & = SOFTMAX_DEFAULT_CFG)
+OPBUILD_DECLARED_ONLY(SoftmaxGrad, typename = void, bool = false, bool = false)
+OPBUILD_DECLARED_ONLY(IBSet, bool = true)
+OPBUILD_DECLARED_ONLY(IBWait, bool = true)
+
+enum class TopKMode { TOPK_NORMAL, TOPK_NSMALL };
+struct TopKInfo {
+  int32_t outter = 1, inner, n;
+};
+OPBUILD_DECLARED_ONLY(TopK, typename = void, bool = false, bool = false, bool = false,
+                      TopKMode = TopKMode::TOPK_NORMAL)
+
+struct CumSumConfig {
+  bool isLastAxis = true, isReuseSource = false, outputLastRow = false;
+};
+struct CumSumInfo {
+  uint32_t outter = 0, inner = 0;
+};
+constexpr CumSumConfig defaultCumSumConfig = {true, false, true};
+OPBUILD_DECLARED_ONLY(CumSum, typename = void, const CumSumConfig & = defaultCumSumConfig)
+
+}  // namespace AscendC
