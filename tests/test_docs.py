@@ -1,5 +1,6 @@
 """The manual's examples work as they are written, and its links lead somewhere."""
 
+import json
 import os
 import re
 import shlex
@@ -10,7 +11,8 @@ from pathlib import Path
 import pytest
 
 from opbuild.spec import read_project
-from tests.projects import REPOSITORY, Workspace, finding_codes
+from tests.importers import repository
+from tests.projects import REPOSITORY, Workspace, finding_codes, write_files
 
 PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -31,18 +33,30 @@ def as_shell(language, code):
     return f'mkdir -p "$(dirname {file})"; printf %s {content} {redirection} {file}\n'
 
 
-def test_the_tutorial(tmp_path):
-    steps = BLOCK.findall((REPOSITORY / "docs/tutorial.md").read_text())
+def follow(page, folder):
+    steps = BLOCK.findall((REPOSITORY / page).read_text())
     script = "".join(as_shell(*step) for step in steps)
     path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
     finished = subprocess.run(
         ["sh", "-e", "-c", script],
-        cwd=tmp_path,
+        cwd=folder,
         env=os.environ | {"PATH": path},
         capture_output=True,
         text=True,
     )
     assert finished.returncode == 0, finished.stdout + finished.stderr
+
+
+def test_ci_for_an_existing_repository(tmp_path):
+    follow("docs/existing-repository.md", write_files(tmp_path, repository.REPOSITORY))
+    cases = json.loads((tmp_path / "ci/build/reports/ut.json").read_text())["cases"]
+    passed = {case["name"] for case in cases if case["status"] == "passed"}
+    assert passed == {"rows", "halves", "aclnnTwice-0", "tail", "some"}
+    assert (tmp_path / "ci/build/reports/compile.xml").is_file()
+
+
+def test_the_tutorial(tmp_path):
+    follow("docs/tutorial.md", tmp_path)
     assert (tmp_path / "acme/build/reports/index.html").is_file()
 
     project = Workspace(tmp_path / "acme")

@@ -1,7 +1,7 @@
 """Looks through a source of any layout, and gathers what belongs to each operator."""
 
 import posixpath
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from opbuild.importers.ascendc_kernels import direct_kernels
 from opbuild.importers.cpp_files import CppFiles
@@ -18,6 +18,7 @@ from opbuild.importers.vendor_tests import attach_tests
 from opbuild.model.diagnostic import UserError, suggest
 from opbuild.model.operator import SOURCE_SUFFIXES
 from opbuild.spec.op_types import is_built_in
+from opbuild.spec.vendor_tests import ATK_FILES, TTK_FILES
 
 _ARCHIVES = (".tar", ".gz", ".tgz", ".xz", ".bz2", ".zip", ".run")
 
@@ -42,6 +43,7 @@ def discover_operators(tree: ImportedTree, search: Search) -> list[Draft]:
     known = [*_defined_types(cpp), *(draft.op_type for draft in others)]
     _check_found(tree, cpp, drafts, search.op_types, known)
     attach_tests(tree, drafts)
+    _note_case_lists(tree, drafts.values())
     if not search.op_types:
         _note_unclaimed(tree, cpp, drafts)
     tree.left_out = list(dict.fromkeys(tree.left_out))
@@ -166,6 +168,13 @@ def _check_found(
         if any(each.kernel_functions for each in cpp.outlines.values()):
             hint = "it has kernels with no OpDef, which --in-place reads"
         raise UserError(f"no operator was found in the source: {hint}")
+
+
+def _note_case_lists(tree: ImportedTree, drafts: Iterable[Draft]) -> None:
+    for draft in (each for each in drafts if each.op_def_inputs):
+        folder = tree.root / draft.home / "tests"
+        if any(any(folder.rglob(pattern)) for pattern in (TTK_FILES, ATK_FILES)):
+            draft.notes.append("its TTK and ATK cases are not copied; --in-place runs them")
 
 
 def _note_unclaimed(tree: ImportedTree, cpp: CppFiles, drafts: dict[str, Draft]) -> None:

@@ -35,7 +35,8 @@ class OpYaml:
         self._by_soc: dict[str, _Fields] = {soc: {} for soc in socs}
 
         tables = {soc: _variants(fold(rows_on(soc, variants))) for soc in socs or [EVERY_SOC]}
-        self._state("variants", {soc: table for soc, table in tables.items() if table})
+        tables = {soc: table for soc, table in tables.items() if table}
+        self._state("variants", tables, _variants(fold(rows_on(EVERY_SOC, variants))))
         kernels = {soc: self._kernel(kernel) for soc, kernel in draft.kernels.items()}
         if all(soc in kernels for soc in self._own_socs):
             self._state("kernel", kernels)
@@ -77,10 +78,10 @@ class OpYaml:
             *more,
         )
 
-    def _state(self, key: str, by_soc: Mapping[str, Any]) -> None:
-        """op.yaml gets the commonest value, and the other SoCs their own."""
+    def _state(self, key: str, by_soc: Mapping[str, Any], base: Any = None) -> None:
+        """op.yaml gets `base`, or else the commonest value, and the other SoCs their own."""
         candidates = [by_soc[soc] for soc in self._own_socs if soc in by_soc]
-        candidates = candidates or list(by_soc.values())
+        candidates = [base] if base else candidates or list(by_soc.values())
         if candidates:
             counts = Counter(map(repr, candidates))
             self._base[key] = max(candidates, key=lambda value: counts[repr(value)])

@@ -58,7 +58,9 @@ def _slots(draft: Draft, prototype: Prototype) -> dict[TableField, Lists]:
     slots: dict[TableField, Lists] = {
         TableField(p, key): {} for p in range(len(places)) for key in COLUMN_KEYS
     }
-    for soc, entry in (draft.entries or {EVERY_SOC: {}}).items():
+    # The prototype keeps the dtypes that no SoC has, since a graph reaches a kernel through Cast.
+    declared: dict[str, InfoEntry] = {EVERY_SOC: {}} if _declares_more(draft, places) else {}
+    for soc, entry in (draft.entries | declared or {EVERY_SOC: {}}).items():
         groups = [_tensor_group(entry, *place) for place in places]
         if soc == AICPU or not entry:
             choices = _dtype_choices(draft, groups)
@@ -76,6 +78,19 @@ def _slots(draft: Draft, prototype: Prototype) -> dict[TableField, Lists]:
             if words:
                 slots[slot][soc] = words
     return {slot: lists for slot, lists in slots.items() if lists}
+
+
+def _declares_more(draft: Draft, places: list[tuple[Direction, int]]) -> bool:
+    """Whether the prototype that opbuild generates would else take fewer dtypes than REG_OP."""
+    if draft.declaration is None or "proto" in draft.provides or draft.keeps_builtin:
+        return False
+    for place, dtypes in zip(places, draft.declaration.dtypes, strict=False):
+        groups = [_tensor_group(entry, *place) for entry in draft.entries.values()]
+        texts = (group.get("dtype") or group.get("type", "") for group in groups)
+        listed = {word for text in texts for word in canonical_words("dtype", text)}
+        if listed and not listed.issuperset(dtypes):
+            return True
+    return False
 
 
 def _chooses_dtype(prototype: Prototype) -> bool:

@@ -81,6 +81,9 @@ class VendorApi:
             return too_early(error, header, arrival, cann)
         if arrival or header.startswith(tuple(f"{each}/" for each in self.unlisted_folders)):
             return not_modelled(error, f"the vendor's header {header}")
+        if header.startswith("nlohmann/"):
+            hint = "install nlohmann-json3-dev, or name its folder under `compile.include`"
+            return replace(error, message=f"{error.message}; {hint}")
         return error
 
     def _arrival(self, missing: MissingName) -> Arrival | None:

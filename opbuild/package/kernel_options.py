@@ -1,5 +1,6 @@
 """The options that CANN's compiler gets for an Ascend C kernel."""
 
+import posixpath
 import re
 
 from opbuild.model.compile_options import CompileOptions
@@ -18,9 +19,10 @@ _FOR_OPC = (
 )
 
 
-def path_options(kernel: Kernel) -> list[tuple[str, str]]:
-    """Each option, with its path from the folder that holds the installed sources."""
-    folders = (("-I", position) for position in layout.include_positions(kernel))
+def path_options(kernel: Kernel, sources: str = "") -> list[tuple[str, str]]:
+    """Each option, with its path from the folder of the macro header. `sources` lies in that."""
+    positions = (posixpath.join(sources, each) for each in layout.include_positions(kernel))
+    folders = (("-I", posixpath.normpath(position)) for position in positions)
     return [*folders, *(("-include", name) for name in macro_header(kernel))]
 
 

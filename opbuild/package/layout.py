@@ -76,7 +76,9 @@ def kernel_folders(vendor: str, config: SocConfig, kernel: Kernel) -> list[str]:
     if kernel.mode == "aicpu":
         return [f"{AICPU_KERNELS}/src"]
     if kernel.mode == "ascendc":
-        return [dynamic_folder(vendor)]
+        # Two operators may each have a common.h.
+        own = f"/ascendc/{_stated_op_file(config.entry) or PurePosixPath(kernel.file).stem}"
+        return [dynamic_folder(vendor) + (own if kernel.helpers else "")]
     always_dynamic = flag(config.entry, "dynamicCompileStatic")
     helpers = helper_positions(kernel)
     if f"dynamic/{kernel_position(config, kernel)}" in helpers:

@@ -6,7 +6,7 @@ from typing import Any
 from opbuild.model.dtypes import info_library_dtype
 from opbuild.model.info import Direction, InfoEntry, flag, split_list, tensor_groups
 from opbuild.model.names import snake_case
-from opbuild.model.operator import Operator, SocConfig
+from opbuild.model.operator import Kernel, Operator, SocConfig
 from opbuild.model.releases import Release
 from opbuild.package import layout
 from opbuild.package.interface_changes import entry_interface
@@ -60,7 +60,7 @@ def _describe(vendor: str, operator: Operator, config: SocConfig) -> dict[str, A
             (
                 kernel.entry,
                 layout.installed_kernel(vendor, config, kernel).removeprefix(prefix),
-                path_options(kernel),
+                path_options(kernel, _below_dynamic(vendor, config, kernel)),
                 online_options(kernel),
             )
             for kernel in config.kernels
@@ -73,6 +73,11 @@ def _describe(vendor: str, operator: Operator, config: SocConfig) -> dict[str, A
         ],
         "mc2_contexts": split_list(entry.get("mc2", {}).get("ctx", "")),
     }
+
+
+def _below_dynamic(vendor: str, config: SocConfig, kernel: Kernel) -> str:
+    [folder] = layout.kernel_folders(vendor, config, kernel)
+    return folder.removeprefix(layout.dynamic_folder(vendor)).lstrip("/")
 
 
 def _tensors(entry: InfoEntry, direction: Direction) -> list[dict[str, str]]:

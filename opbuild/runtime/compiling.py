@@ -48,13 +48,18 @@ def compile_kernel(
     require_simulated(chip, kernel.location)
     prototype = operator.prototype or Prototype()
     tiling = declared_tiling_header(operator.type, kernel)
+    decides_shapes = any(output.max_shape for output in prototype.outputs)
     if "tiling" in operator.host.provides:
         library = compile_host(project, root, operator, config.soc)
+        decides_shapes |= bool(library.operators[operator.type].computed_outputs)
         own = library.operators[operator.type].tiling_structs
         default = own.get(None) or next(iter(own.values()), None)
         tiling = TilingHeader.of(default, library.tiling_classes.values())
     inputs = tuple(map(_parameter, prototype.inputs, column.inputs))
     outputs = tuple(map(_parameter, prototype.outputs, column.outputs))
+    if decides_shapes:
+        # The kernel gets one more buffer, in which it leaves the shapes.
+        outputs += (Parameter("shape_out", None, "ND", None, None),)
     source = kernel_source(files, config, kernel, inputs, outputs, tiling, project.settings.cann)
     compile_for_every_key(compile_cache(root), source, chip)
 

@@ -18,6 +18,7 @@ from opbuild.registry.attributes import as_lists, passed_attrs
 from opbuild.registry.descriptions import Port, StatedOutput, tensors_of
 from opbuild.registry.resolution import find_chip
 from opbuild.registry.tiling import CompileInfo
+from opbuild.runtime.errors import not_modelled
 from opbuild.runtime.host_build import library_of
 from opbuild.runtime.ports import as_port
 from opbuild.sim import KernelError
@@ -101,6 +102,10 @@ class _AuthorsHost:
             # The kernel decides these shapes, and only op.yaml bounds them.
             infer_declared(op)
             return
+        computed = self._library.operators[op.type].computed_outputs
+        if computed and self._operator.home is not None:
+            message = "an output whose shape an Ascend C kernel decides is not modelled"
+            raise not_modelled(declared[computed[0]].location, message)
         for output, specs in zip(declared, inferred, strict=False):
             descs = [_desc(op, output, spec) for spec in specs]
             op.outputs[output.name] = as_port(output, descs)

@@ -7,6 +7,9 @@ from opbuild.spec.reading import Reading
 # Both are matched against the name in lower case.
 OPUT_FILES = "test_*_impl.py"
 MSOPST_FILES = "*.json"
+# These lie anywhere below the tests folder of an operator that is read in place.
+TTK_FILES = "ttk_*.csv"
+ATK_FILES = "atk_*.json"
 
 _CASE_KEY = re.compile(rb"case_name|\bshape\W{0,3}\s*:")
 _ADDS_CASE = re.compile(rb"\.add_\w*(case|test_func)\w*\(")

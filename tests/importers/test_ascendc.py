@@ -62,7 +62,7 @@ def test_auto_sync_is_read_from_cmake(tmp_path, cache_folder, call, is_off):
     assert ("auto_sync: false" in imported.spec("scale2d")) == is_off
 
 
-def test_macros_that_always_hold_are_read_from_cmake(tmp_path, cache_folder):
+def test_macros_that_surely_hold_are_read_from_cmake(tmp_path, cache_folder):
     cmake = """
     if(DEBUG)
         add_ops_compile_options(ALL OPTIONS -DDUMP)
@@ -73,9 +73,11 @@ def test_macros_that_always_hold_are_read_from_cmake(tmp_path, cache_folder):
     """
     files = ASCENDC_PROJECT | {"scale/op_kernel/CMakeLists.txt": cmake}
     imported = Imported(tmp_path, files, cache=cache_folder)
-    kernel = imported.operators["Scale2D"].socs[0].kernels[0]
-    assert dict(kernel.compile.defines) == {"FAST": "1", "TILE": "0x10"}
-    assert "-DDUMP -DSIZE=${SIZE} -I../inc -DOLD=1:" in imported.result.operators[0].draft.notes[0]
+    older, newer = (
+        dict(soc.kernels[0].compile.defines) for soc in imported.operators["Scale2D"].socs
+    )
+    assert (older, newer) == (newer | {"OLD": "1"}, {"FAST": "1", "TILE": "0x10"})
+    assert "-DDUMP -DSIZE=${SIZE} -I../inc:" in imported.result.operators[0].draft.notes[0]
 
 
 def test_an_include_may_start_above_the_source(tmp_path, cache_folder):
@@ -96,8 +98,8 @@ def test_an_include_may_start_above_the_source(tmp_path, cache_folder):
         ("Follow", "Folow", "9: compile-error"),
         ("register/op_def_registry.h", "register/op_def_registy.h", "1: compile-error"),
         ("register/op_def_registry.h", "other_tiling.h", "1: compile-error"),
-        ("register/op_def_registry.h", "atvoss/elewise/elewise_tiling.h", "1: unsupported"),
-        ("register/op_def_registry.h", "tiling/hccl/hccl_tiling.h", "1: unsupported"),
+        ("register/op_def_registry.h", "atvoss/util/dag.h", "1: unsupported"),
+        ("register/op_def_registry.h", "hccl/hcom.h", "1: unsupported"),
         ("ge::FORMAT_ND, ge::FORMAT_ND", "ge::FORMAT_ND, " * 3, ": column-count"),
     ],
 )

@@ -12,6 +12,7 @@ from opbuild.model.prototype import Prototype
 from opbuild.model.variants import variant_of
 from opbuild.reports.results import TOO_LARGE, CaseResult, case_result, errors_in
 from opbuild.spec.reading import project_path
+from opbuild.spec.vendor_tests import ATK_FILES, TTK_FILES
 from opbuild.testing.cases.named_cases import CaseJob, run_case_jobs
 from opbuild.testing.context import TestContext
 from opbuild.testing.failure import CaseFailure
@@ -23,7 +24,6 @@ from opbuild.testing.shipped.ttk import read_ttk_file
 from opbuild.testing.vendor.files import CaseNames
 from opbuild.testing.verdict import judged
 
-_TTK_FILES, _ATK_FILES = "ttk_*.csv", "atk_*.json"
 _MAX_TIMEOUTS = 2
 _ROOM_FOR_SMALLEST = 64
 _PREPARES_DATA = "def init_by_input_data"
@@ -80,9 +80,9 @@ def _element_limit(context: TestContext, runnable: list[ListedCase]) -> int:
 def _listed_cases(context: TestContext, folder: str) -> Iterator[ListedCase | CaseFailure]:
     operator = context.operator
     prototype = operator.prototype or Prototype()
-    for file, text in _texts(context.root, folder, _TTK_FILES):
+    for file, text in _texts(context.root, folder, TTK_FILES):
         yield from read_ttk_file(file, text, prototype)
-    for file, text in _texts(context.root, folder, _ATK_FILES):
+    for file, text in _texts(context.root, folder, ATK_FILES):
         executors = _texts(context.root, posixpath.dirname(file), "*.py")
         is_prepared = any(_PREPARES_DATA in code for _, code in executors)
         yield from read_atk_file(file, text, operator.type, prototype, is_prepared=is_prepared)

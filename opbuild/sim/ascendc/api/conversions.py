@@ -50,8 +50,14 @@ def _cast(session: Session, lanes: Lanes, dst: Local, src: Local, mode: str) -> 
     elif (src.dtype, dst.dtype) in DEQUANTIZING:
         message = f"Cast: {chip.name} does not have it for {src.dtype} to {dst.dtype}"
         raise Fault("unsupported-on-soc", message)
-    name = "vconv behind its source" if _stays_behind(lanes, dst, src) else "vconv"
-    return step(session, name, (dst, src), (*lanes, rounding))
+    if not _stays_behind(lanes, dst, src):
+        return step(session, "vconv", (dst, src), (*lanes, rounding))
+    message = (
+        f"Cast widens in place, in {dst.buffer.name}; it overwrites only what it has read, but "
+        "the reference does not promise the result"
+    )
+    session.machine.report("overlap", "warning", dst.buffer.name, message)
+    return step(session, "vconv behind its source", (dst, src), (*lanes, rounding))
 
 
 def _stays_behind(lanes: Lanes, dst: Local, src: Local) -> bool:

@@ -263,11 +263,12 @@ for _call, _kind in _KINDS.items():
             partial(_by_groups, f"vc{_kind}", _form),
             FAMILY,
         )
-        declare(
-            f"{_TEMPLATE} BlockReduce{_call}({_TENSORS}, int32_t repeats, {_mask}, {_STRIDES})",
-            partial(_by_groups, f"vcg{_kind}", _form),
-            FAMILY,
-        )
+        for _name in (f"BlockReduce{_call}", f"opbuild::BlockReduce{_call}"):
+            declare(
+                f"{_TEMPLATE} {_name}({_TENSORS}, int32_t repeats, {_mask}, {_STRIDES})",
+                partial(_by_groups, f"vcg{_kind}", _form),
+                FAMILY,
+            )
 for _form, _mask in _MASKS.items():
     declare(
         f"{_TEMPLATE} PairReduceSum({_TENSORS}, int32_t repeats, {_mask}, {_STRIDES})",

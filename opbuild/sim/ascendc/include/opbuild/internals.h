@@ -61,6 +61,18 @@ void TransDataTo5HDImpl(__ubuf__ T *dst[16], __ubuf__ T *src[16], const TransDat
   opbuild::TransposeLists(OPBUILD_CALLER, targets, sources, how);
 }
 
+// These take the mask as it is.
+#define OPBUILD_BY_BLOCKS(name)                                                               \
+  template <typename T>                                                                       \
+  void name##IntrinsicsImpl(__ubuf__ T *dst, __ubuf__ T *src, int32_t repeats,                \
+                            int32_t dst_stride, int32_t block_stride, int32_t repeat_stride) { \
+    opbuild::name<T, false>(OPBUILD_CALLER, OPBUILD_LOCAL(dst), OPBUILD_LOCAL(src), repeats,  \
+                            0, dst_stride, block_stride, repeat_stride);                      \
+  }
+OPBUILD_BY_BLOCKS(BlockReduceSum)
+OPBUILD_BY_BLOCKS(BlockReduceMax)
+OPBUILD_BY_BLOCKS(BlockReduceMin)
+
 #undef OPBUILD_LOCAL
 
 }  // namespace AscendC

@@ -52,6 +52,8 @@ asm(".globl opbuild_data_start, opbuild_bss_start; .hidden opbuild_data_start, o
 #define ASCENDC_DEBUG_ASSERT(...)
 #define KERNEL_LOG(...)
 #define DEBUG_CODE(...)
+// It loads instructions ahead, which changes only the speed.
+#define PRELOAD(length) {}
 
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
@@ -104,7 +106,7 @@ constexpr int32_t MAX_REPEAT_TIMES = 255, ONE_BYTE_BIT_SIZE = 8, NCHW_CONV_ADDR_
 constexpr int32_t K_MAX_DIM = 8, HALF_FACTOR = 2;
 constexpr uint32_t BRCB_BROADCAST_NUMBER = 8;
 constexpr uint8_t PAD_SIZE = 4;
-constexpr uint32_t SIXTEEN = 16, THIRTY_TWO = 32;
+constexpr uint32_t SEVEN = 7, EIGHT = 8, SIXTEEN = 16, THIRTY_TWO = 32;
 constexpr uint32_t TMP_UB_SIZE = 8 * 1024;
 constexpr uint32_t F32_INF = 0x7f800000, F32_NEG_INF = 0xff800000, F32_NAN = 0x7fc00000;
 constexpr uint64_t FULL_MASK = UINT64_MAX;

@@ -10,6 +10,8 @@ namespace Ops {
 namespace Base {
 
 class ElewiseBaseTiling;
+struct EleBaseTilingData;
+struct EleBaseTilingDataV2;
 struct ElewiseCompileInfo;
 struct BroadcastCompileInfo;
 
