@@ -95,7 +95,7 @@ def test_long_and_foreign_names_survive_tar(tmp_path):
     name = f"{'深' * 60}/{'x' * 200} y.h"
     kernel = config("operators/add/add.cpp", "ascendc", [f"operators/add/{name}"])
     folder = install(build(tmp_path, project(operator(kernel))), tmp_path / "root", "acme")
-    assert (folder / layout.dynamic_folder("acme") / name).is_file()
+    assert (folder / layout.dynamic_folder("acme") / "ascendc/add" / name).is_file()
 
 
 def test_the_tensorflow_adapter_is_told_of_each_operator(tmp_path):

@@ -48,8 +48,8 @@ def test_ascend_c_sources_keep_includes_from_above_working():
     file = "operators/add/add.cpp"
     assert shipped(config(file, "ascendc")) == ["dynamic/add.cpp"]
     assert shipped(config(file, "ascendc", ["operators/common/tile.h"])) == [
-        "dynamic/add/add.cpp",
-        "dynamic/common/tile.h",
+        "dynamic/ascendc/add/add/add.cpp",
+        "dynamic/ascendc/add/common/tile.h",
     ]
 
 

@@ -41,7 +41,8 @@ def environment(project):
     project.write("compiler", COMPILER)
     (project.root / "compiler").chmod(0o755)
     toolkit, compiler = (str(project.root / name) for name in ("toolkit", "compiler"))
-    return os.environ | {"ASCEND_HOME_PATH": toolkit, "CXX": compiler}
+    cache = {"OPBUILD_COMPILE_CACHE": str(project.root / "build/compiled")}
+    return os.environ | {"ASCEND_HOME_PATH": toolkit, "CXX": compiler} | cache
 
 
 def test_libraries_are_packaged_only_while_there_is_a_toolkit(project, environment):

@@ -5,6 +5,7 @@
 
 // This file is linked straight after the kernel, whose globals start in language.h.
 asm(".pushsection .data; opbuild_data_end: .popsection;"
+    ".pushsection .rodata; opbuild_constants_end: .popsection;"
     ".pushsection .bss; opbuild_bss_end: .popsection");
 
 #include <setjmp.h>
@@ -19,6 +20,7 @@ asm(".pushsection .data; opbuild_data_end: .popsection;"
 
 #pragma GCC visibility push(hidden)
 extern "C" char opbuild_data_start[], opbuild_data_end[], opbuild_bss_start[], opbuild_bss_end[];
+extern "C" char opbuild_constants_start[], opbuild_constants_end[];
 #pragma GCC visibility pop
 
 int64_t block_idx, block_num;
@@ -248,6 +250,7 @@ extern "C" __attribute__((visibility("default"))) void opbuild_launch(void *shar
   block_num = wire->block_count;
   wire->globals[0] = {uint64_t(opbuild_data_start), uint64_t(opbuild_data_end)};
   wire->globals[1] = {uint64_t(opbuild_bss_start), uint64_t(opbuild_bss_end)};
+  wire->constants = {uint64_t(opbuild_constants_start), uint64_t(opbuild_constants_end)};
   if (initial_globals == nullptr) {
     SaveGlobals(initial_globals = static_cast<char *>(malloc(GlobalBytes() + 1)));
   }

@@ -28,6 +28,7 @@ from opbuild.testing.mismatch import BY_STANDARD, ill_conditioned, mismatches
 # Fewer expected values than this may all be small by chance.
 _ENOUGH_VALUES = 8
 _ENOUGH_DRAWN_VALUES = 64
+_SHARE_OF_TIES = 1e-3
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,8 @@ class ExpectedValues:
 
         shipped = self.case.share_tolerances.get(output.name)
         if shipped and _is_within(shipped, actual, expected):
+            return
+        if self.case.is_shipped and dtype == "int8" and _differs_by_ties(actual, expected):
             return
         fair = self._fair_to_formula(actual, expected, reference)
         result = compare(actual, fair, dtype, stated, reference, execution.narrowed_to)
@@ -164,6 +167,12 @@ def _is_within(tolerance: ShareTolerance, actual: Array, expected: Array) -> boo
     nearest = as_floats(rounded(expected, actual.dtype.name))
     close = np.isclose(as_floats(actual), nearest, tolerance.rtol, tolerance.atol, equal_nan=True)
     return bool(np.count_nonzero(~close) <= tolerance.share * close.size)
+
+
+def _differs_by_ties(actual: Array, expected: Array) -> bool:
+    """A list cannot state a tolerance for the few values that a quantisation rounds either way."""
+    errors = np.abs(as_floats(actual) - as_floats(rounded(expected, "int8")))
+    return bool(errors.max(initial=0) <= 1 and errors.sum() <= _SHARE_OF_TIES * errors.size)
 
 
 def _has_imaginary_part(values: Array) -> bool:

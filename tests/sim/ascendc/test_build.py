@@ -50,9 +50,8 @@ def test_vendor_name_that_is_not_modelled(tmp_path, cache_folder, body, before, 
 @pytest.mark.parametrize(
     ("before", "named"),
     [
-        ("void launch(GM_ADDR x) { other<<<8, nullptr, nullptr>>>(x); }", "ASCENDC_CPU_DEBUG"),
         ('#include "atvoss/util/dag.h"', "atvoss/util/dag.h"),
-        ('#include "op_kernel/math_util.h"', "op_kernel/math_util.h"),
+        ('#include "catlass/catlass.hpp"', "catlass/catlass.hpp"),
     ],
 )
 def test_valid_line_that_is_not_modelled(tmp_path, cache_folder, before, named):

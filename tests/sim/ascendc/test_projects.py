@@ -141,7 +141,7 @@ def test_tiling_from_host_code(project):
 
 def test_vendor_header_without_a_stand_in_is_unsupported(project):
     project.write(f"{FOLDER}/op.yaml", SPEC + "host: {files: [host.cpp], provides: [tiling]}\n")
-    project.write(f"{FOLDER}/host.cpp", '#include "tiling/hccl/hccl_tiling.h"' + HOST)
+    project.write(f"{FOLDER}/host.cpp", '#include "acl/acl_rt.h"' + HOST)
     assert errors(project) == [("unsupported", 1)]
     assert project.cases()[0]["status"] == "unsupported"
 

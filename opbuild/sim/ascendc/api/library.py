@@ -17,6 +17,7 @@ from opbuild.sim.ascendc.api.working_space import (
     bytes_of,
     destroy_reused,
     require_call,
+    then_barrier,
     working_space,
 )
 from opbuild.sim.ascendc.bridge.arguments import Local, Value
@@ -87,11 +88,13 @@ def _elementwise(
         session.machine.report("overlap", "warning", call, f"{call} has its src as scratch tensor")
     work = working_space(session, call, need, scratch, operands)
     if spares_source:
-        return in_turn(compute, work)
-    if reuses:
-        return in_turn(work, compute, destroy_reused(session, call, first, count))
-    # A result that comes last can go straight to global memory.
-    return compute if work is nothing else in_turn(work, compute)
+        steps = [compute, work]
+    elif reuses:
+        steps = [work, compute, destroy_reused(session, call, first, count)]
+    else:
+        # A result that comes last can go straight to global memory.
+        steps = [work, compute]
+    return then_barrier(session, in_turn(*steps))
 
 
 def _is_at(tensor: Local | None, other: Local) -> bool:

@@ -13,6 +13,7 @@ from opbuild.sim.ascendc.api.working_space import (
     need_of,
     require_call,
     shared,
+    then_barrier,
     working_space,
 )
 from opbuild.sim.ascendc.bridge.arguments import Local, Value
@@ -107,7 +108,7 @@ def _reduce_matrix(
         actions.insert(0, working_space(session, call, need_of(size_bytes), scratch, operands))
     elif size_bytes and not shared(*operands.values()):
         actions.append(destroy_reused(session, call, src, rows * pitch))
-    return in_turn(*actions)
+    return then_barrier(session, in_turn(*actions))
 
 
 def _of_rows(
@@ -213,7 +214,7 @@ def _softmax(
     is_apart = not shared(operands["dst"], operands["src"])
     if reuses and src.dtype == "float32" and not statistics and is_apart:
         actions.append(destroy_reused(session, "SoftMax", src, rows * pitch))
-    return in_turn(*actions)
+    return then_barrier(session, in_turn(*actions))
 
 
 def _check_basic_block(rows: int, length: int, pitch: int, rows_at_once: int) -> None:

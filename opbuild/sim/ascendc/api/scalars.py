@@ -62,7 +62,9 @@ def _access(
         _order(session, view, manner, is_automatic)
         return 0
     is_ordered = _order(session, view, manner, is_automatic)
-    if is_ordered and _is_plain(view, offset, size, writes):
+    # The kernel cannot find its constants in their slot.
+    is_in_reach = bool(handle) or view is not session.arena.constants
+    if is_ordered and is_in_reach and _is_plain(view, offset, size, writes):
         if not writes:
             # A run does not say whether a byte was read before it was written.
             view.note_cached(offset, offset + size, False, session.machine.site)

@@ -1,7 +1,7 @@
 """The working space of a library call: a scratch tensor, or the UB that the buffers leave free."""
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from opbuild.sim.ascendc.api.operands import address_of
@@ -11,6 +11,7 @@ from opbuild.sim.ascendc.bridge.table import Action
 from opbuild.sim.ascendc.chips import ascendc_abilities
 from opbuild.sim.ascendc.serving.session import Session
 from opbuild.sim.ascendc.serving.steps import Step, in_turn, nothing
+from opbuild.sim.machine.checks.order import V
 from opbuild.sim.machine.faults import Fault, require
 from opbuild.sim.machine.instructions.scratch import Garbage
 from opbuild.sim.machine.memory.patterns import BLOCK_BYTES, BYTE, strided
@@ -80,6 +81,13 @@ def stack_of(session: Session) -> range:
     chip = session.machine.chip
     end = chip.ub_bytes - ascendc_abilities(chip).message_bytes
     return range(session.core.pipe.next_byte, end)
+
+
+def then_barrier(session: Session, action: Action) -> Action:
+    """The library puts a barrier after each of its steps."""
+    if session.order.orders_vector:
+        return action
+    return in_turn(action, partial(session.order.barrier, V))
 
 
 def destroy(session: Session, call: str, tensor: Local, runs: Runs, role: str) -> Action:

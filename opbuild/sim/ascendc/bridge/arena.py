@@ -7,6 +7,7 @@ empty, until the scalar unit reaches for it. So does every tensor but the inputs
 ahead of their calls.
 """
 
+import ctypes
 import resource
 from collections.abc import Sequence
 
@@ -15,9 +16,9 @@ import numpy as np
 from opbuild.native.pages import Pages
 from opbuild.sim.ascendc.bridge import wire
 from opbuild.sim.ascendc.bridge.buffers import NativeView
-from opbuild.sim.machine.attempt import Attempt
 from opbuild.sim.machine.checks.order import Order
 from opbuild.sim.machine.faults import Fault, Restart
+from opbuild.sim.machine.machine import Machine
 from opbuild.sim.machine.memory.global_memory import GlobalBuffer
 from opbuild.sim.machine.numbers.conversion import Array
 
@@ -37,12 +38,15 @@ def _slot_bits(slot_count: int, largest_bytes: int) -> int:
 
 
 class Arena:
-    def __init__(self, slot_count: int, largest_bytes: int, order: Order, attempt: Attempt) -> None:
+    def __init__(self, slot_count: int, largest_bytes: int, order: Order, machine: Machine) -> None:
+        slot_count += 1  # For the constants.
         self.views: list[NativeView] = []
         self._buffers: list[GlobalBuffer] = []
         # The tensors that are not in their slots.
         self._outside: dict[NativeView, GlobalBuffer] = {}
-        self._attempt = attempt
+        self.constants: NativeView | None = None
+        self._bind_input = machine.bind_input
+        self._attempt = machine.attempt
         self._order = order
         self._slot_bits = _slot_bits(slot_count, largest_bytes)
         self._addresses: list[int] = []
@@ -116,7 +120,21 @@ class Arena:
         if address < 1 << _WIDE_SLOT_BITS:
             cause = "a GlobalTensor has no buffer, or belongs to an absent optional tensor"
             raise Fault("out-of-bounds", f"uses a null address in global memory: {cause}")
+        constants = wire.shared.constants
+        if constants.start <= address < constants.end:
+            return self.constants or self._place_constants(), address - constants.start
+        if any(section.start <= address < section.end for section in wire.shared.globals):
+            raise Fault("unsupported", "a __gm__ variable that is not const is not modelled")
         raise Fault("out-of-bounds", "uses an address in global memory that is far from any tensor")
+
+    def _place_constants(self) -> NativeView:
+        """Few kernels have a `__gm__` table, so this waits until one is used."""
+        section = wire.shared.constants
+        data = np.frombuffer(ctypes.string_at(section.start, section.end - section.start), np.uint8)
+        self.place(self._bind_input("the kernel's constants", data))
+        view = self.constants = self.views[-1]
+        view.is_input = view.region.is_input = True
+        return view
 
 
 def tensor_list(addresses: Sequence[int], arrays: Sequence[Array]) -> Array:

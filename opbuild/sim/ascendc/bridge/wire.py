@@ -74,6 +74,7 @@ class Shared(ctypes.Structure):
         ("rereads_left", ctypes.c_int64),
         ("polls_input", _Word),
         ("globals", Run * 2),
+        ("constants", Run),
         ("local", Run),
         *_words_named("seats stack_bytes"),
         *_words_named("keys key_words buckets key_count key_word_count"),

@@ -15,6 +15,8 @@ from opbuild.sim.source import SourceLine
 
 ENTRY_FILE = "entry.cpp"
 
+# The compiler shows the line of source below each error.
+_POINTED_LINE = re.compile(r"^(.*)\n([ |~]*)\^", re.MULTILINE)
 _DECLARATION = re.compile(
     r"^(.+?):(\d+):\d+: note: +(?:candidate|(?:initializing|passing) argument|.*declared here)",
     re.MULTILINE,
@@ -23,6 +25,10 @@ _DECLARATION = re.compile(
 _NO_TILING_STRUCT = (
     "GET_TILING_DATA has no struct to read: give the operator `tiling.data`, or register a struct "
     "with REGISTER_TILING_DATA_CLASS or REGISTER_TILING_DEFAULT"
+)
+_HIDDEN_LAUNCH = (
+    "a launch with <<<...>>> is not modelled in a macro of `defines` or in an unlisted header; "
+    "put it between #ifndef ASCENDC_CPU_DEBUG and #endif"
 )
 
 
@@ -39,7 +45,9 @@ def explained(error: CompileError, source: KernelSource, places: Places) -> Base
     findings = []
     for finding in error.findings:
         line = entry if _is_generated(finding, places) else SourceLine(finding.file, finding.line)
-        if missing_name(finding.message) == (None, "OpbuildTiling"):
+        if finding.message == "expected expression" and _points_at_launch(error.output):
+            findings.append(line.finding("unsupported", _HIDDEN_LAUNCH))
+        elif missing_name(finding.message) == (None, "OpbuildTiling"):
             findings.append(line.finding(finding.code, _NO_TILING_STRUCT))
         elif _is_generated(finding, places):
             findings.append(line.finding(finding.code, _with_call(finding.message, source)))
@@ -47,6 +55,12 @@ def explained(error: CompileError, source: KernelSource, places: Places) -> Base
             findings.append(finding)
     first, *others = vendor_api().judged(findings, source.cann, Path(places.project))
     return Unsupported(first) if first.code == "unsupported" else KernelError(first, *others)
+
+
+def _points_at_launch(output: str) -> bool:
+    """The compiler takes the first two signs for a shift, and puts its caret under the third."""
+    pointed = _POINTED_LINE.findall(output)
+    return any(line[: len(indent) + 1].endswith("<<<") for line, indent in pointed)
 
 
 def _is_generated(finding: Finding, places: Places) -> bool:

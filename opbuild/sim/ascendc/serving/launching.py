@@ -111,7 +111,7 @@ def run(binary: Binary, arguments: Arguments, batching: bool) -> Result:
         arrays = (*arguments.inputs, *arguments.outputs)
         largest = max([_own_workspace_bytes(binary, arguments), *(a.nbytes for a in arrays)])
         lists = sum(p.count is not None for p in (*binary.inputs, *binary.outputs))
-        arena = Arena(len(arrays) + lists + 3, largest, session.order, machine.attempt)
+        arena = Arena(len(arrays) + lists + 3, largest, session.order, machine)
         machine.on_release, machine.site = arena.release, binary.entry
         _bind(binary, arguments, machine, arena)
         cores = arguments.block_dim * binary.block.ratio

@@ -117,6 +117,8 @@ struct Wire {
   uint64_t polls_input;
   // The two sections that hold the running core's globals, as addresses.
   Run globals[2];
+  // The kernel's constant data, where a `__gm__` table lies.
+  Run constants;
   // The addresses of the unified buffer, with a margin that no other data lies in.
   Run local;
   Seat *seats;

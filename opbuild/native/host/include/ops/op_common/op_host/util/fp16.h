@@ -15,7 +15,12 @@ struct fp16_t {
   fp16_t(const uint16_t &bits) : val(bits) {}
   template <typename T>
   fp16_t(const T &value) {
-    if (value != 0) ::opbuild::Unsupported("rounding a number to fp16_t");
+    const double number = value, size = std::fabs(number);
+    if (!(size <= 65504)) ::opbuild::Unsupported("fp16_t of a number past its range");
+    const int exponent = size < std::ldexp(1, -14) ? -14 : std::ilogb(size);
+    // A fraction that rounds up to 2 carries into the exponent.
+    const int steps = int(std::nearbyint(std::ldexp(size, 10 - exponent)));
+    val = uint16_t((std::signbit(number) << 15) + ((exponent + 14) << 10) + steps);
   }
 
   operator float() const {
