@@ -168,7 +168,7 @@ class CallPlanner:
 
     def _notes(self, prepared: PreparedRun) -> Iterator[Finding]:
         for output in self._prototype.outputs:
-            if output.max_shape and prepared.launch.kernel.mode != "aicpu":
+            if output.max_shape and prepared.launch.kernel.mode in ("dsl", "tik"):
                 at = output.location
                 message = f"{output.name} has its largest shape, since the kernel reports none"
                 yield Finding("not-known", "note", at.file, at.line, message)

@@ -15,8 +15,8 @@ from opbuild.model.tiling_layout import lay_out
 from opbuild.native.cache import compile_cache
 from opbuild.registry import Instance, Launch, OperatorError
 from opbuild.registry.descriptions import tensors_of
-from opbuild.runtime.errors import not_modelled
 from opbuild.runtime.host_code import HostLaunch
+from opbuild.runtime.reported_shapes import SHAPE_BUFFER
 from opbuild.runtime.source_tree import SourceTree
 from opbuild.sim.ascendc import KernelSource, Parameter, Scalar, TilingHeader, build_ascendc_kernel
 
@@ -28,11 +28,9 @@ def build_for_ascendc(
     op: Instance, config: SocConfig, launch: Launch, files: SourceTree, chip: Chip
 ) -> sim.Kernel:
     kernel, entry = launch.kernel, files.entry(op.operator, config)
-    for output in op.declaration.prototype.outputs:
-        if output.max_shape is not None:
-            message = "an output whose shape an Ascend C kernel decides is not modelled"
-            raise not_modelled(output.location, message)
     inputs, outputs = (tuple(_parameters(op, entry, side)) for side in ("input", "output"))
+    if any(output.max_shape for output in op.declaration.prototype.outputs):
+        outputs += (SHAPE_BUFFER,)
     tiling = declared_tiling_header(op.type, kernel)
     arguments: tuple[int, ...] = ()
     if isinstance(launch, HostLaunch):

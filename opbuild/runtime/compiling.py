@@ -14,6 +14,7 @@ from opbuild.runtime.ascendc_kernels import declared_tiling_header, kernel_sourc
 from opbuild.runtime.errors import require_simulated
 from opbuild.runtime.failure import RunFailure
 from opbuild.runtime.host_build import library_of
+from opbuild.runtime.reported_shapes import SHAPE_BUFFER
 from opbuild.runtime.source_tree import SourceTree
 from opbuild.sim import KernelError
 from opbuild.sim.ascendc import Parameter, TilingHeader, compile_for_every_key
@@ -58,8 +59,7 @@ def compile_kernel(
     inputs = tuple(map(_parameter, prototype.inputs, column.inputs))
     outputs = tuple(map(_parameter, prototype.outputs, column.outputs))
     if decides_shapes:
-        # The kernel gets one more buffer, in which it leaves the shapes.
-        outputs += (Parameter("shape_out", None, "ND", None, None),)
+        outputs += (SHAPE_BUFFER,)
     source = kernel_source(files, config, kernel, inputs, outputs, tiling, project.settings.cann)
     compile_for_every_key(compile_cache(root), source, chip)
 

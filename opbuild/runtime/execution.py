@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -23,6 +23,7 @@ from opbuild.runtime.layouts import (
 )
 from opbuild.runtime.placement import cast, place
 from opbuild.runtime.ports import Arrays, descs_of
+from opbuild.runtime.reported_shapes import shape_buffer, shape_in
 from opbuild.runtime.source_tree import SourceTree
 from opbuild.runtime.writers import Writers
 from opbuild.sim.aicpu import AicpuResult
@@ -60,6 +61,12 @@ class PreparedRun:
         self._kernel, self.launch = build_and_tile(placed, soc, files)
         self._stored_inputs = {t.name: _stored_tensors(op, placed, t) for t in self._inputs}
         self._stored_outputs = {t.name: _stored_tensors(op, placed, t) for t in self._outputs}
+        is_ascendc = self.launch.kernel.mode == "ascendc"
+        self._reporting = [each for each in self._outputs if each.max_shape and is_ascendc]
+        for output in self._reporting:
+            if output.kind == "dynamic" or len(self._stored_outputs[output.name]) != 1:
+                message = "a list or an absent output whose shape the kernel decides"
+                raise not_modelled(output.location, f"{message} is not modelled")
 
     def run(
         self,
@@ -74,6 +81,32 @@ class PreparedRun:
         caller's arrays: it changes those of `inputs` that it updates, and writes other outputs to
         those of `memory`. That holds where no conversion is needed, so use the returned arrays.
         """
+        if not self._reporting:
+            return self._launch(inputs, valid_sizes, memory)
+        # Only the kernel knows which elements it must write, so a first launch asks it.
+        buffer = shape_buffer(len(self._reporting))
+        execution = self._launch(inputs, None, None, [buffer])
+        if execution.result.errors:
+            return execution
+        shapes = {
+            output.name: shape_in(words, output, self._stored_outputs[output.name][0].shape)
+            for output, words in zip(self._reporting, buffer.storage, strict=True)
+        }
+        sizes = {name: [math.prod(shape)] for name, shape in shapes.items()}
+        execution = self._launch(inputs, sizes, memory, [shape_buffer(len(shapes))])
+        cut = {
+            name: [execution.outputs[name][0].reshape(-1)[: math.prod(shape)].reshape(shape)]
+            for name, shape in shapes.items()
+        }
+        return replace(execution, outputs=execution.outputs | cut, knows_shapes=True)
+
+    def _launch(
+        self,
+        inputs: Arrays,
+        valid_sizes: Mapping[str, Sequence[int]] | None,
+        memory: Arrays | None,
+        last_outputs: Sequence[WrittenTensor] = (),
+    ) -> Execution:
         keeps_inputs = memory is None
         aliased = {output.alias for output in self._outputs}
         stored: Arrays = {}
@@ -102,10 +135,11 @@ class PreparedRun:
             self._kernel,
             self.launch,
             [array for arrays in stored.values() for array in arrays],
-            [slot for _, slot in outputs],
+            [*(slot for _, slot in outputs), *last_outputs],
             [slot for _, slot in in_place],
         )
-        return self._execution(result, outputs + in_place)
+        written = [*enumerate(outputs), *enumerate(in_place, len(outputs) + len(last_outputs))]
+        return self._execution(result, dict(written))
 
     def _padding(
         self, output: Output, tensor: "_StoredTensor", valid_sizes: Sequence[int]
@@ -120,14 +154,14 @@ class PreparedRun:
         return padding
 
     def _execution(
-        self, result: sim.Result, written: list[tuple["_StoredTensor", WrittenTensor]]
+        self, result: sim.Result, written: dict[int, tuple["_StoredTensor", WrittenTensor]]
     ) -> Execution:
         outputs: Arrays = {tensor.name: [] for tensor in self._prototype.results}
         writers: dict[str, list[Writers]] = {name: [] for name in outputs}
         is_aicpu = isinstance(result, AicpuResult)
-        storages = [slot.storage for _, slot in written]
+        storages = [slot.storage for _, slot in written.values()]
         shaped = result.shaped(storages) if isinstance(result, AicpuResult) else storages
-        for number, (tensor, slot) in enumerate(written):
+        for number, (tensor, slot) in written.items():
             unpack = partial(from_storage, desc=tensor.desc)
             array = shaped[number] if is_aicpu and tensor.desc.ranges else unpack(slot.storage)
             outputs[tensor.name].append(tensor.for_caller(array))

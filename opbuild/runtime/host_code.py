@@ -102,10 +102,8 @@ class _AuthorsHost:
             # The kernel decides these shapes, and only op.yaml bounds them.
             infer_declared(op)
             return
-        computed = self._library.operators[op.type].computed_outputs
-        if computed and self._operator.home is not None:
-            message = "an output whose shape an Ascend C kernel decides is not modelled"
-            raise not_modelled(declared[computed[0]].location, message)
+        if self._operator.home is not None:
+            _require_bounds(op, self._library)
         for output, specs in zip(declared, inferred, strict=False):
             descs = [_desc(op, output, spec) for spec in specs]
             op.outputs[output.name] = as_port(output, descs)
@@ -120,6 +118,8 @@ class _AuthorsHost:
         ]
         with _as_refusal(self._log):
             library = library_of(self._project, self._root, self._operator, chip.family)
+            if kernel.mode == "ascendc":
+                _require_bounds(op, library)
             node, capacity = self._node(op, outputs), self._capacity_bytes(library, kernel)
             launch = library.tile(node, chip, compile_info, capacity_bytes=capacity)
         self._log(launch.printed)
@@ -219,3 +219,13 @@ def _as_refusal(log: Log) -> Iterator[None]:
             [*(f.message for f in error.findings), *error.printed.splitlines()[-1:]]
         )
         raise OperatorError("refused", message, Location(first.file, first.line)) from None
+
+
+def _require_bounds(op: Instance, library: host.HostLibrary) -> None:
+    """An OpDef says that the kernel decides a shape, but not how large that can be."""
+    registered = library.operators.get(op.type)
+    for position in registered.computed_outputs if registered else ():
+        output = op.declaration.prototype.outputs[position]
+        if not output.max_shape:
+            message = f"the kernel decides the shape of {output.name}; give op.yaml its max_shape"
+            raise not_modelled(output.location, message)

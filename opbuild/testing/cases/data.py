@@ -10,19 +10,13 @@ from opbuild.model.cases import TensorData, number_in
 from opbuild.model.diagnostic import Location
 from opbuild.model.dtypes import DTYPES
 from opbuild.model.tolerance import is_inexact
-from opbuild.runtime.layouts import is_modelled
 from opbuild.sim.kernel import Array
-from opbuild.sim.machine.numbers.conversion import NumpyDType, float_limits, numpy_dtype
-from opbuild.testing.failure import CaseFailure, unsupported_at
+from opbuild.sim.machine.numbers.conversion import float_limits, numpy_dtype
+from opbuild.testing.element_types import element_type
+from opbuild.testing.failure import CaseFailure
 
 # Small enough that a sum or a product of two fits every dtype.
 DEFAULT_RANGES = {"float": (-1, 1), "complex": (-1, 1), "int": (-10, 10), "uint": (0, 10)}
-
-
-def element_type(dtype: str, at: Location) -> NumpyDType:
-    if not is_modelled(dtype):
-        raise unsupported_at(at, f"tensors of {dtype} are not modelled")
-    return numpy_dtype(dtype)
 
 
 def random_source(seed: int, *names: str) -> np.random.Generator:

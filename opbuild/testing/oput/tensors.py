@@ -14,7 +14,7 @@ from opbuild.model.formats import PLAIN_FORMATS, LayoutError
 from opbuild.registry import OperatorError, TensorDesc
 from opbuild.runtime.layouts import padding_mask
 from opbuild.sim.kernel import Array
-from opbuild.testing.cases.data import element_type
+from opbuild.testing.element_types import element_type
 from opbuild.testing.failure import CaseFailure
 from opbuild.testing.vendor import data
 

@@ -139,10 +139,13 @@ def test_tiling_from_host_code(project):
     assert errors(project) == []
 
 
-def test_vendor_header_without_a_stand_in_is_unsupported(project):
+def test_vendor_header_that_is_not_modelled_is_unsupported_once_it_is_used(project):
+    header = '#include "tiling/hccl/hccl_tiling.h"'
     project.write(f"{FOLDER}/op.yaml", SPEC + "host: {files: [host.cpp], provides: [tiling]}\n")
-    project.write(f"{FOLDER}/host.cpp", '#include "acl/acl_rt.h"' + HOST)
-    assert errors(project) == [("unsupported", 1)]
+    project.write(f"{FOLDER}/host.cpp", header + HOST)
+    assert errors(project) == []
+    project.write(f"{FOLDER}/host.cpp", f"{header}\nAscendC::Mc2CcTilingConfig *config;{HOST}")
+    assert errors(project) == [("unsupported", 2)]
     assert project.cases()[0]["status"] == "unsupported"
 
 

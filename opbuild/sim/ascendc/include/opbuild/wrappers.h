@@ -123,6 +123,8 @@ struct AscendCUtils {
     opbuild::NotModelled(OPBUILD_CALLER, uint64_t("GetRsvdCnt"));
     return 0;
   }
+  static int32_t GetBitSize(int32_t bytes) { return bytes * ONE_BYTE_BIT_SIZE; }
+  static int32_t GetC0Size() { return ONE_BLK_SIZE; }
   static int32_t GetC0Count(int32_t element_bytes) { return ONE_BLK_SIZE / element_bytes; }
 };
 

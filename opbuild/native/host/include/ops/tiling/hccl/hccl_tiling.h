@@ -1,2 +1,4 @@
 // Host code includes this for other chips or for its log. Nothing in it is modelled.
 #pragma once
+
+namespace AscendC {}
