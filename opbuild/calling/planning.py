@@ -54,6 +54,7 @@ class CallPlanner:
         [self._operator] = project.operators
         self._prototype = self._operator.prototype or Prototype()
         self._plans: dict[tuple[bytes, ...], CallPlan] = BoundedDict(_MAX_PLANS)
+        self._registries: dict[str | None, Registry] = {}
         self.files = SourceTree(root)
         # By the host code, for the latest call.
         self.printed = ""
@@ -74,9 +75,10 @@ class CallPlanner:
         self._plans[key] = self._first_that_fits(request.soc, signature, copies)
         return self._plans[key], False
 
-    @cached_property
-    def _registry(self) -> Registry:
-        return registry_for(self._project, self.files.root, self._log)
+    def _registry_on(self, soc: str | None) -> Registry:
+        if soc not in self._registries:
+            self._registries[soc] = registry_for(self._project, self.files.root, self._log, soc)
+        return self._registries[soc]
 
     def _log(self, text: str) -> None:
         self.printed += text
@@ -87,7 +89,8 @@ class CallPlanner:
         names = [tensor.name for tensor in self._prototype.inputs]
         if self._operator.hooks:
             return names
-        declared = self._registry.create("call", self._operator.type).declaration.dependencies
+        op = self._registry_on(None).create("call", self._operator.type)
+        declared = op.declaration.dependencies
         read = {*declared.infer, *declared.tiling}
         read |= values_read_by_host(self._project, self.files.root, self._operator)
         for config in self._operator.socs:
@@ -97,7 +100,7 @@ class CallPlanner:
 
     def _first_that_fits(self, soc: str, signature: CallSignature, values: Arrays) -> CallPlan:
         """As in CANN, the AI CPU takes what the AI Core refuses."""
-        *preferred, last = engines(self._operator, self._registry.chips, soc)
+        *preferred, last = engines(self._operator, self._registry_on(None).chips, soc)
         for engine in preferred:
             try:
                 return self._plan_on(engine, signature, values)
@@ -131,7 +134,7 @@ class CallPlanner:
         return CallPlan(prepared, forms, holders, self.printed, tuple(self._notes(prepared)))
 
     def _with_inputs(self, soc: str, signature: CallSignature, values: Arrays) -> Instance:
-        op = self._registry.create("call", self._operator.type)
+        op = self._registry_on(soc).create("call", self._operator.type)
         chip = op.chips.find(soc)
         for name, value in signature.attrs.items():
             op.set_attr(name, value)

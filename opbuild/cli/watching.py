@@ -3,6 +3,7 @@
 Polling the build's own digests needs no events, which network and container mounts do not send.
 """
 
+import os
 import time
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from opbuild.store import places
 from opbuild.store.digests import MISSING, Digests
 from opbuild.store.probes import is_probe
 from opbuild.store.records import Digested, read_record, recorded_names
+from opbuild.store.sourced import folders_read, status_of
 
 _PROJECT_FILES = (*places.SETTINGS_FILES, "dodo.py")
 _LEAST_PAUSE_SECONDS = 0.2
@@ -23,6 +25,7 @@ class ProjectWatcher:
         self._root = root
         self._pause_seconds = _LEAST_PAUSE_SECONDS
         self._paths = set(self._recorded())
+        self._source_folders = folders_read(root)
         # Always taken before a build, so that an edit during it starts another.
         self._seen = self._look()
 
@@ -30,6 +33,8 @@ class ProjectWatcher:
         """Call it after each build. Gives the paths that changed."""
         newly_read = {p: digest for p, digest in self._recorded().items() if p not in self._paths}
         self._paths.update(newly_read)
+        self._source_folders = folders_read(self._root)
+        newly_read |= {f"{path}/": status for path, status in self._source_folders.items()}
         before = earlier = newly_read | self._seen
         changed: list[str] = []
         # Only one look comes early, since a file may never stop changing.
@@ -49,6 +54,9 @@ class ProjectWatcher:
         digests = Digests(self._root, self._root / places.STATE / "digests.json", time.time_ns())
         paths = {*_PROJECT_FILES, *places.operator_folders(self._root), *self._paths}
         found = {path: digests.of(path) for path in paths}
+        # A new file in a tree of `sources:` shows in its folder's status.
+        for path in self._source_folders:
+            found[f"{path}/"] = status_of(os.path.join(self._root, path))
         pause = _PAUSE_PER_SECOND_OF_LOOKING * (time.process_time() - started)
         self._pause_seconds = max(pause, _LEAST_PAUSE_SECONDS)
         return found

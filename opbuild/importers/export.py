@@ -36,9 +36,11 @@ add_kernels_compile()
 
 def ascendc_part(project: Project, op_types: Collection[str]) -> Project:
     """The operators that have Ascend C kernels, on the SoCs that have them."""
-    narrowed = (
-        replace(op, socs=tuple(filter(layout.is_ascendc, op.socs))) for op in project.operators
-    )
+    packaged = [op for op in project.operators if op.is_packaged]
+    left_out = {op.type for op in project.operators} - {op.type for op in packaged}
+    if refused := sorted(left_out.intersection(op_types) if packaged else left_out):
+        raise UserError(f"{refused[0]} is read in place or launched directly, so it has no export")
+    narrowed = (replace(op, socs=tuple(filter(layout.is_ascendc, op.socs))) for op in packaged)
     operators = {op.type: op for op in narrowed if op.socs}
     for op_type in op_types:
         if op_type not in operators:

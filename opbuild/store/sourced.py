@@ -63,6 +63,12 @@ def refresh_sources(root: Path) -> None:
         raise OSError("the trees of `sources:` could not be read")
 
 
+def folders_read(root: Path) -> dict[str, str]:
+    """Those of the trees, each with its status at the last reading."""
+    statuses = read_state(root / STAMP).get("statuses", {})
+    return {path: status for path, status in statuses.items() if (root / path).is_dir()}
+
+
 def _may_have_sources(root: Path) -> bool:
     """Most builds have nothing to do, and parsing the settings would double their time."""
     files = (root / name for name in places.SETTINGS_FILES)

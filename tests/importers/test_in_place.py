@@ -1,5 +1,6 @@
 """Operators that `sources:` reads where they lie."""
 
+import json
 import shutil
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 
 import opbuild
 from opbuild.cli.main import main
+from opbuild.cli.watching import ProjectWatcher
 from tests.importers.repository import OP_DEF, REPOSITORY, TWICE
 from tests.projects import SETTINGS, Workspace, error_codes, read_files, write_files
 
@@ -177,3 +179,26 @@ def test_a_copying_import_takes_one_architecture_and_names_what_it_leaves(tmp_pa
     assert "kernels/count_up.cpp: no OpDef has this kernel" in printed
     assert "its TTK and ATK cases are not copied" in printed
     assert not list((tmp_path / "new").rglob("arch35"))
+
+
+def test_watch_sees_a_new_operator(project, tmp_path):
+    project.build("validate")
+    watcher = ProjectWatcher(project.root)
+    (tmp_path / "csrc/math/thrice").mkdir()
+    assert watcher.wait() == ["../csrc/math/"]
+
+
+def test_shards_of_compile_are_merged(project, tmp_path):
+    project.build("compile")
+    whole = project.cases("compile")
+    for shard in "12":
+        project.build("compile", f"shard={shard}/2")
+        shutil.copytree(project.root / "build/reports", tmp_path / shard)
+    shards = [str(tmp_path / shard) for shard in "12"]
+    assert main(["merge-reports", *shards, "--into", str(tmp_path / "all")]) == 0
+    assert len(json.loads((tmp_path / "all/compile.json").read_text())["cases"]) == len(whole)
+
+
+def test_export_leaves_out_what_has_its_own_build(project, capsys):
+    assert main(["export", str(project.root / "export"), "--project", str(project.root)]) == 1
+    assert "read in place" in capsys.readouterr().err

@@ -14,6 +14,7 @@ from opbuild.cli.project_option import add_project_option, open_project, project
 from opbuild.model.diagnostic import UserError
 from opbuild.parallel import core_count
 from opbuild.reports.results import (
+    REPORTED_STAGES,
     STAGES,
     WARNINGS_FAIL,
     Report,
@@ -42,12 +43,13 @@ def run(arguments: argparse.Namespace) -> int:
 
     parts: dict[Stage, list[Report]] = {}
     for folder in arguments.folders:
-        stages = [stage for stage in STAGES if (folder / f"{stage}.json").is_file()]
+        stages = [stage for stage in REPORTED_STAGES if (folder / f"{stage}.json").is_file()]
         if not stages:
-            raise UserError(f"{folder} has no ut.json or st.json")
+            raise UserError(f"{folder} has no ut.json, st.json or compile.json")
         for stage in stages:
             parts.setdefault(stage, []).append(read_json(folder / f"{stage}.json", Report))
-    reports = {stage: merged(parts[stage]) for stage in STAGES if stage in parts}
+    reports = {stage: merged(parts[stage]) for stage in REPORTED_STAGES if stage in parts}
+    tests = {stage: report for stage, report in reports.items() if stage in STAGES}
     project = _project(arguments)
 
     into: Path = arguments.into
@@ -60,7 +62,7 @@ def run(arguments: argparse.Namespace) -> int:
     }
     for copy, file in networks.items():
         write_atomically(copy, file.read_bytes())
-    write_page(into, reports, project, sorted(networks), strict=arguments.strict, jobs=core_count())
+    write_page(into, tests, project, sorted(networks), strict=arguments.strict, jobs=core_count())
 
     cases = {stage: report["cases"] for stage, report in reports.items()}
     print(f"{summary(cases, strict=arguments.strict)}\nreport: {into / PAGE}")

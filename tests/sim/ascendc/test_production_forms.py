@@ -84,3 +84,22 @@ def test_library_call_ends_with_a_barrier_and_does_not_start_with_one(tmp_path, 
     for repaired, codes in ((0, ["missing-sync"]), (1, [])):
         result = kernel.run([x, x.copy()], [0 * x], [np.int32(repaired)])
         assert [finding.code for finding in result.findings] == codes
+
+
+def test_qualifiers_in_brackets_and_a_tiling_struct_that_is_declared_again(tmp_path, cache_folder):
+    more = """Out(z, In<float>(x, 8)); }
+    #define BOTH __forceinline__ [host, aicore]
+    BOTH int First(const int *values, int aicore) { return values[aicore]; }
+    __attribute__((always_inline)) inline[aicore] void Wait() { PipeBarrier<PIPE_ALL>(); }
+    namespace AscendC { namespace tiling { struct TCubeTiling; } }"""
+    kernel, z = build(tmp_path, cache_folder, FRAME + more), np.zeros(8, np.float32)
+    assert not kernel.run([RAMP, RAMP.copy()], [z], [np.int32(0)]).findings
+    np.testing.assert_array_equal(z, RAMP[:8])
+
+
+def test_vector_write_after_a_vector_read_is_only_a_warning(tmp_path, cache_folder):
+    body = """auto a = In<float>(x, 64), c = Local<float>(64);
+    Abs(c, a, 64); Duplicate(a, 1.0f, 64); Out(z, c); }"""
+    kernel = build(tmp_path, cache_folder, FRAME + body, auto_sync=False)
+    [finding] = kernel.run([RAMP, RAMP.copy()], [0 * RAMP[:64]], [np.int32(0)]).findings
+    assert (finding.code, finding.severity) == ("missing-sync", "warning")

@@ -1,4 +1,4 @@
-"""Turns each `kernel<<<...>>>` into plain C++, since only the vendor's compiler has that syntax."""
+"""Turns `kernel<<<...>>>` and `[aicore]` into plain C++: only the vendor's compiler has them."""
 
 import os
 import re
@@ -17,16 +17,21 @@ _LAUNCH = re.compile(
     r"<<<(?P<settings>[^;{}]*?)>>>(?!>)|\w+",
     re.DOTALL,
 )
+# After these words, the brackets cannot be a subscript.
+_QUALIFIER = re.compile(
+    r"(inline(?:__)?\s*|__global__\s*|#\s*define\s+(?!__aicore__\b)\w+[ \t]+)"
+    r"\[ *(?:host *, *)?aicore *\]"
+)
 
 
 def launch_flags(cache: CompileCache, files: Iterable[Path]) -> tuple[str, ...]:
-    """They make clang read other text for the files that have a launch. Lines stay as they are."""
+    """They make clang read other text for the files with such syntax. Lines stay as they are."""
     flags: list[str] = []
     for file in map(cache.places.spelled, files):
         path = Path(cache.places.project, file)
         content = path.read_bytes() if path.is_file() else b""
-        if b"<<<" in content:
-            text = content.decode(errors="surrogateescape")
+        if b"<<<" in content or b"aicore]" in content:
+            text = _QUALIFIER.sub(r"\1 __aicore__ ", content.decode(errors="surrogateescape"))
             plain = cache.generated(os.path.basename(file), without_launches(text))
             flags += ("-Xclang", "-remap-file", "-Xclang", f"{file};{plain}")
     return tuple(flags)

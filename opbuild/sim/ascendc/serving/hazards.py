@@ -59,9 +59,9 @@ def _report(machine: Machine, hazard: Hazard, is_harmless: bool) -> None:
     earlier, later = hazard.earlier, hazard.later
     first, second = PIPES[earlier.pipe], PIPES[later.pipe]
     name = later.history.buffer.name
-    # The scalar unit issues the later instruction itself, after its read.
-    follows_scalar_read = first == "S" and earlier.manner == READ
-    severity: Severity = "warning" if is_harmless or follows_scalar_read else "error"
+    # S issues every instruction, and V starts its own in order, so such a read comes first.
+    follows_read = earlier.manner == READ and (first == "S" or first == second == "V")
+    severity: Severity = "warning" if is_harmless or follows_read else "error"
     if machine.findings.has("missing-sync", severity, machine.site, name):
         return
     if first == second:

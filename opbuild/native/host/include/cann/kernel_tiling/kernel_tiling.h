@@ -9,6 +9,9 @@
 #define OPBUILD_UINT32_MEMBER(name) uint32_t name = 0;
 #define OPBUILD_MEMBER(type, name) type name = 0;
 
+namespace AscendC {
+namespace tiling {
+
 struct TCubeTiling {
   OPBUILD_CUBE_TILING_FIELDS(OPBUILD_INT32_MEMBER)
 };
@@ -25,11 +28,20 @@ struct LayerNormSeparateTiling {
   OPBUILD_LAYER_NORM_TILING_FIELDS(OPBUILD_MEMBER)
 };
 
-namespace AscendC {
-namespace tiling {
-using ::LayerNormSeparateTiling;
-using ::SoftMaxTiling;
-using ::TCubeTiling;
-using ::TopkTiling;
+// Only HCCL looks inside these.
+struct Mc2InitTiling {
+  uint8_t reserved[64];
+};
+struct Mc2CcTiling {
+  uint8_t reserved[280];
+};
+
 }  // namespace tiling
 }  // namespace AscendC
+
+using AscendC::tiling::LayerNormSeparateTiling;
+using AscendC::tiling::Mc2CcTiling;
+using AscendC::tiling::Mc2InitTiling;
+using AscendC::tiling::SoftMaxTiling;
+using AscendC::tiling::TCubeTiling;
+using AscendC::tiling::TopkTiling;
