@@ -163,3 +163,9 @@ def test_matmul_tiling_fails_when_a_fixed_block_cannot_fit(library):
 def test_softmax_tiling_covers_every_row(library):
     tiling = decoded(library.tile(Node("SoftMax"), CHIP).data)
     assert [tiling[name] for name in ("splitM", "rangeM", "tailM", "srcSize")] == [3, 3, 1, 320]
+
+
+def test_working_space_of_the_softmax_family(library):
+    sizes = np.frombuffer(library.tile(Node("SoftMaxFamily"), CHIP).data.data, np.uint32)
+    floats = [32 + 3 * 1024 + 64, 16 * (8 + 1024 + 64), 16 + 1024 + 64, 8 * (8 + 128)]
+    assert (sizes // 4).tolist() == floats

@@ -47,6 +47,19 @@ def test_a_wrong_row_has_its_line_and_the_others_are_read():
     assert (off.skipped, right.skipped) == ("is_enabled is off", None)
 
 
+@pytest.mark.parametrize(
+    ("text", "line"), [(HEADING.replace(",", ";"), 1), ("Cases\n" + HEADING + ROW, 2)]
+)
+def test_a_table_that_a_spreadsheet_saved_another_way_is_not_passed_over(text, line):
+    [wrong] = read_ttk_file("a.csv", text, PROTOTYPE)
+    assert (wrong.finding.code, wrong.finding.line) == ("bad-case", line)
+
+
+def test_an_endless_dimension_is_a_bad_case():
+    [wrong] = read_ttk_file("a.csv", HEADING + ROW.replace("(4,))", "(1e999,))"), PROTOTYPE)
+    assert wrong.finding.code == "bad-case"
+
+
 def tensor(name, dtype="fp32", kind="tensor", values=(0, 1)):
     return {"name": name, "type": kind, "dtype": dtype, "shape": [4], "range_values": values}
 

@@ -74,7 +74,7 @@ def read_atk_file(
             yield replace(found, has_guessed_data=is_prepared and not all(map(is_inexact, dtypes)))
         except NotForThisKernel as reason:
             yield ListedCase(blank, skipped=str(reason))
-        except (ValueError, TypeError, LookupError, AttributeError) as error:
+        except (ValueError, TypeError, LookupError, AttributeError, OverflowError) as error:
             yield CaseFailure("bad-case", blank.location, f"the case cannot be read: {error!r}")
 
 

@@ -25,6 +25,7 @@ from opbuild.testing.shipped.listed import (
 )
 
 _OFF = ("0", "0.0", "false", "no")
+_SHAPES_COLUMN = re.compile(r"\binput_shapes\b")
 # These are no literals of Python's.
 _SPECIAL_NUMBER = re.compile(
     r"""float\(\s*['"]([-+]?\w+)['"]\s*\)|(?<![\w'"])(-?(?:inf|nan))\b(?!['"])"""
@@ -38,6 +39,10 @@ def read_ttk_file(file: str, text: str, prototype: Prototype) -> Iterator[Listed
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     rows = csv.DictReader(io.StringIO(text, newline=None))
     if "input_shapes" not in (rows.fieldnames or ()):
+        if column := _SHAPES_COLUMN.search(text):
+            at = Location(file, text.count("\n", 0, column.start()) + 1)
+            message = "TTK takes the names of the columns from the first line, with commas between"
+            yield CaseFailure("bad-case", at, message)
         return
     for row in (row for row in rows if (row["input_shapes"] or "").strip()):
         at = Location(file, rows.line_num)
@@ -46,7 +51,7 @@ def read_ttk_file(file: str, text: str, prototype: Prototype) -> Iterator[Listed
             yield _case(row, blank, prototype)
         except NotForThisKernel as reason:
             yield ListedCase(blank, skipped=str(reason))
-        except (ValueError, TypeError, SyntaxError, RecursionError) as error:
+        except (ValueError, TypeError, SyntaxError, RecursionError, OverflowError) as error:
             yield CaseFailure("bad-case", at, f"the row cannot be read: {error}")
 
 

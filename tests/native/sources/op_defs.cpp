@@ -67,6 +67,19 @@ static ge::graphStatus TileSoftMax(gert::TilingContext *context) {
   return ge::GRAPH_SUCCESS;
 }
 
+static ge::graphStatus SizeSoftMaxFamily(gert::TilingContext *context) {
+  const ge::Shape shape({16, 1024});
+  const uint32_t sizes[] = {
+      AscendC::GetSoftMaxGradMinTmpSize(shape, 2, false, false),
+      AscendC::GetSoftMaxGradMaxTmpSize(shape, 4, true, false),
+      AscendC::GetSoftMaxFlashV2MinTmpSize(shape, 2, 4, true),
+      AscendC::GetSoftMaxFlashV2MaxTmpSize(shape, 4, 4, true, true),
+  };
+  for (uint32_t size : sizes) context->GetRawTilingData()->Append(size);
+  return ge::GRAPH_SUCCESS;
+}
+
+IMPL_OP(SoftMaxFamily).Tiling(SizeSoftMaxFamily);
 IMPL_OP(Product).Tiling(TileProduct);
 IMPL_OP(SoftMax).Tiling(TileSoftMax);
 

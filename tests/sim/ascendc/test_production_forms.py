@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from opbuild.sim.ascendc import Parameter
 from tests.sim.ascendc.expectations import RAMP, Expectations
 from tests.sim.ascendc.kernels import FRAME, build
 
@@ -103,3 +104,11 @@ def test_vector_write_after_a_vector_read_is_only_a_warning(tmp_path, cache_fold
     kernel = build(tmp_path, cache_folder, FRAME + body, auto_sync=False)
     [finding] = kernel.run([RAMP, RAMP.copy()], [0 * RAMP[:64]], [np.int32(0)]).findings
     assert (finding.code, finding.severity) == ("missing-sync", "warning")
+
+
+def test_dtype_macro_of_a_complex_tensor_has_its_size(tmp_path, cache_folder):
+    body = "static_assert(sizeof(DTYPE_Z) == 8); Out(z, In<float>(x, 8)); }"
+    kernel = build(tmp_path, cache_folder, FRAME + body, outputs=(Parameter("z", "complex64"),))
+    z = np.zeros(4, np.complex64)
+    assert not kernel.run([RAMP, RAMP.copy()], [z], [np.int32(0)]).findings
+    assert z[1] == 2 + 3j

@@ -272,23 +272,27 @@ uint32_t RowsAtOnce(uint32_t rows, uint32_t length, uint32_t fitting_rows) {
   return taken;
 }
 
-}  // namespace
-
-uint32_t GetSoftMaxMinTmpSize(const ge::Shape &shape, uint32_t item_bytes, bool) {
-  return RowScratchBytes(shape, item_bytes);
+bool HasBasicBlocks(const ge::Shape &shape) {
+  const uint32_t rows = RowCount(shape);
+  return rows != 0 && rows % kRowGroup == 0 && shape.GetDims().back() % kRepeatFloats == 0;
 }
 
-uint32_t GetSoftMaxMaxTmpSize(const ge::Shape &shape, uint32_t item_bytes, bool) {
-  return RowCount(shape) * RowScratchBytes(shape, item_bytes);
+// In basic blocks, a row of 1,024 takes a second repeat, and a widened row no second block.
+uint32_t FlashRowBytes(const ge::Shape &shape, uint32_t item_bytes, uint32_t sum_bytes,
+                       bool is_basic) {
+  if (RowCount(shape) == 0 || sum_bytes == 0) return 0;
+  const uint32_t length = shape.GetDims().back(), block = kBlockBytes / sum_bytes;
+  const uint32_t repeats = is_basic && length == 1024 ? 2 : 1;
+  const uint32_t widened = item_bytes != 2 ? 0 : is_basic ? length : length + block;
+  return (block + widened + repeats * kRepeatFloats) * sizeof(float);
 }
 
-void SoftMaxTilingFunc(const ge::Shape &shape, uint32_t item_bytes, uint32_t scratch_bytes,
-                       ::SoftMaxTiling &tiling) {
-  const uint32_t row_bytes = RowScratchBytes(shape, item_bytes);
+void TileRows(const ge::Shape &shape, uint32_t sum_bytes, uint32_t row_bytes,
+              uint32_t scratch_bytes, ::SoftMaxTiling &tiling) {
   if (row_bytes == 0) return;
   tiling.srcM = tiling.outMaxM = RowCount(shape);
   tiling.srcK = tiling.splitK = shape.GetDims().back();
-  tiling.outMaxK = tiling.reduceK = kBlockBytes / item_bytes;
+  tiling.outMaxK = tiling.reduceK = kBlockBytes / sum_bytes;
   tiling.splitM = tiling.reduceM = RowsAtOnce(tiling.srcM, tiling.srcK, scratch_bytes / row_bytes);
   tiling.rangeM = tiling.splitM == 0 ? 0 : tiling.srcM / tiling.splitM;
   tiling.tailM = tiling.splitM == 0 ? 0 : tiling.srcM % tiling.splitM;
@@ -300,12 +304,73 @@ void SoftMaxTilingFunc(const ge::Shape &shape, uint32_t item_bytes, uint32_t scr
   tiling.tailReduceSize = tiling.tailM * tiling.reduceK;
 }
 
-void SoftMaxTilingFunc(const ge::Shape &shape, uint32_t item_bytes, uint32_t scratch_bytes,
-                       optiling::SoftMaxTiling &tiling) {
+void TileRows(const ge::Shape &shape, uint32_t sum_bytes, uint32_t row_bytes,
+              uint32_t scratch_bytes, optiling::SoftMaxTiling &tiling) {
   ::SoftMaxTiling plain;
-  SoftMaxTilingFunc(shape, item_bytes, scratch_bytes, plain);
+  TileRows(shape, sum_bytes, row_bytes, scratch_bytes, plain);
   OPBUILD_SOFTMAX_TILING_FIELDS(OPBUILD_COPY_FIELD)
 }
+
+}  // namespace
+
+uint32_t GetSoftMaxMinTmpSize(const ge::Shape &shape, uint32_t item_bytes, bool) {
+  return RowScratchBytes(shape, item_bytes);
+}
+
+uint32_t GetSoftMaxMaxTmpSize(const ge::Shape &shape, uint32_t item_bytes, bool) {
+  return RowCount(shape) * RowScratchBytes(shape, item_bytes);
+}
+
+uint32_t GetSoftMaxGradMinTmpSize(const ge::Shape &shape, uint32_t item_bytes, bool is_front,
+                                  bool) {
+  if (RowCount(shape) == 0 || item_bytes == 0) return 0;
+  const bool widens = item_bytes == 2;
+  const uint32_t blocks = widens || !is_front ? 2 : 1, copies = widens ? 3 : 1;
+  const uint32_t row_floats = copies * shape.GetDims().back();
+  return (blocks * kBlockBytes / item_bytes + row_floats + kRepeatFloats) * sizeof(float);
+}
+
+uint32_t GetSoftMaxGradMaxTmpSize(const ge::Shape &shape, uint32_t item_bytes, bool is_front,
+                                  bool) {
+  return RowCount(shape) * GetSoftMaxGradMinTmpSize(shape, item_bytes, is_front, false);
+}
+
+uint32_t GetSoftMaxFlashV2MinTmpSize(const ge::Shape &shape, uint32_t item_bytes,
+                                     uint32_t sum_bytes, bool, bool is_basic, bool has_bare_sums) {
+  if (RowCount(shape) == 0 || item_bytes == 0) return 0;
+  is_basic = is_basic && shape.GetDims().back() % kRepeatFloats == 0;
+  const uint32_t block_rows = std::min<uint32_t>(kBlockBytes / item_bytes, RowCount(shape));
+  const uint32_t rows = has_bare_sums ? block_rows : is_basic ? kRowGroup : 1;
+  return rows * FlashRowBytes(shape, item_bytes, sum_bytes, is_basic);
+}
+
+uint32_t GetSoftMaxFlashV2MaxTmpSize(const ge::Shape &shape, uint32_t item_bytes,
+                                     uint32_t sum_bytes, bool, bool is_basic, bool) {
+  uint32_t rows = RowCount(shape);
+  is_basic = is_basic && HasBasicBlocks(shape);
+  while (is_basic && rows * shape.GetDims().back() >= 256 * kRepeatFloats) rows /= 2;
+  return rows * FlashRowBytes(shape, item_bytes, sum_bytes, is_basic);
+}
+
+#define OPBUILD_DEFINE_SOFTMAX_TILINGS(Tiling)                                                     \
+  void SoftMaxTilingFunc(const ge::Shape &shape, uint32_t item_bytes, uint32_t scratch_bytes,      \
+                         Tiling &tiling) {                                                         \
+    TileRows(shape, item_bytes, RowScratchBytes(shape, item_bytes), scratch_bytes, tiling);        \
+  }                                                                                                \
+  void SoftMaxGradTilingFunc(const ge::Shape &shape, uint32_t item_bytes, uint32_t scratch_bytes,  \
+                             Tiling &tiling, bool is_front) {                                      \
+    const uint32_t row_bytes = GetSoftMaxGradMinTmpSize(shape, item_bytes, is_front, false);       \
+    TileRows(shape, item_bytes, row_bytes, scratch_bytes, tiling);                                 \
+  }                                                                                                \
+  void SoftMaxFlashV2TilingFunc(const ge::Shape &shape, uint32_t item_bytes, uint32_t sum_bytes,   \
+                                uint32_t scratch_bytes, Tiling &tiling, bool, bool is_basic,       \
+                                bool) {                                                            \
+    is_basic = is_basic && HasBasicBlocks(shape);                                                  \
+    const uint32_t row_bytes = FlashRowBytes(shape, item_bytes, sum_bytes, is_basic);              \
+    TileRows(shape, sum_bytes, row_bytes, scratch_bytes, tiling);                                  \
+  }
+OPBUILD_DEFINE_SOFTMAX_TILINGS(optiling::SoftMaxTiling)
+OPBUILD_DEFINE_SOFTMAX_TILINGS(::SoftMaxTiling)
 
 bool IsBasicBlockInSoftMax(optiling::SoftMaxTiling &tiling, uint32_t item_bytes) {
   const uint32_t length = tiling.get_srcK();

@@ -1,4 +1,4 @@
-"""The library's calls on rows: sums, means, reductions by pattern and SoftMax."""
+"""The library's calls on rows: sums, means and reductions by pattern."""
 
 from typing import Any
 
@@ -18,7 +18,6 @@ from opbuild.sim.ascendc.api.working_space import (
 )
 from opbuild.sim.ascendc.bridge.arguments import Local, Value
 from opbuild.sim.ascendc.bridge.table import Action, planned, struct
-from opbuild.sim.ascendc.chips import ascendc_abilities
 from opbuild.sim.ascendc.serving.session import Session
 from opbuild.sim.ascendc.serving.steps import in_turn, step
 from opbuild.sim.machine.faults import require
@@ -27,7 +26,6 @@ from opbuild.sim.machine.operations.table import require_listed
 
 FAMILY = "Library rows"
 _FLOAT_BYTES = 4
-_REPEAT_FLOATS = REPEAT_BYTES // _FLOAT_BYTES
 # In the order of the numbers that library.h passes: the call, its reduction and its dtypes.
 _BY_PATTERN = (
     ("ReduceSum", "sum", ("float32",)),
@@ -38,7 +36,6 @@ _BY_PATTERN = (
 
 for _name in ("SumParams", "MeanParams"):
     struct(_name, "uint32_t outter = 1, uint32_t inner, uint32_t n")
-struct("SoftMaxShapeInfo", "uint32_t srcM, uint32_t srcK, uint32_t oriSrcM, uint32_t oriSrcK")
 
 
 def check_rows(src: Local, rows: int, length: int, pitch: int) -> None:
@@ -160,70 +157,3 @@ def _sum(session: Session, **given: Any) -> Action:
 def _mean(session: Session, src: Local, total: str, **given: Any) -> Action:
     require(total in (src.dtype, "float32"), f"Mean cannot add {src.dtype} in {total}")
     return _of_rows(session, "Mean", src=src, widens=total != src.dtype, **given)
-
-
-@planned(
-    FAMILY,
-    *(
-        f"""<T, U = T, S = uint8_t> opbuild::SoftMaxOf(Local<T> dst{sums}, Local<T> src{scratch},
-        SoftMaxShapeInfo sizes, uint32_t tiled_rows, uint32_t tiled_pitch, uint32_t rows_at_once,
-        bool reuses, bool is_basic){RESETS_MASK}"""
-        for sums in ("", ", Local<U> sum, Local<U> max")
-        for scratch in OWN_SCRATCH
-    ),
-)
-def _softmax(
-    session: Session,
-    dst: Local,
-    src: Local,
-    *,
-    sizes: Any,
-    tiled_rows: int,
-    tiled_pitch: int,
-    rows_at_once: int,
-    reuses: bool,
-    is_basic: bool,
-    scratch: Local | None = None,
-    **statistics: Local,
-) -> Action:
-    """The library follows a tiling that fits the shape, and otherwise makes one for its space."""
-    require_call(session, "SoftMax")
-    is_tiled = (tiled_rows, tiled_pitch) == (sizes.srcM, sizes.srcK)
-    rows, length, pitch = sizes.srcM if is_tiled else sizes.oriSrcM, sizes.oriSrcK, sizes.srcK
-    check_rows(src, rows, length, pitch)
-    message = "the tiling of SoftMax takes no row: SoftMaxTilingFunc got too little working space"
-    require(rows_at_once or not is_tiled, message, "ub-overflow")
-    if (
-        is_basic
-        and statistics
-        and not ascendc_abilities(session.machine.chip).register_instructions
-    ):
-        _check_basic_block(rows, length, pitch, rows_at_once if is_tiled else rows)
-
-    # For each row, in float32: a block for its maximum, a repeat, and a half row itself.
-    block = BLOCK_BYTES // statistics.get("max", src).itemsize
-    row_bytes = _FLOAT_BYTES * (block + _REPEAT_FLOATS + pitch * (src.dtype == "float16"))
-    need = need_of(rows_at_once * row_bytes) if is_tiled else need_of(row_bytes, rows * row_bytes)
-    operands = {"dst": bytes_of(dst, rows * pitch), "src": bytes_of(src, rows * pitch)}
-    operands |= {name: bytes_of(tensor, rows * block) for name, tensor in statistics.items()}
-    actions = [working_space(session, "SoftMax", need, scratch, operands)]
-    # The result comes last, since it may replace the source.
-    for name, tensor in (*statistics.items(), ("result", dst)):
-        parameters = f"softmax {name}", rows, length, pitch
-        actions.append(step(session, "of_rows", (tensor, src), parameters))
-    is_apart = not shared(operands["dst"], operands["src"])
-    if reuses and src.dtype == "float32" and not statistics and is_apart:
-        actions.append(destroy_reused(session, "SoftMax", src, rows * pitch))
-    return then_barrier(session, in_turn(*actions))
-
-
-def _check_basic_block(rows: int, length: int, pitch: int, rows_at_once: int) -> None:
-    message = f"with isBasicBlock, a row must be a multiple of 64 elements below 2048, not {pitch}"
-    require(pitch % _REPEAT_FLOATS == 0 and pitch < 2048, message)
-    message = f"with isBasicBlock, SoftMax takes all {pitch} elements of a row, and not {length}"
-    require(length == pitch, message)
-    require(rows % 8 == 0, f"with isBasicBlock, the rows must be a multiple of 8, not {rows}")
-    message = (
-        f"with isBasicBlock, SoftMax skips the {rows % rows_at_once} rows of the tiling's tail"
-    )
-    require(rows % rows_at_once == 0, message)

@@ -20,6 +20,8 @@ _LATER_HEADERS = ("queues", "allocator", "wrappers", "library")
 _PACES = {Serving.DEFERRED: "kDeferred", Serving.REMEMBERED: "kRemembered"}
 _C_TYPES = {
     "int4": "int4b_t",
+    "complex32": "opbuild::Complex<half>",
+    "complex64": "opbuild::Complex<float>",
     "float16": "half",
     "float32": "float",
     "float64": "double",

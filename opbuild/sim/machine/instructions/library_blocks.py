@@ -54,22 +54,8 @@ def _declare(
     )
 
 
-def _exponentials(rows: Array, length: int) -> Array:
-    return np.asarray(np.exp(rows - _largest(rows, length)))
-
-
-def _largest(rows: Array, length: int) -> Array:
-    return np.asarray(rows[..., :length].max(axis=-1, keepdims=True))
-
-
 def _total(rows: Array, length: int, saturates: bool = False) -> Array:
     return tree_sum(rows[..., :length], saturates)[..., None]
-
-
-def _softmax(rows: Array, length: int) -> Array:
-    """The padding of a row is treated like the rest, but counts for no maximum and no sum."""
-    powers = _exponentials(rows, length)
-    return np.asarray(powers / _total(powers, length))
 
 
 def _mean(rows: Array, length: int, saturates: bool = False) -> Array:
@@ -79,9 +65,6 @@ def _mean(rows: Array, length: int, saturates: bool = False) -> Array:
 # Each takes rows and the length that counts. The flag says whether it works in float32. One that
 # does not is also told whether the chip saturates.
 _OF_ROWS: dict[str, tuple[Callable[..., Array], bool]] = {
-    "softmax result": (_softmax, True),
-    "softmax sum": (lambda rows, length: _total(_exponentials(rows, length), length), True),
-    "softmax max": (_largest, True),
     "sum": (_total, False),
     "mean": (_mean, False),
     "mean in float32": (_mean, True),
@@ -91,15 +74,11 @@ _OF_ROWS: dict[str, tuple[Callable[..., Array], bool]] = {
 def _plan_rows(
     chip: Chip, types: OperandTypes, name: str, rows: int, length: int, pitch: int
 ) -> Operation:
-    """The sums and maxima of a softmax fill a block for each row."""
     target, source = dtypes_of(types)
     function, widens = _OF_ROWS[name]
-    read, written = length, BLOCK_BYTES // target.itemsize if "softmax" in name else 1
-    if function is _softmax:
-        read = written = pitch
     patterns = [
-        contiguous(target, (1, rows, written), BLOCK_BYTES if written > 1 else target.itemsize),
-        strided(source, (1, rows, read), (0, pitch * source.itemsize, source.itemsize)),
+        contiguous(target, (1, rows, 1), target.itemsize),
+        strided(source, (1, rows, length), (0, pitch * source.itemsize, source.itemsize)),
     ]
 
     def compute(values: Array) -> Array:
@@ -108,9 +87,7 @@ def _plan_rows(
         return function(values.astype(np.float32, copy=False), length).astype(target, copy=False)
 
     def taint(port: Port, result: Array, values: Any, taints: Sequence[Array]) -> Array:
-        marks = per_element(taints[0])
-        of_row = _largest(marks, length)
-        return np.maximum(marks, of_row) if function is _softmax else of_row
+        return np.asarray(per_element(taints[0]).max(axis=-1, keepdims=True))
 
     return Computation(patterns, compute, taint)
 

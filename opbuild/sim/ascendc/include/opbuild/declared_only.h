@@ -28,9 +28,10 @@ enum class DeQuantMode : uint8_t { DEQUANT_WITH_SINGLE_ROW, DEQUANT_WITH_MULTI_R
 
 OPBUILD_DECLARED_ONLY(AscendDequant, typename = void, typename = void,
                       DeQuantMode = DeQuantMode::DEQUANT_WITH_SINGLE_ROW)
+// For NZ rows, and for sums that do not fill a block each.
 OPBUILD_DECLARED_ONLY(SoftmaxFlashV2, typename = void, bool = false, bool = false, bool = false,
                       bool = false, const SoftmaxConfig & = SOFTMAX_DEFAULT_CFG)
-OPBUILD_DECLARED_ONLY(SoftmaxGrad, typename = void, bool = false, bool = false)
+
 OPBUILD_DECLARED_ONLY(IBSet, bool = true)
 OPBUILD_DECLARED_ONLY(IBWait, bool = true)
 

@@ -114,6 +114,46 @@ constexpr SoftmaxConfig SOFTMAX_DEFAULT_CFG = {true};
   }
 OPBUILD_BOTH_FORMS(OPBUILD_SOFTMAX, SoftMax)
 
+#define OPBUILD_TILED_ROWS(length) \
+  opbuild::RowsOf(src, sizes, length), tiling.srcM, tiling.srcK, tiling.splitM
+#define OPBUILD_CONFIGURED_ROWS OPBUILD_TILED_ROWS(kConfig.oriSrcM != 0 ? kConfig.oriSrcK : 0)
+#define OPBUILD_SOFTMAX_FAMILY(takes, passes, ...)                                                \
+  template <typename T, bool = false, bool = false, bool kIsNZ = false,                           \
+            const SoftmaxConfig &kConfig = SOFTMAX_DEFAULT_CFG, typename U,                       \
+            std::enable_if_t<!kIsNZ, bool> = true>                                                \
+  void SimpleSoftMax(const LocalTensor<T> &dst, const LocalTensor<U> &sums,                       \
+                     const LocalTensor<U> &maxima, const LocalTensor<T> &src OPBUILD_##takes,     \
+                     const SoftMaxTiling &tiling, const SoftMaxShapeInfo &sizes = {}) {           \
+    opbuild::SimpleSoftMaxOf(OPBUILD_CALLER, dst, sums, maxima, src OPBUILD_##passes,             \
+                             OPBUILD_CONFIGURED_ROWS);                                            \
+  }                                                                                               \
+  template <typename T, bool kUpdates = false, bool = false, bool = false, bool kIsNZ = false,    \
+            const SoftmaxConfig &kConfig = SOFTMAX_DEFAULT_CFG, typename U,                       \
+            std::enable_if_t<!kIsNZ && kConfig.mode == SoftmaxMode::SOFTMAX_NORMAL, bool> = true> \
+  void SoftmaxFlashV2(const LocalTensor<T> &dst, const LocalTensor<U> &sums,                      \
+                      const LocalTensor<U> &maxima, const LocalTensor<T> &src,                    \
+                      const LocalTensor<T> &decay, const LocalTensor<U> &old_sums,                \
+                      const LocalTensor<U> &old_maxima OPBUILD_##takes,                           \
+                      const SoftMaxTiling &tiling, const SoftMaxShapeInfo &sizes = {}) {          \
+    opbuild::SoftmaxFlashOf(OPBUILD_CALLER, dst, sums, maxima, src, decay, old_sums,              \
+                            old_maxima OPBUILD_##passes, OPBUILD_CONFIGURED_ROWS, kUpdates);      \
+  }                                                                                               \
+  template <typename T, bool = false, bool kIsNZ = false, std::enable_if_t<!kIsNZ, bool> = true>  \
+  void SoftmaxGrad(const LocalTensor<T> &dst, const LocalTensor<T> &grad,                         \
+                   const LocalTensor<T> &src OPBUILD_##takes, const SoftMaxTiling &tiling,        \
+                   bool is_front = false, const SoftMaxShapeInfo &sizes = {}) {                   \
+    opbuild::SoftmaxGradOf(OPBUILD_CALLER, dst, grad, src OPBUILD_##passes,                       \
+                           OPBUILD_TILED_ROWS(0), is_front);                                      \
+  }                                                                                               \
+  template <typename T, bool = false, bool kIsNZ = false, std::enable_if_t<!kIsNZ, bool> = true>  \
+  void SoftmaxGradFront(const LocalTensor<T> &dst, const LocalTensor<T> &grad,                    \
+                        const LocalTensor<T> &src OPBUILD_##takes, const SoftMaxTiling &tiling,   \
+                        const SoftMaxShapeInfo &sizes = {}) {                                     \
+    opbuild::SoftmaxGradOf(OPBUILD_CALLER, dst, grad, src OPBUILD_##passes,                       \
+                           OPBUILD_TILED_ROWS(0), true);                                          \
+  }
+OPBUILD_BOTH_FORMS(OPBUILD_SOFTMAX_FAMILY)
+
 // Scores need no packing where they are sorted in pairs.
 template <typename T>
 void Concat(LocalTensor<T> &packed, const LocalTensor<T> &scores, const LocalTensor<T> &, int32_t) {

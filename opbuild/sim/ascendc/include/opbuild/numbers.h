@@ -69,6 +69,12 @@ using ::int4b_t;
 
 namespace opbuild {
 
+// The DTYPE_ macro of a complex tensor. Kernels take its size, and move the bytes as another type.
+template <typename T>
+struct Complex {
+  T real, imag;
+};
+
 template <typename T>
 constexpr uint32_t kPerByte = std::is_same_v<std::remove_cv_t<T>, int4b_t> ? 2 : 1;
 

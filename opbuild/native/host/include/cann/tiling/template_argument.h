@@ -8,6 +8,9 @@
 #include "graph/c_types.h"
 #include "opbuild/template_constants.h"
 
+// Tiling code names this namespace with no other header.
+namespace AscendC {}
+
 // These stand for whatever dtype or format a tensor has.
 #define ASCENDC_TPL_INPUT(index) (100000000 + (index))
 #define ASCENDC_TPL_OUTPUT(index) (900000000 + (index))

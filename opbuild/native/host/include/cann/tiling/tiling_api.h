@@ -38,10 +38,25 @@ using TensorDataType = ge::DataType;
 
 uint32_t GetSoftMaxMinTmpSize(const ge::Shape &shape, uint32_t item_bytes, bool reuses_source);
 uint32_t GetSoftMaxMaxTmpSize(const ge::Shape &shape, uint32_t item_bytes, bool reuses_source);
-void SoftMaxTilingFunc(const ge::Shape &shape, uint32_t item_bytes, uint32_t scratch_bytes,
-                       optiling::SoftMaxTiling &tiling);
-void SoftMaxTilingFunc(const ge::Shape &shape, uint32_t item_bytes, uint32_t scratch_bytes,
-                       ::SoftMaxTiling &tiling);
+uint32_t GetSoftMaxGradMinTmpSize(const ge::Shape &shape, uint32_t item_bytes, bool is_front, bool);
+uint32_t GetSoftMaxGradMaxTmpSize(const ge::Shape &shape, uint32_t item_bytes, bool is_front, bool);
+uint32_t GetSoftMaxFlashV2MinTmpSize(const ge::Shape &shape, uint32_t item_bytes,
+                                     uint32_t sum_bytes, bool updates, bool is_basic = false,
+                                     bool has_bare_sums = false);
+uint32_t GetSoftMaxFlashV2MaxTmpSize(const ge::Shape &shape, uint32_t item_bytes,
+                                     uint32_t sum_bytes, bool updates, bool is_basic = false,
+                                     bool has_bare_sums = false);
+
+#define OPBUILD_SOFTMAX_TILINGS(Tiling)                                                            \
+  void SoftMaxTilingFunc(const ge::Shape &shape, uint32_t item_bytes, uint32_t scratch_bytes,      \
+                         Tiling &tiling);                                                          \
+  void SoftMaxGradTilingFunc(const ge::Shape &shape, uint32_t item_bytes, uint32_t scratch_bytes,  \
+                             Tiling &tiling, bool is_front = false);                               \
+  void SoftMaxFlashV2TilingFunc(const ge::Shape &shape, uint32_t item_bytes, uint32_t sum_bytes,   \
+                                uint32_t scratch_bytes, Tiling &tiling, bool updates,              \
+                                bool is_basic = false, bool has_bare_sums = false);
+OPBUILD_SOFTMAX_TILINGS(optiling::SoftMaxTiling)
+OPBUILD_SOFTMAX_TILINGS(::SoftMaxTiling)
 bool IsBasicBlockInSoftMax(optiling::SoftMaxTiling &tiling, uint32_t item_bytes = 2);
 
 // The least working space with which a call works, and the most that it can use. A factor counts
@@ -160,9 +175,6 @@ OPBUILD_NOT_MODELLED(GetTopKMaxMinTmpSize) OPBUILD_NOT_MODELLED(TopKTilingFunc)
 OPBUILD_NOT_MODELLED(GetLayerNormNDTilingInfo) OPBUILD_NOT_MODELLED(GetNormalizeMaxMinTmpSize)
 OPBUILD_NOT_MODELLED(GetWelfordUpdateMaxMinTmpSize)
 OPBUILD_NOT_MODELLED(GetWelfordFinalizeMaxMinTmpSize)
-OPBUILD_NOT_MODELLED(GetSoftMaxGradMaxTmpSize) OPBUILD_NOT_MODELLED(GetSoftMaxGradMinTmpSize)
-OPBUILD_NOT_MODELLED(SoftMaxGradTilingFunc) OPBUILD_NOT_MODELLED(SoftMaxFlashV2TilingFunc)
-OPBUILD_NOT_MODELLED(GetSoftMaxFlashV2MaxTmpSize) OPBUILD_NOT_MODELLED(GetSoftMaxFlashV2MinTmpSize)
 // clang-format on
 
 }  // namespace AscendC
