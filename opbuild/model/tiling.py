@@ -7,6 +7,7 @@ from opbuild.model.expression import Binding, Expression
 from opbuild.model.record import Record
 
 DEFAULT_MAX_TILING_BYTES = 2048
+MAX_BLOCK_DIM = 65_535
 
 Placement = Literal["host", "aicpu"]
 

@@ -9,7 +9,7 @@ from opbuild.expr.evaluator import Evaluator, Facts
 from opbuild.expr.rules import KernelRules
 from opbuild.expr.tree import Term
 from opbuild.expr.values import INT64_MAX, ExpressionError
-from opbuild.model.tiling import Tiling, TilingData
+from opbuild.model.tiling import MAX_BLOCK_DIM, Tiling, TilingData
 from opbuild.model.tiling_layout import lay_out
 from opbuild.registry.attributes import stored_value
 from opbuild.registry.descriptions import Launch, tensors_of
@@ -20,8 +20,6 @@ from opbuild.registry.resolution import find_chip, find_config
 from opbuild.registry.state import InstanceState
 from opbuild.registry.tensor_values import tensor_value
 from opbuild.registry.verification import chip_facts, port_value, verify
-
-MAX_BLOCK_DIM = 65_535
 
 CompileInfo = Mapping[str, Any]
 

@@ -202,3 +202,23 @@ def test_shards_of_compile_are_merged(project, tmp_path):
 def test_export_leaves_out_what_has_its_own_build(project, capsys):
     assert main(["export", str(project.root / "export"), "--project", str(project.root)]) == 1
     assert "read in place" in capsys.readouterr().err
+
+
+def test_a_list_does_not_say_that_the_caller_fills_an_output(project):
+    kernel = (project.root / KERNEL).read_text()
+    assert "DataCopyPad(" in kernel
+    before, call, after = kernel.rpartition("DataCopyPad(")
+    start = before.rindex("\n")
+    project.write(
+        KERNEL, f"{before[:start]}\nAscendC::SetAtomicAdd<DTYPE_X>();{before[start:]}{call}{after}"
+    )
+    project.build("ut", "case=rows")
+    assert statuses(project) == {"rows": "unchecked"}
+
+
+@pytest.mark.parametrize(("factor", "status"), [(1.0002, "passed"), (1.002, "failed")])
+def test_their_cases_are_held_to_the_vendor_s_standard(project, factor, status):
+    golden = f"def golden(x, bias):\n    return (2 * x + bias) * {factor}\n"
+    project.write("operators/twice/golden.py", golden)
+    project.doit("ut", "case=rows")
+    assert statuses(project) == {"rows": status}

@@ -20,7 +20,7 @@ from opbuild.model.operator import HostCode, Operator
 from opbuild.model.plugins import ONNX_DTYPES
 from opbuild.model.project import Project, Settings
 from opbuild.model.record import Record
-from opbuild.registry.tiling import MAX_BLOCK_DIM
+from opbuild.model.tiling import MAX_BLOCK_DIM
 
 
 class HostParts(Record, frozen=True):

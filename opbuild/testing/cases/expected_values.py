@@ -18,6 +18,7 @@ from opbuild.runtime.ports import Arrays, compared_tensors
 from opbuild.sim.kernel import Array
 from opbuild.testing import evidence
 from opbuild.testing.comparison import compare
+from opbuild.testing.comparison.acceptance import well_within_standard
 from opbuild.testing.comparison.floats import TOLERANCES
 from opbuild.testing.comparison.formulas import by_nearest_formula
 from opbuild.testing.comparison.rounding import Rerun, Rounding, RoundingOf
@@ -90,7 +91,7 @@ class ExpectedValues:
         shipped = self.case.share_tolerances.get(output.name)
         if shipped and _is_within(shipped, actual, expected):
             return
-        if self.case.is_shipped and dtype == "int8" and _differs_by_ties(actual, expected):
+        if self.case.is_shipped and not stated and _is_accepted(actual, expected, dtype):
             return
         fair = self._fair_to_formula(actual, expected, reference)
         result = compare(actual, fair, dtype, stated, reference, execution.narrowed_to)
@@ -169,10 +170,17 @@ def _is_within(tolerance: ShareTolerance, actual: Array, expected: Array) -> boo
     return bool(np.count_nonzero(~close) <= tolerance.share * close.size)
 
 
-def _differs_by_ties(actual: Array, expected: Array) -> bool:
-    """A list cannot state a tolerance for the few values that a quantisation rounds either way."""
-    errors = np.abs(as_floats(actual) - as_floats(rounded(expected, "int8")))
-    return bool(errors.max(initial=0) <= 1 and errors.sum() <= _SHARE_OF_TIES * errors.size)
+def _is_accepted(actual: Array, expected: Array, dtype: str) -> bool:
+    """A shipped case is written for the vendor's standard, and for a golden that rounds too."""
+    if dtype != "int8" and DTYPES[dtype].kind != "float":
+        return False
+    nearest = as_floats(rounded(expected, dtype))
+    with np.errstate(invalid="ignore"):
+        errors = np.abs(as_floats(actual) - nearest)
+    if dtype == "int8":
+        # A quantisation rounds a few values either way.
+        return bool(errors.max(initial=0) <= 1 and errors.sum() <= _SHARE_OF_TIES * errors.size)
+    return bool(well_within_standard(errors, np.abs(nearest), dtype).all())
 
 
 def _has_imaginary_part(values: Array) -> bool:

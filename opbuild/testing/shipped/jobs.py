@@ -10,7 +10,7 @@ from opbuild.model.info import Cell, Column
 from opbuild.model.operator import SocConfig
 from opbuild.model.prototype import Prototype
 from opbuild.model.variants import variant_of
-from opbuild.reports.results import TOO_LARGE, CaseResult, case_result, errors_in
+from opbuild.reports.results import TOO_LARGE, CaseResult, FindingResult, case_result, errors_in
 from opbuild.spec.reading import project_path
 from opbuild.spec.vendor_tests import ATK_FILES, TTK_FILES
 from opbuild.testing.cases.named_cases import CaseJob, run_case_jobs
@@ -68,7 +68,9 @@ def run_shipped_cases(context: TestContext, runner: Runner) -> list[CaseResult]:
         else:
             jobs.append(CaseJob(context.without_cases(), run))
     results = run_case_jobs(selection.share(jobs), runner, _MAX_TIMEOUTS)
-    return [*selection.share(settled), *(_as_meant(each, cases[each["name"]]) for each in results)]
+    outputs = [each.name for each in (context.operator.prototype or Prototype()).outputs]
+    meant = (_as_meant(each, cases[each["name"]], outputs) for each in results)
+    return [*selection.share(settled), *meant]
 
 
 def _element_limit(context: TestContext, runnable: list[ListedCase]) -> int:
@@ -138,14 +140,14 @@ def _why_skipped(
     return None if has_column else f"{config.soc} has no kernel for these dtypes in a plain format"
 
 
-def _as_meant(result: CaseResult, listed: ListedCase) -> CaseResult:
+def _as_meant(result: CaseResult, listed: ListedCase, outputs: list[str]) -> CaseResult:
     """A list leaves some things to the tool that it was written for."""
     errors = errors_in(result["findings"])
     if result["status"] != "failed":
         return result
     if errors[0]["code"] in _REFUSALS or errors[0]["code"].startswith("unsupported-dtype"):
         return result | {"status": "skipped", "reason": errors[0]["message"], "findings": []}
-    if all(error["code"] == "unwritten-output" for error in errors):
+    if all(_misses_content(error, outputs) for error in errors):
         reason = "the list does not say which outputs the caller fills or ignores"
     elif listed.has_guessed_data and errors[0]["code"] not in _WHATEVER_THE_DATA:
         reason = "the list's executor prepares its integer inputs, and here they are drawn"
@@ -154,3 +156,9 @@ def _as_meant(result: CaseResult, listed: ListedCase) -> CaseResult:
     for error in errors:
         error["severity"] = "warning"
     return result | {"status": "unchecked", "reason": reason}
+
+
+def _misses_content(error: FindingResult, outputs: list[str]) -> bool:
+    """Whether an output that the caller had filled would avoid it."""
+    reads = (f" of {name}, which was never written" in error["message"] for name in outputs)
+    return error["code"] == "unwritten-output" or (error["code"] == "uninitialized" and any(reads))

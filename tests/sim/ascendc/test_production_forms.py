@@ -112,3 +112,9 @@ def test_dtype_macro_of_a_complex_tensor_has_its_size(tmp_path, cache_folder):
     z = np.zeros(4, np.complex64)
     assert not kernel.run([RAMP, RAMP.copy()], [z], [np.int32(0)]).findings
     assert z[1] == 2 + 3j
+
+
+def test_more_blocks_than_a_launch_takes(tmp_path, cache_folder):
+    kernel = build(tmp_path, cache_folder, FRAME + "}")
+    result = kernel.run([RAMP, RAMP.copy()], [0 * RAMP], [np.int32(0)], block_dim=65536)
+    assert "at most 65535" in result.errors[0].message

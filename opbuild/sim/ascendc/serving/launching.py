@@ -14,7 +14,7 @@ import numpy as np
 
 from opbuild.model.releases import Release
 from opbuild.model.soc import Chip
-from opbuild.model.tiling import TilingData
+from opbuild.model.tiling import MAX_BLOCK_DIM, TilingData
 from opbuild.native.cache import DEBUGGER_VARIABLE
 from opbuild.native.guard import Guard
 from opbuild.native.source_lines import line_of_call, lines_of_calls
@@ -222,6 +222,8 @@ def _execute(binary: Binary, plans: Plans) -> None:
     machine, shared = session.machine, wire.shared
     if session.block_count < 1:
         raise Fault("bad-argument", "the tiling sets no block_dim, or one below 1")
+    if (blocks := session.block_count // binary.block.ratio) > MAX_BLOCK_DIM:
+        raise Fault("bad-argument", f"block_dim is {blocks}, and may be at most {MAX_BLOCK_DIM}")
     server = Server(plans)
     machine.lines_run = partial(_lines_of, plans.sites)
     turns = server.turns()

@@ -5,6 +5,7 @@ from functools import cache, singledispatchmethod
 from typing import Any
 
 from opbuild.model.soc import Chip
+from opbuild.model.tiling import MAX_BLOCK_DIM
 from opbuild.sim.machine.faults import Fault, require
 from opbuild.sim.machine.memory.taint import Origin, Tainted
 from opbuild.sim.machine.operations.elements import element_access
@@ -32,7 +33,6 @@ from opbuild.sim.tbe.tik.program import (
     Store,
     assigns_its_end,
 )
-from opbuild.sim.tbe.tik.run_state import MOST_BLOCKS
 
 Step = Callable[[Frame], None]
 
@@ -216,7 +216,7 @@ def loop_indices(loop: Loop) -> Callable[[Frame], range]:
 
     def own_block(frame: Frame) -> range:
         run, count, index = frame[RUN], end(frame), frame[MACHINE].core.index
-        require(1 <= count <= MOST_BLOCKS, f"block_num must be 1 to {MOST_BLOCKS}, not {count}")
+        require(1 <= count <= MAX_BLOCK_DIM, f"block_num must be 1 to {MAX_BLOCK_DIM}, not {count}")
         if run.blocks is None:
             run.blocks, run.blocks_are_inferred = count, True
         if run.blocks_are_inferred and count != run.blocks:

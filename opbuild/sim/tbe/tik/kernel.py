@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from opbuild.model.diagnostic import Finding
-from opbuild.model.tiling import TilingData
+from opbuild.model.tiling import MAX_BLOCK_DIM, TilingData
 from opbuild.sim.kernel import Array, Flowtable, Kernel, Result
 from opbuild.sim.machine.cores.schedule import Scheduler
 from opbuild.sim.machine.cores.waits import Wait
@@ -25,7 +25,7 @@ from opbuild.sim.tbe.tik.arguments import Given, Signature, bind
 from opbuild.sim.tbe.tik.compiler import Compiler, Return
 from opbuild.sim.tbe.tik.pauses import Pauser
 from opbuild.sim.tbe.tik.program import MACHINE, RUN, Barrier, Call, Frame, Statement, bodies
-from opbuild.sim.tbe.tik.run_state import MOST_BLOCKS, RunState
+from opbuild.sim.tbe.tik.run_state import RunState
 from opbuild.sim.tbe.tik.tracer import Tracer
 from opbuild.sim.tbe.tik.unreached import Unreached
 
@@ -89,7 +89,7 @@ class TikKernel(Kernel):
         machine.lines_run = partial(_lines, self._body, state.entered, were_run=True)
         bind(frame, self.signature, given)
         machine.site = self.signature.site
-        check_range("block_dim", state.blocks, range(1, MOST_BLOCKS + 1))
+        check_range("block_dim", state.blocks, range(1, MAX_BLOCK_DIM + 1))
         machine.may_poll = self._pauser.may_poll
 
         def start(cores: range) -> _Block:

@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 
 from opbuild.model.tiling import TilingData
 
-MOST_BLOCKS = 65535
-
 # The pipe that sets a flag, the pipe that waits for it, and the event number.
 Flag = tuple[str, str, int]
 

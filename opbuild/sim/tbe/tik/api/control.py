@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Literal
 
+from opbuild.model.tiling import MAX_BLOCK_DIM
 from opbuild.sim.source import refusal, unsupported, variable_after_as
 from opbuild.sim.tbe.tik import nodes
 from opbuild.sim.tbe.tik.expressions import (
@@ -17,7 +18,6 @@ from opbuild.sim.tbe.tik.expressions import (
 from opbuild.sim.tbe.tik.nodes import Node
 from opbuild.sim.tbe.tik.pipe_order import watched
 from opbuild.sim.tbe.tik.program import Branch, Jump, Loop, Statement
-from opbuild.sim.tbe.tik.run_state import MOST_BLOCKS
 from opbuild.sim.tbe.tik.tensor import Tensor
 from opbuild.sim.tbe.tik.tracer import Family
 
@@ -73,8 +73,8 @@ class Control(Family):
         problem = None
         if nodes.value_of(begin) != 0 or (end != blocks and (count or -1) != nodes.value_of(end)):
             problem = "a loop over blocks must run from 0 to block_num"
-        elif count is not None and not 1 <= count <= MOST_BLOCKS:
-            problem = f"block_num must be 1 to {MOST_BLOCKS}, not {count}"
+        elif count is not None and not 1 <= count <= MAX_BLOCK_DIM:
+            problem = f"block_num must be 1 to {MAX_BLOCK_DIM}, not {count}"
         elif thread_num > 1:
             problem = "a loop over blocks cannot have a thread_num above 1"
         elif any(loop.over_blocks for loop in self._tracer.scope.loops):
