@@ -172,7 +172,7 @@ def _is_within(tolerance: ShareTolerance, actual: Array, expected: Array) -> boo
 
 def _is_accepted(actual: Array, expected: Array, dtype: str) -> bool:
     """A shipped case is written for the vendor's standard, and for a golden that rounds too."""
-    if dtype != "int8" and DTYPES[dtype].kind != "float":
+    if dtype not in ("int8", "float16", "bfloat16", "float32"):
         return False
     nearest = as_floats(rounded(expected, dtype))
     with np.errstate(invalid="ignore"):
@@ -180,7 +180,9 @@ def _is_accepted(actual: Array, expected: Array, dtype: str) -> bool:
     if dtype == "int8":
         # A quantisation rounds a few values either way.
         return bool(errors.max(initial=0) <= 1 and errors.sum() <= _SHARE_OF_TIES * errors.size)
-    return bool(well_within_standard(errors, np.abs(nearest), dtype).all())
+    sizes = np.abs(nearest)
+    accepts_zeros = well_within_standard(sizes, sizes, dtype).all()
+    return not accepts_zeros and bool(well_within_standard(errors, sizes, dtype).all())
 
 
 def _has_imaginary_part(values: Array) -> bool:

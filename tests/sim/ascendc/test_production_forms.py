@@ -63,6 +63,12 @@ gives(
     RAMP[8:16],
 )
 finds(
+    "a tensor that is given an address by hand",
+    "LocalTensor<float> a;\na.address_.bufferAddr = 64;",
+    "unsupported",
+    "address_",
+)
+finds(
     "a call that is only declared",
     "auto a = Local<float>(64);\nCumSum<float>(a, a, a, CumSumInfo{8, 8});",
     "unsupported",
@@ -89,6 +95,7 @@ def test_library_call_ends_with_a_barrier_and_does_not_start_with_one(tmp_path, 
 
 def test_qualifiers_in_brackets_and_a_tiling_struct_that_is_declared_again(tmp_path, cache_folder):
     more = """Out(z, In<float>(x, 8)); }
+    #define __aicore__ [aicore]
     #define BOTH __forceinline__ [host, aicore]
     BOTH int First(const int *values, int aicore) { return values[aicore]; }
     __attribute__((always_inline)) inline[aicore] void Wait() { PipeBarrier<PIPE_ALL>(); }

@@ -19,9 +19,9 @@ _LAUNCH = re.compile(
 )
 # After these words, the brackets cannot be a subscript.
 _QUALIFIER = re.compile(
-    r"(inline(?:__)?\s*|__global__\s*|#\s*define\s+(?!__aicore__\b)\w+[ \t]+)"
-    r"\[ *(?:host *, *)?aicore *\]"
+    r"(inline(?:__)?\s*|__global__\s*|#\s*define\s+\w+[ \t]+)\[ *(?:host *, *)?aicore *\]"
 )
+_OWN_DEFINITION = re.compile(r"#[ \t]*define[ \t]+__aicore__[ \t]+\[ *aicore *\]")
 
 
 def launch_flags(cache: CompileCache, files: Iterable[Path]) -> tuple[str, ...]:
@@ -31,7 +31,8 @@ def launch_flags(cache: CompileCache, files: Iterable[Path]) -> tuple[str, ...]:
         path = Path(cache.places.project, file)
         content = path.read_bytes() if path.is_file() else b""
         if b"<<<" in content or b"aicore]" in content:
-            text = _QUALIFIER.sub(r"\1 __aicore__ ", content.decode(errors="surrogateescape"))
+            text = _OWN_DEFINITION.sub("", content.decode(errors="surrogateescape"))
+            text = _QUALIFIER.sub(r"\1 __aicore__ ", text)
             plain = cache.generated(os.path.basename(file), without_launches(text))
             flags += ("-Xclang", "-remap-file", "-Xclang", f"{file};{plain}")
     return tuple(flags)

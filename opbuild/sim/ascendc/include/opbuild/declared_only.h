@@ -32,6 +32,8 @@ OPBUILD_DECLARED_ONLY(AscendDequant, typename = void, typename = void,
 OPBUILD_DECLARED_ONLY(SoftmaxFlashV2, typename = void, bool = false, bool = false, bool = false,
                       bool = false, const SoftmaxConfig & = SOFTMAX_DEFAULT_CFG)
 
+OPBUILD_DECLARED_ONLY(CrossCoreSetFlag, uint8_t, pipe_t)
+OPBUILD_DECLARED_ONLY(CrossCoreWaitFlag, uint8_t = 0, pipe_t = PIPE_S)
 OPBUILD_DECLARED_ONLY(IBSet, bool = true)
 OPBUILD_DECLARED_ONLY(IBWait, bool = true)
 

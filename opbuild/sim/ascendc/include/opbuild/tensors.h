@@ -36,12 +36,32 @@ struct Comparison {
   AscendC::CMPMODE mode;
 };
 
+// A field of a LocalTensor's own record. Code that uses one compiles, and cannot run.
+struct RawField {
+  template <typename T>
+  void operator=(T) const {
+    NotModelled(OPBUILD_CALLER, uint64_t("LocalTensor::address_"));
+  }
+  operator uint64_t() const {
+    NotModelled(OPBUILD_CALLER, uint64_t("LocalTensor::address_"));
+    return 0;
+  }
+};
+struct RawAddress {
+  RawField dataLen, bufferAddr, logicPos;
+};
+
 // Stands for the region of a LocalTensor that was never given a buffer.
 inline Region unbound = {nullptr, nullptr, 0, 0, 0, 0, 0, {{UINT64_MAX, 0}, {UINT64_MAX, 0}}};
 
 }  // namespace opbuild
 
 namespace AscendC {
+
+struct TBuffAddr {
+  uint32_t dataLen, bufferAddr;
+  uint8_t logicPos;
+};
 
 struct ShapeInfo {
   ShapeInfo() = default;
@@ -172,6 +192,9 @@ class LocalTensor {
   Comparison operator==(const LocalTensor &right) const { return {*this, right, CMPMODE::EQ}; }
   Comparison operator!=(const LocalTensor &right) const { return {*this, right, CMPMODE::NE}; }
 
+  void SetAddr(const TBuffAddr &) { opbuild::NotModelled(OPBUILD_CALLER, uint64_t("SetAddr")); }
+
+  static constexpr opbuild::RawAddress address_ = {};
   opbuild::Region *region_ = &opbuild::unbound;
   // Addresses on the chip have 32 bits, so a negative index steps back.
   uint32_t offset_ = 0;
