@@ -222,3 +222,13 @@ def test_their_cases_are_held_to_the_vendor_s_standard(project, factor, status):
     project.write("operators/twice/golden.py", golden)
     project.doit("ut", "case=rows")
     assert statuses(project) == {"rows": status}
+
+
+def test_a_listed_case_with_no_output_elements_needs_no_launch(project):
+    tiling = f"../{TWICE}/op_host/arch22/twice_tiling.cpp"
+    text = (project.root / tiling).read_text()
+    project.write(tiling, text.replace("SetBlockDim(1)", "SetBlockDim(CountOf(context) != 0)"))
+    heading = "testcase_name,input_shapes,input_dtypes,output_shapes\n"
+    project.write(f"../{TWICE}/tests/ttk_more.csv", f'{heading}none,"((0,),)",fp32,"((0,),)"\n')
+    project.build("ut", "case=none")
+    assert statuses(project) == {"none": "skipped"}

@@ -11,6 +11,7 @@ from opbuild.model.operator import SocConfig
 from opbuild.model.prototype import Prototype
 from opbuild.model.variants import variant_of
 from opbuild.reports.results import TOO_LARGE, CaseResult, FindingResult, case_result, errors_in
+from opbuild.runtime.host_build import launches_when_empty
 from opbuild.spec.reading import project_path
 from opbuild.spec.vendor_tests import ATK_FILES, TTK_FILES
 from opbuild.testing.cases.named_cases import CaseJob, run_case_jobs
@@ -28,6 +29,7 @@ _MAX_TIMEOUTS = 2
 _ROOM_FOR_SMALLEST = 64
 _PREPARES_DATA = "def init_by_input_data"
 _WHATEVER_THE_DATA = ("compile-error", "missing-module", "unsupported")
+_OF_A_LAUNCH = ("crash", "bad-argument")
 # A list serves every chip, and an aclnn function has other kernels for what this one turns down.
 _REFUSALS = (
     "refused",
@@ -68,8 +70,7 @@ def run_shipped_cases(context: TestContext, runner: Runner) -> list[CaseResult]:
         else:
             jobs.append(CaseJob(context.without_cases(), run))
     results = run_case_jobs(selection.share(jobs), runner, _MAX_TIMEOUTS)
-    outputs = [each.name for each in (context.operator.prototype or Prototype()).outputs]
-    meant = (_as_meant(each, cases[each["name"]], outputs) for each in results)
+    meant = (_as_meant(context, each, cases[each["name"]]) for each in results)
     return [*selection.share(settled), *meant]
 
 
@@ -140,13 +141,17 @@ def _why_skipped(
     return None if has_column else f"{config.soc} has no kernel for these dtypes in a plain format"
 
 
-def _as_meant(result: CaseResult, listed: ListedCase, outputs: list[str]) -> CaseResult:
+def _as_meant(context: TestContext, result: CaseResult, listed: ListedCase) -> CaseResult:
     """A list leaves some things to the tool that it was written for."""
     errors = errors_in(result["findings"])
     if result["status"] != "failed":
         return result
     if errors[0]["code"] in _REFUSALS or errors[0]["code"].startswith("unsupported-dtype"):
         return result | {"status": "skipped", "reason": errors[0]["message"], "findings": []}
+    if errors[0]["code"] in _OF_A_LAUNCH and _needs_no_launch(context, listed):
+        reason = "every output is empty, and CANN then launches nothing"
+        return result | {"status": "skipped", "reason": reason, "findings": []}
+    outputs = [each.name for each in (context.operator.prototype or Prototype()).outputs]
     if all(_misses_content(error, outputs) for error in errors):
         reason = "the list does not say which outputs the caller fills or ignores"
     elif listed.has_guessed_data and errors[0]["code"] not in _WHATEVER_THE_DATA:
@@ -156,6 +161,12 @@ def _as_meant(result: CaseResult, listed: ListedCase, outputs: list[str]) -> Cas
     for error in errors:
         error["severity"] = "warning"
     return result | {"status": "unchecked", "reason": reason}
+
+
+def _needs_no_launch(context: TestContext, listed: ListedCase) -> bool:
+    shapes = [shape for each in listed.case.output_shapes.values() for shape in each]
+    is_empty = bool(shapes) and all(0 in shape for shape in shapes)
+    return is_empty and not launches_when_empty(context.project, context.root, context.operator)
 
 
 def _misses_content(error: FindingResult, outputs: list[str]) -> bool:
