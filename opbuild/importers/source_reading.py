@@ -87,9 +87,6 @@ def read_sources(root: Path, memory: SourceMemory) -> bool:
 def _read_source(
     root: Path, context: ProjectContext, source: Source, memory: SourceMemory, found: _Found
 ) -> None:
-    def in_project(path: str) -> str:
-        return posixpath.normpath(posixpath.join(source.path, path))
-
     tree = ImportedTree(root / source.path, root, is_in_place=True)
     cpp = CppFiles(tree, memory.outlines_below(source.path))
     search = Search(
@@ -115,7 +112,7 @@ def _read_source(
         found.diagnostics.append(Diagnostic("bad-value", source.location, message, hint))
 
     for draft in drafts:
-        place = in_project(draft.origin.file)
+        place = source.in_project(draft.origin.file)
         read = (os.path.relpath(file, root) for file in draft.op_def_inputs if not is_system(file))
         draft.op_def_inputs = (place, *read) if draft.declaration or draft.mistakes else ()
         found.other_inputs.update(draft.op_def_inputs)
@@ -125,9 +122,9 @@ def _read_source(
         else:
             found.left_out.append(f"{place}: {draft.op_type} is for none of the project's SoCs")
     found.left_out += (f"{source.path}: {line}" for line in tree.left_out)
-    found.outlines |= {in_project(file): outline for file, outline in cpp.outlines.items()}
+    found.outlines |= {source.in_project(file): outline for file, outline in cpp.outlines.items()}
     folders = (folder for folder in tree.folders if TEST_FOLDERS.isdisjoint(folder.split("/")))
-    found.other_inputs.update(map(in_project, (*folders, *tree.asked_for)))
+    found.other_inputs.update(map(source.in_project, (*folders, *tree.asked_for)))
 
 
 def _seen_from(folder: str, root: Path, sides: CompileSides) -> CompileSides:
@@ -162,7 +159,7 @@ def _once_each(found: _Found) -> Iterator[tuple[Source, Draft]]:
 
     first_places: dict[str, str] = {}
     for source, draft in sorted(found.drafts, key=rank):
-        place = posixpath.normpath(posixpath.join(source.path, draft.origin.file))
+        place = source.in_project(draft.origin.file)
         if draft.op_type in first_places:
             first = first_places[draft.op_type]
             found.left_out.append(f"{place}: {draft.op_type} is read from {first} instead")

@@ -21,9 +21,7 @@ def sourced_operator(
     root: Path, context: ProjectContext, job: tuple[Source, Draft, str]
 ) -> SourcedOperator:
     source, draft, folder = job
-
-    def in_project(file: str) -> str:
-        return posixpath.normpath(posixpath.join(source.path, file))
+    in_project = source.in_project
 
     def each_in_project(files: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(map(in_project, files))

@@ -1,5 +1,7 @@
 """Operators that are read where they lie, in a tree that `sources:` names."""
 
+import posixpath
+
 from opbuild.model.compile_options import CompileOptions, CompileSides
 from opbuild.model.diagnostic import Diagnostic, Finding, Location
 from opbuild.model.operator import HostSources
@@ -15,6 +17,10 @@ class Source(Record, frozen=True):
     only: tuple[tuple[str, Location], ...] = ()
     excepted: tuple[tuple[str, Location], ...] = ()
     compile: CompileSides = CompileSides()
+
+    def in_project(self, file: str) -> str:
+        """`file` is relative to the source's root."""
+        return posixpath.normpath(posixpath.join(self.path, file))
 
 
 class SourcedOperator(Record, frozen=True):

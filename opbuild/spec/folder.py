@@ -139,8 +139,9 @@ def _read_suite(
     assets = project_path(operator.home, _ASSETS) if operator.home else folder
     if operator.home and not reading.exists(golden):
         golden = f"{assets}/golden.py"
-        has_golden = is_for_ttk(reading, golden)
-    is_ttk_golden = has_golden and is_for_ttk(reading, golden)
+        has_golden = is_ttk_golden = is_for_ttk(reading, golden)
+    else:
+        is_ttk_golden = has_golden and is_for_ttk(reading, golden)
     if has_golden and not is_ttk_golden and operator.prototype is not None:
         check_golden(sources, golden, operator.prototype)
     scripts = (f"{assets}/{name}" for name in _INPUT_SCRIPTS if operator.home)

@@ -88,13 +88,13 @@ def _elementwise(
         session.machine.report("overlap", "warning", call, f"{call} has its src as scratch tensor")
     work = working_space(session, call, need, scratch, operands)
     if spares_source:
-        steps = [compute, work]
+        action = in_turn(compute, work)
     elif reuses:
-        steps = [work, compute, destroy_reused(session, call, first, count)]
+        action = in_turn(work, compute, destroy_reused(session, call, first, count))
     else:
         # A result that comes last can go straight to global memory.
-        steps = [work, compute]
-    return then_barrier(session, in_turn(*steps))
+        action = compute if work is nothing else in_turn(work, compute)
+    return then_barrier(session, action)
 
 
 def _is_at(tensor: Local | None, other: Local) -> bool:
