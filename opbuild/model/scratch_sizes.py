@@ -32,11 +32,13 @@ _FACTORS = {
     **dict.fromkeys(("Cos", "Erf", "Exp", "Sin"), (3, 8)),
     **dict.fromkeys(("Log", "Log10", "Silu", "Swish"), (0, 0)),
     **dict.fromkeys(("Mean", "Sigmoid", "Xor"), (1, 1)),
+    **dict.fromkeys(("ReGlu", "SwiGLU"), (0, 6)),
     "Atan": (5, 12),
     "Erfc": (7, 16),
     "Floor": (0, 2),
     "Fmod": (1, 8),
     "Frac": (0, 4),
+    "GeGLU": (0, 4),
     "Lgamma": (8, 26),
     "Log2": (0, 2),
     "Tan": (4, 10),
@@ -76,4 +78,5 @@ def scratch_sizes(chip: Chip) -> dict[str, ScratchSize]:
     sizes["Exp 2"] = _size(8, _HALF, _REPEAT_BYTES // 2)
     sizes["Lgamma 2"] = sizes["Lgamma 2"]._replace(factor=13)
     sizes["Log2 2"] = _size(2, _HALF, _REPEAT_BYTES // 2)
+    sizes["ReGlu 4"] = ScratchSize(_REPEAT_BYTES, 0, 0, _REPEAT_BYTES, 0)
     return sizes

@@ -37,7 +37,7 @@ def failure(library, how):
         ("exit", "exit", "crash", "exit(3)"),
         ("loop", "loop", "timeout", "0.3 s"),
         ("hbm", "hbm", "unsupported", "HBM size"),
-        ("scratch", "scratch", "unsupported", "GetReGluMaxMinTmpSize"),
+        ("scratch", "scratch", "unsupported", "GetDigammaMaxMinTmpSize"),
         ("refuse", "refuse", "refused", "7 is too few"),
     ],
 )

@@ -169,3 +169,8 @@ def test_working_space_of_the_softmax_family(library):
     sizes = np.frombuffer(library.tile(Node("SoftMaxFamily"), CHIP).data.data, np.uint32)
     floats = [32 + 3 * 1024 + 64, 16 * (8 + 1024 + 64), 16 + 1024 + 64, 8 * (8 + 128)]
     assert (sizes // 4).tolist() == floats
+
+
+def test_tiling_of_the_calls_on_matrices(library):
+    figures = np.frombuffer(library.tile(Node("Matrices"), CHIP).data.data, np.uint32)
+    assert figures.tolist() == [0b10, 20 * 64, 32 * 16 * 6, 7, 6, 4, 48 + 2 * 5 * 64]

@@ -37,7 +37,8 @@ _ALL_ROLES = ("OP_PROTO_LIB", "OP_TILING_LIB")
 
 _RUNTIME_PARTS = (
     *("graph_types", "graph_operator", "contexts", "attr_reads", "op_impl", "op_def"),
-    *("tiling_def", "templated_keys", "library_tiling", "scratch_sizes", "platform", "entry"),
+    *("tiling_def", "templated_keys", "platform", "entry"),
+    *("library_tiling", "matrix_tiling", "scratch_sizes"),
 )
 _OPS = INCLUDE / "ops"
 HOST = StandIn(

@@ -24,7 +24,7 @@ static ge::graphStatus Tile(gert::TilingContext *context) {
   while (how == "loop") zero = 0;  // loop
   while (how == "flood") std::cout << "on and on" << std::endl;  // flood
   if (how == "hbm") platform.GetCoreMemSize(platform_ascendc::CoreMemType::HBM, bytes);  // hbm
-  if (how == "scratch") AscendC::GetReGluMaxMinTmpSize(ge::Shape({8}), 2, false, most, least);  // scratch
+  if (how == "scratch") AscendC::GetDigammaMaxMinTmpSize(ge::Shape({8}), 2, false, most, least);  // scratch
   OP_CHECK_IF(how == "refuse", OP_LOGE(context, "%d is too few", 7), return ge::GRAPH_FAILED);  // refuse
   if (how == "overrun") memset(context->GetRawTilingData()->GetData(), 0, 100);
   if (how == "append") *context->GetRawTilingData() << std::array<char, 100>();

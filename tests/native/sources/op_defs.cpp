@@ -79,6 +79,27 @@ static ge::graphStatus SizeSoftMaxFamily(gert::TilingContext *context) {
   return ge::GRAPH_SUCCESS;
 }
 
+static ge::graphStatus TileMatrices(gert::TilingContext *context) {
+  const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
+  const ge::Shape shape({2, 10, 64, 64});
+  optiling::TopkTiling top;
+  ::RmsNormTiling rms;
+  optiling::LayerNormTiling layer;
+  uint32_t sorting, summing, least;
+  AscendC::TopKTilingFunc(platform, 32, 4, 17, 2, true, AscendC::TOPK_NSMALL, true, top);
+  AscendC::GetTopKMaxMinTmpSize(platform, 64, 4, false, false, AscendC::TOPK_NORMAL, true, 2,
+                                sorting, least);
+  AscendC::GetCumSumMaxMinTmpSize(ge::Shape({20, 16}), 2, true, false, summing, least);
+  AscendC::GetRmsNormTilingInfo(ge::Shape({2, 10, 64}), ge::Shape({2, 10, 60}), 2048, 4, rms);
+  AscendC::GetLayerNormNDTilingInfo(shape, 4096, 2, false, layer);
+  for (uint32_t figure : {top.get_vreduceIdxMask1(), sorting, summing, rms.mainBsLength,
+                          rms.tailBsLength, layer.get_loopRound(), layer.get_thirdTmpStartPos()}) {
+    context->GetRawTilingData()->Append(figure);
+  }
+  return ge::GRAPH_SUCCESS;
+}
+
+IMPL_OP(Matrices).Tiling(TileMatrices);
 IMPL_OP(SoftMaxFamily).Tiling(SizeSoftMaxFamily);
 IMPL_OP(Product).Tiling(TileProduct);
 IMPL_OP(SoftMax).Tiling(TileSoftMax);

@@ -1,5 +1,6 @@
 // Tiling for Matmul and SoftMax.
 #include "host_runtime.h"
+#include "library_units.h"
 #include "tiling/tiling_api.h"
 
 namespace matmul_tiling {
@@ -248,8 +249,8 @@ int32_t MultiCoreMatmulTiling::GetCoreNum(int32_t &cores, int32_t &along_m, int3
 namespace AscendC {
 namespace {
 
-constexpr uint32_t kBlockBytes = 32;
-constexpr uint32_t kRepeatFloats = 64;
+using namespace opbuild::units;
+
 constexpr uint32_t kRowGroup = 8;
 
 // SoftMax keeps, in float32, each row, one block for its maximum, and one repeat of scratch.

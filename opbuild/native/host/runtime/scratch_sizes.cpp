@@ -1,13 +1,13 @@
 // The working space that the vendor's host code states for Ascend C's library calls.
 #include "host_runtime.h"
+#include "library_units.h"
 #include "tiling/tiling_api.h"
 
 namespace {
 
-constexpr uint32_t kBlockBytes = 32, kRepeatBytes = 256, kHalfBytes = 2, kFloatBytes = 4;
+using namespace opbuild::units;
 
-uint32_t CeilDiv(uint32_t value, uint32_t divisor) { return (value + divisor - 1) / divisor; }
-uint32_t WholeBlocks(uint32_t bytes) { return CeilDiv(bytes, kBlockBytes) * kBlockBytes; }
+uint32_t WholeBlocks(uint32_t bytes) { return AlignUp(bytes, kBlockBytes); }
 
 // A row of opbuild/model/scratch_sizes.py.
 struct Row {

@@ -33,11 +33,12 @@ from opbuild.sim.machine.operations.table import instructions
 
 FAMILY = "Library mathematics"
 _COUNT = ", uint32_t count"
+_TWO_SOURCES = "Local<T> src0, Local<T> src1"
 
 # The documentation forbids most calls to work in place. Only these read a source again after they
 # have written the destination, and the second group only in float.
 _WRONG_IN_PLACE = ("Acos", "Asin", "Sign", "Silu", "Swish", "Xor")
-_WRONG_IN_PLACE_IN_FLOAT = ("Fmod", "Frac")
+_WRONG_IN_PLACE_IN_FLOAT = ("Fmod", "Frac", "GeGLU", "SwiGLU")
 # In float, these have read a piece of the source by the time that they write their one part.
 _SPARING_SOURCE = ("Sigmoid", "Tanh")
 
@@ -188,6 +189,12 @@ def _axpy(session: Session, scratch: Local, reuses: bool, **given: Any) -> Actio
     return _elementwise("Axpy", session, instruction=instruction, scratch=scratch, **given)
 
 
+def _rectified_gate(session: Session, dst: Local, src0: Local, **given: Any) -> Action:
+    if dst.dtype == "float32":
+        _require_apart("ReGlu", dst, src0)
+    return _elementwise("ReGlu", session, dst, src0=src0, **given)
+
+
 def _declare(
     call: str,
     plan: Planner,
@@ -224,9 +231,11 @@ for _call in ("ClampMax", "ClampMin"):
         tails=[f", T scalar{_COUNT}, Mode is_counter"],
         leaves="; LeaveClamped<T>(count)",
     )
-for _call in ("Fmod", "Xor"):
-    _declare(_call, partial(_elementwise, _call), "Local<T> src0, Local<T> src1")
-_declare("Power", partial(_power, "Power"), "Local<T> src0, Local<T> src1")
+for _call in ("Fmod", "GeGLU", "Xor"):
+    _declare(_call, partial(_elementwise, _call), _TWO_SOURCES)
+_declare("ReGlu", _rectified_gate, _TWO_SOURCES, tails=[_COUNT])
+_declare("SwiGLU", partial(_elementwise, "SwiGLU"), f"{_TWO_SOURCES}, float scalar")
+_declare("Power", partial(_power, "Power"), _TWO_SOURCES)
 _declare("Power", partial(_power, "Power with a scalar exponent"), "Local<T> src, T scalar")
 _declare("Power", partial(_power, "Power with a scalar base"), "T scalar, Local<T> src")
 _declare("Exp", _exp, template="T, uint8_t terms, bool reuses = false", tails=[_COUNT])

@@ -36,7 +36,10 @@ struct(
     """uint16_t elementLengths[4], bool ifExhaustedSuspension, uint16_t validBit,
     uint16_t repeatTimes = 1""",
 )
-struct("MrgSortSrcList<T>", "Local<T> src1, Local<T> src2, Local<T> src3, Local<T> src4")
+struct(
+    "MrgSortSrcList<T>",
+    "Local<T> src1, Local<T> src2, OptionalLocal<T> src3, OptionalLocal<T> src4",
+)
 
 
 @planned(
@@ -74,6 +77,7 @@ def _require_end_to_end(runs: Sequence[Local], how: Any, record_bytes: int) -> N
 def _merging(name: str, session: Session, dst: Local, runs: Any, how: Any) -> Action:
     count = min(how.validBit.bit_length(), _RUNS)
     used = list(vars(runs).values())[:count]
+    require(None not in used, "validBit enables a list whose LocalTensor was never assigned")
     parameters = (how.elementLengths, how.validBit, how.ifExhaustedSuspension, how.repeatTimes)
     merge: Any = step(session, name, (dst, *used), parameters)
     of_pairs = name == "vmrgsort"
@@ -116,7 +120,7 @@ def _merge_and_count(
     repeats: int,
     **tensors: Any,
 ) -> Action:
-    _require_pairs(session)
+    require_pairs(session)
     how = SimpleNamespace(
         elementLengths=lengths,
         validBit=valid_bits,
@@ -142,7 +146,7 @@ def _merged_counts(session: Session, **results: Value) -> None:
 
 
 @immediate(FAMILY, "opbuild::RequirePairs()")
-def _require_pairs(session: Session) -> None:
+def require_pairs(session: Session) -> None:
     if not ascendc_abilities(session.machine.chip).sorts_pairs:
         message = f"the library's sorting on {session.machine.chip.name} is not modelled"
         raise Fault("unsupported", message)
@@ -162,7 +166,7 @@ def _sort(
     scratch: Local,
     repeats: int,
 ) -> Action:
-    _require_pairs(session)
+    require_pairs(session)
     tensors = (dst, scores, indices)
     sort_repeats = without_feedback(session, "vsort32", tensors, (repeats,))
     if not (is_whole and repeats):
@@ -182,7 +186,7 @@ def _sort(
     LeaveCountAsBits(0)""",
 )
 def _extract(session: Session, scores: Local, indices: Local, pairs: Local, repeats: int) -> Action:
-    _require_pairs(session)
+    require_pairs(session)
     check_range("repeatTime", repeats, REPEATS)
     for role, tensor in (("dstValue", scores), ("dstIndex", indices), ("sorted", pairs)):
         require_aligned(role, tensor, BLOCK_BYTES)

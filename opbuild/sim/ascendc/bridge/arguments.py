@@ -1,9 +1,10 @@
 """The kinds of argument that a call takes: how C++ packs each one, and how Python unpacks it."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from types import SimpleNamespace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -149,6 +150,16 @@ def element_type() -> Kind:
 def varying(declaration: str, word: str = "{0}") -> Kind:
     """An integer that no plan depends on, such as an address."""
     return Kind(declaration, (), (word,), lambda reader: Value(wire.data, next(reader.data)))
+
+
+def optional(tensor: Kind) -> Kind:
+    def read(reader: Reader) -> Local | None:
+        own = Reader([next(reader.key) for _ in tensor.key], reader.buffer_of)
+        with suppress(Fault):
+            return cast(Local, tensor.read(own))
+        return None
+
+    return replace(tensor, read=read)
 
 
 def mask(declaration: str, argument: str = "0") -> Kind:

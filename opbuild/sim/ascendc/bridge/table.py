@@ -4,6 +4,7 @@ A signature is C++ in short form: `<T, bool flag = true> Name(Local<T> dst, T va
 
 - `Local<T>` and `Global<T>` are tensors, and a parameter of a template's type is a scalar.
   `SameAsT<U>` is a scalar of type `T`, in an overload that exists only if `U` is `T`.
+- `OptionalLocal<T>` arrives as None if the tensor has no buffer.
 - `Count`, `Lanes` and `Bits` are the three forms of mask, each with its C++ type as in
   `Count<int32_t>`. They honour a template parameter `set_mask`. `Register` is the mask as it is,
   and `Mode` says whether counter mode is on. `MutableBits` is `Bits` without `const`.
@@ -165,6 +166,7 @@ def _kind(name: str, element: str | None) -> Kind:
         return arguments.integer(name)
     special: dict[str, Callable[[], Kind]] = {
         "Local": lambda: arguments.local_tensor(element or ""),
+        "OptionalLocal": lambda: arguments.optional(arguments.local_tensor(element or "")),
         "Global": lambda: arguments.global_tensor(element or ""),
         "Count": lambda: arguments.mask(f"{element} {{0}}", "{0}"),
         "Lanes": lambda: arguments.mask(f"{element} {{0}}", "{0}"),

@@ -16,7 +16,7 @@ template <typename T> class LocalTensor;
 template <typename T> class GlobalTensor;
 }"""
 
-_LATER_HEADERS = ("queues", "allocator", "wrappers", "library")
+_LATER_HEADERS = ("queues", "allocator", "wrappers", "library", "library_matrices")
 _PACES = {Serving.DEFERRED: "kDeferred", Serving.REMEMBERED: "kRemembered"}
 _C_TYPES = {
     "int4": "int4b_t",

@@ -8,7 +8,10 @@ from opbuild.native.host.tiling_structs import StructField, TilingStruct
 from opbuild.sim.ascendc.compile.header import c_type
 
 # kernel_tiling.h declares these.
-_LIBRARY_STRUCTS = ("TCubeTiling", "SoftMaxTiling", "TopkTiling", "LayerNormSeparateTiling")
+_LIBRARY_STRUCTS = (
+    *("TCubeTiling", "SoftMaxTiling", "TopkTiling"),
+    *("RmsNormTiling", "LayerNormTiling", "LayerNormSeparateTiling"),
+)
 
 
 @dataclass(frozen=True)

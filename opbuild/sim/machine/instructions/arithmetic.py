@@ -61,6 +61,7 @@ def declare_elementwise(
     dtypes: DTypeRule | None = None,
     taint: TaintRule = lane_by_lane,
     accumulates: bool = False,
+    scalar_dtype: str | None = None,
 ) -> None:
     """By default all operands share a dtype, which the chip lists under `name`."""
 
@@ -91,7 +92,7 @@ def declare_elementwise(
             taint=taint,
             accumulates=accumulates,
             overlap=overlap_for(types),
-            scalar_dtype=numpy_dtype(types[-1][1]),
+            scalar_dtype=numpy_dtype(scalar_dtype or types[-1][1]),
         )
 
     operands = ("dst", *(("src0", "src1") if sources == 2 else ("src",)[:sources]))

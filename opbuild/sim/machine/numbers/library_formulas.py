@@ -51,7 +51,8 @@ def _in_float32(formula: Formula) -> TakesOut:
     def compute(*operands: Array) -> Array:
         if operands[0].dtype != HALF:
             return formula(*operands)
-        return narrowed(formula(*(widened(np.asarray(operand)) for operand in operands)))
+        arrays = map(np.asarray, operands)
+        return narrowed(formula(*(widened(a) if a.dtype == HALF else a for a in arrays)))
 
     return _in_own_dtype(compute)
 
@@ -244,5 +245,23 @@ for _variant, _saturates in (("", False), (" saturating", True)):
     UNARY[f"Sigmoid{_variant}"] = _in_own_dtype(partial(_sigmoid, _saturates))
     UNARY[f"Silu{_variant}"] = _in_own_dtype(partial(_swish, _saturates))
     WITH_SCALAR[f"Swish{_variant}"] = _in_own_dtype(partial(_swish, _saturates))
+
+
+def _gelu_gate(x: Array) -> Array:
+    powers = np.exp(np.multiply(x * x + 1 / 0.044715, x) * (-0.044715 * math.sqrt(8 / math.pi)))
+    return np.asarray(np.divide(x, powers + 1))
+
+
+def _rectified_gate(x: Array, gate: Array) -> Array:
+    """Only this one takes bfloat16."""
+    wide = np.multiply(x.astype(np.float32), np.maximum(gate.astype(np.float32), 0))
+    return np.asarray(wide.astype(x.dtype))
+
+
+GATED: dict[str, Formula] = {
+    "GeGLU": _in_float32(lambda x, gate: np.multiply(x, _gelu_gate(gate))),
+    "ReGlu": _rectified_gate,
+    "SwiGLU": _in_float32(lambda x, gate, beta: np.multiply(x, _swish(False, gate, beta))),
+}
 remainder = _in_float32(lambda x, y: x - np.multiply(np.trunc(x / y), y))
 scaled_sum = _in_float32(lambda old, x, factor: np.add(x * factor, old))

@@ -21,13 +21,7 @@ struct WelfordUpdateParam {
   uint32_t rnLength, abLength, abComputeLength;
   float nRec;
 };
-struct DequantParams {
-  uint32_t m, n, calCount;
-};
-enum class DeQuantMode : uint8_t { DEQUANT_WITH_SINGLE_ROW, DEQUANT_WITH_MULTI_ROW };
 
-OPBUILD_DECLARED_ONLY(AscendDequant, typename = void, typename = void,
-                      DeQuantMode = DeQuantMode::DEQUANT_WITH_SINGLE_ROW)
 // For NZ rows, and for sums that do not fill a block each.
 OPBUILD_DECLARED_ONLY(SoftmaxFlashV2, typename = void, bool = false, bool = false, bool = false,
                       bool = false, const SoftmaxConfig & = SOFTMAX_DEFAULT_CFG)
@@ -36,21 +30,5 @@ OPBUILD_DECLARED_ONLY(CrossCoreSetFlag, uint8_t, pipe_t)
 OPBUILD_DECLARED_ONLY(CrossCoreWaitFlag, uint8_t = 0, pipe_t = PIPE_S)
 OPBUILD_DECLARED_ONLY(IBSet, bool = true)
 OPBUILD_DECLARED_ONLY(IBWait, bool = true)
-
-enum class TopKMode { TOPK_NORMAL, TOPK_NSMALL };
-struct TopKInfo {
-  int32_t outter = 1, inner, n;
-};
-OPBUILD_DECLARED_ONLY(TopK, typename = void, bool = false, bool = false, bool = false,
-                      TopKMode = TopKMode::TOPK_NORMAL)
-
-struct CumSumConfig {
-  bool isLastAxis = true, isReuseSource = false, outputLastRow = false;
-};
-struct CumSumInfo {
-  uint32_t outter = 0, inner = 0;
-};
-constexpr CumSumConfig defaultCumSumConfig = {true, false, true};
-OPBUILD_DECLARED_ONLY(CumSum, typename = void, const CumSumConfig & = defaultCumSumConfig)
 
 }  // namespace AscendC

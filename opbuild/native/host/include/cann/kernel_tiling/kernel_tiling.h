@@ -24,8 +24,16 @@ struct TopkTiling {
   OPBUILD_TOPK_TILING_FIELDS(OPBUILD_MEMBER)
 };
 
-struct LayerNormSeparateTiling {
+struct RmsNormTiling {
+  OPBUILD_RMS_NORM_TILING_FIELDS(OPBUILD_MEMBER)
+};
+
+struct LayerNormTiling {
   OPBUILD_LAYER_NORM_TILING_FIELDS(OPBUILD_MEMBER)
+};
+
+struct LayerNormSeparateTiling {
+  OPBUILD_LAYER_NORM_SEPARATE_TILING_FIELDS(OPBUILD_MEMBER)
 };
 
 // Only HCCL looks inside these.
@@ -40,8 +48,10 @@ struct Mc2CcTiling {
 }  // namespace AscendC
 
 using AscendC::tiling::LayerNormSeparateTiling;
+using AscendC::tiling::LayerNormTiling;
 using AscendC::tiling::Mc2CcTiling;
 using AscendC::tiling::Mc2InitTiling;
+using AscendC::tiling::RmsNormTiling;
 using AscendC::tiling::SoftMaxTiling;
 using AscendC::tiling::TCubeTiling;
 using AscendC::tiling::TopkTiling;

@@ -16,8 +16,16 @@ BEGIN_TILING_DATA_DEF(TopkTiling)
 OPBUILD_TOPK_TILING_FIELDS(TILING_DATA_FIELD_DEF)
 END_TILING_DATA_DEF
 
-BEGIN_TILING_DATA_DEF(LayerNormSeparateTiling)
+BEGIN_TILING_DATA_DEF(RmsNormTiling)
+OPBUILD_RMS_NORM_TILING_FIELDS(TILING_DATA_FIELD_DEF)
+END_TILING_DATA_DEF
+
+BEGIN_TILING_DATA_DEF(LayerNormTiling)
 OPBUILD_LAYER_NORM_TILING_FIELDS(TILING_DATA_FIELD_DEF)
+END_TILING_DATA_DEF
+
+BEGIN_TILING_DATA_DEF(LayerNormSeparateTiling)
+OPBUILD_LAYER_NORM_SEPARATE_TILING_FIELDS(TILING_DATA_FIELD_DEF)
 END_TILING_DATA_DEF
 
 }  // namespace optiling
@@ -79,8 +87,9 @@ OPBUILD_BOTH(Atanh) OPBUILD_BOTH(Axpy) OPBUILD_BOTH(Ceil) OPBUILD_BOTH(Clamp) OP
 OPBUILD_BOTH(Cosh) OPBUILD_BOTH(Erf) OPBUILD_BOTH(Erfc) OPBUILD_BOTH(Floor) OPBUILD_BOTH(Fmod)
 OPBUILD_BOTH(Frac) OPBUILD_BOTH(Lgamma) OPBUILD_BOTH(Log) OPBUILD_BOTH(Log10) OPBUILD_BOTH(Log2)
 OPBUILD_BOTH(Sign) OPBUILD_BOTH(Sin) OPBUILD_BOTH(Sinh) OPBUILD_BOTH(Tan) OPBUILD_BOTH(Tanh)
-OPBUILD_BOTH(Trunc) OPBUILD_BOTH(Xor)
-OPBUILD_FACTOR(Exp) OPBUILD_FACTOR(Mean)
+OPBUILD_BOTH(Trunc) OPBUILD_BOTH(Xor) OPBUILD_BOTH(GeGLU)
+OPBUILD_FACTOR(Exp) OPBUILD_FACTOR(Mean) OPBUILD_FACTOR(SwiGLU)
+OPBUILD_SIZES(GetReGluMaxMinTmpSize, ReGlu)
 OPBUILD_SIZES(GetSigmoidMaxMinTmpSize, Sigmoid)
 OPBUILD_SIZES(GetSiluTmpSize, Silu) OPBUILD_SIZES(GetSwishTmpSize, Swish)
 // clang-format on
@@ -120,7 +129,40 @@ void GetSumMaxMinTmpSize(uint32_t length, uint32_t item_bytes, bool reuses_sourc
 void GetMeanMaxMinTmpSize(uint32_t length, uint32_t item_bytes, uint32_t sum_bytes,
                           bool reuses_source, uint32_t &most, uint32_t &least);
 
+inline void GetSwiGLUMaxMinTmpSize(const ge::Shape &shape, uint32_t item_bytes, uint32_t &most,
+                                   uint32_t &least, bool = false) {
+  ::opbuild::GiveScratchSizes("SwiGLU", shape, item_bytes, false, most, least);
+}
+
 enum TopKMode { TOPK_NORMAL, TOPK_NSMALL };
+
+bool GetTopKMaxMinTmpSize(const platform_ascendc::PlatformAscendC &platform, int32_t inner,
+                          int32_t outter, bool reuses_source, bool has_indices, TopKMode mode,
+                          bool is_largest, uint32_t item_bytes, uint32_t &most, uint32_t &least);
+void GetCumSumMaxMinTmpSize(const ge::Shape &shape, uint32_t item_bytes, bool along_rows,
+                            bool reuses_source, uint32_t &most, uint32_t &least);
+bool GetRmsNormMaxMinTmpSize(const ge::Shape &shape, uint32_t item_bytes, uint32_t &most,
+                             uint32_t &least, bool is_basic = false);
+void GetLayerNormMaxMinTmpSize(const ge::Shape &shape, uint32_t item_bytes, bool reuses_source,
+                               uint32_t &most, uint32_t &least);
+void GetAscendQuantMaxMinTmpSize(const ge::Shape &shape, uint32_t item_bytes, uint32_t &most,
+                                 uint32_t &least);
+void GetAscendDequantMaxMinTmpSize(const ge::Shape &shape, uint32_t item_bytes, uint32_t &most,
+                                   uint32_t &least);
+
+#define OPBUILD_MATRIX_TILINGS(scope)                                                              \
+  bool TopKTilingFunc(const platform_ascendc::PlatformAscendC &platform, int32_t inner,            \
+                      int32_t outter, int32_t k, uint32_t item_bytes, bool has_indices,            \
+                      TopKMode mode, bool is_largest, scope::TopkTiling &tiling);                  \
+  bool GetRmsNormTilingInfo(const ge::Shape &shape, const ge::Shape &unpadded,                     \
+                            uint32_t scratch_bytes, uint32_t item_bytes,                           \
+                            scope::RmsNormTiling &tiling, bool is_basic = false);                  \
+  void GetLayerNormNDTilingInfo(const ge::Shape &shape, uint32_t scratch_bytes,                    \
+                                uint32_t item_bytes, bool reuses_source,                           \
+                                scope::LayerNormTiling &tiling);
+OPBUILD_MATRIX_TILINGS(optiling)
+OPBUILD_MATRIX_TILINGS(tiling)
+#define GetLayerNormNDTillingInfo GetLayerNormNDTilingInfo
 
 enum class ReducePattern : uint32_t { AR, RA, R };
 
@@ -166,15 +208,20 @@ static constexpr auto GetArithProgressionMaxMinTmpSize = GetArangeMaxMinTmpSize;
     return 0; \
   }
 // clang-format off
-OPBUILD_NOT_MODELLED(GetCumSumMaxMinTmpSize) OPBUILD_NOT_MODELLED(GetLayerNormMaxMinTmpSize)
 OPBUILD_NOT_MODELLED(GetDigammaMaxMinTmpSize) OPBUILD_NOT_MODELLED(GetDigammaTmpBufferFactorSize)
-OPBUILD_NOT_MODELLED(GetGeGLUMaxMinTmpSize) OPBUILD_NOT_MODELLED(GetGeGLUTmpBufferFactorSize)
-OPBUILD_NOT_MODELLED(GetSwiGLUMaxMinTmpSize) OPBUILD_NOT_MODELLED(GetSwiGLUTmpBufferFactorSize)
-OPBUILD_NOT_MODELLED(GetReGluMaxMinTmpSize) OPBUILD_NOT_MODELLED(GetRmsNormMaxMinTmpSize)
-OPBUILD_NOT_MODELLED(GetTopKMaxMinTmpSize) OPBUILD_NOT_MODELLED(TopKTilingFunc)
-OPBUILD_NOT_MODELLED(GetLayerNormNDTilingInfo) OPBUILD_NOT_MODELLED(GetNormalizeMaxMinTmpSize)
+OPBUILD_NOT_MODELLED(GetNormalizeMaxMinTmpSize)
 OPBUILD_NOT_MODELLED(GetWelfordUpdateMaxMinTmpSize)
 OPBUILD_NOT_MODELLED(GetWelfordFinalizeMaxMinTmpSize)
 // clang-format on
+
+// The LayerNorm that gives a reciprocal standard deviation has two more flags.
+inline void GetLayerNormMaxMinTmpSize(const ge::Shape &, uint32_t, bool, bool, bool, uint32_t &,
+                                      uint32_t &) {
+  ::opbuild::Unsupported("LayerNorm with isComputeRstd");
+}
+template <typename Tiling>
+void GetLayerNormNDTilingInfo(const ge::Shape &, uint32_t, uint32_t, bool, bool, Tiling &) {
+  ::opbuild::Unsupported("LayerNorm with isComputeRstd");
+}
 
 }  // namespace AscendC

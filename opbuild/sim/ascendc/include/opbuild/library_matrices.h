@@ -1,0 +1,144 @@
+// Library calls on matrices. They pass their configs and tilings on as plain numbers.
+#pragma once
+
+namespace AscendC {
+
+enum class TopKMode { TOPK_NORMAL, TOPK_NSMALL };
+
+// In the small mode, k shows in the tiling only as the bits of two masks.
+#define OPBUILD_TOP_K(takes, passes, ...)                                                         \
+  template <typename T, bool kHasIndices = false, bool kHasFlags = false, bool = false,           \
+            TopKMode kMode = TopKMode::TOPK_NORMAL>                                               \
+  void TopK(const LocalTensor<T> &values, const LocalTensor<int32_t> &indices,                    \
+            const LocalTensor<T> &src, const LocalTensor<int32_t> &numbers,                       \
+            const LocalTensor<bool> &finished OPBUILD_##takes, int32_t k,                         \
+            const TopkTiling &tiling, const TopKInfo &sizes, bool is_largest = true) {            \
+    constexpr bool kIsSmall = kMode == TopKMode::TOPK_NSMALL;                                     \
+    const int32_t tiled_k = kIsSmall ? __builtin_popcount(tiling.vreduceIdxMask0) +               \
+                                           __builtin_popcount(tiling.vreduceIdxMask1)             \
+                                     : tiling.maskVreducev2FourBytes / 2;                         \
+    const int32_t tiled_inner = tiling.innerDataSize * sizeof(T) / 8;                             \
+    if constexpr (kHasIndices && kHasFlags) {                                                     \
+      opbuild::TopKOfBoth(OPBUILD_TOP_TENSORS, numbers, finished OPBUILD_##passes,                \
+                          OPBUILD_TOP_SIZES);                                                     \
+    } else if constexpr (kHasIndices) {                                                           \
+      opbuild::TopKOfIndexed(OPBUILD_TOP_TENSORS, numbers OPBUILD_##passes, OPBUILD_TOP_SIZES);   \
+    } else if constexpr (kHasFlags) {                                                             \
+      opbuild::TopKOfUnfinished(OPBUILD_TOP_TENSORS, finished OPBUILD_##passes,                   \
+                                OPBUILD_TOP_SIZES);                                               \
+    } else {                                                                                      \
+      opbuild::TopKOf(OPBUILD_TOP_TENSORS OPBUILD_##passes, OPBUILD_TOP_SIZES);                   \
+    }                                                                                             \
+  }
+#define OPBUILD_TOP_TENSORS OPBUILD_CALLER, values, indices, src
+#define OPBUILD_TOP_SIZES \
+  k, sizes, is_largest, kIsSmall, tiled_k, tiled_inner, tiling.maskOffset, tiling.tmpLocalSize
+OPBUILD_BOTH_FORMS(OPBUILD_TOP_K)
+
+struct CumSumConfig {
+  bool isLastAxis = true, isReuseSource = false, outputLastRow = false;
+};
+constexpr CumSumConfig defaultCumSumConfig = {true, false, true};
+
+#define OPBUILD_CUM_SUM(takes, passes, ...)                                                       \
+  template <typename T, const CumSumConfig &kConfig = defaultCumSumConfig>                        \
+  void CumSum(const LocalTensor<T> &dst, const LocalTensor<T> &last_row,                          \
+              const LocalTensor<T> &src OPBUILD_##takes, const CumSumInfo &sizes) {               \
+    if constexpr (kConfig.outputLastRow) {                                                        \
+      opbuild::CumSumAndLastRow(OPBUILD_CALLER, dst, last_row, src OPBUILD_##passes, sizes,       \
+                                kConfig.isLastAxis);                                              \
+    } else {                                                                                      \
+      opbuild::CumSumOf(OPBUILD_CALLER, dst, src OPBUILD_##passes, sizes, kConfig.isLastAxis);    \
+    }                                                                                             \
+  }
+OPBUILD_BOTH_FORMS(OPBUILD_CUM_SUM)
+
+#define OPBUILD_NORMED_ROWS \
+  epsilon, tiling.bLength * tiling.sLength, tiling.originalHLength, tiling.hLength
+#define OPBUILD_NORMS(takes, passes, ...)                                                         \
+  template <typename T, bool kIsBasic = false>                                                    \
+  void RmsNorm(const LocalTensor<T> &dst, const LocalTensor<T> &src,                              \
+               const LocalTensor<T> &gamma OPBUILD_##takes, T epsilon,                            \
+               const RmsNormTiling &tiling) {                                                     \
+    const uint32_t floats = tiling.mainBsLengthAlign + tiling.mainBshLength * (4 / sizeof(T));    \
+    opbuild::RmsNormOf(OPBUILD_CALLER, dst, src, gamma OPBUILD_##passes, OPBUILD_NORMED_ROWS,     \
+                       floats, kIsBasic);                                                         \
+  }                                                                                               \
+  template <typename T, bool kReuses = false>                                                     \
+  void LayerNorm(const LocalTensor<T> &dst, const LocalTensor<T> &means,                          \
+                 const LocalTensor<T> &variances, const LocalTensor<T> &src,                      \
+                 const LocalTensor<T> &gamma, const LocalTensor<T> &beta OPBUILD_##takes,         \
+                 T epsilon, const LayerNormTiling &tiling) {                                      \
+    const uint32_t parts = kReuses && sizeof(T) == 4 ? 2 : 3;                                     \
+    opbuild::LayerNormOf(OPBUILD_CALLER, dst, means, variances, src, gamma,                       \
+                         beta OPBUILD_##passes, OPBUILD_NORMED_ROWS,                              \
+                         tiling.firstTmpStartPos + parts * tiling.oneTmpSize, kReuses);           \
+  }
+OPBUILD_BOTH_FORMS(OPBUILD_NORMS)
+
+struct AscendQuantConfig {
+  uint32_t calcCount, offsetCount, scaleCount, workLocalSize;
+};
+constexpr AscendQuantConfig ASCEND_QUANT_DEFAULT_CFG = {};
+
+// A config that states the counts overrules the arguments.
+#define OPBUILD_QUANT_HEAD(takes)                                                                 \
+  template <typename T, bool = false, const AscendQuantConfig &kConfig = ASCEND_QUANT_DEFAULT_CFG> \
+  void AscendQuant(const LocalTensor<int8_t> &dst, const LocalTensor<T> &src OPBUILD_##takes
+#define OPBUILD_BY_CHANNEL(name, passes, channels, count)                                         \
+  constexpr bool kIsStated = kConfig.scaleCount != 0 && kConfig.calcCount != 0;                   \
+  opbuild::name(OPBUILD_CALLER, dst, src OPBUILD_##passes, scale, offset,                         \
+                kIsStated ? kConfig.scaleCount : channels, kIsStated ? kConfig.calcCount : count);
+#define OPBUILD_BY_TENSOR(passes, given)                                                          \
+  const uint32_t elements = kConfig.workLocalSize && kConfig.calcCount ? kConfig.calcCount : given; \
+  opbuild::QuantiseByScalars(OPBUILD_CALLER, dst, src OPBUILD_##passes, scale, offset, elements,  \
+                             elements);
+#define OPBUILD_QUANT(takes, passes, ...)                                                         \
+  OPBUILD_QUANT_HEAD(takes), float scale, float offset, uint32_t count) {                         \
+    OPBUILD_BY_TENSOR(passes, count)                                                              \
+  }                                                                                               \
+  OPBUILD_QUANT_HEAD(takes), float scale, float offset) {                                         \
+    OPBUILD_BY_TENSOR(passes, src.GetSize())                                                      \
+  }                                                                                               \
+  OPBUILD_QUANT_HEAD(takes), const LocalTensor<T> &scale, T offset, uint32_t channels,            \
+                     uint32_t count) {                                                            \
+    OPBUILD_BY_CHANNEL(QuantiseByScales, passes, channels, count)                                 \
+  }                                                                                               \
+  OPBUILD_QUANT_HEAD(takes), const LocalTensor<T> &scale, T offset) {                             \
+    OPBUILD_BY_CHANNEL(QuantiseByScales, passes, scale.GetSize(), src.GetSize())                  \
+  }                                                                                               \
+  OPBUILD_QUANT_HEAD(takes), const LocalTensor<T> &scale, const LocalTensor<T> &offset,           \
+                     uint32_t channels, uint32_t, uint32_t count) {                               \
+    OPBUILD_BY_CHANNEL(QuantiseByTensors, passes, channels, count)                                \
+  }                                                                                               \
+  OPBUILD_QUANT_HEAD(takes), const LocalTensor<T> &scale, const LocalTensor<T> &offset) {         \
+    OPBUILD_BY_CHANNEL(QuantiseByTensors, passes, scale.GetSize(), src.GetSize())                 \
+  }
+OPBUILD_BOTH_FORMS(OPBUILD_QUANT)
+
+enum class DeQuantMode : uint8_t { DEQUANT_WITH_SINGLE_ROW, DEQUANT_WITH_MULTI_ROW };
+
+#define OPBUILD_DEQUANT_HEAD                                                                      \
+  template <typename D, typename T, DeQuantMode kMode = DeQuantMode::DEQUANT_WITH_SINGLE_ROW>     \
+  void AscendDequant(const LocalTensor<D> &dst, const LocalTensor<int32_t> &src
+#define OPBUILD_DEQUANTISE(name, passes, sizes, count)                                            \
+  opbuild::name(OPBUILD_CALLER, dst, src, scale OPBUILD_##passes, sizes, count,                   \
+                kMode == DeQuantMode::DEQUANT_WITH_SINGLE_ROW);
+#define OPBUILD_ROWS_OF_SCALES \
+  DequantParams(src.GetSize() / scale.GetSize(), scale.GetSize(), scale.GetSize())
+#define OPBUILD_DEQUANT(takes, passes, ...)                                                       \
+  OPBUILD_DEQUANT_HEAD, T scale OPBUILD_##takes, DequantParams sizes) {                           \
+    OPBUILD_DEQUANTISE(DequantiseByScalar, passes, sizes, sizes.m * sizes.n)                      \
+  }                                                                                               \
+  OPBUILD_DEQUANT_HEAD, const LocalTensor<T> &scale OPBUILD_##takes, DequantParams sizes) {       \
+    OPBUILD_DEQUANTISE(DequantiseByScales, passes, sizes, sizes.m * sizes.n)                      \
+  }                                                                                               \
+  OPBUILD_DEQUANT_HEAD, const LocalTensor<T> &scale OPBUILD_##takes, uint32_t count) {            \
+    OPBUILD_DEQUANTISE(DequantiseByScales, passes, OPBUILD_ROWS_OF_SCALES, count)                 \
+  }                                                                                               \
+  OPBUILD_DEQUANT_HEAD, const LocalTensor<T> &scale OPBUILD_##takes) {                            \
+    OPBUILD_DEQUANTISE(DequantiseByScales, passes, OPBUILD_ROWS_OF_SCALES, src.GetSize())         \
+  }
+OPBUILD_BOTH_FORMS(OPBUILD_DEQUANT)
+
+}  // namespace AscendC
