@@ -1,25 +1,14 @@
 """Chooses an operator's host sources for one SoC, as its repository's build does."""
 
 import posixpath
-import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from opbuild.importers.cpp_files import CppFiles, Registration
 from opbuild.importers.file_names import project_of
+from opbuild.model.architectures import ARCHITECTURE, architectures_of
 from opbuild.model.operator import SOURCE_SUFFIXES
 
-# A folder such as arch35, or that word in a file's name.
-_ARCHITECTURE = re.compile(r"(?<![a-z0-9])arch\d\d(?![a-z0-9])")
-_CLASSIC = ("arch22", "arch32")
-# The names that the vendor's repositories use for each family. A later one serves where the
-# operator has no tiling under an earlier one.
-_FOLDERS_BY_FAMILY = {
-    "ascend310p": (("arch20", "arch31"), _CLASSIC),
-    "ascend950": (("arch35",),),
-    "ascend910_95": (("arch35",),),
-    "mc62": (("arch38",), ("arch35",)),
-}
 # The build takes every source whose name has one of these.
 _ALWAYS_BUILT = ("tiling", "infershape")
 _HOST_FOLDERS = ("op_host", "op_graph", "framework")
@@ -83,10 +72,10 @@ def tiling_functions(cpp: CppFiles, unit: Unit) -> list[str]:
 
 def own_architectures(cpp: CppFiles, unit: Unit, soc: str, stated: str | None) -> tuple[str, ...]:
     """`stated` is the tiling folder that the build names for the SoC."""
-    choices = _FOLDERS_BY_FAMILY.get(soc, (_CLASSIC,))
+    choices = architectures_of(soc)
     present = set(map(_architecture, unit.files_of("tiling")))
     usual = next((names for names in choices if not present.isdisjoint(names)), choices[-1])
-    own = (stated,) if stated and _ARCHITECTURE.fullmatch(stated) else usual
+    own = (stated,) if stated and ARCHITECTURE.fullmatch(stated) else usual
     functions = tiling_functions(cpp, unit)
     # A file of op_host itself is built for every SoC, whatever its name says.
     is_untiled = all(_architecture(file) not in ("", *own) for file in functions)
@@ -116,5 +105,5 @@ def _architecture(file: str) -> str:
     if "regbase" in posixpath.basename(inner):
         # The vendor's word for the registers of Ascend 950.
         return "arch35"
-    found = _ARCHITECTURE.search(inner)
+    found = ARCHITECTURE.search(inner)
     return found[0] if found else ""

@@ -75,6 +75,7 @@ class Case(Record, frozen=True):
     tolerance: tuple[Tolerance, ...] = ()
     # Fixes the random data. Otherwise it follows from the case's name and the run's seed.
     seed: int | None = None
+    is_deterministic: bool = False
     # From a repository's own list. Its output shapes then only fill what inference leaves open.
     is_shipped: bool = False
     # By output. What meets one of these passes, whatever the usual rule says.

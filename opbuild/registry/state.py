@@ -28,6 +28,8 @@ class InstanceState(ABC):
         # Filled by `infer`, and emptied by any setter.
         self.outputs: dict[str, Port] = {}
         self.context = InferenceContext()
+        # What GetDeterministic gives hand-written tiling.
+        self.is_deterministic = False
 
     @abstractmethod
     def infer(self) -> dict[str, Port]:

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
+from msgspec.structs import replace as replace_fields
 
 from opbuild import sim
 from opbuild.model.formats import LayoutError, UnknownLayout
@@ -18,8 +18,10 @@ from opbuild.runtime.layouts import (
     from_storage,
     is_modelled,
     is_stored_as_is,
+    packed_int4,
     padding_mask,
     to_storage,
+    unpacked_int4,
 )
 from opbuild.runtime.placement import cast, place
 from opbuild.runtime.ports import Arrays, descs_of
@@ -162,7 +164,7 @@ class PreparedRun:
         storages = [slot.storage for _, slot in written.values()]
         shaped = result.shaped(storages) if isinstance(result, AicpuResult) else storages
         for number, (tensor, slot) in written.items():
-            unpack = partial(from_storage, desc=tensor.desc)
+            unpack = tensor.unpack
             array = shaped[number] if is_aicpu and tensor.desc.ranges else unpack(slot.storage)
             outputs[tensor.name].append(tensor.for_caller(array))
             writers[tensor.name].append(Writers(result.work, number, slot.storage.shape, (unpack,)))
@@ -189,13 +191,40 @@ class _StoredTensor:
             return np.atleast_1d(to_storage(cast(array, self.desc.dtype), self.desc))
         return np.array(array, copy=copy or not array.flags.aligned or None, order="C", ndmin=1)
 
+    def unpack(self, storage: Array) -> Array:
+        return from_storage(storage, self.desc)
+
     def for_caller(self, array: Array) -> Array:
         return cast(array, self._callers_dtype) if self.needs_conversion else array
 
 
+class _StoredInt4(_StoredTensor):
+    """The caller has an int8 for each element, and the kernel a byte for two."""
+
+    def __init__(self, declared: Tensor, desc: TensorDesc) -> None:
+        if not is_stored_as_is(desc):
+            raise not_modelled(declared.location, f"int4 in {desc.format} is not modelled")
+        super().__init__(declared, replace_fields(desc, dtype="uint8"), "int8")
+        self.shape = (-(-math.prod(desc.storage_shape) // 2),)
+
+    def store(self, array: Array, *, copy: bool) -> Array:
+        return packed_int4(array)
+
+    def unpack(self, storage: Array) -> Array:
+        return unpacked_int4(storage, self.desc.max_shape)
+
+    def for_caller(self, array: Array) -> Array:
+        return array
+
+
 def _stored_tensors(op: Instance, placed: Instance, tensor: Tensor) -> list[_StoredTensor]:
     pairs = zip(descs_of(placed, tensor), descs_of(op, tensor), strict=True)
-    return [_StoredTensor(tensor, desc, asked.dtype) for desc, asked in pairs]
+    return [
+        _StoredInt4(tensor, desc)
+        if desc.dtype == "int4"
+        else _StoredTensor(tensor, desc, asked.dtype)
+        for desc, asked in pairs
+    ]
 
 
 def _storage_of(

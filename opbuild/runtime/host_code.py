@@ -161,7 +161,8 @@ class _AuthorsHost:
         )
         passed = passed_attrs(op.operator, op.attrs)
         attrs = {name: as_lists(value) for name, value in passed.items()}
-        return host.Node(op.type, inputs, tuple(outputs), attrs, tuple(op.context.marks), op.name)
+        node = host.Node(op.type, inputs, tuple(outputs), attrs, tuple(op.context.marks), op.name)
+        return replace(node, is_deterministic=op.is_deterministic)
 
     def _blank_outputs(self, op: Instance) -> list[host.Port]:
         ports: list[host.Port] = []

@@ -16,6 +16,21 @@ def is_modelled(dtype: str) -> bool:
     return description.kind != "opaque" and description.bits >= 8 and dtype != "complex32"
 
 
+def packed_int4(values: Array) -> Array:
+    """From int8 values. Of two in a byte, the first has the low bits."""
+    nibbles = np.pad(values.reshape(-1).astype(np.uint8) & 15, (0, values.size % 2))
+    return np.asarray(nibbles[0::2] | nibbles[1::2] << 4)
+
+
+def unpacked_int4(storage: Array, shape: tuple[int, ...]) -> Array:
+    """Storage of another dtype, such as a table of numbers, gives each byte's entry twice."""
+    if storage.dtype != np.uint8:
+        values = np.repeat(storage, 2)
+    else:
+        values = np.stack([storage << 4, storage], axis=-1).view(np.int8) >> 4
+    return values.reshape(-1)[: math.prod(shape)].reshape(shape)
+
+
 def to_storage(array: Array, desc: TensorDesc) -> Array:
     """A new contiguous array. Its padding is zero."""
     shape = desc.storage_shape

@@ -35,4 +35,4 @@ def shape_in(words: Array, output: Output, largest: Sequence[int]) -> tuple[int,
         fault = f"gives {output.name} the shape {list(shape)}, past its max_shape {list(largest)}"
     else:
         return shape
-    raise OperatorError("bad-shape", f"the kernel {fault}", output.location)
+    raise OperatorError("mismatch", f"the kernel {fault}", output.location)

@@ -57,6 +57,7 @@ class _CaseReader:
             tiling=self._tiling(fields_of(fields, "tiling")),
             tolerance=read_tolerances(self._reading, fields.get("tolerance"), self._operator),
             seed=int(fields["seed"].value) if "seed" in fields else None,
+            is_deterministic="deterministic" in fields and bool(fields["deterministic"].value),
         )
         if is_whole and len(self._reading.diagnostics) == mistakes:
             self._check_complete(case)

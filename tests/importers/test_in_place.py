@@ -117,6 +117,31 @@ def test_a_call_into_another_architecture_is_unsupported_and_a_missing_one_an_er
     assert statuses(project, "compile") == {"host": "failed", "kernel": "skipped"}
 
 
+def test_a_case_may_ask_for_the_deterministic_tiling(project):
+    tiling = f"../{TWICE}/op_host/arch22/twice_tiling.cpp"
+    project.replace(tiling, "count > 1024", "context->GetDeterministic() == 1")
+    inputs = "inputs: {x: {shape: [8]}}"
+    cases = f"cases: {{usual: {{{inputs}}}, fixed: {{{inputs}, deterministic: true}}}}\n"
+    project.write("operators/twice/tests.yaml", cases)
+    project.doit("ut:twice", "case=usual,fixed")
+    assert statuses(project) == {"usual": "passed", "fixed": "failed"}
+
+
+def test_a_golden_that_turns_down_another_chip_s_case_is_no_failure(project):
+    project.replace(f"../{TWICE}/tests/assets/golden.py", '== "Ascend910B"', '== "Ascend950"')
+    project.doit("ut:twice", "case=rows,aclnnTwice-0")
+    assert statuses(project) == {"rows": "unchecked", "aclnnTwice-0": "failed"}
+
+
+def test_a_row_s_tolerance_that_zeros_would_meet_is_not_used(project):
+    header = "testcase_name,input_shapes,input_dtypes,precision_tolerances\n"
+    rows = 'near,"((64,),)",float32,"(0.6, 0)"\nany,"((64,),)",float32,"(1, 0)"\n'
+    project.write(f"../{TWICE}/tests/st/arch35/ttk_kernel_twice.csv", header + rows)
+    project.replace(f"../{TWICE}/op_kernel/common.h", "= 2", "= 3")
+    project.doit("ut:twice", "case=near,any")
+    assert statuses(project) == {"near": "passed", "any": "failed"}
+
+
 def test_compile_settings_have_the_last_word(project):
     project.replace("opbuild.yaml", "../csrc}", "../csrc, compile: {defines: {SIGN: 0}}}")
     with opbuild.load(project.root) as ops:

@@ -104,6 +104,26 @@ def test_a_case_that_only_the_aclnn_function_could_pass_on_is_skipped(inputs, fu
     assert reason in read_atk(inputs, function).skipped
 
 
+def test_a_function_of_another_name_with_just_the_same_arguments_is_tried():
+    axes = tensor("axes", "int32")
+    assert read_atk([LIST, axes], "aclnnSum").is_indirect
+    assert not read_atk([LIST, axes]).is_indirect
+    assert "own code" in read_atk([LIST, axes, attr("dim", 0)], "aclnnSum").skipped
+
+
+def test_ranges_stay_off_ends_that_may_be_excluded():
+    epsilon = attr("epsilon", [0, 0.5]) | {"dtype": "double"}
+    case = read_atk([LIST, tensor("axes", "int32", values=(0, 16)), epsilon]).case
+    assert (case.inputs["axes"][0].range, case.attrs) == ((0, 15), {"epsilon": 0.25})
+    assert case.inputs["xs"][0].range == (0, 1)
+
+
+def test_a_case_is_named_by_its_id():
+    text = json.dumps([{"id": 98, "inputs": [LIST, AXES]}])
+    [listed] = read_atk_file("atk_aclnnFold.json", text, "Fold", PROTOTYPE, is_prepared=False)
+    assert listed.case.name == "aclnnFold-98"
+
+
 def test_integers_that_an_executor_prepares_are_only_a_guess():
     indices = tensor("axes", "int32")
     assert read_atk([LIST, indices], is_prepared=True).has_guessed_data

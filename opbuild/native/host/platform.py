@@ -52,7 +52,9 @@ def platform_of(chip: Chip) -> dict[str, Any]:
 def _platform_file(chip: Chip) -> dict[str, dict[str, object]]:
     """The chip's figures under the names that the toolkit's platform files give them."""
     split = {"cube_core_cnt": chip.ai_cores, "core_type_list": "CubeCore,VectorCore"}
+    intrinsics = {f"Intrinsic_{name}": ",".join(row) for name, row in chip.intrinsics.items()}
     return {
+        "AICoreintrinsicDtypeMap": dict(intrinsics),
         "version": {
             "SoC_version": chip.name,
             "Short_SoC_version": chip.short_name,

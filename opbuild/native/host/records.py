@@ -49,6 +49,7 @@ class Node(Record, frozen=True):
     name: str = "node"
     # `_unknown_shape_type` is 3: the runtime fetches the shapes that the kernel decides.
     has_computed_shapes: bool = False
+    is_deterministic: bool = False
 
 
 class Inferred(Record, frozen=True):

@@ -37,6 +37,7 @@ def node_request(
     request: dict[str, Any] = {
         "type": node.op_type,
         "name": node.name,
+        "deterministic": int(node.is_deterministic),
         "inputs": inputs,
         "outputs": [
             _port(op.outputs, index, port, True) for index, port in enumerate(node.outputs)

@@ -5,6 +5,7 @@ import zlib
 from pathlib import Path
 
 import numpy as np
+from msgspec.structs import replace
 
 from opbuild.model.cases import TensorData, number_in
 from opbuild.model.diagnostic import Location
@@ -17,6 +18,7 @@ from opbuild.testing.failure import CaseFailure
 
 # Small enough that a sum or a product of two fits every dtype.
 DEFAULT_RANGES = {"float": (-1, 1), "complex": (-1, 1), "int": (-10, 10), "uint": (0, 10)}
+_INT4_LIMITS = (-8, 7)
 
 
 def random_source(seed: int, *names: str) -> np.random.Generator:
@@ -25,6 +27,8 @@ def random_source(seed: int, *names: str) -> np.random.Generator:
 
 
 def make_array(root: Path, data: TensorData, dtype: str, random: np.random.Generator) -> Array:
+    if dtype == "int4":
+        return _int4_array(root, data, random)
     target = element_type(dtype, data.location)
     if data.file is not None:
         return _cast(_load(root, data.file, data), dtype, data.location)
@@ -36,6 +40,18 @@ def make_array(root: Path, data: TensorData, dtype: str, random: np.random.Gener
         return _with_special_values(array, dtype, random) if data.special else array
     values = _cast(np.array(data.numbers, dtype=object), dtype, data.location)
     return np.full(data.shape, values[0]) if len(values) == 1 else values.reshape(data.shape)
+
+
+def _int4_array(root: Path, data: TensorData, random: np.random.Generator) -> Array:
+    """NumPy has no int4, so an int8 holds each."""
+    least, greatest = _INT4_LIMITS
+    low, high = data.range or _INT4_LIMITS
+    within = replace(data, range=(max(low, least), min(high, greatest)))
+    array = make_array(root, within, "int8", random)
+    is_given = data.file is not None or data.value is not None
+    if is_given and ((array < least) | (array > greatest)).any():
+        raise CaseFailure("bad-data", data.location, "a value does not fit int4")
+    return np.asarray(array.clip(least, greatest))
 
 
 def _draw(data: TensorData, dtype: str, random: np.random.Generator) -> Array:

@@ -167,7 +167,9 @@ class ExpectedValues:
 def _is_within(tolerance: ShareTolerance, actual: Array, expected: Array) -> bool:
     nearest = as_floats(rounded(expected, actual.dtype.name))
     close = np.isclose(as_floats(actual), nearest, tolerance.rtol, tolerance.atol, equal_nan=True)
-    return bool(np.count_nonzero(~close) <= tolerance.share * close.size)
+    small = np.isclose(0, nearest, tolerance.rtol, tolerance.atol)
+    accepts_zeros = np.count_nonzero(~small) <= tolerance.share * close.size
+    return not accepts_zeros and bool(np.count_nonzero(~close) <= tolerance.share * close.size)
 
 
 def _is_accepted(actual: Array, expected: Array, dtype: str) -> bool:

@@ -85,6 +85,7 @@ class Trial:
         self._run = job.run
         self._case = job.run.case
         self.op = registry_of(job.context, job.run.soc).create("test", job.run.op_type)
+        self.op.is_deterministic = self._case.is_deterministic
         self._prototype = self.op.declaration.prototype
         # Also the prefilled outputs for which the case has data. No kernel or golden changes them.
         self.inputs: Arrays = {}

@@ -1,6 +1,7 @@
 """Reads ATK's case lists. They are for an aclnn function, whose arguments lead to the kernel's."""
 
 import json
+import math
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
@@ -48,8 +49,8 @@ class _Argument(NamedTuple):
 
     @property
     def value(self) -> Any:
-        """Of an argument that is no tensor. A range gives its start."""
-        values = [_bounds(item)[0] for item in self.items]
+        """Of an argument that is no tensor."""
+        values = [_one_value(item) for item in self.items]
         return values[0] if self.items[0]["type"] in ("attr", "scalar") else values
 
 
@@ -65,11 +66,11 @@ def read_atk_file(
     function = file.rpartition("atk_")[2].removesuffix(".json")
     lines = _lines_of_cases(text)
     for number, stated in enumerate(listed if isinstance(listed, list) else [listed]):
-        blank = Case(f"{function}-{number}", Location(file, next(lines, 1)), is_shipped=True)
+        label = stated.get("id", number) if isinstance(stated, dict) else number
+        blank = Case(f"{function}-{label}", Location(file, next(lines, 1)), is_shipped=True)
         try:
-            if _plain_function(function.partition("_")[0]) != _plain_function(op_type):
-                raise NotForThisKernel(f"only {function}'s own code knows how it calls this kernel")
-            found = _case(stated, blank, prototype)
+            is_own = _plain_function(function.partition("_")[0]) == _plain_function(op_type)
+            found = _case(stated, blank, prototype, None if is_own else function)
             dtypes = (cell.dtype or "" for cell in found.input_cells.values())
             yield replace(found, has_guessed_data=is_prepared and not all(map(is_inexact, dtypes)))
         except NotForThisKernel as reason:
@@ -85,7 +86,10 @@ def _lines_of_cases(text: str) -> Iterator[int]:
         yield line
 
 
-def _case(stated: dict[str, Any], blank: Case, prototype: Prototype) -> ListedCase:
+def _case(
+    stated: dict[str, Any], blank: Case, prototype: Prototype, other_function: str | None
+) -> ListedCase:
+    """A function with another name counts only if it has just the kernel's arguments."""
     if stated.get("expected_error_msg"):
         raise NotForThisKernel("it expects an error from the aclnn function")
     groups = (each if isinstance(each, list) else [each] for each in stated["inputs"])
@@ -111,6 +115,11 @@ def _case(stated: dict[str, Any], blank: Case, prototype: Prototype) -> ListedCa
         [a for a in prototype.attrs if a.required], by_attr, [e for e in others if e not in taken]
     )
 
+    taken = [*by_input.values(), *by_attr.values()]
+    has_rest = any(each not in taken for each in (*tensors, *others))
+    if other_function and (has_rest or not all(each.is_tensor for each in by_input.values())):
+        raise NotForThisKernel(f"only {other_function}'s own code knows how it calls this kernel")
+
     by_input = {name: each for name, each in by_input.items() if not each.is_absent}
     by_attr = {name: each for name, each in by_attr.items() if not each.is_absent}
     needed = [*(each.name for each in required), *(a.name for a in prototype.attrs if a.required)]
@@ -118,7 +127,9 @@ def _case(stated: dict[str, Any], blank: Case, prototype: Prototype) -> ListedCa
         raise NotForThisKernel(f"only the aclnn function's own code gives {missing[0]}")
     inputs = {name: _data(blank.location, each) for name, each in by_input.items()}
     attrs = {
-        a.name: attr_value(a, by_attr[a.name].value) for a in prototype.attrs if a.name in by_attr
+        attr.name: attr_value(attr, by_attr[attr.name].value)
+        for attr in prototype.attrs
+        if attr.name in by_attr and not _is_numbered_choice(attr, by_attr[attr.name].value)
     }
     cells = {
         name: Cell(dtype_named(each.items[0]["dtype"]), None)
@@ -129,7 +140,12 @@ def _case(stated: dict[str, Any], blank: Case, prototype: Prototype) -> ListedCa
     case = Case(
         blank.name, blank.location, inputs, attrs, output_shapes=outputs_like, is_shipped=True
     )
-    return ListedCase(case, cells)
+    return ListedCase(case, cells, is_for_aclnn=True, is_indirect=other_function is not None)
+
+
+def _is_numbered_choice(attr: Attr, value: Any) -> bool:
+    """Only the aclnn function knows which text a number stands for, so the default serves."""
+    return attr.type == "string" and not attr.required and isinstance(value, int)
 
 
 def _by_name(declared: Sequence[Declared], arguments: list[_Argument]) -> dict[str, _Argument]:
@@ -154,8 +170,29 @@ def _data(at: Location, argument: _Argument) -> tuple[TensorData, ...]:
     if not argument.is_tensor:
         return (fixed_data(at, argument.value),)
     return tuple(
-        drawn_data(at, shape_of(each["shape"] or ()), _bounds(each)) for each in argument.items
+        drawn_data(at, shape_of(each["shape"] or ()), _tensor_bounds(each))
+        for each in argument.items
     )
+
+
+def _tensor_bounds(item: dict[str, Any]) -> list[Any]:
+    """The lists give indices a range that ends at the size of their axis."""
+    bounds = _bounds(item)
+    if _is_range(bounds) and "int" in str(item["dtype"]) and bounds[1] - bounds[0] >= 2:
+        return [bounds[0], bounds[1] - 1]
+    return bounds
+
+
+def _one_value(item: dict[str, Any]) -> Any:
+    """The ends of a float's range may be excluded, as 0 is for a tolerance."""
+    bounds = _bounds(item)
+    is_float = str(item["dtype"]).startswith(("float", "double", "fp"))
+    return sum(bounds) / 2 if is_float and _is_range(bounds) else bounds[0]
+
+
+def _is_range(bounds: list[Any]) -> bool:
+    are_numbers = all(isinstance(each, int | float) and math.isfinite(each) for each in bounds)
+    return len(bounds) == 2 and are_numbers
 
 
 def _bounds(item: dict[str, Any]) -> list[Any]:

@@ -10,8 +10,7 @@ from opbuild.model.info import Cell, Column
 from opbuild.model.operator import SocConfig
 from opbuild.model.prototype import Prototype
 from opbuild.model.variants import variant_of
-from opbuild.reports.results import TOO_LARGE, CaseResult, FindingResult, case_result, errors_in
-from opbuild.runtime.host_build import launches_when_empty
+from opbuild.reports.results import TOO_LARGE, CaseResult, case_result
 from opbuild.spec.reading import project_path
 from opbuild.spec.vendor_tests import ATK_FILES, TTK_FILES
 from opbuild.testing.cases.named_cases import CaseJob, run_case_jobs
@@ -21,6 +20,7 @@ from opbuild.testing.plan import Run, why_not_run
 from opbuild.testing.runner import Runner
 from opbuild.testing.shipped.atk import read_atk_file
 from opbuild.testing.shipped.listed import ListedCase
+from opbuild.testing.shipped.meaning import as_meant
 from opbuild.testing.shipped.ttk import read_ttk_file
 from opbuild.testing.vendor.files import CaseNames
 from opbuild.testing.verdict import judged
@@ -28,18 +28,6 @@ from opbuild.testing.verdict import judged
 _MAX_TIMEOUTS = 2
 _ROOM_FOR_SMALLEST = 64
 _PREPARES_DATA = "def init_by_input_data"
-_WHATEVER_THE_DATA = ("compile-error", "missing-module", "unsupported")
-_OF_A_LAUNCH = ("crash", "bad-argument")
-# A list serves every chip, and an aclnn function has other kernels for what this one turns down.
-_REFUSALS = (
-    "refused",
-    "no-rule",
-    "not-registered",
-    "bad-data",
-    "bad-shape",
-    "missing-attr",
-    "missing-input",
-)
 
 
 def run_shipped_cases(context: TestContext, runner: Runner) -> list[CaseResult]:
@@ -70,7 +58,7 @@ def run_shipped_cases(context: TestContext, runner: Runner) -> list[CaseResult]:
         else:
             jobs.append(CaseJob(context.without_cases(), run))
     results = run_case_jobs(selection.share(jobs), runner, _MAX_TIMEOUTS)
-    meant = (_as_meant(context, each, cases[each["name"]]) for each in results)
+    meant = (as_meant(context, each, cases[each["name"]]) for each in results)
     return [*selection.share(settled), *meant]
 
 
@@ -139,37 +127,3 @@ def _why_skipped(
     if listed.families and config.soc not in listed.families:
         return "soc_series names another chip"
     return None if has_column else f"{config.soc} has no kernel for these dtypes in a plain format"
-
-
-def _as_meant(context: TestContext, result: CaseResult, listed: ListedCase) -> CaseResult:
-    """A list leaves some things to the tool that it was written for."""
-    errors = errors_in(result["findings"])
-    if result["status"] != "failed":
-        return result
-    if errors[0]["code"] in _REFUSALS or errors[0]["code"].startswith("unsupported-dtype"):
-        return result | {"status": "skipped", "reason": errors[0]["message"], "findings": []}
-    if errors[0]["code"] in _OF_A_LAUNCH and _needs_no_launch(context, listed):
-        reason = "every output is empty, and CANN then launches nothing"
-        return result | {"status": "skipped", "reason": reason, "findings": []}
-    outputs = [each.name for each in (context.operator.prototype or Prototype()).outputs]
-    if all(_misses_content(error, outputs) for error in errors):
-        reason = "the list does not say which outputs the caller fills or ignores"
-    elif listed.has_guessed_data and errors[0]["code"] not in _WHATEVER_THE_DATA:
-        reason = "the list's executor prepares its integer inputs, and here they are drawn"
-    else:
-        return result
-    for error in errors:
-        error["severity"] = "warning"
-    return result | {"status": "unchecked", "reason": reason}
-
-
-def _needs_no_launch(context: TestContext, listed: ListedCase) -> bool:
-    shapes = [shape for each in listed.case.output_shapes.values() for shape in each]
-    is_empty = bool(shapes) and all(0 in shape for shape in shapes)
-    return is_empty and not launches_when_empty(context.project, context.root, context.operator)
-
-
-def _misses_content(error: FindingResult, outputs: list[str]) -> bool:
-    """Whether an output that the caller had filled would avoid it."""
-    reads = (f" of {name}, which was never written" in error["message"] for name in outputs)
-    return error["code"] == "unwritten-output" or (error["code"] == "uninitialized" and any(reads))

@@ -33,6 +33,9 @@ class ListedCase(Record, frozen=True):
     skipped: str | None = None
     # Whether a script that cannot run here gives the integer inputs their real values.
     has_guessed_data: bool = False
+    is_for_aclnn: bool = False
+    # Whether it is for a function with another name, which may call this kernel for only some.
+    is_indirect: bool = False
 
     @property
     def elements(self) -> int:

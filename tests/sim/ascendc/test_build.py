@@ -215,7 +215,8 @@ def test_debugging_code_may_use_the_cpp_library(tmp_path, cache_folder):
     try { AscendC::TPipe pipe; throw 7; } catch (int n) { std::cout << "caught " << n; }
     #endif
     """
-    built = build(tmp_path, cache_folder, kernel(body + store("1"), "#include <iostream>"))
+    text = kernel(body + store("1"), "#include <iostream>")
+    built = build(tmp_path, cache_folder, text, macros="#define ASCENDC_CPU_DEBUG 1\n")
     result = built.run([np.zeros(1), np.zeros(1)], [np.zeros(1, np.int32)])
     assert (result.findings, result.printed) == ((), "caught 7")
 

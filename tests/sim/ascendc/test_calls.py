@@ -42,7 +42,7 @@ for call, function in {"Sin": np.sin, "Trunc": np.trunc, "Erf": np.vectorize(mat
     vector(call, f"{call}(c, a);", function(X))
 vector("library scratch", "Tanh(c, a, Local<uint8_t>(512), 9);", np.tanh(X[:9]))
 vector("power", "Power(c, a, b, 8); Power(c[8], 2.0f, a, 8);", [X[:8] ** Y[:8], 2 ** X[:8]])
-vector("no elements", "Add(c, a, b, 0); DataCopy(c, a, 0);", [])
+vector("no elements", "Add(c, a, b, 0); DataCopy(c, Global<float>(x), 0);", [])
 vector("operators", "c = a * b;", X * Y)
 vector("scalar", "Muls(c, a, 3.0f, 256); Axpy(c, b, -1.0f, 256);", 3 * X - Y)
 vector("fused", "Adds(c, a, 1.0f, 256); FusedMulAdd(c, a, b, 256);", X * (X + 1) + Y)

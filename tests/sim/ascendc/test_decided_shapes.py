@@ -58,8 +58,8 @@ def test_output_has_the_shape_that_the_kernel_reports(project):
     ("extra", "code", "words"),
     [
         (1, "unwritten-output", "element 2"),
-        (4, "bad-shape", "past its max_shape"),
-        (-1, "bad-shape", "does not write the whole shape"),
+        (4, "mismatch", "past its max_shape"),
+        (-1, "mismatch", "does not write the whole shape"),
     ],
 )
 def test_wrong_report(project, extra, code, words):

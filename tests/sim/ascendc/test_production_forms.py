@@ -69,10 +69,32 @@ finds(
     "address_",
 )
 finds(
+    "a copy of nothing within UB",
+    "DataCopy(Local<float>(8), In<float>(x, 8), 0);",
+    "bad-argument",
+    "length 0",
+    severity="warning",
+)
+PAIRS = """auto sorted = In<float>(x, 32), c = Local<float>(32);
+MrgSortSrcList<float> runs; runs.src1 = sorted; runs.src2 = sorted[16];
+const uint16_t lengths[4] = {1, 1, 1, 1}; Duplicate(c, 0.0f, 32);
+"""
+gives(
+    "a merge of two lists, with the others unassigned",
+    f"{PAIRS}MrgSort(c, runs, MrgSort4Info(lengths, false, 3, 1)); Out(z, c);",
+    np.pad(RAMP[[16, 17, 0, 1]], (0, 28)),
+)
+finds(
+    "a merge of a list that is unassigned",
+    f"{PAIRS}MrgSort(c, runs, MrgSort4Info(lengths, false, 7, 1));",
+    "bad-argument",
+    "never assigned",
+)
+finds(
     "a call that is only declared",
-    "auto a = Local<float>(64);\nCumSum<float>(a, a, a, CumSumInfo{8, 8});",
+    "auto a = Local<int32_t>(64);\nIBSet(Global<int32_t>(y), a, 0, 0);",
     "unsupported",
-    "CumSum",
+    "IBSet",
 )
 
 

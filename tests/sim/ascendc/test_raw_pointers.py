@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from opbuild.sim.kernel import Unsupported
-from tests.sim.ascendc.kernels import Suite, build, run_both_ways
+from tests.sim.ascendc.kernels import FRAME, Suite, build, run_both_ways
 
 X = np.arange(1, 257, dtype=np.float32)
 WORKSPACE = [(16 << 20) + 1024]
@@ -203,11 +203,6 @@ ANY_C_PLUS_PLUS = {
         Copier::Put(Z, *(__gm__ Tile *)x);
         ((__gm__ Tile *)z)[1] = ((__gm__ Tile *)x)[1];""",
     "bfloat16": f"auto *H = (__ubuf__ bfloat16_t *)B; {EACH} H[i] = ToBfloat16(X[i]), Z[i] = H[i];",
-    "the C library in debug code": """
-        #ifdef ASCENDC_CPU_DEBUG
-        extern void *memcpy(void *, const void *, size_t) noexcept asm("memcpy");
-        memcpy(Z, X, 1024);
-        #endif""",
 }
 RIGHT_KERNELS = [
     pytest.param(suite, suite.add(SETUP + body), id=name)
@@ -221,6 +216,25 @@ def test_right_kernel_is_quiet(launch, suite, key):
     result, z = launch(suite, key, repaired=True)
     assert result.findings == ()
     np.testing.assert_array_equal(z, X)
+
+
+def test_debugging_code_may_copy_with_the_c_library(tmp_path, cache_folder):
+    text = f"""{FRAME}#ifdef ASCENDC_CPU_DEBUG
+    extern void *memcpy(void *, const void *, size_t) noexcept asm("memcpy");
+    memcpy(z, x, 1024);
+    #endif
+    }}"""
+    kernel = build(tmp_path, cache_folder, text, macros="#define ASCENDC_CPU_DEBUG 1\n")
+    z = np.zeros_like(X)
+    assert kernel.run([X, X], [z], [np.zeros(1, np.int32)]).findings == ()
+    np.testing.assert_array_equal(z, X)
+
+
+def test_cores_that_write_the_same_bytes_of_a_line_undo_nothing(tmp_path, cache_folder):
+    text = f"{FRAME}Global<float>(z).SetValue(0, 1); Global<float>(z).SetValue(2, 1); }}"
+    kernel, z = build(tmp_path, cache_folder, text), np.zeros(3, np.float32)
+    result = kernel.run([X, X], [z], [np.zeros(1, np.int32)], block_dim=2, prefilled=[0])
+    assert not result.errors
 
 
 GAP = SUITE.add(f"{SETUP}{EACH} if (i != 7) ((__gm__ uint32_t *)z)[i] = 0xA5A5A5A5;")

@@ -257,6 +257,9 @@ const StorageShape *TilingContext::GetOutputShape(size_t index) const {
 
 const void *TilingContext::GetCompileInfo() const { return launch_->compile_info; }
 fe::PlatFormInfos *TilingContext::GetPlatformInfo() const { return &launch_->platform; }
+int32_t TilingContext::GetDeterministic() const {
+  return launch_->request["deterministic"].integer;
+}
 TilingData *TilingContext::GetRawTilingData() { return launch_->tiling_data; }
 size_t TilingContext::GetWorkspaceNum() const { return launch_->workspace_count; }
 

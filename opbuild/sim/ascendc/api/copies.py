@@ -83,6 +83,12 @@ def _copy_lanes(
 def move(session: Session, dst: Tensor, src: Tensor, *bursts: int) -> Action:
     """`bursts` are the count, the length and the two gaps, in blocks."""
     if not all(bursts[:2]):
+        if isinstance(dst, Local) and isinstance(src, Local):
+            message = (
+                "a DataCopy within UB has the length 0; the newest reference allows that, "
+                "but CANN 8.1 does not, and a device was reported to stop at one"
+            )
+            session.machine.report("bad-argument", "warning", "DataCopy", message)
         return nothing
     if dst.dtype == INT4:
         dst, src = dst._replace(dtype="int8"), src._replace(dtype="int8")

@@ -24,6 +24,7 @@ from opbuild.native.compile_errors import CompileError
 from opbuild.native.guard import EXIT_LINK_FLAGS, RUNTIME, Guard, LoadError
 from opbuild.native.source_lines import Line, line_of_function
 from opbuild.sim.ascendc.chips import is_modelled, with_library
+from opbuild.sim.ascendc.compile.branches import in_either_branch
 from opbuild.sim.ascendc.compile.device_view import DeviceView
 from opbuild.sim.ascendc.compile.errors import explained, is_in_call_of_entry
 from opbuild.sim.ascendc.compile.facts import FactKind, Facts
@@ -52,13 +53,17 @@ def build_ascendc_kernel(
     cache: CompileCache, source: KernelSource, chip: Chip, cpu_seconds: float = DEFAULT_CPU_SECONDS
 ) -> AscendcKernel:
     """Raises KernelError or Unsupported."""
-    with _compiling(cache, source, chip) as compilation:
-        library, block = compilation.finished()
+
+    def build(chosen: KernelSource) -> tuple[_Library, Block, SourceLine]:
+        with _compiling(cache, chosen, chip) as compilation:
+            return *compilation.finished(), compilation.entry_line
+
+    (library, block, entry_line), notes = in_either_branch(build, source)
     binary = Binary(
         library.guard,
         library.loaded,
         Path(cache.places.project),
-        compilation.entry_line,
+        entry_line,
         with_library(chip),
         release_of(source.cann),
         source.inputs,
@@ -67,12 +72,17 @@ def build_ascendc_kernel(
         bool(library.form.raw_lines),
         block,
         cpu_seconds,
+        notes,
     )
     return AscendcKernel(binary)
 
 
 def compile_for_every_key(cache: CompileCache, source: KernelSource, chip: Chip) -> None:
     """For a kernel that no tiling has given a key. Raises KernelError or Unsupported."""
+    in_either_branch(partial(_compile_keys, cache, chip), source)
+
+
+def _compile_keys(cache: CompileCache, chip: Chip, source: KernelSource) -> None:
     with _compiling(cache, source, chip) as compilation:
         keys = compilation.check_without_key()
     for key in keys:

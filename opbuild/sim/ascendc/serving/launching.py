@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from opbuild.model.diagnostic import Finding
 from opbuild.model.releases import Release
 from opbuild.model.soc import Chip
 from opbuild.model.tiling import MAX_BLOCK_DIM, TilingData
@@ -78,6 +79,8 @@ class Binary:
     has_pointers: bool
     block: Block
     cpu_seconds: float
+    # What the build has to say in each result.
+    notes: tuple[Finding, ...] = ()
 
     def line_of(self, site: Site) -> SourceLine:
         """A site is the return address of a call, or a line already."""
@@ -137,6 +140,8 @@ def run(binary: Binary, arguments: Arguments, batching: bool) -> Result:
     attempt = Attempt(is_optimistic=batching and not is_debugged, copies_tensors=is_debugged)
     with _one_launch_at_a_time:
         result = launch(binary.chip, program, binary.line_of, attempt=attempt)
+    if binary.notes:
+        result = replace(result, findings=(*result.findings, *binary.notes))
     return replace(result, barrier=binary.line_of(barriers[0])) if barriers else result
 
 

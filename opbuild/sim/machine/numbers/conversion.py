@@ -19,7 +19,8 @@ Rounding = Literal["round", "floor", "ceil", "away-zero", "to-zero", "odd"]
 @cache
 def numpy_dtype(name: str) -> NumpyDType:
     if name != "bfloat16":
-        return np.dtype(name)
+        # Outside a kernel's memory, an int8 holds each int4.
+        return np.dtype("int8" if name == "int4" else name)
     # Importing this takes several times as long as importing NumPy.
     import ml_dtypes
 

@@ -10,10 +10,6 @@ asm(".globl opbuild_data_start, opbuild_bss_start; .hidden opbuild_data_start, o
     ".pushsection .data; opbuild_data_start: .popsection;"
     ".pushsection .bss; opbuild_bss_start: .popsection");
 
-// Kernels hide their launch syntax, <<<...>>>, behind one of these.
-#define __CCE_KT_TEST__ 1
-#define ASCENDC_CPU_DEBUG 1
-
 // Only the compile that device_view.py reads has address spaces. The code that runs has one memory.
 #ifdef OPBUILD_HAS_ADDRESS_SPACES
 #define OPBUILD_SPACE(number) __attribute__((address_space(number)))
@@ -106,7 +102,10 @@ constexpr int32_t B16_DATA_NUM_PER_REPEAT = 128, B32_DATA_NUM_PER_REPEAT = 64;
 constexpr int32_t DEFAULT_C0_SIZE = 32, DEFAULT_BLOCK_SIZE = 256, BLOCK_CUBE = 16;
 constexpr int32_t MAX_REPEAT_TIMES = 255, ONE_BYTE_BIT_SIZE = 8, NCHW_CONV_ADDR_LIST_SIZE = 16;
 constexpr int32_t K_MAX_DIM = 8, HALF_FACTOR = 2;
-constexpr uint32_t BRCB_BROADCAST_NUMBER = 8;
+constexpr uint32_t BRCB_BROADCAST_NUMBER = 8, FLOAT_REPEAT_SIZE = 64, CACHE_LINE_SIZE = 64;
+constexpr uint32_t HCCL_MAX_RANK_NUM = 32;
+constexpr uint8_t MRG_SORT_ELEMENT_LEN = 4;
+constexpr float PI = 3.14159265f;
 constexpr uint8_t PAD_SIZE = 4;
 constexpr uint32_t SEVEN = 7, EIGHT = 8, SIXTEEN = 16, THIRTY_TWO = 32;
 constexpr uint32_t TMP_UB_SIZE = 8 * 1024;

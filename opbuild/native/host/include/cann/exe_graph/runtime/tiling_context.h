@@ -30,7 +30,7 @@ class TilingContext : public ExtendedKernelContext {
     return static_cast<const T *>(GetCompileInfo());
   }
   fe::PlatFormInfos *GetPlatformInfo() const;
-  int32_t GetDeterministic() const { return 0; }
+  int32_t GetDeterministic() const;
 
   TilingData *GetRawTilingData();
   // Null if a T does not fit.
