@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from opbuild.calling.messages import CallRequest, CallSignature, Form, Forms
+from opbuild.calling.messages import CallSignature, Form, Forms
 from opbuild.calling.tensors import size_bytes
 from opbuild.model.diagnostic import Finding
 from opbuild.model.info import tensor_groups
 from opbuild.model.operator import AICPU
 from opbuild.model.project import Project
 from opbuild.model.prototype import Prototype
+from opbuild.native.host.callers import Caller
 from opbuild.registry import Instance, OperatorError, Registry, TensorDesc
 from opbuild.registry.verification import matching_rows
 from opbuild.runtime.bounded import BoundedDict
@@ -48,8 +49,9 @@ class CallPlan:
 
 
 class CallPlanner:
-    def __init__(self, project: Project, root: Path) -> None:
+    def __init__(self, project: Project, root: Path, caller: Caller = "graph") -> None:
         """`project` has one operator."""
+        self._caller = caller
         self._project = project
         [self._operator] = project.operators
         self._prototype = self._operator.prototype or Prototype()
@@ -60,31 +62,33 @@ class CallPlanner:
         self.printed = ""
 
     def plan(
-        self, request: CallRequest, signature: CallSignature, inputs: Arrays
+        self, soc: str, signature: CallSignature, signature_key: bytes, inputs: Arrays
     ) -> tuple[CallPlan, bool]:
         """Also says whether it was made for an earlier call."""
         self.printed = ""
-        values = {name: inputs[name] for name in self._values_read if name in inputs}
+        values = {name: inputs[name] for name in self.values_read if name in inputs}
         arrays = [array for items in values.values() for array in items]
         if sum(array.nbytes for array in arrays) > _MAX_KEY_BYTES:
-            return self._first_that_fits(request.soc, signature, values), False
-        key = (request.signature, *(array.tobytes() for array in arrays))
+            return self._first_that_fits(soc, signature, values), False
+        key = (signature_key, *(array.tobytes() for array in arrays))
         if key in self._plans:
             return self._plans[key], True
         copies = {name: [array.copy() for array in items] for name, items in values.items()}
-        self._plans[key] = self._first_that_fits(request.soc, signature, copies)
+        self._plans[key] = self._first_that_fits(soc, signature, copies)
         return self._plans[key], False
 
     def _registry_on(self, soc: str | None) -> Registry:
         if soc not in self._registries:
-            self._registries[soc] = registry_for(self._project, self.files.root, self._log, soc)
+            self._registries[soc] = registry_for(
+                self._project, self.files.root, self._log, soc, self._caller
+            )
         return self._registries[soc]
 
     def _log(self, text: str) -> None:
         self.printed += text
 
     @cached_property
-    def _values_read(self) -> list[str]:
+    def values_read(self) -> list[str]:
         """The inputs whose elements a plan may depend on. It is shown no others."""
         names = [tensor.name for tensor in self._prototype.inputs]
         if self._operator.hooks:
@@ -111,8 +115,11 @@ class CallPlanner:
 
     def _plan_on(self, soc: str, signature: CallSignature, values: Arrays) -> CallPlan:
         op = self._with_inputs(soc, signature, values)
-        op.verify()
-        self._infer(op, signature.outputs)
+        if self._caller == "aclnn" and "tiling" in self._operator.host.provides:
+            _take_outputs(op, signature)
+        else:
+            op.verify()
+            self._infer(op, signature.outputs)
         op, _ = with_kernels_table(op, soc, self.files)
         # A Cast could lose precision, and the caller would not know.
         prepared = PreparedRun(op, soc, self.files, may_cast=False)
@@ -175,6 +182,16 @@ class CallPlanner:
                 at = output.location
                 message = f"{output.name} has its largest shape, since the kernel reports none"
                 yield Finding("not-known", "note", at.file, at.line, message)
+
+
+def _take_outputs(op: Instance, signature: CallSignature) -> None:
+    """An aclnn function runs no inference of the author's: its caller allocates the outputs."""
+    outputs = {}
+    for output in op.declaration.prototype.outputs:
+        forms = signature.inputs.get(output.alias or "") or signature.outputs.get(output.name, [])
+        outputs[output.name] = as_port(output, [TensorDesc(*form) for form in forms])
+        op.set_output(output.name, dtype=next((dtype for _, dtype in forms), None))
+    op.outputs = outputs
 
 
 def _text(forms: list[Form]) -> str:

@@ -38,7 +38,7 @@ class _OperatorServer:
         signature = CallSignature(*pickle.loads(request.signature))
         inputs = _arrays(request.inputs, signature.inputs)
         try:
-            plan, is_repeat = self._planner.plan(request, signature, inputs)
+            plan, is_repeat = self._planner.plan(request.soc, signature, request.signature, inputs)
             if plan.output_forms != request.output_forms:
                 return Reply(plan.output_forms, is_repeat=is_repeat)
             execution = self._run(plan, inputs, _arrays(request.outputs, plan.output_forms))

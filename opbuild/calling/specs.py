@@ -34,13 +34,14 @@ class Declared:
         return replace(finding, file=self._files.source_of(self.operator, finding.file))
 
 
-def check_settings(root: Path, soc: str | None) -> None:
+def check_settings(root: Path, soc: str | None) -> Settings:
     if not any((root / name).is_file() for name in SETTINGS_FILES):
         raise UserError(f"{root} is no project: it has no {SETTINGS_FILES[0]}")
     context, diagnostics = read_context(root)
     _refuse_mistakes(root, diagnostics)
     if soc is not None:
         find_chip(context.settings.chip_table(), soc)
+    return context.settings
 
 
 def read_operator(root: Path, op_type: str, soc: str | None) -> tuple[Declared, list[str]]:

@@ -20,7 +20,7 @@ EXIT_INTERNAL_ERROR = 3
 def main(argv: Sequence[str] | None = None) -> int:
     guard_output()
     try:
-        arguments = _parser().parse_args(argv)
+        arguments = _parsed(sys.argv[1:] if argv is None else argv)
         status: int = arguments.run(arguments)
         sys.stdout.flush()
     except BrokenPipeError:
@@ -46,6 +46,16 @@ def _flush_or_drop_output() -> None:
         sys.stdout.flush()
     except OSError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _parsed(words: Sequence[str]) -> argparse.Namespace:
+    """argparse would take the words for a program as more of its files."""
+    if list(words[:1]) != ["run"] or "--" not in words:
+        return _parser().parse_args(words)
+    end = words.index("--")
+    arguments = _parser().parse_args(words[:end])
+    arguments.passed_on = list(words[end + 1 :])
+    return arguments
 
 
 def _parser() -> argparse.ArgumentParser:

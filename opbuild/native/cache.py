@@ -166,13 +166,19 @@ class CompileCache:
         step = _Step(arguments, origin.main_file, ".o", lambda _: ((), ()), writes_depfile=False)
         return _combined(self._run(step).path, (origin,))
 
-    def link(self, objects: Sequence[Built], flags: Sequence[str] = ()) -> Built:
+    def link(
+        self, objects: Sequence[Built], flags: Sequence[str] = (), *, is_program: bool = False
+    ) -> Built:
         def dependencies(_: Path) -> tuple[Iterable[str], Iterable[str]]:
             candidates = inputs.library_candidates(flags)
             return filter(self._exists, candidates), candidates
 
         source = next((file for built in objects for file in built.files), "")
-        arguments = ("-shared", *(str(built.path) for built in objects), *flags)
+        arguments = (
+            "-pie" if is_program else "-shared",
+            *(str(built.path) for built in objects),
+            *flags,
+        )
         library = self._run(_Step(arguments, source, ".so", dependencies, writes_depfile=False))
         return _combined(library.path, (*objects, library))
 

@@ -145,7 +145,7 @@ def crash_in(stderr: str) -> Crash | None:
         return None
     number, stack = trails[-1]
     frames = [Frame(library, int(offset, 16)) for library, offset in _TRAIL_FRAME.findall(stack)]
-    return Crash("crash", _describe(int(number)), first_author_line(frames))
+    return Crash("crash", describe_signal(int(number)), first_author_line(frames))
 
 
 def _fault(report: _Report, cpu_seconds: float) -> Crash:
@@ -156,12 +156,12 @@ def _fault(report: _Report, cpu_seconds: float) -> Crash:
     if report.reason:
         return Crash("crash", report.reason.decode(errors="replace"), line)
     is_access = report.signal in (signal.SIGSEGV, signal.SIGBUS)
-    message = _describe(report.signal)
+    message = describe_signal(report.signal)
     if is_access and report.address < 4096:
         message += " through a null pointer"
     return Crash("crash", message, line, report.address if is_access else None)
 
 
-def _describe(number: int) -> str:
+def describe_signal(number: int) -> str:
     fatal = signal.Signals(number)
-    return f"{fatal.name}: {_MEANINGS[fatal]}"
+    return f"{fatal.name}: {_MEANINGS.get(fatal) or signal.strsignal(fatal)}"

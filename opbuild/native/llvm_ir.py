@@ -64,6 +64,9 @@ class Module:
         file = self._file(self._linked(node, "scope"))
         return Place(file, _number(node, "line"), _number(node, "column"))
 
+    def last_line(self, function: Function) -> int:
+        return max((self.place_of(each).line for each in function.body.splitlines()), default=0)
+
     def named_in(self, instructions: str) -> list[Function]:
         """The functions that they call or take the address of."""
         symbols = re.findall(_NAME, instructions)

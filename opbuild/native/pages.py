@@ -20,9 +20,9 @@ _libc.mprotect.argtypes = _libc.madvise.argtypes = (ctypes.c_void_p, ctypes.c_si
 class Pages:
     """They start inaccessible and zero, and stay mapped for as long as any view of them lives."""
 
-    def __init__(self, size_bytes: int) -> None:
+    def __init__(self, size_bytes: int, wished_address: int | None = None) -> None:
         flags = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS
-        base = _checked(_libc.mmap(None, size_bytes, _NO_ACCESS, flags, -1, 0))
+        base = _checked(_libc.mmap(wished_address, size_bytes, _NO_ACCESS, flags, -1, 0))
         self.addresses = range(base, base + size_bytes)
         memory = (ctypes.c_uint8 * size_bytes).from_address(base)
         weakref.finalize(memory, _libc.munmap, base, size_bytes)
@@ -45,6 +45,11 @@ class Pages:
     def release(self) -> None:
         """Gives the memory back now, without waiting for the collector."""
         _libc.madvise(self.addresses.start, len(self.addresses), mmap.MADV_DONTNEED)
+
+    def reset(self) -> None:
+        """Makes them as they were at first."""
+        self.release()
+        _checked(_libc.mprotect(self.addresses.start, len(self.addresses), _NO_ACCESS))
 
 
 def _checked(result: int) -> int:

@@ -66,6 +66,13 @@ def line_of_function(compiled: Path, name: str) -> Line | None:
     return _authors_line("\n".join(re.findall(symbol, listing.stdout, flags=re.MULTILINE)))
 
 
+def first_author_lines(library: Path, stacks: Sequence[Sequence[int]]) -> list[Line | None]:
+    """For stacks of offsets into one file, which need not be loaded."""
+    frames = [[Frame(str(library), offset) for offset in stack] for stack in stacks]
+    _lines_of([frame for stack in frames for frame in stack])
+    return list(map(first_author_line, frames))
+
+
 def first_author_line(frames: Iterable[Frame]) -> Line | None:
     """The innermost line of a stack that is the author's."""
     # Only libraries from a compile cache can hold the author's code.

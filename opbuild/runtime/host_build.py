@@ -44,6 +44,15 @@ def launches_when_empty(project: Project, root: Path, operator: Operator) -> boo
     return bool(host.sources_using(_LAUNCHES_WHEN_EMPTY, cache, sources, **options))
 
 
+def scalar_inputs(project: Project, root: Path, operator: Operator) -> set[str]:
+    """Those that its OpDef marks as Scalar or ScalarList. Raises as `library_of` does."""
+    if "opdef" not in operator.host.provides and operator.home is None:
+        return set()
+    registered = library_of(project, root, operator).operators.get(operator.type)
+    inputs = registered.definition.base.inputs if registered and registered.definition else ()
+    return {each.name for each in inputs if each.is_scalar}
+
+
 def _built(
     project: Project, cache: CompileCache, operator: Operator, sources: HostSources
 ) -> host.HostLibrary:

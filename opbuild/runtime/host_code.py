@@ -13,6 +13,7 @@ from opbuild.model.operator import Kernel, Operator
 from opbuild.model.project import Project
 from opbuild.model.prototype import Output, Prototype, Tensor
 from opbuild.native import host
+from opbuild.native.host.callers import Caller
 from opbuild.registry import Instance, Launch, OperatorError, Registry, TensorDesc, infer_declared
 from opbuild.registry.attributes import as_lists, passed_attrs
 from opbuild.registry.descriptions import Port, StatedOutput, tensors_of
@@ -43,13 +44,15 @@ class HostLaunch(Launch, frozen=True):
     structs: tuple[host.TilingStruct, ...] = ()
 
 
-def registry_for(project: Project, root: Path, log: Log, soc: str | None = None) -> Registry:
+def registry_for(
+    project: Project, root: Path, log: Log, soc: str | None = None, caller: Caller = "graph"
+) -> Registry:
     """Nothing is compiled until an operator is used. `soc` is what inference sees as its chip."""
     registry = Registry(project, root)
     for operator in project.operators:
         if not _has_host_functions(operator):
             continue
-        code = _AuthorsHost(project, root, operator, log, soc)
+        code = _AuthorsHost(project, root, operator, log, soc, caller)
         if "infer" in operator.host.provides:
             registry.register_verify(operator.type, code.verify)
             registry.register_infer_shape(operator.type, code.infer)
@@ -71,8 +74,15 @@ def _has_host_functions(operator: Operator) -> bool:
 
 class _AuthorsHost:
     def __init__(
-        self, project: Project, root: Path, operator: Operator, log: Log, soc: str | None = None
+        self,
+        project: Project,
+        root: Path,
+        operator: Operator,
+        log: Log,
+        soc: str | None = None,
+        caller: Caller = "graph",
     ) -> None:
+        self._caller = caller
         self._chip = project.settings.chip_table().find(soc) if soc else None
         self._log = log
         self._project = project
@@ -121,7 +131,9 @@ class _AuthorsHost:
             if kernel.mode == "ascendc":
                 _require_bounds(op, library)
             node, capacity = self._node(op, outputs), self._capacity_bytes(library, kernel)
-            launch = library.tile(node, chip, compile_info, capacity_bytes=capacity)
+            launch = library.tile(
+                node, chip, compile_info, capacity_bytes=capacity, caller=self._caller
+            )
         self._log(launch.printed)
         values = {}
         for field in launch.data.layout:

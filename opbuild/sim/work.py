@@ -2,13 +2,28 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
+
+from opbuild.model.diagnostic import Finding
 
 
 class Writer(NamedTuple):
     core: int
     file: str
     line: int
+
+
+class MemoryUse(NamedTuple):
+    """What a launch did to memory that outlives it."""
+
+    # The starts and the ends, in bytes.
+    read: tuple[NDArray[Any], NDArray[Any]]
+    written: tuple[NDArray[Any], NDArray[Any]]
+    # For each byte: 0 for a value, 1 for what it held before, and else a key of `causes`.
+    marks: NDArray[Any] | None
+    causes: Mapping[int, Finding]
 
 
 _Lines = Callable[[], Sequence[tuple[str, int]]]
@@ -40,6 +55,8 @@ class Work:
     lines_not_run: _Lines = field(default=tuple, compare=False, repr=False)
     # The file and line of each TIK statement, or call of the Ascend C API, that this run reached.
     lines_run: _Lines = field(default=tuple, compare=False, repr=False)
+    # For a launch of a program: one for each region of its memory.
+    memory_uses: Sequence[MemoryUse] = field(default=(), compare=False, repr=False)
     # Takes the number of an output and a flat element index in it.
     last_writer: Callable[[int, int], Writer | None] = field(
         default=lambda output, element: None, compare=False, repr=False

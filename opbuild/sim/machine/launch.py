@@ -88,5 +88,6 @@ def _work(machine: Machine) -> Work:
         batched_iterations=machine.batched_iterations,
         lines_not_run=machine.lines_not_run,
         lines_run=machine.lines_run,
+        memory_uses=[b.use for b in machine.outputs if b.use is not None],
         last_writer=last_writer,
     )

@@ -37,9 +37,26 @@ def _slot_bits(slot_count: int, largest_bytes: int) -> int:
     return max(bits, _LEAST_SLOT_BITS, largest_bytes.bit_length() + 2)
 
 
+class Slots:
+    """The address space of an arena. A program keeps one for all of its launches."""
+
+    def __init__(self, count: int, largest_bytes: int, wished_address: int | None = None) -> None:
+        count += 1  # For the constants.
+        self.bits = _slot_bits(count, largest_bytes)
+        # The shadows lie in as many slots again. That of an input then costs no memory.
+        self.shadow_distance = count << self.bits
+        self.pages = Pages(2 * self.shadow_distance, wished_address)
+        self.base = self.pages.addresses.start
+
+    def address_of(self, number: int) -> int:
+        return self.base + ((2 * number + 1) << (self.bits - 1))
+
+    def number_at(self, address: int) -> int:
+        return (address - self.base) >> self.bits
+
+
 class Arena:
-    def __init__(self, slot_count: int, largest_bytes: int, order: Order, machine: Machine) -> None:
-        slot_count += 1  # For the constants.
+    def __init__(self, slots: Slots, order: Order, machine: Machine) -> None:
         self.views: list[NativeView] = []
         self._buffers: list[GlobalBuffer] = []
         # The tensors that are not in their slots.
@@ -48,20 +65,17 @@ class Arena:
         self._bind_input = machine.bind_input
         self._attempt = machine.attempt
         self._order = order
-        self._slot_bits = _slot_bits(slot_count, largest_bytes)
+        self._slots = slots
+        self._slot_bits, self._base, self.pages = slots.bits, slots.base, slots.pages
         self._addresses: list[int] = []
-        # The shadows lie in as many slots again. That of an input then costs no memory.
-        self._shadow_distance = slot_count << self._slot_bits
-        self.pages = Pages(2 * self._shadow_distance)
-        self._base = self.pages.addresses.start
 
     def place(self, buffer: GlobalBuffer) -> int:
         """Gives a tensor that has just been bound the next slot, and returns its address."""
         for view in self.views:
             if view.buffer is buffer:
                 return int(view.region.data)
-        address = self._base + ((2 * len(self.views) + 1) << (self._slot_bits - 1))
-        shadow = address + self._shadow_distance
+        address = self._slots.address_of(len(self.views))
+        shadow = address + self._slots.shadow_distance
         view = NativeView(buffer, self._order, address, shadow, buffer.limit_bytes)
         self.views.append(view)
         self._buffers.append(buffer)
@@ -99,7 +113,7 @@ class Arena:
 
     def release(self) -> None:
         self.pages.release()
-        del self.pages
+        del self.pages, self._slots
 
     def publish(self) -> None:
         """Call it when all tensors are placed, and so known to be inputs or not."""

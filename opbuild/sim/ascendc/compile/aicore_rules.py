@@ -81,6 +81,16 @@ class AicoreRules:
                 if place.line and (file := author_path(place.file)):
                     yield Refusal(Line(file, place.line), *reason)
 
+    def is_host_line(self, line: Line) -> bool:
+        spans = (
+            (self._lines_of(function)[0], self._module.last_line(function))
+            for function in self._authors
+            if _MARKED not in function.head
+        )
+        return any(
+            line.file == first.file and first.line <= line.line <= last for first, last in spans
+        )
+
     def _is_made_by_operator(self, instruction: str, function: Function) -> bool:
         place = self._module.place_of(instruction)
         if result := _FROM_UNSIGNED.search(instruction):

@@ -9,9 +9,9 @@ A kernel that uses raw pointers is compiled once more, so that the simulator see
 import ctypes
 import dataclasses
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -35,7 +35,7 @@ from opbuild.sim.ascendc.compile.unit import FOLDER, INCLUDE_DIRS, Form, Unit
 from opbuild.sim.ascendc.kernel import AscendcKernel
 from opbuild.sim.ascendc.serving.launching import Binary, Block
 from opbuild.sim.kernel import KernelError, Unsupported
-from opbuild.sim.machine.faults import Fault
+from opbuild.sim.machine.faults import Fault, require
 from opbuild.sim.source import SourceLine
 
 DEFAULT_CPU_SECONDS = 30.0
@@ -93,20 +93,49 @@ def _compile_keys(cache: CompileCache, chip: Chip, source: KernelSource) -> None
 @contextmanager
 def _compiling(cache: CompileCache, source: KernelSource, chip: Chip) -> Iterator["_Compilation"]:
     compilation = _Compilation(cache, source, chip)
-    if not is_modelled(chip):
-        message = f"Ascend C on {chip.name} is not modelled"
-        raise Unsupported(compilation.entry_line.finding("unsupported", message))
-    if not source.entry.isidentifier():
-        raise KernelError(compilation.entry_line.finding("bad-name", "the entry is no C++ name"))
-    try:
+    with explaining(cache, source, chip, lambda: compilation.entry_line):
+        if not source.entry.isidentifier():
+            raise Fault("bad-name", "the entry is no C++ name")
         yield compilation
+
+
+@contextmanager
+def explaining(
+    cache: CompileCache, source: KernelSource, chip: Chip, entry_line: Callable[[], SourceLine]
+) -> Iterator[None]:
+    """Turns each way in which a build fails into KernelError or Unsupported."""
+    try:
+        require(is_modelled(chip), f"Ascend C on {chip.name} is not modelled", "unsupported")
+        yield
     except CompileError as error:
         raise explained(error, source, cache.places) from None
     except LoadError as error:
         raise KernelError(error.finding) from None
     except Fault as fault:
-        finding = compilation.entry_line.finding(fault.code, fault.message)
+        finding = entry_line().finding(fault.code, fault.message)
         raise (Unsupported if fault.code == "unsupported" else KernelError)(finding) from None
+
+
+def link_kernel(
+    system: CompileCache,
+    clang: CompileCache,
+    compile_own: Callable[[], Sequence[Built]],
+    has_pointers: bool,
+    others: Sequence[Built] = (),
+) -> Built:
+    """The runtime must follow the kernel's own objects, since it marks the end of their globals."""
+    names = ("runtime.cpp", "raw_accesses.cpp") if has_pointers else ("runtime.cpp",)
+    compile_runtime = partial(
+        clang.compile, flags=_RUNTIME_FLAGS, include_dirs=(*INCLUDE_DIRS, RUNTIME)
+    )
+    # On a cold cache each of these takes half a second, so they run side by side.
+    with ThreadPoolExecutor() as pool:
+        runtime = pool.map(compile_runtime, [FOLDER / name for name in names])
+        objects = [*compile_own(), *runtime, *others]
+    if not others:
+        with suppress(CompileError):
+            return system.link(objects, (*_LINK_FLAGS, *_WITHOUT_CPP_LIBRARY))
+    return system.link(objects, _LINK_FLAGS)
 
 
 class _Library(NamedTuple):
@@ -194,15 +223,6 @@ class _Compilation:
         return _Library(form, guard, loaded, Facts(loaded))
 
     def _built(self, form: Form) -> Built:
-        names = ("runtime.cpp", "raw_accesses.cpp") if form.raw_lines else ("runtime.cpp",)
-        compile_runtime = partial(
-            self._cache.compile, flags=_RUNTIME_FLAGS, include_dirs=(*INCLUDE_DIRS, RUNTIME)
+        return link_kernel(
+            self._system, self._cache, lambda: [self._unit.compiled(form)], bool(form.raw_lines)
         )
-        # On a cold cache each of these takes half a second, so they run side by side.
-        with ThreadPoolExecutor() as pool:
-            runtime = pool.map(compile_runtime, [FOLDER / name for name in names])
-            objects = [self._unit.compiled(form), *runtime]
-        try:
-            return self._system.link(objects, (*_LINK_FLAGS, *_WITHOUT_CPP_LIBRARY))
-        except CompileError:
-            return self._system.link(objects, _LINK_FLAGS)

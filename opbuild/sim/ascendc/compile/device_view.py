@@ -37,7 +37,12 @@ class DeviceView:
             listing, errors = self._unit.listing(self._form, has_address_spaces=False), error
         module = Module(listing)
         rules = AicoreRules(module, self)
-        refusals = [*(self._address_space_errors(errors) if errors else ()), *rules.refusals()]
+        of_spaces = self._address_space_errors(errors) if errors else ()
+        # The vendor's compiler has no address spaces in host code.
+        refusals = [
+            *(each for each in of_spaces if not rules.is_host_line(each.line)),
+            *rules.refusals(),
+        ]
         findings = dict.fromkeys(
             Finding("compile-error", "error", refusal.line.file, refusal.line.line, refusal.message)
             for refusal in sorted(refusals)

@@ -16,6 +16,8 @@ class FactKind(IntEnum):
     DECLARES_ARGUMENTS = 5
     SELECTS_ARGUMENTS = 6
     ENTRY_IS_NOT_CALLED = 7
+    # By its number, the address of what calls the kernel of a launch.
+    LAUNCH = 8
 
 
 class Fact(NamedTuple):

@@ -42,7 +42,6 @@ def without_launches(text: str) -> str:
     def plain(match: re.Match[str]) -> str:
         if match["kernel"] is None:
             return match[0]
-        call = f"[&](auto... opbuild_values) {{ {match['kernel']}(opbuild_values...); }}"
-        return f"::opbuild::Launcher({call}, {match['settings']})"
+        return f"::opbuild::Launcher(OPBUILD_CALL_OF({match['kernel']}), {match['settings']})"
 
     return _LAUNCH.sub(plain, text)

@@ -48,6 +48,8 @@ class KernelSource:
     # For a direct launch. A number is a position among the tensors, the workspace and the tiling.
     # With no arguments, the file is compiled and nothing in it is called.
     arguments: Sequence[int | Scalar] | None = None
+    # More text for the precompiled header.
+    prefix: str = ""
 
 
 def prelude(source: KernelSource, chip: Chip, *, fixes_key: bool, is_cube: bool) -> str:
@@ -63,7 +65,7 @@ def prelude(source: KernelSource, chip: Chip, *, fixes_key: bool, is_cube: bool)
     ]
     lines.append(chip_constants(chip))
     compares = int(release_of(source.cann).clamps_by_comparing)
-    lines.append(f"const bool opbuild::kClampsByComparing = {compares};")
+    lines.append(f"[[gnu::weak]] const bool opbuild::kClampsByComparing = {compares};")
     lines.append(source.tiling.declarations)
     if source.tiling.default:
         lines.append(f"using OpbuildTiling = {source.tiling.default};")

@@ -73,7 +73,7 @@ class Unit:
         self._source = source
         self._chip = chip
         self._stand_ins = vendor.supplied_headers(cache, source.cann)
-        self._header = vendor.header_of(source.cann, _PREFIX_END)
+        self._header = vendor.header_of(source.cann, _PREFIX_END) + source.prefix
         self.fixes_key = False
         self._bound_folders = folders_for(cache, source.file, source.headers)
         self._launch_flags = launch_flags(cache, (source.file, *source.helpers))
@@ -158,9 +158,9 @@ class Unit:
             calls, helper = " ".join(f"{each}({arguments});" for each in (entry, *others)), ""
         return (
             f"{_NO_UNWINDING}\n"
-            "const opbuild::Fact *opbuild_facts;\n"
+            "[[gnu::weak]] const opbuild::Fact *opbuild_facts;\n"
             f"{helper}{_FOR_RAW_ACCESSES if form.raw_lines else ''}"
-            f"void opbuild::Enter(uint8_t **opbuild_arguments) {{ {calls} }}\n"
+            f"[[gnu::weak]] void opbuild::Enter(uint8_t **opbuild_arguments) {{ {calls} }}\n"
         )
 
 

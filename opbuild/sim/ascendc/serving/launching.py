@@ -20,11 +20,12 @@ from opbuild.native.cache import DEBUGGER_VARIABLE
 from opbuild.native.guard import Guard
 from opbuild.native.source_lines import line_of_call, lines_of_calls
 from opbuild.sim.ascendc.bridge import wire
-from opbuild.sim.ascendc.bridge.arena import Arena, tensor_list
+from opbuild.sim.ascendc.bridge.arena import Arena, Slots, tensor_list
 from opbuild.sim.ascendc.chips import reserved_workspace_bytes
 from opbuild.sim.ascendc.serving.buffer_names import buffer_name
 from opbuild.sim.ascendc.serving.cache_lines import check_cache_lines
 from opbuild.sim.ascendc.serving.plans import Plans
+from opbuild.sim.ascendc.serving.resident import Resident
 from opbuild.sim.ascendc.serving.server import Server
 from opbuild.sim.ascendc.serving.session import Session
 from opbuild.sim.kernel import Array, Result
@@ -36,6 +37,9 @@ from opbuild.sim.machine.machine import Machine
 from opbuild.sim.machine.memory.global_memory import GlobalBuffer
 from opbuild.sim.source import SourceLine
 from opbuild.workers.collector import without_collector
+
+# For the two workspaces and the tiling data.
+RESERVED_SLOTS = 3
 
 _one_launch_at_a_time = threading.Lock()
 # At most one, since all launches share the table of keys.
@@ -102,6 +106,8 @@ class Arguments:
     prefilled: Collection[int]
     # How many of `outputs` are the kernel's parameters. The rest are inputs that it may change.
     output_count: int
+    # A program's memory, in place of inputs and outputs.
+    resident: Resident | None = None
 
 
 def run(binary: Binary, arguments: Arguments, batching: bool) -> Result:
@@ -111,10 +117,7 @@ def run(binary: Binary, arguments: Arguments, batching: bool) -> Result:
         plans = _take_plans(binary, arguments, machine.attempt)
         session = plans.session
         old_buffers = session.on_chip.buffer_count
-        arrays = (*arguments.inputs, *arguments.outputs)
-        largest = max([_own_workspace_bytes(binary, arguments), *(a.nbytes for a in arrays)])
-        lists = sum(p.count is not None for p in (*binary.inputs, *binary.outputs))
-        arena = Arena(len(arrays) + lists + 3, largest, session.order, machine)
+        arena = Arena(_slots_for(binary, arguments), session.order, machine)
         machine.on_release, machine.site = arena.release, binary.entry
         _bind(binary, arguments, machine, arena)
         cores = arguments.block_dim * binary.block.ratio
@@ -143,6 +146,16 @@ def run(binary: Binary, arguments: Arguments, batching: bool) -> Result:
     if binary.notes:
         result = replace(result, findings=(*result.findings, *binary.notes))
     return replace(result, barrier=binary.line_of(barriers[0])) if barriers else result
+
+
+def _slots_for(binary: Binary, arguments: Arguments) -> Slots:
+    if arguments.resident is not None:
+        arguments.resident.slots.pages.reset()
+        return arguments.resident.slots
+    arrays = (*arguments.inputs, *arguments.outputs)
+    largest = max([_own_workspace_bytes(binary, arguments), *(a.nbytes for a in arrays)])
+    lists = sum(p.count is not None for p in (*binary.inputs, *binary.outputs))
+    return Slots(len(arrays) + lists + RESERVED_SLOTS, largest)
 
 
 def _purpose(binary: Binary, arguments: Arguments) -> Hashable:
@@ -203,6 +216,8 @@ def _bind(binary: Binary, arguments: Arguments, machine: Machine, arena: Arena) 
             found.append(arena.place(machine.bind_input(name, tensor_list(items, own))))
         return found
 
+    if arguments.resident is not None:
+        arguments.resident.bind(machine, arena)
     pointers = addresses(binary.inputs, arguments.inputs, lambda _, *x: machine.bind_input(*x))
     pointers += addresses(binary.outputs, arguments.outputs[: arguments.output_count], bind_output)
     for array in arguments.outputs[arguments.output_count :]:

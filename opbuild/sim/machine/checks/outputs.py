@@ -10,6 +10,7 @@ from opbuild.sim.machine.memory.global_memory import GlobalBuffer, bytes_of
 from opbuild.sim.machine.memory.intervals import depth
 from opbuild.sim.machine.memory.taint import UNWRITTEN, per_element
 from opbuild.sim.machine.numbers.conversion import Array
+from opbuild.sim.work import MemoryUse
 
 
 def check_input(buffer: GlobalBuffer) -> None:
@@ -45,6 +46,20 @@ def _first_changes(buffer: GlobalBuffer, changed: Array) -> Iterator[tuple[int, 
 
 
 def check_output(buffer: GlobalBuffer) -> None:
+    _check_marks(buffer)
+    if buffer.leftovers is None:
+        return
+    line_of = buffer.ledger.findings.line_of
+    causes = {
+        mark: line_of(site).finding("uninitialized", message)
+        for mark, (site, message) in buffer.leftovers.items()
+    }
+    shadow = buffer.memory.shadow
+    marks = None if shadow is None else shadow[: buffer.size_bytes].copy()
+    buffer.use = MemoryUse(buffer.reads.ranges(), buffer.writes.ranges(), marks, causes)
+
+
+def _check_marks(buffer: GlobalBuffer) -> None:
     assert buffer.array is not None
     is_untracked = buffer.memory.shadow is None
     if is_untracked and (buffer.role == "updated" or not len(buffer.unwritten_ranges()[0])):
@@ -63,7 +78,7 @@ def check_output(buffer: GlobalBuffer) -> None:
         chosen = marks == mark
         if mark != UNWRITTEN:
             _report_garbage(buffer, mark, chosen)
-        elif not buffer.ledger.halted:
+        elif not buffer.ledger.halted and buffer.leftovers is None:
             message = f"{_elements(buffer, chosen)} never written"
             buffer.ledger.findings.add(
                 "unwritten-output", "error", buffer.site, buffer.name, message
@@ -83,6 +98,9 @@ def _report_garbage(buffer: GlobalBuffer, mark: int, chosen: Array) -> None:
     if not origin.racy:
         if author is not None and not origin.position:
             where += f" (core {author.core})"
+        if buffer.leftovers is not None:
+            buffer.leftovers[mark] = site, f"{origin}; the result is stored at {where}"
+            return
         message = f"{origin}; as a result {_elements(buffer, chosen)} garbage, stored at {where}"
         findings.add("uninitialized", "error", site, origin.subject, message)
 

@@ -17,6 +17,7 @@ from opbuild.sim.machine.memory.padding import judge_read, judge_write, reachabl
 from opbuild.sim.machine.memory.patterns import BLOCK_BYTES, Pattern
 from opbuild.sim.machine.memory.taint import CLEAN, UNWRITTEN
 from opbuild.sim.machine.numbers.conversion import Array
+from opbuild.sim.work import MemoryUse
 
 # "updated" is an output that starts with a value: in place, prefilled, or set by the runtime.
 Role = Literal["input", "output", "updated", "workspace"]
@@ -69,6 +70,10 @@ class GlobalBuffer(Buffer):
         self.fill: Array | None = None
         # The elements of an output that nobody reads.
         self.padding: Array | None = None
+        # For memory that outlives the launch, garbage is no error yet. These say, by its mark, what
+        # would be reported.
+        self.leftovers: dict[int, tuple[Site, str]] | None = None
+        self.use: MemoryUse | None = None
         self.reads = AccessLog()
         self.writes = AccessLog()
         # For an input: the core and loop indices at which each site first wrote to it.

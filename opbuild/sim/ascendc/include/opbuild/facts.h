@@ -12,6 +12,7 @@ enum FactKind : uint64_t {
   kDeclaresArguments,
   kSelectsArguments,
   kEntryIsNotCalled,
+  kLaunch,
 };
 
 struct Fact;

@@ -3,9 +3,9 @@
 
 #include "opbuild/wire.h"
 
-// The kernel's globals start here, and end in runtime.cpp, which gives each core a copy.
-asm(".globl opbuild_data_start, opbuild_bss_start; .hidden opbuild_data_start, opbuild_bss_start;"
-    ".globl opbuild_constants_start; .hidden opbuild_constants_start;"
+// The kernel's globals start here in its first file, and end in runtime.cpp, which gives each core a copy.
+asm(".weak opbuild_data_start, opbuild_bss_start; .hidden opbuild_data_start, opbuild_bss_start;"
+    ".weak opbuild_constants_start; .hidden opbuild_constants_start;"
     ".pushsection .rodata; opbuild_constants_start: .popsection;"
     ".pushsection .data; opbuild_data_start: .popsection;"
     ".pushsection .bss; opbuild_bss_start: .popsection");

@@ -41,11 +41,17 @@ bool TilingKeyIs() {
   return wire->tiling_key == kKey;
 }
 
+// A program's host code stands in the same files as its kernels.
+inline bool IsOnHost() { return wire == nullptr || wire->serve == nullptr; }
+extern "C" int HostPrintf(const char *format, ...) asm("printf");
+extern "C" void FailOnHost(const char *, const char *, unsigned, const char *) asm("__assert_fail");
+
 }  // namespace opbuild
 
 template <typename... Values>
-void printf(const char *format, Values... values) {
-  opbuild::Printf(OPBUILD_CALLER, format, values...);
+int printf(const char *format, Values... values) {
+  if (opbuild::IsOnHost()) return opbuild::HostPrintf(format, values...);
+  return opbuild::Printf(OPBUILD_CALLER, format, values...), 0;
 }
 
 template <typename... Values>
@@ -53,8 +59,10 @@ void PRINTF(const char *format, Values... values) {
   opbuild::Printf(OPBUILD_CALLER, format, values...);
 }
 
-#define assert(condition, ...) \
-  ((condition) ? void() : ::AscendC::FailAssertion(uint64_t(#condition)))
+#define assert(condition, ...)                                                      \
+  ((condition)             ? void()                                                 \
+   : ::opbuild::IsOnHost() ? ::opbuild::FailOnHost(#condition, __FILE__, __LINE__, "") \
+                           : ::AscendC::FailAssertion(uint64_t(#condition)))
 #define ascendc_assert assert
 
 #define GET_TILING_DATA_WITH_STRUCT(type, name, address) \

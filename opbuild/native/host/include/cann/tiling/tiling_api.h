@@ -134,7 +134,11 @@ inline void GetSwiGLUMaxMinTmpSize(const ge::Shape &shape, uint32_t item_bytes, 
   ::opbuild::GiveScratchSizes("SwiGLU", shape, item_bytes, false, most, least);
 }
 
+// In a program with kernels, their header has declared these.
+#ifndef OPBUILD_BOTH_FORMS
 enum TopKMode { TOPK_NORMAL, TOPK_NSMALL };
+enum class ReducePattern : uint32_t { AR, RA, R };
+#endif
 
 bool GetTopKMaxMinTmpSize(const platform_ascendc::PlatformAscendC &platform, int32_t inner,
                           int32_t outter, bool reuses_source, bool has_indices, TopKMode mode,
@@ -163,8 +167,6 @@ void GetAscendDequantMaxMinTmpSize(const ge::Shape &shape, uint32_t item_bytes, 
 OPBUILD_MATRIX_TILINGS(optiling)
 OPBUILD_MATRIX_TILINGS(tiling)
 #define GetLayerNormNDTillingInfo GetLayerNormNDTilingInfo
-
-enum class ReducePattern : uint32_t { AR, RA, R };
 
 #define OPBUILD_FOLDING_SIZES(call) \
   void Get##call##MaxMinTmpSize(const ge::Shape &shape, ge::DataType dtype, ReducePattern pattern, \

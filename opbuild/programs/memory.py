@@ -1,0 +1,149 @@
+"""A program's device memory. Each allocation has the address at which kernels find it."""
+
+import re
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from opbuild.model.diagnostic import Finding
+from opbuild.programs.allocation import Access, Allocation, one_range
+from opbuild.programs.faults import Lines, Refused, Stack
+from opbuild.programs.streams import Ranges, Streams, Task
+from opbuild.sim.ascendc.bridge.arena import Slots
+from opbuild.sim.ascendc.serving.launching import RESERVED_SLOTS
+from opbuild.sim.ascendc.serving.resident import Region, Resident
+from opbuild.sim.kernel import Array
+from opbuild.sim.source import SourceLine
+from opbuild.sim.work import MemoryUse
+
+MOST_ALLOCATIONS = 1000
+LARGEST_BYTES = 2**32 - 1
+# Neither a program's file nor its heap lies here.
+_FIRST_ADDRESS = 1 << 44
+# The addresses of so many freed allocations are not given out again, so that a use of one shows.
+_KEPT_FREE = 64
+_VARIABLE = re.compile(r"aclrtMalloc\w*\([^,]*?&\s*\(?([\w.\[\]>-]+)|(\w+)\s*=.*GmAlloc")
+
+
+class DeviceMemory:
+    def __init__(self, streams: Streams, lines: Lines, report: Callable[[Finding], None]) -> None:
+        self._streams = streams
+        self._lines = lines
+        self._report = report
+        # By slot.
+        self._allocations: list[Allocation] = []
+        self._freed: deque[int] = deque()
+        self._names: dict[Stack, str] = {}
+
+    @cached_property
+    def _slots(self) -> Slots:
+        return Slots(MOST_ALLOCATIONS + _KEPT_FREE + RESERVED_SLOTS, LARGEST_BYTES, _FIRST_ADDRESS)
+
+    def allocate(self, size_bytes: int, stack: Stack) -> Allocation:
+        if not size_bytes:
+            raise Refused("bad-argument", "aclrtMalloc does not take the size 0")
+        if size_bytes > LARGEST_BYTES:
+            raise Refused("unsupported", "an allocation of 4 GiB or more is not modelled")
+        if len(self._allocations) - len(self._freed) >= MOST_ALLOCATIONS:
+            message = f"more than {MOST_ALLOCATIONS} allocations at a time are not modelled"
+            raise Refused("unsupported", message)
+        slot = self._freed.popleft() if len(self._freed) > _KEPT_FREE else len(self._allocations)
+        allocation = Allocation(self._slots.address_of(slot), size_bytes, stack)
+        self._allocations[slot : slot + 1] = [allocation]
+        return allocation
+
+    def free(self, address: int, task: Task) -> None:
+        allocation, offset = self.locate(address, 0, "aclrtFree")
+        if offset:
+            message = f"aclrtFree gets byte {offset} of {self.name(allocation)}, and not its start"
+            raise Refused("bad-argument", message)
+        self.note(allocation, task, one_range(0, allocation.data.size), writes=True)
+        allocation.release(task.stack)
+        self._freed.append(self._slots.number_at(address))
+
+    def holding(self, address: int) -> Allocation | None:
+        """The allocation that the address was derived from, even if it has been freed."""
+        slot = self._slots.number_at(address)
+        return self._allocations[slot] if 0 <= slot < len(self._allocations) else None
+
+    def locate(self, address: int, size_bytes: int, user: str) -> tuple[Allocation, int]:
+        allocation = self.holding(address)
+        if allocation is None:
+            what = "memory of the host" if address else "a null pointer"
+            raise Refused("bad-argument", f"{user} needs device memory, and gets {what}")
+        if allocation.freed_at is not None:
+            raise Refused("use-after-free", f"{user} gets {self.name(allocation)}")
+        offset, whole = address - allocation.address, allocation.data.size
+        if offset < 0 or offset + size_bytes > whole:
+            span = f"bytes {offset} to {offset + max(size_bytes, 1) - 1}"
+            message = f"{user} gets {span} of {self.name(allocation)}, which has {whole} bytes"
+            raise Refused("out-of-bounds", message)
+        return allocation, offset
+
+    def note(self, allocation: Allocation, task: Task, ranges: Ranges, *, writes: bool) -> None:
+        """Reports work in a stream that may not have ended when `task` touches the same bytes."""
+        rival = allocation.access(Access(task, ranges, writes), self._streams.host)
+        if rival is None:
+            return
+        remedy = (
+            "call aclrtSynchronizeStream first"
+            if task.stream is None
+            else "they are in two streams, so order them with an event"
+        )
+        message = (
+            f"{task.what} uses {self.name(allocation)} while {rival.task.what} at "
+            f"{self._lines.mention(rival.task.stack)} may still "
+            f"{'write' if rival.writes else 'read'} it; {remedy}"
+        )
+        self._report(self._lines.of(task.stack).finding("missing-sync", message))
+
+    def check_values(self, allocation: Allocation, marks: Array, task: Task) -> None:
+        """For bytes that reach the host, or that an operator takes as its input."""
+        causes, unwritten = allocation.garbage_in(marks)
+        if not (causes or unwritten):
+            return
+        name, line = self.name(allocation), self._lines.of(task.stack)
+        for cause in causes:
+            taken = f"{task.what} at {line.file}:{line.line} takes that garbage from {name}"
+            place = SourceLine(cause.file, cause.line)
+            self._report(place.finding(cause.code, f"{cause.message}, and {taken}"))
+        if unwritten:
+            message = f"{task.what} takes {unwritten} bytes of {name} that nothing has written"
+            self._report(line.finding("unwritten-output", message, "warning"))
+
+    def for_launch(self) -> Resident:
+        self._learn_names()
+        regions = [
+            Region(self.name(each), each.data, each.marks if each.marks.any() else None)
+            for each in self._allocations
+        ]
+        return Resident(self._slots, regions)
+
+    def after_launch(self, task: Task, uses: Sequence[MemoryUse]) -> None:
+        for allocation, use in zip(self._allocations, uses, strict=False):
+            self.note(allocation, task, use.read, writes=False)
+            self.note(allocation, task, use.written, writes=True)
+            allocation.take_marks(use)
+
+    def name(self, allocation: Allocation) -> str:
+        if allocation.stack not in self._names:
+            self._learn_names()
+        name = self._names[allocation.stack]
+        if allocation.freed_at is None:
+            return name
+        return f"{name} (freed at {self._lines.mention(allocation.freed_at)})"
+
+    def _learn_names(self) -> None:
+        """All at once, since it is the first line that takes time to find."""
+        stacks = [each.stack for each in self._allocations if each.stack not in self._names]
+        freed = [each.freed_at for each in self._allocations if each.freed_at is not None]
+        lines = self._lines.of_each([*stacks, *freed])
+        self._names.update(zip(stacks, _names_at(lines), strict=False))
+
+
+def _names_at(lines: Sequence[SourceLine]) -> Iterator[str]:
+    for file, line in lines:
+        text = Path(file).read_bytes().splitlines()[line - 1 : line]
+        variable = _VARIABLE.search(b"".join(text).decode(errors="replace"))
+        yield variable[1] or variable[2] if variable else f"the memory of {file}:{line}"
