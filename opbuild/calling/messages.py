@@ -38,6 +38,8 @@ class CallRequest(NamedTuple):
     # The memory that the caller offers for outputs.
     output_forms: Forms
     outputs: Addresses
+    # The reply then only says which outputs it would want.
+    infers_only: bool = False
 
 
 class Reply(NamedTuple):

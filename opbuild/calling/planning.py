@@ -77,6 +77,15 @@ class CallPlanner:
         self._plans[key] = self._first_that_fits(soc, signature, copies)
         return self._plans[key], False
 
+    def inferred_forms(self, soc: str, signature: CallSignature) -> Forms:
+        op = self._with_inputs(soc, signature, {})
+        op.verify()
+        self._infer(op, signature.outputs)
+        return {
+            output.name: [(tuple(desc.shape), desc.dtype) for desc in descs_of(op, output)]
+            for output in self._prototype.outputs
+        }
+
     def _registry_on(self, soc: str | None) -> Registry:
         if soc not in self._registries:
             self._registries[soc] = registry_for(

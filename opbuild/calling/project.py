@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from opbuild.calling.call_worker import CallWorker
-from opbuild.calling.messages import CallRequest, Forms, Reply
+from opbuild.calling.messages import CallRequest, CallSignature, Forms, Reply
 from opbuild.calling.results import report_for_caller
 from opbuild.calling.runs import RunReport
 from opbuild.calling.sources import SourceWatch
@@ -19,6 +19,7 @@ from opbuild.calling.tensors import SharedTensors
 from opbuild.model.diagnostic import UserError
 from opbuild.runtime.bounded import BoundedDict
 from opbuild.runtime.failure import blame
+from opbuild.sim import KernelError
 from opbuild.spec.project import read_project
 from opbuild.store.places import SETTINGS_FILES
 from opbuild.workers.outcome import MEMORY_LIMIT_BYTES, Limits
@@ -55,10 +56,30 @@ class LoadedProject:
     def op_types(self) -> list[str]:
         return [op.type for op in read_project(self.root)[0].operators if op.prototype]
 
-    def require(self, op_type: str) -> None:
+    def declared(self, op_type: str) -> Declared:
         """Raises AttributeError unless the project has this operator."""
         with self._lock:
-            self._declared(op_type)
+            return self._declared(op_type)
+
+    def output_forms(self, op_type: str, signature: CallSignature) -> Forms:
+        """By inference alone, with -1 for a size that values decide. Raises KernelError."""
+        with self._lock:
+            declared, pickled = self._declared(op_type), pickle.dumps(tuple(signature))
+            request = CallRequest(
+                op_type,
+                declared.soc,
+                declared.project,
+                pickled,
+                pool.paths(),
+                {},
+                {},
+                {},
+                infers_only=True,
+            )
+            reply = self._ask(request, declared)
+        if reply.wanted is None:
+            raise KernelError(*reply.findings)
+        return reply.wanted
 
     def run(
         self, op_type: str, positional: Sequence[Any], keywords: Mapping[str, Any]

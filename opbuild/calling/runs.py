@@ -10,16 +10,16 @@ from opbuild.model.diagnostic import Finding
 class Outputs(tuple[Any, ...]):
     """The outputs in their declared order. A name works as an index too."""
 
-    _by_name: Mapping[str, Any]
+    by_name: dict[str, Any]
 
     @classmethod
     def of(cls, by_name: Mapping[str, Any]) -> Self:
         outputs = cls(by_name.values())
-        outputs._by_name = by_name
+        outputs.by_name = dict(by_name)
         return outputs
 
     def __getitem__(self, index: Any) -> Any:
-        return self._by_name[index] if isinstance(index, str) else super().__getitem__(index)
+        return self.by_name[index] if isinstance(index, str) else super().__getitem__(index)
 
 
 @dataclass(frozen=True)

@@ -38,6 +38,8 @@ class _OperatorServer:
         signature = CallSignature(*pickle.loads(request.signature))
         inputs = _arrays(request.inputs, signature.inputs)
         try:
+            if request.infers_only:
+                return Reply(self._planner.inferred_forms(request.soc, signature))
             plan, is_repeat = self._planner.plan(request.soc, signature, request.signature, inputs)
             if plan.output_forms != request.output_forms:
                 return Reply(plan.output_forms, is_repeat=is_repeat)

@@ -12,6 +12,8 @@ from opbuild.sim.machine.memory.intervals import union
 from opbuild.sim.machine.memory.taint import CLEAN, UNWRITTEN
 from opbuild.sim.work import MemoryUse
 
+# As floats, these bytes are NaN. launches.cpp fills the memory of GmAlloc with them too.
+FILLER = np.uint8(0xFF)
 _LAST_MARK = 255
 
 
@@ -54,6 +56,12 @@ class Allocation:
         ]
         self._accesses.append(new)
         return rival
+
+    def with_filler(self, part: slice, highest_kept: int) -> bytes:
+        """With the filler for each byte of a higher mark, so that no check passes by luck."""
+        data, marks = self.data[part], self.marks[part]
+        is_kept = marks.max(initial=0) <= highest_kept
+        return (data if is_kept else np.where(marks > highest_kept, FILLER, data)).tobytes()
 
     def mark_for(self, cause: Finding) -> int:
         known = next((mark for mark, each in self.causes.items() if each == cause), None)

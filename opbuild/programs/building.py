@@ -1,4 +1,4 @@
-"""Compiles a program's files. The objects go into the program, and into a library of its kernels."""
+"""Compiles a program's files, for the program itself and for a library of its kernels."""
 
 import re
 from collections.abc import Sequence
@@ -15,6 +15,7 @@ from opbuild.model.soc import Chip
 from opbuild.native.cache import IN_PROCESS_FLAGS, Built, CompileCache, compile_all
 from opbuild.native.compile_errors import CompileError
 from opbuild.native.guard import RUNTIME
+from opbuild.native.host.library import HOST
 from opbuild.native.host.stand_in import HOST_RUNTIME, INCLUDE
 from opbuild.native.missing_names import missing_header, missing_name
 from opbuild.native.reads import WRAPPED_FUNCTIONS
@@ -94,7 +95,7 @@ def build_program(
             missing = filter(None, (missing_header(each.message) for each in error.findings))
             more = operators.headers(name for name in missing if name not in headers)
             if not more:
-                raise _judged(error) from None
+                raise _judged(error, options.cann) from None
             headers |= more
 
 
@@ -146,9 +147,11 @@ def _supplied() -> dict[str, str]:
     return headers
 
 
-def _judged(error: KernelError) -> BaseException:
+def _judged(error: KernelError, cann: Number) -> BaseException:
     """What the vendor has, and the stand-in has not, is no mistake of the author's."""
-    first = error.findings[0]
+    first, *others = HOST.judged(error.findings, cann, Path.cwd())
+    if first.code == "unsupported":
+        return Unsupported(first)
     name, header = missing_name(first.message), missing_header(first.message)
     if name and _VENDORS_NAME.fullmatch(name.name):
         message = f"{name.name} is not modelled"
@@ -158,5 +161,5 @@ def _judged(error: KernelError) -> BaseException:
         hint = f"{first.message}; pass --project with an operator of that name"
         return KernelError(Finding(first.code, "error", first.file, first.line, hint))
     else:
-        return error
+        return KernelError(first, *others)
     return Unsupported(Finding("unsupported", "error", first.file, first.line, message))

@@ -9,7 +9,7 @@ from opbuild.programs.faults import Refused, Stack
 from opbuild.programs.host_memory import HostMemory
 from opbuild.programs.memory import DeviceMemory
 from opbuild.programs.streams import Streams, Task
-from opbuild.sim.machine.memory.taint import CLEAN
+from opbuild.sim.machine.memory.taint import CLEAN, UNWRITTEN
 
 # In the order of aclrtMemcpyKind. Each is twice "the source is the device's" plus "the target is".
 _KINDS = ("HOST_TO_HOST", "HOST_TO_DEVICE", "DEVICE_TO_HOST", "DEVICE_TO_DEVICE")
@@ -56,7 +56,7 @@ class Copies:
         self._memory.note(allocation, task, one_range(offset, size), writes=False)
         if destination is None:
             self._memory.check_values(allocation, allocation.marks[part], task)
-            return self._store(target, None, task, allocation.data[part].tobytes())
+            return self._store(target, None, task, allocation.with_filler(part, UNWRITTEN))
         marks = allocation.marks[part].copy()
         self._store(target, destination, task, allocation.data[part].tobytes())
         other, start = destination

@@ -18,11 +18,8 @@ from opbuild.programs.memory import DeviceMemory
 from opbuild.programs.operators import ProjectOperators
 from opbuild.programs.streams import Streams
 from opbuild.sim import Result
-from opbuild.sim.machine.memory.taint import CLEAN, UNWRITTEN
+from opbuild.sim.machine.memory.taint import CLEAN
 from opbuild.sim.source import SourceLine
-
-# What launches.cpp fills the memory of GmAlloc with.
-_UNWRITTEN_BYTE = 0xFF
 
 
 class Listener(NamedTuple):
@@ -166,23 +163,19 @@ class Requests:
     def share(self, address: int, data: bytes) -> None:
         """The host's copy of memory from GmAlloc. What the host has not changed keeps its marks."""
         allocation, _ = self._memory.locate(address, len(data), "the launch")
-        values = np.frombuffer(data, np.uint8)
-        known = np.where(allocation.marks == UNWRITTEN, _UNWRITTEN_BYTE, allocation.data)
         # A value may have the filler's byte, so only memory with no change at all stays unwritten.
-        if (values != known).any():
+        if data != allocation.with_filler(slice(None), CLEAN):
             allocation.marks.fill(CLEAN)
-        allocation.data[:] = values
+        allocation.data[:] = np.frombuffer(data, np.uint8)
 
     def take_back(self, address: int) -> memoryview:
         self.streams.synchronize_all()
         allocation, _ = self._memory.locate(address, 0, "the launch")
-        values = np.where(allocation.marks == CLEAN, allocation.data, _UNWRITTEN_BYTE)
-        allocation.data[:] = values
         # Nothing says which of it the host reads, so its own check must find the garbage.
         for cause in allocation.garbage_in(allocation.marks)[0]:
             line = SourceLine(cause.file, cause.line)
             self._listener.report(line.finding(cause.code, cause.message, "warning"))
-        return memoryview(values.tobytes())
+        return memoryview(allocation.with_filler(slice(None), CLEAN))
 
     def launch(
         self,

@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from opbuild.model.diagnostic import Finding
+import numpy as np
+
+from opbuild.model.diagnostic import Finding, Severity
 from opbuild.programs.allocation import Access, Allocation, one_range
 from opbuild.programs.faults import Lines, Refused, Stack
 from opbuild.programs.streams import Ranges, Streams, Task
@@ -14,6 +16,8 @@ from opbuild.sim.ascendc.bridge.arena import Slots
 from opbuild.sim.ascendc.serving.launching import RESERVED_SLOTS
 from opbuild.sim.ascendc.serving.resident import Region, Resident
 from opbuild.sim.kernel import Array
+from opbuild.sim.machine.memory.patterns import BLOCK_BYTES
+from opbuild.sim.machine.memory.taint import UNWRITTEN
 from opbuild.sim.source import SourceLine
 from opbuild.sim.work import MemoryUse
 
@@ -104,10 +108,12 @@ class DeviceMemory:
         if not (causes or unwritten):
             return
         name, line = self.name(allocation), self._lines.of(task.stack)
+        # DataCopy moves whole blocks, and the host may ignore the rest of one.
+        severity: Severity = "warning" if _is_padding(marks) else "error"
         for cause in causes:
             taken = f"{task.what} at {line.file}:{line.line} takes that garbage from {name}"
             place = SourceLine(cause.file, cause.line)
-            self._report(place.finding(cause.code, f"{cause.message}, and {taken}"))
+            self._report(place.finding(cause.code, f"{cause.message}, and {taken}", severity))
         if unwritten:
             message = f"{task.what} takes {unwritten} bytes of {name} that nothing has written"
             self._report(line.finding("unwritten-output", message, "warning"))
@@ -140,6 +146,15 @@ class DeviceMemory:
         freed = [each.freed_at for each in self._allocations if each.freed_at is not None]
         lines = self._lines.of_each([*stacks, *freed])
         self._names.update(zip(stacks, _names_at(lines), strict=False))
+
+
+def _is_padding(marks: Array) -> bool:
+    """Whether garbage only follows values, up to the end of their block."""
+    flat = marks.reshape(-1)
+    blocks = np.pad(flat, (0, -flat.size % BLOCK_BYTES), "edge").reshape(-1, BLOCK_BYTES)
+    is_garbage = blocks > UNWRITTEN
+    ends_in_garbage = np.array_equal(is_garbage, np.maximum.accumulate(is_garbage, axis=1))
+    return ends_in_garbage and not is_garbage[:, 0].any()
 
 
 def _names_at(lines: Sequence[SourceLine]) -> Iterator[str]:

@@ -105,9 +105,12 @@ class StandIn:
             link_flags = (*IN_PROCESS_LINK_FLAGS, *EXIT_LINK_FLAGS)
             return link_with_spares(cache, objects, link_flags, spares, compile_one)
         except CompileError as error:
-            vendor = VendorApi(_VENDOR_NAMES, _UNLISTED_FOLDERS, (*own_dirs, *self._own_fallbacks))
-            findings = vendor.judged(error.findings, cann, Path(cache.places.project))
+            findings = self.judged(error.findings, cann, Path(cache.places.project))
             raise CompileError(findings, error.output) from None
+
+    def judged(self, errors: Sequence[Finding], cann: Number, root: Path) -> tuple[Finding, ...]:
+        folders = (*self._own_dirs, *self._own_fallbacks)
+        return VendorApi(_VENDOR_NAMES, _UNLISTED_FOLDERS, folders).judged(errors, cann, root)
 
     def _runtime(self, cache: CompileCache, include_dirs: Sequence[Path]) -> Built:
         # One translation unit instantiates the standard containers once.

@@ -18,6 +18,7 @@ from opbuild.registry import Instance, OperatorError
 from opbuild.registry.attributes import as_lists
 from opbuild.registry.descriptions import UNKNOWN_RANK, StatedOutput
 from opbuild.runtime.ports import Arrays, as_port, descs_of
+from opbuild.runtime.torch_tensors import as_array, as_tensor, converted, is_array, is_tensor
 from opbuild.sim.kernel import Array, KernelError, Unsupported, keeping_unsupported
 from opbuild.sim.machine.numbers.conversion import numpy_dtype
 from opbuild.testing.cases import ttk_scripts
@@ -43,7 +44,7 @@ def run_golden(
     """
     with _loaded(root, file) as function, _noting_float_errors(on_float_error):
         at = Location(file, getattr(getattr(function, "__code__", None), "co_firstlineno", 1))
-        returned = function(**_arguments(function, op, inputs, at, prepare or _as_it_is))
+        returned = _called(function, _arguments(function, op, inputs, at, prepare or _as_it_is))
     if not isinstance(returned, Mapping):
         returned = _by_position(op.declaration.prototype, returned, at)
     return _by_name(op, returned, at)
@@ -150,6 +151,17 @@ def _arguments(
     if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
         return arguments
     return {name: value for name, value in arguments.items() if name in parameters}
+
+
+def _called(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
+    """A golden that is written in torch turns arrays down, and then gets tensors."""
+    try:
+        returned = function(**arguments)
+    except (TypeError, AttributeError) as error:
+        if "torch" not in getattr(function, "__globals__", ()) or "ndarray" not in str(error):
+            raise
+        returned = function(**converted(arguments, is_array, as_tensor))
+    return converted(returned, is_tensor, as_array)
 
 
 def _as_it_is(value: Any) -> Any:

@@ -96,6 +96,16 @@ def _flush_cache(
         flush_line(session, address.get())
 
 
+@immediate(FAMILY, "opbuild::WriteThrough(Word address)", serving=Serving.ALONE)
+def _write_through(session: Session, address: Value) -> None:
+    """Only the element goes to global memory, so the write undoes no other core's."""
+    view, offset = session.arena.locate(int(address.get()))
+    view.close()
+    if view.scalar_writes and view.scalar_writes[-1][2] <= offset < view.scalar_writes[-1][3]:
+        view.scalar_writes.pop()
+    flush_line(session, address.get())
+
+
 @immediate(FAMILY, "<bool vector_only = true> SyncAll()", serving=Serving.TOGETHER)
 def _sync_all(session: Session, vector_only: bool) -> None:
     form = "SyncAll in hardware"

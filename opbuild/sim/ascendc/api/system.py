@@ -104,6 +104,13 @@ def _lack_shape(session: Session) -> None:
     raise Fault("bad-argument", "GetDesc writes the shape to an array: call SetShapeAddr first")
 
 
+@immediate("Debugging", "GetSystemCycle() -> int64_t", serving=Serving.ALONE)
+def _system_cycle(session: Session) -> int:
+    message = "the simulator keeps no time, so GetSystemCycle counts the core's instructions"
+    session.machine.report("stand-in", "warning", "GetSystemCycle", message)
+    return sum(session.machine.core.executed.values())
+
+
 @immediate("Debugging", "FailAssertion(Word condition)", serving=Serving.ALONE)
 def _fail_assertion(session: Session, condition: Value) -> None:
     raise Fault("crash", f"assertion failed: {_text(condition.get())}")

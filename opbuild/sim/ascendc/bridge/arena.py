@@ -152,15 +152,10 @@ class Arena:
 
 
 def tensor_list(addresses: Sequence[int], arrays: Sequence[Array]) -> Array:
-    """The table behind ListTensorDesc.
+    """The table behind ListTensorDesc, as on the device.
 
-    As on the device, its first word is the byte offset of the addresses. The count follows, then
-    the position of each tensor's record, which holds its address, rank and dimensions.
+    Its first word is the byte offset of the addresses. Before them, each tensor has a word with its
+    rank in the low half and the count of tensors in the high half, and then its dimensions.
     """
-    positions: list[int] = []
-    records: list[int] = []
-    for address, array in zip(addresses, arrays, strict=True):
-        positions.append(2 + len(arrays) + len(records))
-        records += [address, array.ndim, *array.shape]
-    body = [len(arrays), *positions, *records]
-    return np.array([wire.WORD_BYTES * (1 + len(body)), *body, *addresses], np.uint64)
+    records = [word for each in arrays for word in (len(arrays) << 32 | each.ndim, *each.shape)]
+    return np.array([wire.WORD_BYTES * (1 + len(records)), *records, *addresses], np.uint64)

@@ -35,8 +35,11 @@ enum class TopKMode { TOPK_NORMAL, TOPK_NSMALL };
   k, sizes, is_largest, kIsSmall, tiled_k, tiled_inner, tiling.maskOffset, tiling.tmpLocalSize
 OPBUILD_BOTH_FORMS(OPBUILD_TOP_K)
 
+// Only the 950 has the second.
+enum class CumSumAlgorithm { CUMSUM_ALGORITHM_LINEBYLINE, CUMSUM_ALGORITHM_SKLANSKY };
 struct CumSumConfig {
   bool isLastAxis = true, isReuseSource = false, outputLastRow = false;
+  CumSumAlgorithm algorithm = CumSumAlgorithm::CUMSUM_ALGORITHM_LINEBYLINE;
 };
 constexpr CumSumConfig defaultCumSumConfig = {true, false, true};
 

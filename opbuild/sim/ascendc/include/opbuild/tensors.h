@@ -253,15 +253,15 @@ class GlobalTensor {
   ShapeInfo shape_;
 };
 
-// A dynamic input or output arrives as the table that `tensor_list` in arena.py writes.
+// A dynamic input or output arrives as the table that `tensor_list` in arena.py describes.
 template <typename T>
 class TensorDesc {
  public:
   void SetShapeAddr(uint64_t *shape) { shape_ = shape; }
-  uint64_t GetDim() const { return record_[1]; }
+  uint64_t GetDim() const { return rank_; }
   uint64_t GetIndex() const { return index_; }
   uint64_t GetShape(uint32_t axis) const { return shape_[axis]; }
-  __gm__ T *GetDataPtr() const { return reinterpret_cast<__gm__ T *>(record_[0]); }
+  __gm__ T *GetDataPtr() const { return reinterpret_cast<__gm__ T *>(address_); }
   GlobalTensor<T> GetDataObj() const {
     // The vendor's header gives the size in bytes here.
     uint32_t size = sizeof(T);
@@ -271,36 +271,53 @@ class TensorDesc {
     return tensor;
   }
 
-  const uint64_t *record_ = nullptr;
   uint64_t *shape_ = nullptr;
-  uint64_t index_ = 0;
+  uint64_t address_ = 0, rank_ = 0, index_ = 0;
 };
 
 class ListTensorDesc {
  public:
   ListTensorDesc() {}
-  ListTensorDesc(__gm__ void *list, uint32_t = 0, uint32_t = 0) { Init(list); }
-  void Init(__gm__ void *list, uint32_t = 0, uint32_t = 0) { list_ = (uint64_t *)list; }
-  uint32_t GetSize() const { return list_[1]; }
+  ListTensorDesc(__gm__ void *list, uint32_t = 0, uint32_t = 0) { Read(OPBUILD_CALLER, list); }
+  void Init(__gm__ void *list, uint32_t = 0, uint32_t = 0) { Read(OPBUILD_CALLER, list); }
+  uint32_t GetSize() const { return count_; }
   template <typename T>
   __gm__ T *GetDataPtr(uint32_t index) const {
-    return reinterpret_cast<__gm__ T *>(Record(OPBUILD_CALLER, index)[0]);
+    return reinterpret_cast<__gm__ T *>(AddressOf(OPBUILD_CALLER, index));
   }
   template <typename T>
   void GetDesc(TensorDesc<T> &desc, uint32_t index) const {
-    desc.record_ = Record(OPBUILD_CALLER, index);
+    const void *caller = OPBUILD_CALLER;
+    desc.address_ = AddressOf(caller, index);
     desc.index_ = index;
-    if (desc.shape_ == nullptr) opbuild::LackShape(OPBUILD_CALLER);
-    for (uint32_t axis = 0; axis < desc.GetDim(); ++axis) desc.shape_[axis] = desc.record_[2 + axis];
+    if (desc.shape_ == nullptr) opbuild::LackShape(caller);
+    uint64_t record = 1;
+    for (uint32_t i = 0; i < index; ++i) record += 1 + uint32_t(Word(caller, record));
+    desc.rank_ = uint32_t(Word(caller, record));
+    for (uint32_t axis = 0; axis < desc.rank_; ++axis) {
+      desc.shape_[axis] = Word(caller, record + 1 + axis);
+    }
   }
 
  private:
-  const uint64_t *Record(const void *caller, uint32_t index) const {
-    if (index >= GetSize()) opbuild::PastList(caller, index, GetSize());
-    return list_ + list_[2 + index];
+  // A program may number the records, in place of giving their count in the first.
+  void Read(const void *caller, __gm__ void *list) {
+    list_ = uint64_t(list);
+    first_address_ = Word(caller, 0) / sizeof(uint64_t);
+    count_ = first_address_ > 1 ? Word(caller, 1) >> 32 : 0;
+    if (count_ != 0) return;
+    for (uint64_t at = 1; at < first_address_; at += 1 + uint32_t(Word(caller, at))) ++count_;
+  }
+  uint64_t Word(const void *caller, uint64_t position) const {
+    return opbuild::Load<uint64_t>(caller, nullptr, list_ + position * sizeof(uint64_t));
+  }
+  uint64_t AddressOf(const void *caller, uint32_t index) const {
+    if (index >= count_) opbuild::PastList(caller, index, count_);
+    return Word(caller, first_address_ + index);
   }
 
-  const uint64_t *list_ = nullptr;
+  uint64_t list_ = 0, first_address_ = 0;
+  uint32_t count_ = 0;
 };
 
 }  // namespace AscendC

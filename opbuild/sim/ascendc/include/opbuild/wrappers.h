@@ -189,6 +189,25 @@ void DataCacheCleanAndInvalid(const LocalTensor<T> &) {
   opbuild::Flush(OPBUILD_CALLER, kExtent, true, kTarget, 0);
 }
 
+// The line is given up before a read and written back after a write, so no cache holds it.
+template <typename T>
+T ReadGmByPassDCache(__gm__ T *address) {
+  opbuild::Flush(OPBUILD_CALLER, CacheLine::SINGLE_CACHE_LINE, false, {}, uint64_t(address));
+  const T value = opbuild::Load<T>(OPBUILD_CALLER, nullptr, uint64_t(address));
+  opbuild::Flush(OPBUILD_CALLER, CacheLine::SINGLE_CACHE_LINE, false, {}, uint64_t(address));
+  return value;
+}
+template <typename T>
+void WriteGmByPassDCache(__gm__ T *address, T value) {
+  opbuild::Store<T>(OPBUILD_CALLER, nullptr, uint64_t(address), value);
+  opbuild::WriteThrough(OPBUILD_CALLER, uint64_t(address));
+}
+
+// These matter only inside a SuperKernel.
+inline void WaitPreTaskEnd() {}
+template <pipe_t = PIPE_MTE3, pipe_t = PIPE_FIX>
+void SetNextTaskStart() {}
+
 // These change only the speed.
 template <typename T>
 void DataCachePreload(const GlobalTensor<uint64_t> &, T) {}
