@@ -1,7 +1,7 @@
 """The two steps of an aclnn call. They use the planning and the launch that Python's calls use."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count
 from typing import Any, NamedTuple
@@ -67,6 +67,8 @@ class Aclnn:
                     attrs[parameter.name] = _attr_value(parameter, value)
             elif value is not None:
                 tensors[parameter.name] = self._tensors(operator, parameter, value)
+                if not all(each.is_contiguous for each in _on_device(tensors, [parameter.name])):
+                    _check_takes_view(operator, parameter)
             elif parameter.kind == "required":
                 raise Refused("bad-argument", f"{parameter.name} is null", _NULL_PARAMETER)
         prototype, planner = operator.declared.prototype, operator.planner
@@ -97,18 +99,19 @@ class Aclnn:
 
         prototype = operator.declared.prototype
         names = [each.name for each in (*prototype.inputs, *prototype.prefilled)]
-        for tensor in (each for name in names for each in tensors.get(name, ())):
-            if isinstance(tensor, DeviceTensor):
-                tensor.note_read(task)
+        for tensor in _on_device(tensors, tensors):
+            tensor.check_bounds()
+        for tensor in _on_device(tensors, names):
+            tensor.note_read(task)
         with self._reporting(operator):
             execution = plan.prepared.run(_values(tensors, names))
         result = execution.result
         found = [self._shown(operator, each, not result.halted) for each in result.findings]
         self._pass_on(Result(tuple(found), result.work, plan.printed + result.printed))
         for name, arrays in execution.outputs.items():
-            for tensor, array in zip(tensors.get(plan.holders[name], ()), arrays, strict=False):
-                if isinstance(tensor, DeviceTensor):
-                    tensor.write(array, task)
+            holders = _on_device(tensors, [plan.holders[name]])
+            for tensor, array in zip(holders, arrays, strict=False):
+                tensor.write(array, task)
 
     def _tensors(
         self, operator: AclnnOperator, parameter: Input | Output, value: Any
@@ -145,6 +148,23 @@ class Aclnn:
         is_waived = waivers.cover(place, finding.severity, completed=completed)
         file = os.path.relpath(os.path.join(self._operators.root or "", finding.file))
         return replace(finding, file=file, severity="note" if is_waived else finding.severity)
+
+
+def _check_takes_view(operator: AclnnOperator, parameter: Input | Output) -> None:
+    """aclnn copies strided inputs, and copies back those that an output aliases."""
+    if isinstance(parameter, Output):
+        reason = "aclnn gives the kernel an output's address without its strides"
+    elif not operator.declared.prototype.takes_copied_inputs:
+        reason = "aclnn makes no copies for an operator with an in_place input"
+    else:
+        return
+    message = f"{parameter.name} is not contiguous, and {reason}"
+    raise Refused("not-contiguous", message, _INVALID_PARAMETER)
+
+
+def _on_device(tensors: _Tensors, names: Iterable[str]) -> list[DeviceTensor]:
+    named = (each for name in names for each in tensors.get(name, ()))
+    return [each for each in named if isinstance(each, DeviceTensor)]
 
 
 def _attr_value(attr: Attr, value: Any) -> Any:

@@ -12,7 +12,7 @@ from opbuild.sim.machine.memory.intervals import union
 from opbuild.sim.machine.memory.taint import CLEAN, UNWRITTEN
 from opbuild.sim.work import MemoryUse
 
-# As floats, these bytes are NaN. launches.cpp fills the memory of GmAlloc with them too.
+# As floats, these bytes are NaN. twins.cpp fills new memory with them too.
 FILLER = np.uint8(0xFF)
 _LAST_MARK = 255
 
@@ -31,6 +31,8 @@ class Allocation:
     def __init__(self, address: int, size_bytes: int, stack: Stack) -> None:
         self.address = address
         self.stack = stack
+        # Without one, the line of its aclrtMalloc names it.
+        self.name = ""
         self.freed_at: Stack | None = None
         self.data = np.zeros(size_bytes, np.uint8)
         # For each byte: CLEAN, UNWRITTEN, or a key of `causes`.
@@ -68,6 +70,13 @@ class Allocation:
         mark = known or min(UNWRITTEN + 1 + len(self.causes), _LAST_MARK)
         self.causes.setdefault(mark, cause)
         return mark
+
+    def adopted(self, marks: Array, causes: dict[int, Finding]) -> Array:
+        """Another allocation's marks, with this one's numbers for their causes."""
+        renumbered = np.arange(_LAST_MARK + 1, dtype=np.uint8)
+        for mark, cause in list(causes.items()):
+            renumbered[mark] = self.mark_for(cause)
+        return np.asarray(renumbered[marks])
 
     def take_marks(self, use: MemoryUse) -> None:
         """After a launch."""

@@ -1,10 +1,18 @@
-"""Memory of aclrtMallocHost, which asynchronous copies may fill while the program goes on."""
+"""Memory of aclrtMallocHost, which asynchronous copies may use while the program goes on."""
 
 import mmap
 from typing import NamedTuple
 
 from opbuild.programs.faults import Refused
 from opbuild.programs.streams import Clock, Task
+
+
+class Transfer(NamedTuple):
+    """A copy that reads or writes these addresses of the host."""
+
+    task: Task
+    addresses: range
+    writes: bool
 
 
 class Filling(NamedTuple):
@@ -15,45 +23,65 @@ class Filling(NamedTuple):
 
 class HostMemory:
     def __init__(self) -> None:
-        self._sizes: dict[int, int] = {}
-        self._fillings: list[Filling] = []
+        # By their starts.
+        self._blocks: dict[int, range] = {}
+        self._running: list[Transfer] = []
 
     def pin(self, address: int, size_bytes: int) -> None:
-        self._sizes[address] = size_bytes
+        self._blocks[address] = range(address, address + size_bytes)
 
     def unpin(self, address: int) -> int:
         """Gives its size."""
-        if address not in self._sizes:
+        if address not in self._blocks:
             message = "aclrtFreeHost gets memory that is not of aclrtMallocHost, or is freed"
             raise Refused("bad-argument", message)
-        size_bytes = self._sizes.pop(address)
-        block = range(address, address + size_bytes)
-        self._fillings = [each for each in self._fillings if each.pages.start not in block]
-        return size_bytes
+        for task, addresses, writes in self._running:
+            if addresses.start in self._blocks[address]:
+                message = (
+                    f"aclrtFreeHost gets memory that {task.what} may still "
+                    f"{'write' if writes else 'read'}; call aclrtSynchronizeStream first"
+                )
+                raise Refused("missing-sync", message)
+        return len(self._blocks.pop(address))
 
-    def is_pinned(self, address: int, size_bytes: int, user: str) -> bool:
-        """Only the size of such memory is known, so only it is checked."""
-        if (start := self._start_of(address)) is None:
-            return False
-        offset, whole = address - start, self._sizes[start]
-        if offset + size_bytes > whole:
+    def is_pinned(self, address: int) -> bool:
+        return self._block_at(address) is not None
+
+    def check_bounds(self, address: int, size_bytes: int, user: str) -> None:
+        """The size of the host's other memory is not known."""
+        block = self._block_at(address)
+        if block and address + size_bytes > block.stop:
+            offset = address - block.start
             span = f"bytes {offset} to {offset + size_bytes - 1}"
-            raise Refused("out-of-bounds", f"{user} gets {span} of host memory with {whole} bytes")
-        return True
+            message = f"{user} gets {span} of host memory with {len(block)} bytes"
+            raise Refused("out-of-bounds", message)
 
-    def begin_filling(self, address: int, size_bytes: int, task: Task) -> None:
-        start, end = self._start_of(address), address + size_bytes
-        assert start is not None
-        if end == start + self._sizes[start]:
-            end += -end % mmap.PAGESIZE
-        pages = range(address + -address % mmap.PAGESIZE, end - end % mmap.PAGESIZE)
-        if pages:
-            self._fillings.append(Filling(task, pages))
+    def begin(self, new: Transfer) -> Transfer | None:
+        """Notes it, and gives an earlier one that may still be running and that it disturbs."""
+        rival = next((each for each in reversed(self._running) if _clashes(each, new)), None)
+        self._running.append(new)
+        return rival
 
     def unfinished(self, host: Clock) -> list[Filling]:
-        self._fillings = [each for each in self._fillings if not each.task.is_done_by(host)]
-        return self._fillings
+        """Also forgets the copies that are done, so it must follow each request."""
+        self._running = [each for each in self._running if not each.task.is_done_by(host)]
+        writing = (each for each in self._running if each.writes)
+        fillings = (Filling(each.task, self._own_pages(each.addresses)) for each in writing)
+        return [each for each in fillings if each.pages]
 
-    def _start_of(self, address: int) -> int | None:
-        starts = (start for start, size in self._sizes.items() if 0 <= address - start < size)
-        return next(starts, None)
+    def _own_pages(self, addresses: range) -> range:
+        start, end = addresses.start, addresses.stop
+        # The rest of a block's last page is unused.
+        if not self.is_pinned(end):
+            end += -end % mmap.PAGESIZE
+        return range(start + -start % mmap.PAGESIZE, end - end % mmap.PAGESIZE)
+
+    def _block_at(self, address: int) -> range | None:
+        return next((block for block in self._blocks.values() if address in block), None)
+
+
+def _clashes(earlier: Transfer, later: Transfer) -> bool:
+    if earlier.task.is_done_by(later.task.clock) or not (earlier.writes or later.writes):
+        return False
+    first, second = earlier.addresses, later.addresses
+    return first.start < second.stop and second.start < first.stop

@@ -1,16 +1,15 @@
 """A program's device memory. Each allocation has the address at which kernels find it."""
 
-import re
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 
 from opbuild.model.diagnostic import Finding, Severity
 from opbuild.programs.allocation import Access, Allocation, one_range
 from opbuild.programs.faults import Lines, Refused, Stack
+from opbuild.programs.source_text import allocation_name
 from opbuild.programs.streams import Ranges, Streams, Task
 from opbuild.sim.ascendc.bridge.arena import Slots
 from opbuild.sim.ascendc.serving.launching import RESERVED_SLOTS
@@ -27,7 +26,6 @@ LARGEST_BYTES = 2**32 - 1
 _FIRST_ADDRESS = 1 << 44
 # The addresses of so many freed allocations are not given out again, so that a use of one shows.
 _KEPT_FREE = 64
-_VARIABLE = re.compile(r"aclrtMalloc\w*\([^,]*?&\s*\(?([\w.\[\]>-]+)|(\w+)\s*=.*GmAlloc")
 
 
 class DeviceMemory:
@@ -87,22 +85,27 @@ class DeviceMemory:
 
     def note(self, allocation: Allocation, task: Task, ranges: Ranges, *, writes: bool) -> None:
         """Reports work in a stream that may not have ended when `task` touches the same bytes."""
-        rival = allocation.access(Access(task, ranges, writes), self._streams.host)
-        if rival is None:
-            return
+        if rival := allocation.access(Access(task, ranges, writes), self._streams.host):
+            self.report_clash(task, self.name(allocation), rival.task, rival.writes)
+
+    def report_clash(self, task: Task, name: str, rival: Task, rival_writes: bool) -> None:
         remedy = (
             "call aclrtSynchronizeStream first"
             if task.stream is None
             else "they are in two streams, so order them with an event"
         )
         message = (
-            f"{task.what} uses {self.name(allocation)} while {rival.task.what} at "
-            f"{self._lines.mention(rival.task.stack)} may still "
-            f"{'write' if rival.writes else 'read'} it; {remedy}"
+            f"{task.what} uses {name} while {rival.what} at {self._lines.mention(rival.stack)} "
+            f"may still {'write' if rival_writes else 'read'} it; {remedy}"
         )
         self._report(self._lines.of(task.stack).finding("missing-sync", message))
 
-    def check_values(self, allocation: Allocation, marks: Array, task: Task) -> None:
+    def warn(self, task: Task, code: str, message: str) -> None:
+        self._report(self._lines.of(task.stack).finding(code, message, "warning"))
+
+    def check_values(
+        self, allocation: Allocation, marks: Array, task: Task, unwritten_code: str
+    ) -> None:
         """For bytes that reach the host, or that an operator takes as its input."""
         causes, unwritten = allocation.garbage_in(marks)
         if not (causes or unwritten):
@@ -116,7 +119,7 @@ class DeviceMemory:
             self._report(place.finding(cause.code, f"{cause.message}, and {taken}", severity))
         if unwritten:
             message = f"{task.what} takes {unwritten} bytes of {name} that nothing has written"
-            self._report(line.finding("unwritten-output", message, "warning"))
+            self.warn(task, unwritten_code, message)
 
     def for_launch(self) -> Resident:
         self._learn_names()
@@ -133,6 +136,8 @@ class DeviceMemory:
             allocation.take_marks(use)
 
     def name(self, allocation: Allocation) -> str:
+        if allocation.name:
+            return allocation.name
         if allocation.stack not in self._names:
             self._learn_names()
         name = self._names[allocation.stack]
@@ -142,10 +147,11 @@ class DeviceMemory:
 
     def _learn_names(self) -> None:
         """All at once, since it is the first line that takes time to find."""
-        stacks = [each.stack for each in self._allocations if each.stack not in self._names]
-        freed = [each.freed_at for each in self._allocations if each.freed_at is not None]
+        unnamed = [each for each in self._allocations if not each.name]
+        stacks = [each.stack for each in unnamed if each.stack not in self._names]
+        freed = [each.freed_at for each in unnamed if each.freed_at is not None]
         lines = self._lines.of_each([*stacks, *freed])
-        self._names.update(zip(stacks, _names_at(lines), strict=False))
+        self._names.update(zip(stacks, map(allocation_name, lines), strict=False))
 
 
 def _is_padding(marks: Array) -> bool:
@@ -155,10 +161,3 @@ def _is_padding(marks: Array) -> bool:
     is_garbage = blocks > UNWRITTEN
     ends_in_garbage = np.array_equal(is_garbage, np.maximum.accumulate(is_garbage, axis=1))
     return ends_in_garbage and not is_garbage[:, 0].any()
-
-
-def _names_at(lines: Sequence[SourceLine]) -> Iterator[str]:
-    for file, line in lines:
-        text = Path(file).read_bytes().splitlines()[line - 1 : line]
-        variable = _VARIABLE.search(b"".join(text).decode(errors="replace"))
-        yield variable[1] or variable[2] if variable else f"the memory of {file}:{line}"

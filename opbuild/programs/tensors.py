@@ -7,8 +7,8 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from opbuild.model.dtypes import DTYPES
-from opbuild.model.formats import PLAIN_FORMATS
-from opbuild.programs.allocation import one_range
+from opbuild.model.formats import FORMATS, PLAIN_FORMATS
+from opbuild.programs.allocation import FILLER, Allocation, one_range
 from opbuild.programs.faults import Refused
 from opbuild.programs.memory import DeviceMemory
 from opbuild.programs.streams import Task
@@ -18,9 +18,8 @@ from opbuild.sim.machine.memory.taint import CLEAN
 from opbuild.sim.machine.numbers.conversion import numpy_dtype
 
 _BY_NUMBER = {dtype.ge_value: name for name, dtype in DTYPES.items()}
-# The numbers of aclFormat whose elements lie in the order of the shape.
-_PLAIN = {-1: "ND", 0: "NCHW", 1: "NHWC", 2: "ND", 16: "HWCN", 27: "NDHWC", 30: "NCDHW"}
-_ALSO_PLAIN = (35, 47)
+# The numbers of aclFormat whose elements lie in the order of the shape. -1 is "undefined".
+_PLAIN = {-1, *map(FORMATS.index, PLAIN_FORMATS)}
 
 
 def dtype_numbered(number: int) -> str:
@@ -38,13 +37,13 @@ class DeviceTensor:
         self._memory = memory
         self._element = numpy_dtype(self.dtype)
         layout = description["format"]
-        if _PLAIN.get(layout) not in PLAIN_FORMATS and layout not in _ALSO_PLAIN:
+        if layout not in _PLAIN:
             raise Refused("unsupported", f"aclnn tensors in the format {layout} are not modelled")
         packed = [math.prod(self.shape[axis + 1 :]) for axis in range(len(self.shape))]
         strides = description.get("strides", packed)
         if min((*self.shape, *strides), default=0) < 0:
             raise Refused("bad-argument", f"{name} has a negative dimension or stride")
-        self._is_packed = all(
+        self.is_contiguous = not math.prod(self.shape) or all(
             own == usual or size == 1
             for own, usual, size in zip(strides, packed, self.shape, strict=True)
         )
@@ -55,15 +54,22 @@ class DeviceTensor:
         self._extent_bytes = (last + 1) * itemsize if math.prod(self.shape) else 0
 
     def values(self) -> Array:
-        """A copy, in the order of the shape."""
+        """A copy, in the order of the shape. What holds no value has the filler."""
         if not self._extent_bytes:
             return np.zeros(self.shape, self._element)
-        return self._views()[0].copy().view(self._element).reshape(self.shape)
+        data, marks = self._views()
+        copy = data.copy()
+        copy[marks != CLEAN] = FILLER
+        return copy.view(self._element).reshape(self.shape)
+
+    def check_bounds(self) -> None:
+        if self._extent_bytes:
+            self._place()
 
     def note_read(self, task: Task) -> None:
         if self._extent_bytes:
             self._note(task, writes=False)
-            self._memory.check_values(self._place()[0], self._views()[1], task)
+            self._memory.check_values(self._place()[0], self._views()[1], task, "uninitialized")
 
     def write(self, values: Array, task: Task) -> None:
         """An output whose shape the kernel decides may have fewer elements than its tensor."""
@@ -71,12 +77,13 @@ class DeviceTensor:
             return
         self._note(task, writes=True)
         data, marks = self._views()
-        whole = self.values()
-        whole.reshape(-1)[: values.size] = values.reshape(-1)
-        data[...] = whole.reshape(-1).view(np.uint8).reshape(data.shape)
-        marks[...] = CLEAN
+        written = np.ascontiguousarray(values).reshape(-1).view(np.uint8)
+        if written.size < data.size:
+            data.flat[: written.size], marks.flat[: written.size] = written, CLEAN
+        else:
+            data[...], marks[...] = written.reshape(data.shape), CLEAN
 
-    def _place(self) -> tuple[Any, int]:
+    def _place(self) -> tuple[Allocation, int]:
         return self._memory.locate(self._address, self._extent_bytes, f"the tensor {self.name}")
 
     def _views(self) -> tuple[Array, Array]:
@@ -92,7 +99,7 @@ class DeviceTensor:
     def _note(self, task: Task, *, writes: bool) -> None:
         allocation, offset = self._place()
         ranges = one_range(offset, self._extent_bytes)
-        if not self._is_packed:
+        if not self.is_contiguous:
             steps = zip(self.shape, self._strides_bytes, strict=False)
             grids = np.ix_(*(np.arange(size) * stride for size, stride in steps))
             starts = np.unique(sum(grids, np.array(offset)))
