@@ -174,3 +174,8 @@ def test_working_space_of_the_softmax_family(library):
 def test_tiling_of_the_calls_on_matrices(library):
     figures = np.frombuffer(library.tile(Node("Matrices"), CHIP).data.data, np.uint32)
     assert figures.tolist() == [0b10, 20 * 64, 32 * 16 * 6, 7, 6, 4, 48 + 2 * 5 * 64]
+
+
+def test_tiling_of_the_norms_and_layouts(library):
+    figures = np.frombuffer(library.tile(Node("Layouts"), CHIP).data.data, np.uint32)
+    assert figures.tolist() == [10, 24 + 7 * 64, 5 * 8 * 64, 32, 256, 33 * 32 * 2, 1216 * 11 + 512]

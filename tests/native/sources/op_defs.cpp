@@ -99,6 +99,33 @@ static ge::graphStatus TileMatrices(gert::TilingContext *context) {
   return ge::GRAPH_SUCCESS;
 }
 
+static ge::graphStatus TileLayouts(gert::TilingContext *context) {
+  const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
+  const ge::Shape layers({2, 10, 64, 60}), rows({20, 60});
+  optiling::DeepNormTiling deep;
+  optiling::LayerNormSeparateTiling separate;
+  optiling::LayerNormGradTiling gradient;
+  optiling::PadTiling pad;
+  optiling::ConfusionTransposeTiling turn;
+  uint32_t converting, sorting, least;
+  AscendC::GetDeepNormTilingInfo(layers, layers, 8192, 4, false, false, deep);
+  AscendC::GetLayerNormNDTilingInfo(rows, 4096, 2, false, true, separate);
+  AscendC::GetLayerNormGradNDTilingInfo(layers, 4096, 4, false, gradient);
+  AscendC::PadTilingFunc(rows, rows, 2048, 2, pad);
+  AscendC::GetTransposeTilingInfo(ge::Shape({1, 2, 60, 20}), 1536, 2, 1, turn);
+  AscendC::GetTransDataMaxMinTmpSize(platform, ge::Shape({3, 20, 2, 3, 5}), {}, ge::DT_FLOAT16,
+                                     {AscendC::DataFormat::NCDHW, AscendC::DataFormat::NDC1HWC0},
+                                     converting, least);
+  AscendC::GetSortMaxMinTmpSize(rows, ge::DT_FLOAT, ge::DT_UINT32, false, {}, sorting, least);
+  for (uint32_t figure :
+       {deep.get_bsCurLength(), separate.get_secondTmpStartPos(), gradient.get_x3TensorPos(),
+        pad.get_widthFractalTailAlingned(), turn.get_param10(), converting, sorting}) {
+    context->GetRawTilingData()->Append(figure);
+  }
+  return ge::GRAPH_SUCCESS;
+}
+
+IMPL_OP(Layouts).Tiling(TileLayouts);
 IMPL_OP(Matrices).Tiling(TileMatrices);
 IMPL_OP(SoftMaxFamily).Tiling(SizeSoftMaxFamily);
 IMPL_OP(Product).Tiling(TileProduct);

@@ -92,9 +92,9 @@ finds(
 )
 finds(
     "a call that is only declared",
-    "auto a = Local<int32_t>(64);\nIBSet(Global<int32_t>(y), a, 0, 0);",
+    "CrossCoreSetFlag<0, PIPE_MTE3>(1);",
     "unsupported",
-    "IBSet",
+    "CrossCoreSetFlag",
 )
 
 

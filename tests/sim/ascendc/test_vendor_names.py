@@ -148,9 +148,9 @@ def test_later_member_or_form_of_an_old_name(compiled, body, first_with, last_wi
 
 
 def test_name_of_a_later_release_that_is_not_modelled(compiled):
-    body = "AscendC::TransData(a, b);"
-    assert unmodelled(compiled, body, cann=(8, 5)).message == "TransData is not modelled"
-    assert "CANN 8.1 has no TransData" in mistakes(compiled, body, cann=(8, 1))[0].message
+    body = "AscendC::ReduceAny(a, b);"
+    assert unmodelled(compiled, body, cann=(8, 5)).message == "ReduceAny is not modelled"
+    assert "CANN 8.1 has no ReduceAny" in mistakes(compiled, body, cann=(8, 1))[0].message
 
 
 def test_overload_is_left_out_before_its_release():

@@ -264,9 +264,10 @@ uint32_t RowCount(const ge::Shape &shape) {
 }
 
 // Where it can, the library takes rows in equal groups of 8, and fewer than 16,384 elements at once.
-uint32_t RowsAtOnce(uint32_t rows, uint32_t length, uint32_t fitting_rows) {
+uint32_t RowsAtOnce(uint32_t rows, uint32_t length, uint32_t fitting_rows, bool evens_out) {
   uint32_t taken = std::min(rows, fitting_rows);
   if (taken < rows && taken > kRowGroup) taken -= taken % kRowGroup;
+  if (!evens_out) return taken;
   if (taken <= kRowGroup || rows % kRowGroup != 0 || length % kRepeatFloats != 0) return taken;
   while (rows % taken != 0) taken -= kRowGroup;
   while (taken * length >= 256 * kRepeatFloats) taken /= 2;
@@ -288,13 +289,21 @@ uint32_t FlashRowBytes(const ge::Shape &shape, uint32_t item_bytes, uint32_t sum
   return (block + widened + repeats * kRepeatFloats) * sizeof(float);
 }
 
+// SoftmaxFlashV3 keeps five blocks of statistics, two copies of the row, and one repeat.
+uint32_t ShiftedRowBytes(const ge::Shape &shape, uint32_t sum_bytes) {
+  if (RowCount(shape) == 0 || sum_bytes == 0) return 0;
+  return (5 * kBlockBytes / sum_bytes + 2 * shape.GetDims().back() + kRepeatFloats) * sizeof(float);
+}
+
+template <typename Plain>
 void TileRows(const ge::Shape &shape, uint32_t sum_bytes, uint32_t row_bytes,
-              uint32_t scratch_bytes, ::SoftMaxTiling &tiling) {
+              uint32_t scratch_bytes, Plain &tiling, bool evens_out = true) {
   if (row_bytes == 0) return;
   tiling.srcM = tiling.outMaxM = RowCount(shape);
   tiling.srcK = tiling.splitK = shape.GetDims().back();
   tiling.outMaxK = tiling.reduceK = kBlockBytes / sum_bytes;
-  tiling.splitM = tiling.reduceM = RowsAtOnce(tiling.srcM, tiling.srcK, scratch_bytes / row_bytes);
+  tiling.splitM = tiling.reduceM =
+      RowsAtOnce(tiling.srcM, tiling.srcK, scratch_bytes / row_bytes, evens_out);
   tiling.rangeM = tiling.splitM == 0 ? 0 : tiling.srcM / tiling.splitM;
   tiling.tailM = tiling.splitM == 0 ? 0 : tiling.srcM % tiling.splitM;
   tiling.srcSize = tiling.srcM * tiling.srcK;
@@ -306,10 +315,10 @@ void TileRows(const ge::Shape &shape, uint32_t sum_bytes, uint32_t row_bytes,
 }
 
 void TileRows(const ge::Shape &shape, uint32_t sum_bytes, uint32_t row_bytes,
-              uint32_t scratch_bytes, optiling::SoftMaxTiling &tiling) {
+              uint32_t scratch_bytes, optiling::SoftMaxTiling &tiling, bool evens_out = true) {
   ::SoftMaxTiling plain;
-  TileRows(shape, sum_bytes, row_bytes, scratch_bytes, plain);
-  OPBUILD_SOFTMAX_TILING_FIELDS(OPBUILD_COPY_FIELD)
+  TileRows(shape, sum_bytes, row_bytes, scratch_bytes, plain, evens_out);
+  OPBUILD_SOFTMAX_TILING_FIELDS(OPBUILD_SET_FIELD)
 }
 
 }  // namespace
@@ -353,6 +362,24 @@ uint32_t GetSoftMaxFlashV2MaxTmpSize(const ge::Shape &shape, uint32_t item_bytes
   return rows * FlashRowBytes(shape, item_bytes, sum_bytes, is_basic);
 }
 
+void GetSoftMaxFlashV3MaxMinTmpSize(const ge::Shape &shape, uint32_t, uint32_t sum_bytes,
+                                    uint32_t &most, uint32_t &least, bool, bool) {
+  least = ShiftedRowBytes(shape, sum_bytes);
+  most = RowCount(shape) * least;
+}
+
+void LogSoftMaxTilingFunc(const ge::Shape &shape, uint32_t item_bytes, uint32_t scratch_bytes,
+                          ::LogSoftMaxTiling &tiling) {
+  TileRows(shape, item_bytes, RowScratchBytes(shape, item_bytes), scratch_bytes, tiling);
+}
+
+void LogSoftMaxTilingFunc(const ge::Shape &shape, uint32_t item_bytes, uint32_t scratch_bytes,
+                          optiling::LogSoftMaxTiling &tiling) {
+  ::LogSoftMaxTiling plain;
+  LogSoftMaxTilingFunc(shape, item_bytes, scratch_bytes, plain);
+  OPBUILD_SOFTMAX_TILING_FIELDS(OPBUILD_SET_FIELD)
+}
+
 #define OPBUILD_DEFINE_SOFTMAX_TILINGS(Tiling)                                                     \
   void SoftMaxTilingFunc(const ge::Shape &shape, uint32_t item_bytes, uint32_t scratch_bytes,      \
                          Tiling &tiling) {                                                         \
@@ -369,6 +396,10 @@ uint32_t GetSoftMaxFlashV2MaxTmpSize(const ge::Shape &shape, uint32_t item_bytes
     is_basic = is_basic && HasBasicBlocks(shape);                                                  \
     const uint32_t row_bytes = FlashRowBytes(shape, item_bytes, sum_bytes, is_basic);              \
     TileRows(shape, sum_bytes, row_bytes, scratch_bytes, tiling);                                  \
+  }                                                                                                \
+  void SoftMaxFlashV3TilingFunc(const ge::Shape &shape, uint32_t, uint32_t sum_bytes,              \
+                                uint32_t scratch_bytes, Tiling &tiling, bool, bool) {              \
+    TileRows(shape, sum_bytes, ShiftedRowBytes(shape, sum_bytes), scratch_bytes, tiling, false);   \
   }
 OPBUILD_DEFINE_SOFTMAX_TILINGS(optiling::SoftMaxTiling)
 OPBUILD_DEFINE_SOFTMAX_TILINGS(::SoftMaxTiling)

@@ -159,3 +159,8 @@ for _call in ("Add", "Sub", "Mul", "Div", "And", "Or"):
         partial(_whole_bitwise if _call in ("And", "Or") else over_count, _INSTRUCTIONS[_call]),
         FAMILY,
     )
+declare(
+    "<T> opbuild::DuplicateOf(Local<T> dst, T scalar, uint32_t count); LeaveReset()",
+    partial(over_count, "vector_dup"),
+    FAMILY,
+)

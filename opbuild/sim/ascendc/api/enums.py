@@ -16,7 +16,7 @@ enumeration(
 enumeration("RoundMode", "CAST_NONE CAST_RINT CAST_FLOOR CAST_CEIL CAST_ROUND CAST_TRUNC CAST_ODD")
 enumeration("Hardware", "GM UB L1 L0A L0B L0C BIAS FIXBUF MAX")
 enumeration("MaskMode", "NORMAL COUNTER")
-enumeration("DataFormat", "ND NZ NCHW NC1HWC0 NHWC")
+enumeration("DataFormat", "ND NZ NCHW NC1HWC0 NHWC NCDHW NDC1HWC0 FRACTAL_Z_3D")
 enumeration("CacheLine", "SINGLE_CACHE_LINE ENTIRE_DATA_CACHE")
 enumeration("DcciDst", "CACHELINE_ALL CACHELINE_UB CACHELINE_OUT CACHELINE_ATOMIC")
 enumeration(

@@ -1,9 +1,19 @@
-"""AscendQuant and AscendDequant, with one scale for the tensor or one for each channel."""
+"""AscendQuant, AscendDequant and AscendAntiQuant, with a scale for a tensor or for a channel."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from opbuild.sim.ascendc.api.library_rows import FAMILY, check_rows
-from opbuild.sim.ascendc.api.matrices import FLOATS, Matrix, matrix, padded, result_step, used_by
+from opbuild.sim.ascendc.api.matrices import (
+    FLOATS,
+    Matrix,
+    both_forms,
+    matrix,
+    padded,
+    require_disjoint,
+    result_step,
+    used_by,
+)
 from opbuild.sim.ascendc.api.working_space import (
     OWN_SCRATCH,
     RESETS_MASK,
@@ -11,6 +21,7 @@ from opbuild.sim.ascendc.api.working_space import (
     destroy,
     need_of,
     require_call,
+    stack_of,
     then_barrier,
     working_space,
 )
@@ -20,7 +31,7 @@ from opbuild.sim.ascendc.serving.session import Session
 from opbuild.sim.ascendc.serving.steps import in_turn, nothing
 from opbuild.sim.machine.faults import require
 from opbuild.sim.machine.instructions.library_matrices import View
-from opbuild.sim.machine.memory.patterns import BLOCK_BYTES, whole_blocks
+from opbuild.sim.machine.memory.patterns import BLOCK_BYTES, REPEAT_BYTES, whole_blocks
 from opbuild.sim.machine.operations.table import require_listed
 
 _HALF_BYTES, _FLOAT_BYTES = 2, 4
@@ -148,3 +159,91 @@ def _dequantise(
     need = need_of(scale_bytes + pitch * _FLOAT_BYTES, scale_bytes + count * _FLOAT_BYTES)
     work = working_space(session, "AscendDequant", need, scratch, used)
     return then_barrier(session, in_turn(work, *actions))
+
+
+def _anti_quantised(
+    session: Session,
+    ends: tuple[Matrix, Matrix],
+    factors: Sequence[Matrix | Value],
+    scratch: Local | None,
+    space_bytes: int,
+) -> Action:
+    """With less space than `space_bytes`, the library takes a slower way."""
+    call, (dst, src) = "AscendAntiQuant", ends
+    require_call(session, call)
+    is_split = session.machine.chip.split
+    require_listed(session.machine.chip, ("float16", *["bfloat16"] * is_split), dst.tensor.dtype)
+    require_listed(session.machine.chip, ("int8",), src.tensor.dtype)
+    require_disjoint(call, dst, src)
+    is_half = dst.tensor.dtype == "float16"
+    if is_half:
+        room = len(stack_of(session)) if scratch is None else scratch.size
+        need = need_of(space_bytes if space_bytes <= room else 0)
+    else:
+        need = need_of(REPEAT_BYTES, space_bytes)
+    used = used_by(dst, src, *(each for each in factors if isinstance(each, Matrix)))
+    work = working_space(session, call, need, scratch, used)
+    compute = result_step(session, "anti-quantised", [dst, src, *factors], is_half)
+    return then_barrier(session, in_turn(work, compute))
+
+
+@planned(
+    FAMILY,
+    *both_forms("<T, I> AntiQuantiseByScalars", "Local<T> dst, Local<I> src", "T scale, T offset"),
+)
+def _anti_quantise_tensor(
+    session: Session,
+    dst: Local,
+    src: Local,
+    scale: Value,
+    offset: Value,
+    scratch: Local | None = None,
+) -> Action:
+    if not src.size:
+        return nothing
+    ends = matrix("dst", dst, 1, src.size), matrix("src", src, 1, src.size)
+    space_bytes = 0 if dst.dtype == "float16" else src.size * _FLOAT_BYTES
+    return _anti_quantised(session, ends, [scale, offset], scratch, space_bytes)
+
+
+@planned(
+    FAMILY,
+    *(
+        signature
+        for offset in ("", ", Local<T> offset")
+        for signature in both_forms(
+            "<T, I> AntiQuantiseByScales",
+            f"Local<T> dst, Local<I> src, Local<T> scale{offset}",
+            "uint32_t k, uint32_t groups, bool transposes",
+        )
+    ),
+)
+def _anti_quantise_channels(
+    session: Session,
+    dst: Local,
+    src: Local,
+    *,
+    k: int,
+    groups: int,
+    transposes: bool,
+    scratch: Local | None = None,
+    **given: Local,
+) -> Action:
+    message = f"the source of AscendAntiQuant has {src.size} elements, which k = {k} cannot divide"
+    require(k and src.size and src.size % k == 0, message)
+    # The library's source gives groups their own scales only in some of its branches.
+    require(groups <= 1, "AscendAntiQuant with groups along k is not modelled", "unsupported")
+    message = "AscendAntiQuant needs the shape of its scale, from SetShapeInfo or its last argument"
+    require(groups or ("offset" in given and not transposes), message)
+    n = src.size // k
+    shape, of_factors = ((n, k), (n, 1)) if transposes else ((k, n), (1, n))
+    check_rows(src if transposes else dst, *shape, shape[1])
+    ends = matrix("dst", dst, *shape), matrix("src", src, *shape)
+    factors = [matrix(role, tensor, *of_factors) for role, tensor in given.items()]
+    if dst.dtype == "float16":
+        space_bytes = len(factors) * n * BLOCK_BYTES * transposes
+    elif transposes:
+        space_bytes = n * (2 * BLOCK_BYTES + REPEAT_BYTES)
+    else:
+        space_bytes = 2 * n * _FLOAT_BYTES + k * REPEAT_BYTES
+    return _anti_quantised(session, ends, factors, scratch, space_bytes)

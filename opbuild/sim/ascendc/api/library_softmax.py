@@ -1,8 +1,9 @@
-"""SoftMax, SimpleSoftMax, SoftmaxFlashV2 and the gradients, on rows in ND format."""
+"""The family of SoftMax, on rows in ND format."""
 
 from typing import Any
 
 from opbuild.sim.ascendc.api.library_rows import FAMILY, check_rows
+from opbuild.sim.ascendc.api.matrices import FLOATS, Matrix, matrix, require_split_chip, result_step
 from opbuild.sim.ascendc.api.working_space import (
     OWN_SCRATCH,
     RESETS_MASK,
@@ -14,13 +15,16 @@ from opbuild.sim.ascendc.api.working_space import (
     then_barrier,
     working_space,
 )
-from opbuild.sim.ascendc.bridge.arguments import Local
+from opbuild.sim.ascendc.bridge.arguments import Local, Value
 from opbuild.sim.ascendc.bridge.table import Action, planned, struct
 from opbuild.sim.ascendc.chips import ascendc_abilities
 from opbuild.sim.ascendc.serving.session import Session
 from opbuild.sim.ascendc.serving.steps import in_turn, step
+from opbuild.sim.machine.checks.order import PIPES, V
 from opbuild.sim.machine.faults import require
+from opbuild.sim.machine.instructions.shifted_softmax import HEAD_ELEMENTS, PARTS
 from opbuild.sim.machine.memory.patterns import BLOCK_BYTES, REPEAT_BYTES
+from opbuild.sim.machine.operations.table import require_listed
 
 _FLOAT_BYTES = 4
 _REPEAT_FLOATS = REPEAT_BYTES // _FLOAT_BYTES
@@ -52,10 +56,10 @@ class _Rows:
         scratch: Local | None = None,
     ) -> None:
         require_call(session, call)
-        self._is_tiled = (tiled_rows, tiled_pitch) == (sizes.srcM, sizes.srcK)
-        self.count = sizes.srcM if self._is_tiled else sizes.oriSrcM
+        self.is_tiled = (tiled_rows, tiled_pitch) == (sizes.srcM, sizes.srcK)
+        self.count = sizes.srcM if self.is_tiled else sizes.oriSrcM
         self.length, self.pitch = sizes.oriSrcK, sizes.srcK
-        self.at_once = rows_at_once if self._is_tiled else self.count
+        self.at_once = rows_at_once if self.is_tiled else self.count
         check_rows(src, self.count, self.length, self.pitch)
         message = f"the tiling of {call} takes no row: its function got too little working space"
         require(self.at_once, message, "ub-overflow")
@@ -67,7 +71,7 @@ class _Rows:
         """`blocks` are the operands with a block for each row."""
         row_bytes = _FLOAT_BYTES * row_floats
         most_bytes = self.at_once * row_bytes
-        need = need_of(most_bytes if self._is_tiled else row_bytes, most_bytes)
+        need = need_of(most_bytes if self.is_tiled else row_bytes, most_bytes)
         operands = {name: self.bytes_of(tensor) for name, tensor in rows.items()}
         for name, tensor in blocks.items():
             operands[name] = bytes_of(tensor, self.count * _block_of(tensor))
@@ -173,6 +177,103 @@ def _softmax_gradient(
     else:
         steps = rows.work(floats, sources | {"dst": dst}, {}), rows.step("gradient", dst, grad, src)
     return then_barrier(session, in_turn(*steps))
+
+
+@planned(
+    FAMILY, *_signatures("LogSoftMaxOf", "Local<T> dst, Local<U> sum, Local<U> max, Local<T> src")
+)
+def _log_softmax(session: Session, dst: Local, src: Local, **given: Any) -> Action:
+    statistics: dict[str, Local] = {name: given.pop(name) for name in ("sum", "max")}
+    rows = _Rows(session, "LogSoftMax", src, **given)
+    floats = _block_of(src) + _REPEAT_FLOATS + rows.widened_floats
+    work = rows.work(floats, {"dst": dst, "src": src}, statistics)
+    steps = (rows.step(name, each, src) for name, each in (*statistics.items(), ("logarithm", dst)))
+    return then_barrier(session, in_turn(work, *steps))
+
+
+@planned(FAMILY, f"<T, U> opbuild::BeginAdjusting(Local<T> rows, Local<U> maxima){RESETS_MASK}")
+def _begin_adjusting(session: Session, rows: Local, maxima: Local) -> Action:
+    """The scalar unit waits for the maxima."""
+    require_call(session, "AdjustSoftMaxRes")
+    for tensor in (rows, maxima):
+        require_listed(session.machine.chip, FLOATS, tensor.dtype)
+    return lambda: session.order.wait(PIPES.index("S"), session.order.signal(V))
+
+
+@planned(
+    FAMILY,
+    *_signatures(
+        "ShiftedSoftmaxOf",
+        """Local<T> dst, Local<U> mean, Local<U> sum, Local<U> max, Local<T> src,
+        OptionalLocal<T> expMax, OptionalLocal<U> inMean, OptionalLocal<U> inSum,
+        OptionalLocal<U> inMax""",
+        ", bool updates, uint32_t loop, uint32_t parts, float alpha",
+    ),
+)
+def _shifted_softmax(
+    session: Session,
+    dst: Local,
+    src: Local,
+    *,
+    updates: bool,
+    loop: int,
+    parts: int,
+    alpha: Value,
+    **given: Any,
+) -> Action:
+    """Each result may replace the input of its kind, so the order matters."""
+    call = "SoftmaxFlashV3"
+    require_split_chip(session, call)
+    blocks = {name: given.pop(name) for name in ("mean", "sum", "max")}
+    earlier = {name: given.pop(name) for name in ("expMax", "inMean", "inMax", "inSum")}
+    if updates:
+        require(all(earlier.values()), f"an operand of {call} was never assigned")
+        require(loop, f"the loopCnt of {call} starts at 1")
+        blocks |= earlier
+    rows = _Rows(session, call, src, **given)
+    _check_shifted(session, rows, src, blocks, parts)
+    message = f"{call} with a tiling for other sizes is not modelled"
+    require(rows.is_tiled, message, "unsupported")
+
+    def written(name: str) -> Matrix:
+        return matrix(name, blocks[name], rows.count, _block_of(blocks[name]))
+
+    def read(*names: str) -> list[Matrix]:
+        used = (name for name in names if name in blocks)
+        return [matrix(name, blocks[name], rows.count, 1, _block_of(blocks[name])) for name in used]
+
+    target, source = (matrix(r, t, rows.count, rows.pitch) for r, t in (("dst", dst), ("src", src)))
+    results: list[tuple[str, list[Matrix | Value]]] = [
+        ("sum", [written("sum"), source, *read("inMean", "inMax", "inSum"), alpha]),
+        ("max", [written("max"), source, *read("inMean", "inMax"), alpha]),
+        ("mean", [written("mean"), source, *read("inMean")]),
+        ("powers", [target, source, *read("mean", "max"), alpha]),
+    ]
+    if updates:
+        results.insert(0, ("decay", [written("expMax"), source, *read("inMean", "inMax"), alpha]))
+    floats = (3 + updates) * _block_of(blocks["max"]) + _REPEAT_FLOATS + rows.pitch
+    steps = [rows.work(floats, {"dst": dst, "src": src}, blocks)]
+    steps += (result_step(session, f"shifted {name}", used, loop) for name, used in results)
+    return in_turn(*(then_barrier(session, each) for each in steps))
+
+
+def _check_shifted(
+    session: Session, rows: _Rows, src: Local, blocks: dict[str, Local], parts: int
+) -> None:
+    call, machine = "SoftmaxFlashV3", session.machine
+    require_listed(machine.chip, ("float16",), src.dtype)
+    require_listed(machine.chip, ("float32",), blocks["max"].dtype)
+    require(parts == PARTS, f"the splitMeanCnt of {call} must be {PARTS}, not {parts}")
+    message = f"{call} takes rows with no padding, of a multiple of 64 from {HEAD_ELEMENTS} on"
+    require(HEAD_ELEMENTS <= rows.length == rows.pitch and rows.pitch % 64 == 0, message)
+    require(rows.count % 8 == 0, f"{call} takes rows in eights, not {rows.count}")
+    for new, old in (("mean", "inMean"), ("max", "inMax")):
+        if old in blocks and shared(bytes_of(blocks[new], 1), bytes_of(blocks[old], 1)):
+            message = (
+                f"the reference lets the {new} of {call} replace its {old}, and opbuild follows "
+                f"it; the library's source writes the {new} before it last reads the {old}"
+            )
+            machine.report("overlap", "warning", new, message)
 
 
 def _check_basic_block(rows: int, length: int, pitch: int, rows_at_once: int) -> None:

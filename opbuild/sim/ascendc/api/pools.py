@@ -15,7 +15,7 @@ from opbuild.sim.machine.operations.table import check_range
 
 FAMILY = "Queues"
 _VECTOR_POSITIONS = ("VECIN", "VECOUT", "VECCALC")
-_PIPE_BUFFERS, _MOST_POOL_BUFFERS = 64, 16
+_PIPE_BUFFERS = 64
 remembered = partial(immediate, FAMILY, serving=Serving.REMEMBERED)
 
 
@@ -120,7 +120,24 @@ def _make_pool(session: Session, parent: int, size: int, shared: int, buffers: i
     else:
         start, size = _reserve(session, pools[parent], size)
         end = start + size
-    return pools.add(Pool(start, end, min(buffers, _MOST_POOL_BUFFERS)))
+    return pools.add(Pool(start, end, buffers))
+
+
+@remembered("opbuild::StartOfPool(uint64_t number) -> uint32_t")
+def _start_of_pool(session: Session, number: int) -> int:
+    return session.core.pools[number].start_bytes
+
+
+@remembered("opbuild::MovePool(uint64_t number, uint32_t address)")
+def _move_pool(session: Session, number: int, address: int) -> None:
+    """For a pool of the kernel's own, whose next buffer starts where the kernel says."""
+    pool = session.core.pools[number]
+    message = f"a buffer starts at byte {address}, which is not a multiple of {BLOCK_BYTES}"
+    require(address % BLOCK_BYTES == 0, message, "misaligned")
+    if address < pool.start_bytes:
+        message = f"a buffer starts at byte {address}, and its pool at byte {pool.start_bytes}"
+        session.machine.report("ub-overflow", "warning", "pool", message)
+    pool.used_bytes = address - pool.start_bytes
 
 
 @remembered("opbuild::ResetPool(uint64_t number)")

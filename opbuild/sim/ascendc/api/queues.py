@@ -47,26 +47,51 @@ def _make_queue(
     stated_count: int,
     stated_size: int,
 ) -> int:
-    core, (event, free_event) = session.core, _events(source, destination)
+    number = _make_empty_queue(session, source, destination, depth)
     require(count > 0, "a queue needs at least one buffer")
     for field, stated, given in (("Number", stated_count, count), ("Len", stated_size, size)):
         message = f"TQueConfig has a buffer{field} of {stated}, and InitBuffer is given {given}"
         require(stated in (0, given), message)
-    slots = [Slot(new_buffer(session, core.pools[pool], size), free_event) for _ in range(count)]
-    for slot in slots:
-        core.slots[slot.buffer.view.handle] = slot
-        if not depth:
-            slot.fixed_id = take_id(core.pipe, event)
-            slot.free_id = take_id(core.pipe, free_event)
-            set_flag(session, free_event, slot.free_id, "InitBuffer")
-    core.pools[pool].slots += slots
-    return core.queues.add(Queue(free_event, depth, slots))
+    for _ in range(count):
+        _add_buffer(session, pool, number, _events(source, destination)[0], size)
+    return number
+
+
+@remembered(f"opbuild::MakeEmptyQueue({_POSITIONS}, int32_t depth) -> uint64_t")
+def _make_empty_queue(session: Session, source: str, destination: str, depth: int) -> int:
+    return session.core.queues.add(Queue(_events(source, destination)[1], depth, []))
+
+
+@remembered(f"opbuild::ExtendQueue(uint64_t pool, uint64_t number, {_POSITIONS}, uint32_t size)")
+def _extend_queue(
+    session: Session, pool: int, number: int, source: str, destination: str, size: int
+) -> None:
+    owner = session.core.pools[pool]
+    # A pool keeps the buffers from before its last Reset too.
+    in_use = owner.slots[max(0, len(owner.slots) - owner.buffer_count) :]
+    buffer = _add_buffer(session, pool, number, _events(source, destination)[0], size)
+    is_own = all(slot.buffer is not buffer for slot in in_use)
+    require(is_own, "one buffer in two queues is not modelled", "unsupported")
+
+
+def _add_buffer(session: Session, pool: int, number: int, event: str, size: int) -> LocalBuffer:
+    core, queue = session.core, session.core.queues[number]
+    slot = Slot(new_buffer(session, core.pools[pool], size), queue.free_event)
+    core.slots[slot.buffer.view.handle] = slot
+    if not queue.depth:
+        slot.fixed_id = take_id(core.pipe, event)
+        slot.free_id = take_id(core.pipe, queue.free_event)
+        set_flag(session, queue.free_event, slot.free_id, "InitBuffer")
+    core.pools[pool].slots.append(slot)
+    queue.slots.append(slot)
+    return slot.buffer
 
 
 @remembered("opbuild::Allocate(uint64_t number) -> int64_t")
 def _allocate(session: Session, number: int) -> int:
     queue = session.core.queues[number]
     slots = queue.slots
+    require(slots, "the queue has no buffer: its pool did not call InitBufHandle")
     for _ in slots:
         slot = slots[queue.cursor]
         queue.cursor = (queue.cursor + 1) % len(slots)

@@ -34,3 +34,10 @@ def _set_flag(session: Session, mode: str, saturates: bool) -> Action:
         require(is_known, "SetSaturationFlag in an atomic mode is not modelled", "unsupported")
 
     return check_atomic
+
+
+@planned(FAMILY, "opbuild::SetOverflowMode(bool saturates); LeaveSaturation(0, saturates)")
+def _set_overflow(session: Session, saturates: bool) -> Action:
+    is_modelled = ascendc_abilities(session.machine.chip).switches_saturation
+    require(is_modelled, "SetOverflow on this chip is not modelled", "unsupported")
+    return _set_flag(session, "FLOAT", saturates)

@@ -71,6 +71,22 @@ def _barrier(session: Session, pipe: str) -> Action:
     return partial(session.order.barrier, PIPES.index(name)) if name in PIPES else nothing
 
 
+@planned(FAMILY, "opbuild::DrainPipes()")
+def _drain(session: Session) -> Action:
+    return session.order.drain
+
+
+@planned(FAMILY, "opbuild::CheckGlobalFlags(bool takes_turns)")
+def _check_global_flags(session: Session, takes_turns: bool) -> Action:
+    calls = "WaitPreBlock and NotifyNextBlock" if takes_turns else "IBSet and IBWait"
+    is_modelled = session.machine.chip.split and not session.has_cube_cores
+    message = f"{calls} are modelled only for kernels on the vector cores of Ascend910B"
+    require(is_modelled, message, "unsupported")
+    # The answer depends on the launch.
+    session.plan_is_for_one_run = True
+    return nothing
+
+
 @immediate(FAMILY, "<MemDsbT memory> DataSyncBarrier()")
 def _data_barrier(session: Session, memory: str) -> None:
     _require_on_chip(session, _abilities(session).data_barrier, "DataSyncBarrier")

@@ -97,7 +97,9 @@ def destroy(session: Session, call: str, tensor: Local, runs: Runs, role: str) -
     origin = machine.origins.by_key.setdefault((machine.site, role), origin)
     # Each run has its own marks.
     session.plan_is_for_one_run = True
-    pattern = strided(BYTE, (runs.number, runs.size_bytes), (runs.stride_bytes, 1), BLOCK_BYTES)
+    # The padding of a row may start inside a block.
+    alignment = 1 if runs.start_bytes % BLOCK_BYTES else BLOCK_BYTES
+    pattern = strided(BYTE, (runs.number, runs.size_bytes), (runs.stride_bytes, 1), alignment)
     operation = Garbage(pattern, machine.origins.mark(origin))
     return Step(session, operation, (tensor.moved(runs.start_bytes),), ()).run
 

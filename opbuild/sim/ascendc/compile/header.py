@@ -16,7 +16,10 @@ template <typename T> class LocalTensor;
 template <typename T> class GlobalTensor;
 }"""
 
-_LATER_HEADERS = ("queues", "allocator", "wrappers", "library", "library_matrices")
+_LATER_HEADERS = (
+    *("queues", "allocator", "wrappers", "hand_offs"),
+    *("library", "library_matrices", "library_norms", "library_layouts"),
+)
 _PACES = {Serving.DEFERRED: "kDeferred", Serving.REMEMBERED: "kRemembered"}
 _C_TYPES = {
     "int4": "int4b_t",

@@ -9,8 +9,9 @@ from opbuild.sim.ascendc.compile.header import c_type
 
 # kernel_tiling.h declares these.
 _LIBRARY_STRUCTS = (
-    *("TCubeTiling", "SoftMaxTiling", "TopkTiling"),
-    *("RmsNormTiling", "LayerNormTiling", "LayerNormSeparateTiling"),
+    *("TCubeTiling", "SoftMaxTiling", "LogSoftMaxTiling", "TopkTiling", "RmsNormTiling"),
+    *("LayerNormTiling", "LayerNormSeparateTiling", "DeepNormTiling", "LayerNormGradTiling"),
+    *("LayerNormGradBetaTiling", "PadTiling", "UnPadTiling", "ConfusionTransposeTiling"),
 )
 
 

@@ -10,7 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from opbuild.model.soc import Chip
-from opbuild.sim.machine.instructions.reductions import tree_sum
+from opbuild.sim.machine.instructions import norm_formulas as norms
+from opbuild.sim.machine.instructions import shifted_softmax as shifted
+from opbuild.sim.machine.instructions.norm_formulas import wide
 from opbuild.sim.machine.memory.patterns import Pattern, strided
 from opbuild.sim.machine.memory.taint import per_element
 from opbuild.sim.machine.numbers.conversion import Array, NumpyDType, convert
@@ -37,10 +39,6 @@ class _Result(NamedTuple):
     taint: Callable[..., Array]
 
 
-def _wide(values: Array) -> Array:
-    return values.astype(_FLOAT, copy=False)
-
-
 def _each(*marks: Array) -> Array:
     return reduce(np.maximum, marks)
 
@@ -51,7 +49,7 @@ def _of_row(marks: Array) -> Array:
 
 def _ranking(k: int, is_largest: bool, rows: Array) -> Array:
     """NaN comes first in either order, and of equal values the earlier one."""
-    keys = -_wide(rows) if is_largest else _wide(rows)
+    keys = -wide(rows) if is_largest else wide(rows)
     return np.lexsort((keys, ~np.isnan(keys)), axis=-1)[..., :k]
 
 
@@ -70,28 +68,6 @@ def _top_taint(k: int, is_largest: bool, *marks: Array) -> Array:
     return _each(*map(_of_row, marks))
 
 
-def _rms_norm(length: int, rows: Array, gamma: Array, epsilon: Array) -> Array:
-    wide = _wide(rows)
-    counted = wide[..., :length]
-    mean = tree_sum(counted * counted, False)[..., None] * _FLOAT.type(1 / length)
-    return np.asarray(wide * np.exp(np.log(mean + epsilon) * -0.5) * _wide(gamma))
-
-
-def _mean(length: int, rows: Array) -> Array:
-    """LayerNorm adds the padding too, and divides by the length without it."""
-    return tree_sum(_wide(rows) * _FLOAT.type(1 / length), False)[..., None]
-
-
-def _variance(length: int, rows: Array) -> Array:
-    return _mean(length, np.square(_wide(rows) - _mean(length, rows)))
-
-
-def _layer_norm(length: int, rows: Array, gamma: Array, beta: Array, epsilon: Array) -> Array:
-    centred = _wide(rows) - _mean(length, rows)
-    factor = 1 / np.sqrt(_mean(length, np.square(centred)) + epsilon)
-    return np.asarray(centred * factor * _wide(gamma) + _wide(beta))
-
-
 def _quantised(*operands: Array) -> Array:
     """The library works in float16, whatever the source's dtype."""
     values, scale, offset = (np.asarray(each).astype(np.float16) for each in operands)
@@ -102,6 +78,47 @@ def _norm_taint(length: int, rows: Array, *factors: Array) -> Array:
     return _each(_of_row(rows[..., :length]), rows, *factors)
 
 
+def _whole_rows(option: Any, *marks: Array) -> Array:
+    return _each(*map(_of_row, marks))
+
+
+def _rows_then_each(option: Any, rows: Array, *others: Array) -> Array:
+    return _each(_of_row(rows), *others)
+
+
+def _residual_taint(length: int, rows: Array, sublayer: Array) -> Array:
+    return _of_row(_each(rows, sublayer)[..., :length])
+
+
+def _deep_norm_taint(length: int, rows: Array, sublayer: Array, *factors: Array) -> Array:
+    return _norm_taint(length, _each(rows, sublayer), *factors)
+
+
+def _final_taint(runs: norms.Counts, *marks: Array) -> Array:
+    return norms.as_block(_whole_rows(runs, *marks))
+
+
+def _anti_quantised(is_half: bool, *operands: Array) -> Array:
+    """The library rounds to float16 after each step, and works in float32 for bfloat16."""
+    dtype: NumpyDType = np.dtype(np.float16) if is_half else _FLOAT
+    values, scale, *offset = (each.astype(dtype) for each in operands)
+    return np.asarray((values + offset[0] if offset else values) * scale)
+
+
+def _kept_by_bytes(values: Array, mask: Array, factor: Array) -> Array:
+    """The library multiplies, so a byte may be any number, and a NaN is not dropped."""
+    return np.asarray(wide(values * mask.astype(values.dtype)) * factor)
+
+
+def _kept_by_bits(values: Array, mask: Array, factor: Array) -> Array:
+    is_kept = np.unpackbits(mask, axis=-1, count=values.shape[-1], bitorder="little")
+    return np.asarray(np.where(is_kept, wide(values), 0) * factor)
+
+
+def _bits_taint(values: Array, mask: Array) -> Array:
+    return _each(values, np.repeat(mask, 8, axis=-1)[..., : values.shape[-1]])
+
+
 _RESULTS = {
     "top values": _Result(_top_values, _top_taint),
     "top indices": _Result(_top_indices, _top_taint),
@@ -110,15 +127,40 @@ _RESULTS = {
         lambda n, *marks: _each(*marks),
     ),
     "running sums": _Result(
-        lambda axis, rows: np.cumsum(_wide(rows), axis),
+        lambda axis, rows: np.cumsum(wide(rows), axis),
         lambda axis, marks: np.maximum.accumulate(marks, axis),
     ),
-    "rms norm": _Result(_rms_norm, _norm_taint),
-    "layer norm": _Result(_layer_norm, lambda _, rows, *factors: _each(_of_row(rows), *factors)),
-    "mean": _Result(_mean, lambda _, rows: _of_row(rows)),
-    "variance": _Result(_variance, lambda _, rows: _of_row(rows)),
+    "rms norm": _Result(norms.rms_norm, _norm_taint),
+    "layer norm": _Result(norms.layer_norm, _rows_then_each),
+    "mean": _Result(norms.mean, _whole_rows),
+    "variance": _Result(norms.variance, _whole_rows),
+    "rstd": _Result(norms.rstd, _each),
+    "rstd of rows": _Result(norms.rstd_of_rows, _whole_rows),
+    "without padding": _Result(norms.without_padding, lambda _, rows: rows),
+    "normalized": _Result(norms.normalized, lambda _, *marks: _each(*marks)),
+    "standardized": _Result(norms.standardized, _each),
+    "deep mean": _Result(norms.deep_mean, _residual_taint),
+    "deep variance": _Result(norms.deep_variance, _residual_taint),
+    "deep norm": _Result(norms.deep_norm, _deep_norm_taint),
+    "layer norm gradient": _Result(norms.layer_norm_gradient, _whole_rows),
+    "column sums": _Result(
+        norms.column_sums, lambda *marks: _each(*marks).max(axis=-2, keepdims=True)
+    ),
+    "copied": _Result(np.copy, _each),
+    "running mean": _Result(norms.running_mean, _each),
+    "running squares": _Result(norms.running_squares, _each),
+    "final mean": _Result(norms.final_mean, _final_taint),
+    "final variance": _Result(norms.final_variance, _final_taint),
+    "shifted mean": _Result(shifted.mean, _whole_rows),
+    "shifted max": _Result(shifted.maximum, _whole_rows),
+    "shifted sum": _Result(shifted.total, _whole_rows),
+    "shifted decay": _Result(shifted.decay, _whole_rows),
+    "shifted powers": _Result(shifted.powers, _whole_rows),
+    "kept by bytes": _Result(_kept_by_bytes, _each),
+    "kept by bits": _Result(_kept_by_bits, _bits_taint),
+    "anti-quantised": _Result(_anti_quantised, lambda _, *marks: _each(*marks)),
     "quantised": _Result(_quantised, _each),
-    "dequantised": _Result(lambda values, scale: _wide(values) * _wide(scale), _each),
+    "dequantised": _Result(lambda values, scale: wide(values) * wide(scale), _each),
 }
 
 

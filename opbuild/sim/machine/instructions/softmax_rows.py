@@ -64,6 +64,8 @@ def _gradient(length: int, grad: Array, rows: Array) -> Array:
 
 _RESULTS = {
     "result": _Result(_softmax, gives_rows=True),
+    # The reference and the library both take base 10.
+    "logarithm": _Result(lambda length, rows: np.log10(_softmax(length, rows)), gives_rows=True),
     "max": _Result(_largest),
     "sum": _Result(lambda length, rows: _total(length, _powers(length, rows))),
     "updated sum": _Result(_updated_sum),

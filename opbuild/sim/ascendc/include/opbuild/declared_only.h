@@ -10,25 +10,11 @@
 
 namespace AscendC {
 
-enum class ReducePattern : uint32_t { AR, RA, R };
-struct LayerNormPara {
-  uint32_t aLength, rLength, rLengthWithPadding;
-};
-struct NormalizePara {
-  uint32_t aLength, rLength, rLengthWithPadding;
-};
-struct WelfordUpdateParam {
-  uint32_t rnLength, abLength, abComputeLength;
-  float nRec;
-};
-
 // For NZ rows, and for sums that do not fill a block each.
 OPBUILD_DECLARED_ONLY(SoftmaxFlashV2, typename = void, bool = false, bool = false, bool = false,
                       bool = false, const SoftmaxConfig & = SOFTMAX_DEFAULT_CFG)
 
 OPBUILD_DECLARED_ONLY(CrossCoreSetFlag, uint8_t, pipe_t)
 OPBUILD_DECLARED_ONLY(CrossCoreWaitFlag, uint8_t = 0, pipe_t = PIPE_S)
-OPBUILD_DECLARED_ONLY(IBSet, bool = true)
-OPBUILD_DECLARED_ONLY(IBWait, bool = true)
 
 }  // namespace AscendC

@@ -48,7 +48,7 @@ void DataCopy(const Target &dst, const Source &src, const SliceInfo dst_slices[]
 #define OPBUILD_NOTHING
 #define OPBUILD_TAKES_SCRATCH , const LocalTensor<uint8_t> &scratch
 #define OPBUILD_PASSES_SCRATCH , scratch
-#define OPBUILD_BOTH_FORMS(macro, ...) \
+#define OPBUILD_BOTH_FORMS(macro, ...)                                                            \
   macro(NOTHING, NOTHING, __VA_ARGS__) macro(TAKES_SCRATCH, PASSES_SCRATCH, __VA_ARGS__)
 
 #define OPBUILD_BROADCAST(takes, passes, name)                                                    \
@@ -114,7 +114,7 @@ constexpr SoftmaxConfig SOFTMAX_DEFAULT_CFG = {true};
   }
 OPBUILD_BOTH_FORMS(OPBUILD_SOFTMAX, SoftMax)
 
-#define OPBUILD_TILED_ROWS(length) \
+#define OPBUILD_TILED_ROWS(length)                                                                \
   opbuild::RowsOf(src, sizes, length), tiling.srcM, tiling.srcK, tiling.splitM
 #define OPBUILD_CONFIGURED_ROWS OPBUILD_TILED_ROWS(kConfig.oriSrcM != 0 ? kConfig.oriSrcK : 0)
 #define OPBUILD_SOFTMAX_FAMILY(takes, passes, ...)                                                \
@@ -153,6 +153,54 @@ OPBUILD_BOTH_FORMS(OPBUILD_SOFTMAX, SoftMax)
                            OPBUILD_TILED_ROWS(0), true);                                          \
   }
 OPBUILD_BOTH_FORMS(OPBUILD_SOFTMAX_FAMILY)
+
+// It makes a tiling of its own, for the working space that it gets.
+template <typename T, bool = false, bool kIsNZ = false, std::enable_if_t<!kIsNZ, bool> = true>
+void LogSoftMax(const LocalTensor<T> &dst, const LocalTensor<T> &sums, const LocalTensor<T> &maxima,
+                const LocalTensor<T> &src, const LocalTensor<uint8_t> &scratch,
+                const LogSoftMaxTiling &, const SoftMaxShapeInfo &sizes = {}) {
+  opbuild::LogSoftMaxOf(OPBUILD_CALLER, dst, sums, maxima, src, scratch,
+                        opbuild::RowsOf(src, sizes, 0), 0, 0, 0);
+}
+
+// The scalar unit compares the bits of each maximum.
+template <typename T, typename U, bool kIsNZ = false, uint8_t kIsPacked = 0,
+          std::enable_if_t<!kIsNZ, bool> = true>
+bool AdjustSoftMaxRes(const LocalTensor<T> &rows, const LocalTensor<U> &maxima, uint32_t from, T to,
+                      const SoftMaxShapeInfo &sizes) {
+  using Bits = std::conditional_t<sizeof(U) == 2, uint16_t, uint32_t>;
+  const void *caller = OPBUILD_CALLER;
+  opbuild::BeginAdjusting(caller, rows, maxima);
+  bool has_adjusted = false;
+  for (uint32_t row = 0; row < sizes.srcM; ++row) {
+    const uint32_t place = maxima.offset_ + row * (kIsPacked ? sizeof(U) : ONE_BLK_SIZE);
+    if (opbuild::Load<Bits>(caller, maxima.region_, place) != Bits(from)) continue;
+    opbuild::DuplicateOf(caller, rows[row * sizes.srcK], to, sizes.srcK);
+    has_adjusted = true;
+  }
+  return has_adjusted;
+}
+
+struct SoftMaxParams {
+  uint32_t srcM = 0, srcK = 0, oriSrcM = 0, oriSrcK = 0, loopCnt = 1, splitMeanCnt = 8;
+  float alpha = 0.9375;
+};
+
+#define OPBUILD_SHIFTED_SOFTMAX(takes, passes, ...)                                               \
+  template <typename T, typename U, bool kUpdates = false, bool = false, bool = false,            \
+            bool = false, const SoftmaxConfig & = SOFTMAX_DEFAULT_CFG>                            \
+  void SoftmaxFlashV3(const LocalTensor<T> &dst, const LocalTensor<U> &means,                     \
+                      const LocalTensor<U> &sums, const LocalTensor<U> &maxima,                   \
+                      const LocalTensor<T> &src, const LocalTensor<T> &decay,                     \
+                      const LocalTensor<U> &old_means, const LocalTensor<U> &old_sums,            \
+                      const LocalTensor<U> &old_maxima OPBUILD_##takes,                           \
+                      const SoftMaxTiling &tiling, const SoftMaxParams &given) {                  \
+    const SoftMaxShapeInfo sizes(given.srcM, given.srcK, given.oriSrcM, given.oriSrcK);           \
+    opbuild::ShiftedSoftmaxOf(OPBUILD_CALLER, dst, means, sums, maxima, src, decay, old_means,    \
+                              old_sums, old_maxima OPBUILD_##passes, OPBUILD_TILED_ROWS(0),       \
+                              kUpdates, given.loopCnt, given.splitMeanCnt, given.alpha);          \
+  }
+OPBUILD_BOTH_FORMS(OPBUILD_SHIFTED_SOFTMAX)
 
 // Scores need no packing where they are sorted in pairs.
 template <typename T>

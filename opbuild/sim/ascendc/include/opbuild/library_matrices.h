@@ -31,7 +31,7 @@ enum class TopKMode { TOPK_NORMAL, TOPK_NSMALL };
     }                                                                                             \
   }
 #define OPBUILD_TOP_TENSORS OPBUILD_CALLER, values, indices, src
-#define OPBUILD_TOP_SIZES \
+#define OPBUILD_TOP_SIZES                                                                         \
   k, sizes, is_largest, kIsSmall, tiled_k, tiled_inner, tiling.maskOffset, tiling.tmpLocalSize
 OPBUILD_BOTH_FORMS(OPBUILD_TOP_K)
 
@@ -55,29 +55,6 @@ constexpr CumSumConfig defaultCumSumConfig = {true, false, true};
     }                                                                                             \
   }
 OPBUILD_BOTH_FORMS(OPBUILD_CUM_SUM)
-
-#define OPBUILD_NORMED_ROWS \
-  epsilon, tiling.bLength * tiling.sLength, tiling.originalHLength, tiling.hLength
-#define OPBUILD_NORMS(takes, passes, ...)                                                         \
-  template <typename T, bool kIsBasic = false>                                                    \
-  void RmsNorm(const LocalTensor<T> &dst, const LocalTensor<T> &src,                              \
-               const LocalTensor<T> &gamma OPBUILD_##takes, T epsilon,                            \
-               const RmsNormTiling &tiling) {                                                     \
-    const uint32_t floats = tiling.mainBsLengthAlign + tiling.mainBshLength * (4 / sizeof(T));    \
-    opbuild::RmsNormOf(OPBUILD_CALLER, dst, src, gamma OPBUILD_##passes, OPBUILD_NORMED_ROWS,     \
-                       floats, kIsBasic);                                                         \
-  }                                                                                               \
-  template <typename T, bool kReuses = false>                                                     \
-  void LayerNorm(const LocalTensor<T> &dst, const LocalTensor<T> &means,                          \
-                 const LocalTensor<T> &variances, const LocalTensor<T> &src,                      \
-                 const LocalTensor<T> &gamma, const LocalTensor<T> &beta OPBUILD_##takes,         \
-                 T epsilon, const LayerNormTiling &tiling) {                                      \
-    const uint32_t parts = kReuses && sizeof(T) == 4 ? 2 : 3;                                     \
-    opbuild::LayerNormOf(OPBUILD_CALLER, dst, means, variances, src, gamma,                       \
-                         beta OPBUILD_##passes, OPBUILD_NORMED_ROWS,                              \
-                         tiling.firstTmpStartPos + parts * tiling.oneTmpSize, kReuses);           \
-  }
-OPBUILD_BOTH_FORMS(OPBUILD_NORMS)
 
 struct AscendQuantConfig {
   uint32_t calcCount, offsetCount, scaleCount, workLocalSize;
@@ -127,7 +104,7 @@ enum class DeQuantMode : uint8_t { DEQUANT_WITH_SINGLE_ROW, DEQUANT_WITH_MULTI_R
 #define OPBUILD_DEQUANTISE(name, passes, sizes, count)                                            \
   opbuild::name(OPBUILD_CALLER, dst, src, scale OPBUILD_##passes, sizes, count,                   \
                 kMode == DeQuantMode::DEQUANT_WITH_SINGLE_ROW);
-#define OPBUILD_ROWS_OF_SCALES \
+#define OPBUILD_ROWS_OF_SCALES                                                                    \
   DequantParams(src.GetSize() / scale.GetSize(), scale.GetSize(), scale.GetSize())
 #define OPBUILD_DEQUANT(takes, passes, ...)                                                       \
   OPBUILD_DEQUANT_HEAD, T scale OPBUILD_##takes, DequantParams sizes) {                           \
@@ -143,5 +120,51 @@ enum class DeQuantMode : uint8_t { DEQUANT_WITH_SINGLE_ROW, DEQUANT_WITH_MULTI_R
     OPBUILD_DEQUANTISE(DequantiseByScales, passes, OPBUILD_ROWS_OF_SCALES, src.GetSize())         \
   }
 OPBUILD_BOTH_FORMS(OPBUILD_DEQUANT)
+
+struct AntiQuantShapeInfo {
+  uint32_t offsetHeight = 0, offsetWidth = 0, scaleHeight = 0, scaleWidth = 0;
+};
+
+#define OPBUILD_ANTI_QUANT_HEAD                                                                   \
+  template <typename I, typename T, bool kTransposes>                                             \
+  void AscendAntiQuant(const LocalTensor<T> &dst, const LocalTensor<I> &src
+#define OPBUILD_ANTI_QUANT_TAIL uint32_t k, const AntiQuantShapeInfo &sizes = {}
+// The number of groups is 0 if nothing states it.
+#define OPBUILD_BY_SCALES(...)                                                                    \
+  const ShapeInfo shape = scale.GetShapeInfo();                                                   \
+  const uint32_t stated = kTransposes ? sizes.scaleWidth : sizes.scaleHeight;                     \
+  const uint32_t groups = stated || shape.shapeDim != 2 ? stated : shape.shape[kTransposes];      \
+  opbuild::AntiQuantiseByScales(OPBUILD_CALLER, dst, src, __VA_ARGS__, k, groups, kTransposes);
+#define OPBUILD_ANTI_QUANT(takes, passes, ...)                                                    \
+  OPBUILD_ANTI_QUANT_HEAD, const LocalTensor<T> &offset,                                          \
+                           const LocalTensor<T> &scale OPBUILD_##takes, OPBUILD_ANTI_QUANT_TAIL) { \
+    OPBUILD_BY_SCALES(scale, offset OPBUILD_##passes)                                             \
+  }                                                                                               \
+  OPBUILD_ANTI_QUANT_HEAD, T offset, T scale OPBUILD_##takes, OPBUILD_ANTI_QUANT_TAIL) {          \
+    opbuild::AntiQuantiseByScalars(OPBUILD_CALLER, dst, src OPBUILD_##passes, scale, offset);     \
+  }
+OPBUILD_BOTH_FORMS(OPBUILD_ANTI_QUANT)
+OPBUILD_ANTI_QUANT_HEAD, const LocalTensor<T> &scale OPBUILD_TAKES_SCRATCH,
+                         OPBUILD_ANTI_QUANT_TAIL) {
+  OPBUILD_BY_SCALES(scale, scratch)
+}
+OPBUILD_ANTI_QUANT_HEAD, T scale OPBUILD_TAKES_SCRATCH, OPBUILD_ANTI_QUANT_TAIL) {
+  opbuild::AntiQuantiseByScalars(OPBUILD_CALLER, dst, src, scratch, scale, T(0.0f));
+}
+
+struct DropOutShapeInfo {
+  uint32_t firstAxis = 0, srcLastAxis = 0, maskLastAxis = 0;
+};
+
+#define OPBUILD_DROP_OUT(takes, passes, ...)                                                      \
+  template <typename T, bool kIsPrepared = false, uint32_t kMode = 0>                             \
+  void DropOut(const LocalTensor<T> &dst, const LocalTensor<T> &src,                              \
+               const LocalTensor<uint8_t> &mask OPBUILD_##takes, float share_kept,                \
+               const DropOutShapeInfo &sizes) {                                                   \
+    opbuild::DropOutOf(OPBUILD_CALLER, dst, src, mask OPBUILD_##passes, T(1.0f / share_kept),     \
+                       sizes.firstAxis, sizes.srcLastAxis, sizes.maskLastAxis, kMode,             \
+                       kIsPrepared);                                                              \
+  }
+OPBUILD_BOTH_FORMS(OPBUILD_DROP_OUT)
 
 }  // namespace AscendC

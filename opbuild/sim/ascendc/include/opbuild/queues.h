@@ -92,6 +92,17 @@ class TQueBind {
                                 config.bufferNumber, config.bufferLen);
   }
 
+  // A pool of the kernel's own calls these two, the second for each buffer.
+  void InitStartBufHandle(TBufHandle, uint8_t, uint32_t) {
+    queue_ = opbuild::MakeEmptyQueue(OPBUILD_CALLER, kSource, kDestination, kDepth);
+  }
+  template <typename OwnPool>
+  void InitBufHandle(OwnPool *pool, uint32_t, TBufHandle, uint32_t address, uint32_t bytes) {
+    opbuild::MovePool(OPBUILD_CALLER, pool->opbuild_state.pool, address);
+    opbuild::ExtendQueue(OPBUILD_CALLER, pool->opbuild_state.pool, queue_, kSource, kDestination,
+                         bytes);
+  }
+
  private:
   int32_t Queued(const void *caller) {
     static_assert(kDepth != 0, "a queue of depth 0 does not count its tensors");
@@ -147,6 +158,12 @@ class TBuf {
     const int64_t handle = opbuild::MakeBuffer(caller, pool, kPosition, bytes);
     region_ = reinterpret_cast<opbuild::Region *>(handle);
   }
+  void InitStartBufHandle(TBufHandle, uint8_t, uint32_t) {}
+  template <typename OwnPool>
+  void InitBufHandle(OwnPool *pool, uint32_t, TBufHandle, uint32_t address, uint32_t bytes) {
+    opbuild::MovePool(OPBUILD_CALLER, pool->opbuild_state.pool, address);
+    Bind(OPBUILD_CALLER, pool->opbuild_state.pool, 1, bytes);
+  }
 
  private:
   template <typename T>
@@ -170,6 +187,17 @@ class TBufPool;
 
 namespace opbuild {
 
+// What EXTERN_IMPL_BUFPOOL adds to a kernel's own class.
+struct OwnPoolState {
+  void Reset(const void *caller) {
+    if (pool != 0) ResetPool(caller, pool);
+    address = count = 0;
+  }
+  uint64_t pool = 0;
+  uint32_t address = 0;
+  uint8_t count = 0;
+};
+
 // What TPipe and TBufPool share.
 class Pool {
  public:
@@ -188,16 +216,36 @@ class Pool {
   }
   template <AscendC::TPosition kPosition, uint32_t kBuffers>
   bool InitBufPool(AscendC::TBufPool<kPosition, kBuffers> &pool, uint32_t bytes) {
-    pool.pool_ = MakePool(OPBUILD_CALLER, pool_, bytes, 0, kBuffers);
+    pool.pool_ = MakePool(OPBUILD_CALLER, pool_, bytes, 0, AscendC::Std::min(kBuffers, kMost));
     return true;
   }
   template <AscendC::TPosition kPosition, uint32_t kBuffers>
   bool InitBufPool(AscendC::TBufPool<kPosition, kBuffers> &pool, uint32_t bytes, Pool &shared) {
-    pool.pool_ = MakePool(OPBUILD_CALLER, pool_, bytes, shared.pool_, kBuffers);
+    pool.pool_ = MakePool(OPBUILD_CALLER, pool_, bytes, shared.pool_,
+                          AscendC::Std::min(kBuffers, kMost));
     return true;
+  }
+  template <typename OwnPool, typename = decltype(OwnPool::opbuild_state)>
+  bool InitBufPool(OwnPool &pool, uint32_t bytes) {
+    return Place(OPBUILD_CALLER, pool.opbuild_state, bytes, 0, OwnPool::bufIDSize);
+  }
+  template <typename OwnPool, typename = decltype(OwnPool::opbuild_state)>
+  bool InitBufPool(OwnPool &pool, uint32_t bytes, OwnPool &shared) {
+    const uint64_t other = shared.opbuild_state.pool;
+    return Place(OPBUILD_CALLER, pool.opbuild_state, bytes, other, OwnPool::bufIDSize);
   }
 
  protected:
+  // So many buffers fit a TBufPool, whatever its bufIDSize.
+  static constexpr uint32_t kMost = 16;
+
+  bool Place(const void *caller, OwnPoolState &state, uint32_t bytes, uint64_t shared,
+             uint32_t buffers) {
+    state.pool = MakePool(caller, pool_, bytes, shared, buffers);
+    state.address = StartOfPool(caller, state.pool);
+    return true;
+  }
+
   uint64_t pool_ = 0;
 };
 
@@ -294,3 +342,20 @@ inline AscendC::TPipe *GetTPipePtr() {
 namespace AscendC {
 using ::GetTPipePtr;
 }
+
+#define EXTERN_IMPL_BUFPOOL(name, position, buffers)                                              \
+ public:                                                                                          \
+  static constexpr AscendC::TPosition poolPos = position;                                         \
+  static constexpr int bufIDSize = buffers;                                                       \
+  __aicore__ ~name() { Reset(); }                                                                 \
+  __aicore__ void Init() { opbuild_state = {}; }                                                  \
+  __aicore__ void Reset() { opbuild_state.Reset(OPBUILD_CALLER); }                                \
+  __aicore__ AscendC::TBufHandle GetBufHandle(uint8_t index) { return opbuild_handles + index; }  \
+  __aicore__ void SetCurAddr(uint32_t address) { opbuild_state.address = address; }               \
+  __aicore__ uint32_t GetCurAddr() { return opbuild_state.address; }                              \
+  __aicore__ void SetCurBufSize(uint8_t count) { opbuild_state.count = count; }                   \
+  __aicore__ uint8_t GetCurBufSize() { return opbuild_state.count; }                              \
+  ::opbuild::OwnPoolState opbuild_state;                                                          \
+                                                                                                  \
+ private:                                                                                         \
+  uint8_t opbuild_handles[buffers]

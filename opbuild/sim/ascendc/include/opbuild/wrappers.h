@@ -127,6 +127,7 @@ struct AscendCUtils {
     AscendC::SetMaskNorm();
   }
   static void ResetMask() { AscendC::ResetMask(); }
+  static void SetOverflow(uint64_t mode) { opbuild::SetOverflowMode(OPBUILD_CALLER, mode != 1); }
   static int64_t GetRsvdCnt() {
     opbuild::NotModelled(OPBUILD_CALLER, uint64_t("GetRsvdCnt"));
     return 0;

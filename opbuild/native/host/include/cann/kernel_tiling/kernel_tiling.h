@@ -6,8 +6,12 @@
 #include "opbuild/library_tiling_fields.h"
 
 #define OPBUILD_INT32_MEMBER(name) int32_t name = 0;
-#define OPBUILD_UINT32_MEMBER(name) uint32_t name = 0;
 #define OPBUILD_MEMBER(type, name) type name = 0;
+#define OPBUILD_PLAIN_STRUCT(name, fields) \
+  struct name { \
+    fields(OPBUILD_MEMBER) \
+  };
+#define OPBUILD_GLOBAL_NAME(name, fields) using AscendC::tiling::name;
 
 namespace AscendC {
 namespace tiling {
@@ -16,25 +20,7 @@ struct TCubeTiling {
   OPBUILD_CUBE_TILING_FIELDS(OPBUILD_INT32_MEMBER)
 };
 
-struct SoftMaxTiling {
-  OPBUILD_SOFTMAX_TILING_FIELDS(OPBUILD_UINT32_MEMBER)
-};
-
-struct TopkTiling {
-  OPBUILD_TOPK_TILING_FIELDS(OPBUILD_MEMBER)
-};
-
-struct RmsNormTiling {
-  OPBUILD_RMS_NORM_TILING_FIELDS(OPBUILD_MEMBER)
-};
-
-struct LayerNormTiling {
-  OPBUILD_LAYER_NORM_TILING_FIELDS(OPBUILD_MEMBER)
-};
-
-struct LayerNormSeparateTiling {
-  OPBUILD_LAYER_NORM_SEPARATE_TILING_FIELDS(OPBUILD_MEMBER)
-};
+OPBUILD_LIBRARY_TILINGS(OPBUILD_PLAIN_STRUCT)
 
 // Only HCCL looks inside these.
 struct Mc2InitTiling {
@@ -47,11 +33,7 @@ struct Mc2CcTiling {
 }  // namespace tiling
 }  // namespace AscendC
 
-using AscendC::tiling::LayerNormSeparateTiling;
-using AscendC::tiling::LayerNormTiling;
+OPBUILD_LIBRARY_TILINGS(OPBUILD_GLOBAL_NAME)
 using AscendC::tiling::Mc2CcTiling;
 using AscendC::tiling::Mc2InitTiling;
-using AscendC::tiling::RmsNormTiling;
-using AscendC::tiling::SoftMaxTiling;
 using AscendC::tiling::TCubeTiling;
-using AscendC::tiling::TopkTiling;

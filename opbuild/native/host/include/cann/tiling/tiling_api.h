@@ -4,30 +4,11 @@
 #include "graph/tensor.h"
 #include "lib/matmul/matmul_tiling.h"
 
-#define OPBUILD_UINT32_FIELD(name) TILING_DATA_FIELD_DEF(uint32_t, name)
+#define OPBUILD_TILING_CLASS(name, fields) \
+  BEGIN_TILING_DATA_DEF(name) fields(TILING_DATA_FIELD_DEF) END_TILING_DATA_DEF
 
 namespace optiling {
-
-BEGIN_TILING_DATA_DEF(SoftMaxTiling)
-OPBUILD_SOFTMAX_TILING_FIELDS(OPBUILD_UINT32_FIELD)
-END_TILING_DATA_DEF
-
-BEGIN_TILING_DATA_DEF(TopkTiling)
-OPBUILD_TOPK_TILING_FIELDS(TILING_DATA_FIELD_DEF)
-END_TILING_DATA_DEF
-
-BEGIN_TILING_DATA_DEF(RmsNormTiling)
-OPBUILD_RMS_NORM_TILING_FIELDS(TILING_DATA_FIELD_DEF)
-END_TILING_DATA_DEF
-
-BEGIN_TILING_DATA_DEF(LayerNormTiling)
-OPBUILD_LAYER_NORM_TILING_FIELDS(TILING_DATA_FIELD_DEF)
-END_TILING_DATA_DEF
-
-BEGIN_TILING_DATA_DEF(LayerNormSeparateTiling)
-OPBUILD_LAYER_NORM_SEPARATE_TILING_FIELDS(TILING_DATA_FIELD_DEF)
-END_TILING_DATA_DEF
-
+OPBUILD_LIBRARY_TILINGS(OPBUILD_TILING_CLASS)
 }  // namespace optiling
 
 namespace opbuild {
@@ -54,6 +35,11 @@ uint32_t GetSoftMaxFlashV2MinTmpSize(const ge::Shape &shape, uint32_t item_bytes
 uint32_t GetSoftMaxFlashV2MaxTmpSize(const ge::Shape &shape, uint32_t item_bytes,
                                      uint32_t sum_bytes, bool updates, bool is_basic = false,
                                      bool has_bare_sums = false);
+void GetSoftMaxFlashV3MaxMinTmpSize(const ge::Shape &shape, uint32_t item_bytes, uint32_t sum_bytes,
+                                    uint32_t &most, uint32_t &least, bool updates,
+                                    bool is_basic = false);
+static constexpr auto GetLogSoftMaxMinTmpSize = GetSoftMaxMinTmpSize;
+static constexpr auto GetLogSoftMaxMaxTmpSize = GetSoftMaxMaxTmpSize;
 
 #define OPBUILD_SOFTMAX_TILINGS(Tiling)                                                            \
   void SoftMaxTilingFunc(const ge::Shape &shape, uint32_t item_bytes, uint32_t scratch_bytes,      \
@@ -62,9 +48,16 @@ uint32_t GetSoftMaxFlashV2MaxTmpSize(const ge::Shape &shape, uint32_t item_bytes
                              Tiling &tiling, bool is_front = false);                               \
   void SoftMaxFlashV2TilingFunc(const ge::Shape &shape, uint32_t item_bytes, uint32_t sum_bytes,   \
                                 uint32_t scratch_bytes, Tiling &tiling, bool updates,              \
-                                bool is_basic = false, bool has_bare_sums = false);
+                                bool is_basic = false, bool has_bare_sums = false);                \
+  void SoftMaxFlashV3TilingFunc(const ge::Shape &shape, uint32_t item_bytes, uint32_t sum_bytes,   \
+                                uint32_t scratch_bytes, Tiling &tiling, bool updates,              \
+                                bool is_basic = false);
 OPBUILD_SOFTMAX_TILINGS(optiling::SoftMaxTiling)
 OPBUILD_SOFTMAX_TILINGS(::SoftMaxTiling)
+void LogSoftMaxTilingFunc(const ge::Shape &shape, uint32_t item_bytes, uint32_t scratch_bytes,
+                          optiling::LogSoftMaxTiling &tiling);
+void LogSoftMaxTilingFunc(const ge::Shape &shape, uint32_t item_bytes, uint32_t scratch_bytes,
+                          ::LogSoftMaxTiling &tiling);
 bool IsBasicBlockInSoftMax(optiling::SoftMaxTiling &tiling, uint32_t item_bytes = 2);
 
 // The least working space with which a call works, and the most that it can use. A factor counts
@@ -138,7 +131,19 @@ inline void GetSwiGLUMaxMinTmpSize(const ge::Shape &shape, uint32_t item_bytes, 
 #ifndef OPBUILD_BOTH_FORMS
 enum TopKMode { TOPK_NORMAL, TOPK_NSMALL };
 enum class ReducePattern : uint32_t { AR, RA, R };
+enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC, NCDHW, NDC1HWC0, FRACTAL_Z_3D };
 #endif
+#if !defined(OPBUILD_BOTH_FORMS) || OPBUILD_CANN <= 801
+struct TransDataConfig {
+  DataFormat srcFormat, dstFormat;
+};
+#endif
+
+enum class SortType { RADIX_SORT, MERGE_SORT };
+struct SortConfig {
+  SortType type = SortType::RADIX_SORT;
+  bool isDescend = false, hasSrcIndex = false, hasDstIndex = false;
+};
 
 bool GetTopKMaxMinTmpSize(const platform_ascendc::PlatformAscendC &platform, int32_t inner,
                           int32_t outter, bool reuses_source, bool has_indices, TopKMode mode,
@@ -153,6 +158,47 @@ void GetAscendQuantMaxMinTmpSize(const ge::Shape &shape, uint32_t item_bytes, ui
                                  uint32_t &least);
 void GetAscendDequantMaxMinTmpSize(const ge::Shape &shape, uint32_t item_bytes, uint32_t &most,
                                    uint32_t &least);
+void GetSortMaxMinTmpSize(const ge::Shape &shape, ge::DataType values, ge::DataType indices,
+                          bool reuses_source, const SortConfig &config, uint32_t &most,
+                          uint32_t &least);
+void GetLayerNormMaxMinTmpSize(const ge::Shape &shape, uint32_t item_bytes, bool reuses_source,
+                               bool gives_rstd, bool gives_only_output, uint32_t &most,
+                               uint32_t &least);
+void GetNormalizeMaxMinTmpSize(const ge::Shape &shape, uint32_t factor_bytes, uint32_t item_bytes,
+                               bool reuses_source, bool gives_rstd, bool gives_only_output,
+                               uint32_t &most, uint32_t &least);
+bool GetDeepNormMaxMinTmpSize(const ge::Shape &shape, uint32_t item_bytes, bool reuses_source,
+                              bool is_basic, uint32_t &most, uint32_t &least);
+void GetLayerNormGradMaxMinTmpSize(const ge::Shape &shape, uint32_t item_bytes, bool reuses_source,
+                                   uint32_t &most, uint32_t &least);
+void GetLayerNormGradBetaMaxMinTmpSize(const ge::Shape &shape, uint32_t item_bytes,
+                                       bool reuses_source, uint32_t &most, uint32_t &least);
+void GetWelfordUpdateMaxMinTmpSize(const ge::Shape &shape, uint32_t item_bytes, uint32_t mean_bytes,
+                                   bool reuses_source, bool is_in_place, uint32_t &most,
+                                   uint32_t &least);
+void GetWelfordFinalizeMaxMinTmpSize(const ge::Shape &shape, uint32_t item_bytes,
+                                     bool reuses_source, uint32_t &most, uint32_t &least);
+void GetAscendAntiQuantMaxMinTmpSize(const ge::Shape &shape, const ge::Shape &scales,
+                                     bool is_transposed, ge::DataType source, ge::DataType result,
+                                     uint32_t &most, uint32_t &least);
+uint32_t GetAscendAntiQuantMaxTmpSize(const ge::Shape &shape, const ge::Shape &scales,
+                                      bool is_transposed, ge::DataType source, ge::DataType result);
+uint32_t GetAscendAntiQuantMinTmpSize(const ge::Shape &shape, const ge::Shape &scales,
+                                      bool is_transposed, ge::DataType source, ge::DataType result);
+void GetDropOutMaxMinTmpSize(const ge::Shape &shape, uint32_t item_bytes, bool reuses_source,
+                             uint32_t &most, uint32_t &least);
+uint32_t GetDropOutMaxTmpSize(const ge::Shape &shape, uint32_t item_bytes, bool reuses_source);
+uint32_t GetDropOutMinTmpSize(const ge::Shape &shape, uint32_t item_bytes, bool reuses_source);
+void GetPadMaxMinTmpSize(const ge::Shape &shape, uint32_t item_bytes, uint32_t &most,
+                         uint32_t &least);
+void GetUnPadMaxMinTmpSize(const platform_ascendc::PlatformAscendC &platform,
+                           const ge::Shape &shape, uint32_t item_bytes, uint32_t &most,
+                           uint32_t &least);
+void GetTransposeMaxMinTmpSize(const ge::Shape &shape, uint32_t item_bytes, uint32_t type,
+                               uint32_t &most, uint32_t &least);
+bool GetTransDataMaxMinTmpSize(const platform_ascendc::PlatformAscendC &platform,
+                               const ge::Shape &src, const ge::Shape &dst, ge::DataType dtype,
+                               const TransDataConfig &config, uint32_t &most, uint32_t &least);
 
 #define OPBUILD_MATRIX_TILINGS(scope)                                                              \
   bool TopKTilingFunc(const platform_ascendc::PlatformAscendC &platform, int32_t inner,            \
@@ -163,10 +209,29 @@ void GetAscendDequantMaxMinTmpSize(const ge::Shape &shape, uint32_t item_bytes, 
                             scope::RmsNormTiling &tiling, bool is_basic = false);                  \
   void GetLayerNormNDTilingInfo(const ge::Shape &shape, uint32_t scratch_bytes,                    \
                                 uint32_t item_bytes, bool reuses_source,                           \
-                                scope::LayerNormTiling &tiling);
+                                scope::LayerNormTiling &tiling);                                   \
+  void GetLayerNormNDTilingInfo(const ge::Shape &shape, uint32_t scratch_bytes,                    \
+                                uint32_t item_bytes, bool reuses_source, bool gives_rstd,          \
+                                scope::LayerNormSeparateTiling &tiling);                           \
+  bool GetDeepNormTilingInfo(const ge::Shape &shape, const ge::Shape &unpadded,                    \
+                             uint32_t scratch_bytes, uint32_t item_bytes, bool reuses_source,      \
+                             bool is_basic, scope::DeepNormTiling &tiling);                        \
+  void GetLayerNormGradNDTilingInfo(const ge::Shape &shape, uint32_t scratch_bytes,                \
+                                    uint32_t item_bytes, bool reuses_source,                       \
+                                    scope::LayerNormGradTiling &tiling);                           \
+  void GetLayerNormGradBetaNDTilingInfo(const ge::Shape &shape, uint32_t scratch_bytes,            \
+                                        uint32_t item_bytes, bool reuses_source,                   \
+                                        scope::LayerNormGradBetaTiling &tiling);                   \
+  void PadTilingFunc(const ge::Shape &shape, const ge::Shape &unpadded, uint32_t scratch_bytes,    \
+                     uint32_t item_bytes, scope::PadTiling &tiling);                               \
+  void UnPadTilingFunc(const ge::Shape &shape, uint32_t scratch_bytes, uint32_t item_bytes,        \
+                       scope::UnPadTiling &tiling);                                                \
+  void GetTransposeTilingInfo(const ge::Shape &shape, uint32_t scratch_bytes, uint32_t item_bytes, \
+                              uint32_t type, scope::ConfusionTransposeTiling &tiling);
 OPBUILD_MATRIX_TILINGS(optiling)
 OPBUILD_MATRIX_TILINGS(tiling)
 #define GetLayerNormNDTillingInfo GetLayerNormNDTilingInfo
+#define GetConfusionTransposeTilingInfo GetTransposeTilingInfo
 
 #define OPBUILD_FOLDING_SIZES(call) \
   void Get##call##MaxMinTmpSize(const ge::Shape &shape, ge::DataType dtype, ReducePattern pattern, \
@@ -200,6 +265,7 @@ inline void GetArangeMaxMinTmpSize(uint32_t &most, uint32_t &least) { most = lea
 static constexpr auto GetSelectWithBytesMaskMinTmpSize = GetSelectMinTmpSize;
 static constexpr auto GetSelectWithBytesMaskMaxTmpSize = GetSelectMaxTmpSize;
 static constexpr auto GetSelectWithBytesMaskMaxMinTmpSize = GetSelectMaxMinTmpSize;
+static constexpr auto GetConfusionTransposeMaxMinTmpSize = GetTransposeMaxMinTmpSize;
 static constexpr auto GetArithProgressionMaxMinTmpSize = GetArangeMaxMinTmpSize;
 
 // Code that asks about a call which is not modelled compiles, and its tiling is unsupported.
@@ -211,19 +277,6 @@ static constexpr auto GetArithProgressionMaxMinTmpSize = GetArangeMaxMinTmpSize;
   }
 // clang-format off
 OPBUILD_NOT_MODELLED(GetDigammaMaxMinTmpSize) OPBUILD_NOT_MODELLED(GetDigammaTmpBufferFactorSize)
-OPBUILD_NOT_MODELLED(GetNormalizeMaxMinTmpSize)
-OPBUILD_NOT_MODELLED(GetWelfordUpdateMaxMinTmpSize)
-OPBUILD_NOT_MODELLED(GetWelfordFinalizeMaxMinTmpSize)
 // clang-format on
-
-// The LayerNorm that gives a reciprocal standard deviation has two more flags.
-inline void GetLayerNormMaxMinTmpSize(const ge::Shape &, uint32_t, bool, bool, bool, uint32_t &,
-                                      uint32_t &) {
-  ::opbuild::Unsupported("LayerNorm with isComputeRstd");
-}
-template <typename Tiling>
-void GetLayerNormNDTilingInfo(const ge::Shape &, uint32_t, uint32_t, bool, bool, Tiling &) {
-  ::opbuild::Unsupported("LayerNorm with isComputeRstd");
-}
 
 }  // namespace AscendC

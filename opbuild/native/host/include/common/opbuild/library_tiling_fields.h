@@ -12,13 +12,13 @@
   X(BLayoutInfoD) X(CLayoutInfoB) X(CLayoutInfoS1) X(CLayoutInfoN) X(CLayoutInfoG) \
   X(CLayoutInfoS2) X(BatchNum) X(reserved)
 
-// Each is a uint32_t.
+// In the others, each field comes with its type.
 #define OPBUILD_SOFTMAX_TILING_FIELDS(X) \
-  X(srcM) X(srcK) X(srcSize) X(outMaxM) X(outMaxK) X(outMaxSize) X(splitM) X(splitK) \
-  X(splitSize) X(reduceM) X(reduceK) X(reduceSize) X(rangeM) X(tailM) X(tailSplitSize) \
-  X(tailReduceSize)
+  X(uint32_t, srcM) X(uint32_t, srcK) X(uint32_t, srcSize) X(uint32_t, outMaxM) \
+  X(uint32_t, outMaxK) X(uint32_t, outMaxSize) X(uint32_t, splitM) X(uint32_t, splitK) \
+  X(uint32_t, splitSize) X(uint32_t, reduceM) X(uint32_t, reduceK) X(uint32_t, reduceSize) \
+  X(uint32_t, rangeM) X(uint32_t, tailM) X(uint32_t, tailSplitSize) X(uint32_t, tailReduceSize)
 
-// In these, each field comes with its type.
 #define OPBUILD_TOPK_TILING_FIELDS(X) \
   X(int32_t, tmpLocalSize) X(int32_t, allDataSize) X(int32_t, innerDataSize) \
   X(uint32_t, sortRepeat) X(int32_t, mrgSortRepeat) X(int32_t, kAlignFourBytes) \
@@ -62,3 +62,63 @@
   X(uint32_t, inputTailPos) X(uint32_t, meanVarRoundSize) X(uint32_t, meanVarTailSize) \
   X(uint32_t, meanVarTailPos) X(uint32_t, bshCurLength) X(uint32_t, bsCurLength) \
   X(float, lastDimValueBack)
+
+#define OPBUILD_LAYER_NORM_GRAD_TILING_FIELDS(X) \
+  X(uint32_t, stackBufferSize) X(uint32_t, bLength) X(uint32_t, sLength) X(uint32_t, hLength) \
+  X(uint32_t, originalHLength) X(uint32_t, oneCalSize) X(uint32_t, nohCalSize) \
+  X(uint32_t, loopNum) X(uint32_t, tailSize) X(uint32_t, nohTailSize) \
+  X(uint32_t, tmpTensorBSHPos) X(uint32_t, tmpTensorBSHSize) X(uint32_t, pdVarTensorPos) \
+  X(uint32_t, pdVarTensorSize) X(uint32_t, pdMeanTensorPos) X(uint32_t, pdMeanTensorSize) \
+  X(uint32_t, x1TensorPos) X(uint32_t, x1TensorSize) X(uint32_t, x2TensorPos) \
+  X(uint32_t, x2TensorSize) X(uint32_t, x3TensorPos) X(uint32_t, x3TensorSize) \
+  X(uint32_t, tmpTensorPos) X(uint32_t, tmpTensorSize) X(uint32_t, tmpTensor1Pos) \
+  X(uint32_t, tmpTensor1Size) X(uint32_t, tmpTensor2Pos) X(uint32_t, tmpTensor2Size) \
+  X(uint32_t, lastDimValueBack) X(uint32_t, lastDimValueBackMulTwo)
+
+#define OPBUILD_LAYER_NORM_GRAD_BETA_TILING_FIELDS(X) \
+  X(uint32_t, stackBufferSize) X(uint32_t, bLength) X(uint32_t, sLength) X(uint32_t, hLength) \
+  X(uint32_t, originalHLength) X(uint32_t, bshLength) X(uint32_t, bsLength) \
+  X(uint32_t, oneCalSize) X(uint32_t, numberOfTmpBuf) X(uint32_t, loopRound) \
+  X(uint32_t, inputTailSize) X(uint32_t, inputTailPos) X(uint32_t, bsTailSize) \
+  X(uint32_t, bshCurLength) X(uint32_t, bsCurLength) X(uint32_t, gammaTempTensorPos) \
+  X(uint32_t, betaTempTensorPos) X(uint32_t, inputDyTmpTensorPos) \
+  X(uint32_t, resForGammaTmpTensorPos) X(uint32_t, reserved)
+
+#define OPBUILD_PAD_TILING_FIELDS(X) \
+  X(uint32_t, srcHeight) X(uint32_t, srcWidth) X(uint32_t, srcOriWidth) \
+  X(uint32_t, widthWithoutLastBlock) X(uint32_t, blocksPerRow) X(uint32_t, heightTiling) \
+  X(uint32_t, heightFractal) X(uint32_t, heightFractalTail) X(uint32_t, mainLoopOffset) \
+  X(uint32_t, tailBlockOffset) X(uint32_t, tmpBuffer1BlockNum) X(uint32_t, tmpBuffer1RowNum) \
+  X(uint32_t, tmpBuffer2Offset) X(uint32_t, widthTiling) X(uint32_t, widthFractal) \
+  X(uint32_t, widthFractalTail) X(uint32_t, widthFractalTailAlingned) X(uint32_t, brcbTiling) \
+  X(uint32_t, brcbFractal) X(uint32_t, brcbFractalTail) X(uint32_t, maxRepeatTimes) \
+  X(uint32_t, brcbTilingRepeatTimes) X(uint32_t, brcbTilingRepeatTimesTail) \
+  X(uint32_t, brcbFractalTailRepeatTimes) X(uint32_t, brcbFractalTailRepeatTimesTail) \
+  X(uint32_t, reserved)
+
+#define OPBUILD_UNPAD_TILING_FIELDS(X) \
+  X(uint32_t, srcHeight) X(uint32_t, srcWidth) X(uint32_t, tmpBuffer1BlockNum) \
+  X(uint32_t, tmpBuffer1RowNum) X(uint32_t, tmpBuffer2Offset) X(uint32_t, widthTiling) \
+  X(uint32_t, widthFractal) X(uint32_t, widthFractalTail)
+
+#define OPBUILD_TRANSPOSE_TILING_FIELDS(X) \
+  X(uint32_t, param0) X(uint32_t, param1) X(uint32_t, param2) X(uint32_t, param3) \
+  X(uint32_t, param4) X(uint32_t, param5) X(uint32_t, param6) X(uint32_t, param7) \
+  X(uint32_t, param8) X(uint32_t, param9) X(uint32_t, param10) X(uint32_t, param11) \
+  X(uint32_t, param12) X(uint32_t, param13) X(uint32_t, param14) X(uint32_t, param15) \
+  X(uint32_t, param16) X(uint32_t, param17)
+
+// Each struct but TCubeTiling, with its fields.
+#define OPBUILD_LIBRARY_TILINGS(X) \
+  X(SoftMaxTiling, OPBUILD_SOFTMAX_TILING_FIELDS) \
+  X(LogSoftMaxTiling, OPBUILD_SOFTMAX_TILING_FIELDS) \
+  X(TopkTiling, OPBUILD_TOPK_TILING_FIELDS) \
+  X(RmsNormTiling, OPBUILD_RMS_NORM_TILING_FIELDS) \
+  X(LayerNormTiling, OPBUILD_LAYER_NORM_TILING_FIELDS) \
+  X(DeepNormTiling, OPBUILD_LAYER_NORM_TILING_FIELDS) \
+  X(LayerNormSeparateTiling, OPBUILD_LAYER_NORM_SEPARATE_TILING_FIELDS) \
+  X(LayerNormGradTiling, OPBUILD_LAYER_NORM_GRAD_TILING_FIELDS) \
+  X(LayerNormGradBetaTiling, OPBUILD_LAYER_NORM_GRAD_BETA_TILING_FIELDS) \
+  X(PadTiling, OPBUILD_PAD_TILING_FIELDS) \
+  X(UnPadTiling, OPBUILD_UNPAD_TILING_FIELDS) \
+  X(ConfusionTransposeTiling, OPBUILD_TRANSPOSE_TILING_FIELDS)
