@@ -1,0 +1,3 @@
+vendor: acme
+version: 1.0
+socs: [ascend910b]
