@@ -60,6 +60,8 @@ _WITH_SCALAR = {
 # Their sources may have another dtype than their destination.
 _MIXED = {"Axpy": "vaxpy", "MulAddDst": "vmla"}
 _CASTING = {"MulCast": "vmulconv", "AddReluCast": "vaddreluconv", "SubReluCast": "vsubreluconv"}
+# Our own headers call these, for the C API and the library.
+_OF_HEADERS = "Add Sub Mul Div Max Min Abs Exp Ln Relu Sqrt Adds Muls Duplicate"
 _ESTIMATES = {
     "vrec": estimate_note("Reciprocal", "use Div, or refine it with Newton steps"),
     "vrsqrt": estimate_note("Rsqrt", "use Sqrt and Div, or refine it with Newton steps"),
@@ -159,8 +161,5 @@ for _call in ("Add", "Sub", "Mul", "Div", "And", "Or"):
         partial(_whole_bitwise if _call in ("And", "Or") else over_count, _INSTRUCTIONS[_call]),
         FAMILY,
     )
-declare(
-    "<T> opbuild::DuplicateOf(Local<T> dst, T scalar, uint32_t count); LeaveReset()",
-    partial(over_count, "vector_dup"),
-    FAMILY,
-)
+for _call in _OF_HEADERS.split():
+    _declare(f"opbuild::Vector{_call}", (_INSTRUCTIONS | _WITH_SCALAR)[_call], "T")

@@ -16,6 +16,8 @@ from opbuild.sim.machine.operations.table import check_range
 FAMILY = "Queues"
 _VECTOR_POSITIONS = ("VECIN", "VECOUT", "VECCALC")
 _PIPE_BUFFERS = 64
+# The reference does not say where the compiler then puts the arrays.
+_ARRAYS_AND_TENSORS = "__ubuf__ arrays beside a TPipe or a placed LocalTensor are not modelled"
 remembered = partial(immediate, FAMILY, serving=Serving.REMEMBERED)
 
 
@@ -70,6 +72,7 @@ def _note_end(session: Session, start: int, end: int, what: str) -> None:
 def _open_pipe(session: Session, old: int) -> int:
     """`old` is the number that the same TPipe had before Init, or 0."""
     core = session.core
+    require(not core.has_arrays, _ARRAYS_AND_TENSORS, "unsupported")
     if old:
         core.pools[old].is_open = False
     if core.pipe.is_open:
@@ -168,6 +171,7 @@ def _past_buffer(session: Session, handle: int, end: int) -> None:
 @remembered("opbuild::PlaceBuffer(TPosition position, uint32_t start, uint32_t size) -> int64_t")
 def _place_buffer(session: Session, position: str, start: int, size: int) -> int:
     check_position(position)
+    require(not session.core.has_arrays, _ARRAYS_AND_TENSORS, "unsupported")
     machine = session.machine
     message = f"a LocalTensor starts at byte {start}, which is not a multiple of {BLOCK_BYTES}"
     require(start % BLOCK_BYTES == 0, message, "misaligned")
@@ -181,6 +185,17 @@ def _place_buffer(session: Session, position: str, start: int, size: int) -> int
         machine.report("leftover-state", "warning", "modes", message)
     # The chip has no smaller unit, so the rest of the last block belongs to the tensor.
     return _loose_buffer(session, start, whole_blocks(size))
+
+
+@remembered("opbuild::PlaceArray(uint32_t start, uint64_t size) -> int64_t")
+def _place_array(session: Session, start: int, size: int) -> int:
+    core = session.core
+    require(not core.pools and not core.loose_buffers, _ARRAYS_AND_TENSORS, "unsupported")
+    core.has_arrays, ub_bytes = True, session.machine.chip.ub_bytes
+    message = f"the arrays up to this one take {start + size} bytes, and the UB has {ub_bytes}"
+    require(start + size <= ub_bytes, message, "ub-overflow")
+    session.machine.note_usage("UB", start + size)
+    return session.buffer_at(start, whole_blocks(size)).view.handle
 
 
 @remembered("opbuild::RestOfBuffer() -> int64_t")

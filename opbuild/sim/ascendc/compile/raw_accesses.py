@@ -28,6 +28,10 @@ _MEMORY_FUNCTION = re.compile(r"(?:llvm\.)?mem(cpy|move|set)(?:\..*)?")
 # A larger object behind a reference is a tensor or a struct of parameters.
 _SCALAR_REFERENCE = re.compile(r"dereferenceable\(([1-8])\)")
 _BY_VALUE = re.compile(r"byval\((.*)\)")
+# asc_simd.h has `__ubuf__` mark each variable, and those of them that are arrays lie in the UB.
+_UB_MARK = re.compile(r'^(@[\w.]+) = .* c"opbuild_ubuf\\00"', re.MULTILINE)
+_MARKED = re.compile(r"@llvm\.var\.annotation\S*\(ptr (%[\w.]+), ptr (@[\w.]+),.*(, !dbg !\d+)")
+_ARRAY = re.compile(r"\[(?!.* x ptr\]).*\]")
 _DECLARATIONS = """
 declare hidden ptr @opbuild_read(ptr, ptr, i64, ptr)
 declare hidden void @opbuild_write(ptr, ptr, i64, ptr)
@@ -63,7 +67,8 @@ def find_raw_lines(module: Module) -> RawLines:
 def with_raw_accesses_seen(listing: str, lines: RawLines) -> str:
     """For IR without address spaces, on which no optimizer has run."""
     module = Module(listing)
-    bodies = {f.symbol: _Body(module, f, lines).rewritten() for f in _outside_our_headers(module)}
+    marks, functions = _UB_MARK.findall(listing), _outside_our_headers(module)
+    bodies = {f.symbol: _Body(module, f, lines, marks).rewritten() for f in functions}
     return module.with_bodies(bodies) + _DECLARATIONS
 
 
@@ -78,7 +83,9 @@ def _is_ours(module: Module, function: Function) -> bool:
 
 
 class _Body:
-    def __init__(self, module: Module, function: Function, lines: RawLines) -> None:
+    def __init__(
+        self, module: Module, function: Function, lines: RawLines, marks: list[str]
+    ) -> None:
         self._module = module
         self._function = function
         self._lines = lines
@@ -88,6 +95,9 @@ class _Body:
         # For a pointer, the one that it was computed from. None if that is a variable's address.
         self._bases: dict[str, str | None] = {}
         self._debug_note = ""
+        # The variables that have `__ubuf__`, each with the debug note of its declaration.
+        marked = _MARKED.findall(function.body) if marks else []
+        self._in_ub = {variable: note for variable, mark, note in marked if mark in marks}
 
     def rewritten(self) -> str:
         for text in self._function.body.split("\n"):
@@ -99,7 +109,10 @@ class _Body:
     def _add(self, text: str) -> None:
         parts = _INSTRUCTION.fullmatch(text)
         result, operation, rest = parts.groups() if parts else ("", "", "")
-        if operation == "alloca":
+        if result in self._in_ub and _ARRAY.fullmatch(kind := operands_of(rest)[0]):
+            place = f"call ptr @opbuild_place_array({_size_of(kind)})"
+            text = f"  {result} = {place}{self._in_ub[result]}"
+        elif operation == "alloca":
             self._bases[result] = None
         elif operation == "getelementptr":
             self._bases[result] = self._base(_pointer_in(operands_of(rest)[1]))

@@ -91,6 +91,8 @@ class CoreState:
         self.flags: dict[tuple[str, int], list[Raised]] = {}
         # Those that no TPipe has reserved, from PopStackBuffer or placed at an address.
         self.loose_buffers: frozenset[LocalBuffer] = frozenset()
+        # Whether a function has declared an array in the UB.
+        self.has_arrays = False
         # Whether the modes that the kernel before left are gone.
         self.has_reset_modes = False
         self.atomic_site: Site = None

@@ -23,7 +23,7 @@ class GlobalFlags {
   void Set(int flag, int32_t value) const { Store(caller_, own_.region_, PlaceOf(flag), value); }
   void Publish(int first, uint16_t flags, int32_t value) const {
     DrainPipes(caller_);
-    DuplicateOf(caller_, own_[first * kWords], value, flags * kWords);
+    VectorDuplicate(caller_, own_[first * kWords], value, flags * kWords);
     DrainPipes(caller_);
     CopyBursts(caller_, shared_[first * kWords], own_[first * kWords], {1, flags, 0, 0});
     DrainPipes(caller_);

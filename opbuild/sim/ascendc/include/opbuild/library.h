@@ -175,7 +175,7 @@ bool AdjustSoftMaxRes(const LocalTensor<T> &rows, const LocalTensor<U> &maxima, 
   for (uint32_t row = 0; row < sizes.srcM; ++row) {
     const uint32_t place = maxima.offset_ + row * (kIsPacked ? sizeof(U) : ONE_BLK_SIZE);
     if (opbuild::Load<Bits>(caller, maxima.region_, place) != Bits(from)) continue;
-    opbuild::DuplicateOf(caller, rows[row * sizes.srcK], to, sizes.srcK);
+    opbuild::VectorDuplicate(caller, rows[row * sizes.srcK], to, sizes.srcK);
     has_adjusted = true;
   }
   return has_adjusted;
