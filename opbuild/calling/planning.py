@@ -145,7 +145,8 @@ class CallPlanner:
                 forms[output.name] = own
         # The worker's limit does not cover shared memory by itself.
         needed_bytes = sum(size_bytes(form) for items in forms.values() for form in items)
-        if needed_bytes > resource.getrlimit(resource.RLIMIT_DATA)[0]:
+        limit_bytes, _ = resource.getrlimit(resource.RLIMIT_DATA)
+        if limit_bytes != resource.RLIM_INFINITY and needed_bytes > limit_bytes:
             raise MemoryError
         return CallPlan(prepared, forms, holders, self.printed, tuple(self._notes(prepared)))
 

@@ -24,6 +24,8 @@ _PARTS: tuple[HostPart, ...] = ("opdef", "proto", "infer", "tiling")
 def add_host_code(
     cpp: CppFiles, search: Search, draft: Draft, unit: Unit, build_for: Callable[[str], OwnBuild]
 ) -> None:
+    if not unit.files_of("tiling"):
+        unit = _with_shared_tiling(cpp, unit, build_for(next(iter(draft.entries), "")))
     architectures = {
         soc: own_architectures(cpp, unit, soc, build_for(soc).tiling_folder)
         for soc in sorted(draft.entries, key=lambda s: (s not in search.socs, s != _USUAL_SOC))
@@ -48,6 +50,13 @@ def host_include(cpp: CppFiles, search: Search, unit: Unit, build: OwnBuild) -> 
     others = cpp.projects_named(build.dependencies, unit.project)
     folders = (posixpath.join(project, "op_host") for project in (unit.project, *others))
     return (*search.compile.host.include, *build.host.include, *(folders if others else ()))
+
+
+def _with_shared_tiling(cpp: CppFiles, unit: Unit, build: OwnBuild) -> Unit:
+    """One file outside every op_host may register the tiling of many operators."""
+    tilings = (each for each in cpp.by_operator[unit.op_type] if each.role == "tiling")
+    shared = (each for each in tilings if each.file in build.shared_sources)
+    return unit._replace(registrations=[*unit.registrations, *shared])
 
 
 def _for_one_library(

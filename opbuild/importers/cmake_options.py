@@ -95,6 +95,13 @@ class OwnBuild:
         return options
 
     @cached_property
+    def shared_sources(self) -> list[str]:
+        """The host sources that the build names by a path from the source's root."""
+        listing = (each for each in self._commands if each.name == "target_sources")
+        words = (word for each in listing for word in each.words if word.startswith(_ROOT))
+        return [posixpath.normpath("." + word.removeprefix(_ROOT)) for word in words]
+
+    @cached_property
     def dependencies(self) -> list[str]:
         """The names of the folders whose host code this operator's needs."""
         return [name for command in self._commands for name in command.values_of("DEPENDENCIES")]
@@ -132,13 +139,22 @@ class OwnBuild:
     @cached_property
     def _commands(self) -> list[Command]:
         found: list[Command] = []
-        variables = {name: [_ROOT] for name in ("CMAKE_SOURCE_DIR", "PROJECT_SOURCE_DIR")}
+        variables = dict(_root_paths(self._tree))
         for folder in (posixpath.join(self._project, name) for name in _OWN_FOLDERS):
             for name in ("CMAKE_CURRENT_SOURCE_DIR", "CMAKE_CURRENT_LIST_DIR"):
                 variables[name] = [f"{_ROOT}/{folder}"]
             text = self._tree.text_if_any(posixpath.join(folder, "CMakeLists.txt"))
             found += commands(text, dict(variables), self._is_target)
         return found
+
+
+@cache
+def _root_paths(tree: ImportedTree) -> dict[str, list[str]]:
+    """The variables that the root's CMakeLists.txt sets to a path, which every folder inherits."""
+    given = ("CMAKE_SOURCE_DIR", "PROJECT_SOURCE_DIR", "CMAKE_CURRENT_SOURCE_DIR")
+    variables = {name: [_ROOT] for name in given}
+    list(commands(tree.text_if_any("CMakeLists.txt"), variables, lambda _: False))
+    return {name: words for name, words in variables.items() if "".join(words).startswith(_ROOT)}
 
 
 def _log_names(tree: ImportedTree, project: str) -> Iterator[tuple[str, str]]:

@@ -19,6 +19,7 @@ from opbuild.programs.memory import DeviceMemory
 from opbuild.programs.operators import AclnnOperator, ProjectOperators
 from opbuild.programs.streams import Streams
 from opbuild.programs.tensors import DeviceTensor, dtype_numbered
+from opbuild.programs.views import check_takes_view
 from opbuild.runtime.errors import EARLY_ENDS, findings_in
 from opbuild.runtime.waivers import Waivers
 from opbuild.sim import Result
@@ -68,7 +69,7 @@ class Aclnn:
             elif value is not None:
                 tensors[parameter.name] = self._tensors(operator, parameter, value)
                 if not all(each.is_contiguous for each in _on_device(tensors, [parameter.name])):
-                    _check_takes_view(operator, parameter)
+                    check_takes_view(operator.declared, operator.planner.files.root, parameter)
             elif parameter.kind == "required":
                 raise Refused("bad-argument", f"{parameter.name} is null", _NULL_PARAMETER)
         prototype, planner = operator.declared.prototype, operator.planner
@@ -148,18 +149,6 @@ class Aclnn:
         is_waived = waivers.cover(place, finding.severity, completed=completed)
         file = os.path.relpath(os.path.join(self._operators.root or "", finding.file))
         return replace(finding, file=file, severity="note" if is_waived else finding.severity)
-
-
-def _check_takes_view(operator: AclnnOperator, parameter: Input | Output) -> None:
-    """aclnn copies strided inputs, and copies back those that an output aliases."""
-    if isinstance(parameter, Output):
-        reason = "aclnn gives the kernel an output's address without its strides"
-    elif not operator.declared.prototype.takes_copied_inputs:
-        reason = "aclnn makes no copies for an operator with an in_place input"
-    else:
-        return
-    message = f"{parameter.name} is not contiguous, and {reason}"
-    raise Refused("not-contiguous", message, _INVALID_PARAMETER)
 
 
 def _on_device(tensors: _Tensors, names: Iterable[str]) -> list[DeviceTensor]:

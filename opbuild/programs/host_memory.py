@@ -15,12 +15,6 @@ class Transfer(NamedTuple):
     writes: bool
 
 
-class Filling(NamedTuple):
-    task: Task
-    # The pages that hold nothing else.
-    pages: range
-
-
 class HostMemory:
     def __init__(self) -> None:
         # By their starts.
@@ -62,12 +56,14 @@ class HostMemory:
         self._running.append(new)
         return rival
 
-    def unfinished(self, host: Clock) -> list[Filling]:
-        """Also forgets the copies that are done, so it must follow each request."""
+    def unfinished(self, host: Clock) -> list[Transfer]:
+        """Each with the pages that hold nothing else, and those that write first.
+
+        It also forgets the copies that are done, so it must follow each request.
+        """
         self._running = [each for each in self._running if not each.task.is_done_by(host)]
-        writing = (each for each in self._running if each.writes)
-        fillings = (Filling(each.task, self._own_pages(each.addresses)) for each in writing)
-        return [each for each in fillings if each.pages]
+        paged = (each._replace(addresses=self._own_pages(each.addresses)) for each in self._running)
+        return sorted((each for each in paged if each.addresses), key=lambda each: not each.writes)
 
     def _own_pages(self, addresses: range) -> range:
         start, end = addresses.start, addresses.stop

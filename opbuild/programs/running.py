@@ -3,15 +3,13 @@
 import os
 import socket
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from io import BufferedRWPair
-
-import msgspec
+from typing import Any
 
 from opbuild.programs.building import Program
 from opbuild.programs.device import Device
-
-_LENGTH_BYTES = 8
+from opbuild.programs.wire import receive, send
 
 
 def run_program(program: Program, arguments: Sequence[str], device: Device) -> int:
@@ -27,19 +25,13 @@ def run_program(program: Program, arguments: Sequence[str], device: Device) -> i
         theirs.close()
         try:
             with ours.makefile("rwb") as stream:
-                _serve(stream, device)
+                serve(stream, device.answer)
             return process.wait()
         finally:
             process.kill()
             process.wait()
 
 
-def _serve(stream: BufferedRWPair, device: Device) -> None:
-    while size := int.from_bytes(stream.read(_LENGTH_BYTES), "little"):
-        packed = stream.read(size)
-        if len(packed) < size:
-            return
-        reply = msgspec.msgpack.encode(device.answer(msgspec.msgpack.decode(packed)))
-        stream.write(len(reply).to_bytes(_LENGTH_BYTES, "little"))
-        stream.write(reply)
-        stream.flush()
+def serve(stream: BufferedRWPair, answer: Callable[[dict[str, Any]], dict[str, Any]]) -> None:
+    while (request := receive(stream)) is not None:
+        send(stream, answer(request))

@@ -10,6 +10,7 @@ from opbuild.model.project import Project
 from opbuild.native import host
 from opbuild.native.cache import CompileCache, compile_cache
 from opbuild.native.compile_errors import CompileError
+from opbuild.native.host.definition import OpDefinition
 from opbuild.sim import KernelError
 
 # A plugin needs the parser's headers, and has no part in running an operator.
@@ -44,13 +45,19 @@ def launches_when_empty(project: Project, root: Path, operator: Operator) -> boo
     return bool(host.sources_using(_LAUNCHES_WHEN_EMPTY, cache, sources, **options))
 
 
-def scalar_inputs(project: Project, root: Path, operator: Operator) -> set[str]:
-    """Those that its OpDef marks as Scalar or ScalarList. Raises as `library_of` does."""
+def own_definition(project: Project, root: Path, operator: Operator) -> OpDefinition | None:
+    """None if its OpDef is generated. Raises as `library_of`."""
     if "opdef" not in operator.host.provides and operator.home is None:
-        return set()
+        return None
     registered = library_of(project, root, operator).operators.get(operator.type)
-    inputs = registered.definition.base.inputs if registered and registered.definition else ()
-    return {each.name for each in inputs if each.is_scalar}
+    return registered.definition if registered else None
+
+
+def scalar_inputs(project: Project, root: Path, operator: Operator) -> dict[str, bool]:
+    """Those that its OpDef marks: False for Scalar, True for ScalarList. Raises as `library_of`."""
+    definition = own_definition(project, root, operator)
+    inputs = definition.base.inputs if definition else ()
+    return {each.name: each.is_scalar_list for each in inputs if each.is_scalar}
 
 
 def _built(

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from opbuild.model.diagnostic import Location, suggest
-from opbuild.model.project import Settings
+from opbuild.model.project import Settings, TorchBinding
 from opbuild.model.releases import Number, parse_release, release_of
 from opbuild.model.soc import Chip, ChipTable
 from opbuild.spec.compile_options import read_compile
@@ -42,6 +42,15 @@ def read_settings(reading: Reading) -> Settings | None:
         networks=read_networks(reading, table, fields.get("networks")),
         compile=read_compile(reading, "", fields, PLACEHOLDER.compile),
         sources=read_sources(reading, items_of(fields, "sources")),
+        torch_binding=_read_torch_binding(reading, fields_of(fields, "torch_binding")),
+    )
+
+
+def _read_torch_binding(reading: Reading, fields: Fields) -> TorchBinding:
+    return TorchBinding(
+        tuple((item.text, item.location) for item in items_of(fields, "files")),
+        tuple(item.text for item in items_of(fields, "stands_for")),
+        read_compile(reading, "", fields, PLACEHOLDER.compile).host,
     )
 
 

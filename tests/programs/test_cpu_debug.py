@@ -6,7 +6,8 @@ PROGRAM = Scenarios("cpu_debug.cpp")
 
 
 def test_host_and_kernel_share_the_memory_and_the_tiling_key():
-    assert PROGRAM.findings("host_changes_memory_between_launches", status=0) == []
+    names = "host_changes_memory_between_launches", "input_of_minus_ones"
+    assert PROGRAM.findings(*names, status=0) == []
 
 
 def test_faults():

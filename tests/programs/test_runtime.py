@@ -6,7 +6,7 @@ import pytest
 
 from tests.programs.running import Scenarios
 
-PROGRAM = Scenarios("runtime.asc")
+PROGRAM = Scenarios("runtime.asc", "second_kernel.asc")
 SYNC = "call aclrtSynchronizeStream first"
 EVENT = "they are in two streams, so order them with an event"
 
@@ -24,6 +24,7 @@ def test_right_programs_have_no_finding():
         "fills_and_empty_copies",
         "garbage_that_is_replaced",
         "scalar_arguments",
+        "kernel_in_another_file",
         "errors_of_calls",
         "many_allocations",
     )
@@ -84,6 +85,13 @@ def test_the_host_reads_what_an_async_copy_still_fills():
     ]
 
 
+def test_the_host_changes_what_an_async_copy_still_reads():
+    assert PROGRAM.run("host_writes_before_sync").findings == [
+        "<here>: error[missing-sync]: host code touches memory that aclrtMemcpyAsync at "
+        f"<async send> may still read; {SYNC}"
+    ]
+
+
 def test_bad_arguments():
     messages = {
         "host_pointer_in_a_launch": (
@@ -116,9 +124,8 @@ def test_a_crash_of_the_host(name, message):
 
 def test_abort():
     run = PROGRAM.run("abort_call")
-    [finding] = run.findings
     assert run.status == 128 + signal.SIGABRT
-    assert finding.endswith("error[crash]: SIGABRT: aborted")
+    assert run.findings == ["<here>: error[crash]: SIGABRT: aborted"]
 
 
 def test_garbage_that_reaches_the_host():

@@ -88,11 +88,11 @@ def _shared_sources(settings: Settings, libraries: Sequence[Library]) -> dict[st
     chips_header = {"runtime/chips.h": render("chips.h", chips=list(chips))}
     packaged = [library for library in libraries if library.packaged]
     script = {"build.sh": _build_script(packaged, settings.cann)} if packaged else {}
-    return _runtime() | chips_header | units | script
+    return runtime_sources() | chips_header | units | script
 
 
 @cache
-def _runtime() -> dict[str, str]:
+def runtime_sources() -> dict[str, str]:
     folder = files("opbuild.emit.cpp") / "runtime"
     sources = {f"runtime/{file.name}": file.read_text("utf-8") for file in folder.iterdir()}
     sources["runtime/constants.h"] = render(

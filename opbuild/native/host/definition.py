@@ -49,6 +49,10 @@ class Param(Record, frozen=True):
     shape_of: str | None = None
     # Scalar or ScalarList: an aclnn call takes numbers here, and the kernel gets a tensor.
     is_scalar: bool = False
+    is_scalar_list: bool = False
+    # AutoContiguous and IgnoreContiguous: what aclnn does with a strided view.
+    auto_contiguous: bool = False
+    ignore_contiguous: bool = False
     shape_depends_on_compute: bool = False
     # InitValue: the runtime fills the output first. One number, or one for each column.
     init_values: tuple[int | float, ...] = ()
@@ -259,6 +263,9 @@ def _param(raw: _Raw, dtypes: list[int], formats: list[int]) -> Param:
         value_read_by=_SCOPES[raw["value_scope"]] if value_depend else None,
         shape_of=text(raw["follow"]) if follows_shape else None,
         is_scalar=_is_scalar(raw),
+        is_scalar_list="scalar_list" in raw,
+        auto_contiguous=raw.get("auto_contiguous", False),
+        ignore_contiguous=raw.get("ignore_contiguous", False),
         shape_depends_on_compute=raw.get("shape_depends_on_compute", False),
         init_values=tuple(raw.get("init_values", ())),
         doc=text(raw.get("doc", b"")),

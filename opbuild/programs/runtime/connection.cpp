@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <execinfo.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -54,8 +55,10 @@ Value Stack() {
   return offsets;
 }
 
-void ProtectHostMemory(int access) {
+// Each range has its start, its size, and the access that the program keeps.
+void ProtectHostMemory(bool is_locked) {
   for (const Value &range : Shared().locked.items) {
+    const int access = is_locked ? range.items[2].integer : PROT_READ | PROT_WRITE;
     mprotect(reinterpret_cast<void *>(range.items[0].integer), range.items[1].integer, access);
   }
 }
@@ -65,12 +68,11 @@ void ReportCrash(int number, siginfo_t *details, void *) {
   raise(number);
 }
 
-__attribute__((constructor(101))) void Connect() {
+__attribute__((constructor(101))) void ConnectProgram() {
   const char *socket = getenv("OPBUILD_SOCKET");
   if (socket == nullptr) return;
-  Shared().socket = atoi(socket);
+  Connect(atoi(socket));
   unsetenv("OPBUILD_SOCKET");
-  CurrentCall().platform = Ask(Request("platform"))["result"];
 
   static char handler_stack[1 << 18];
   const stack_t stack = {handler_stack, 0, sizeof(handler_stack)};
@@ -78,10 +80,19 @@ __attribute__((constructor(101))) void Connect() {
   struct sigaction action = {};
   action.sa_sigaction = ReportCrash;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESETHAND;
-  for (int number : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP}) sigaction(number, &action, nullptr);
+  for (int number : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT}) {
+    sigaction(number, &action, nullptr);
+  }
 }
 
 }  // namespace
+
+void Connect(int socket) {
+  Shared().socket = socket;
+  // Otherwise a command that the program starts would keep the simulator waiting.
+  fcntl(socket, F_SETFD, FD_CLOEXEC);
+  CurrentCall().platform = Ask(Request("platform"))["result"];
+}
 
 CallState &CurrentCall() {
   static CallState *state = new CallState;
@@ -94,7 +105,7 @@ void LogAtCaller(LogLevel, const char *text) { Ask(Request("unsupported").Set("w
 
 void UnlockHostMemory() {
   const std::lock_guard<std::recursive_mutex> lock(Shared().mutex);
-  ProtectHostMemory(PROT_READ | PROT_WRITE);
+  ProtectHostMemory(false);
 }
 
 Value Ask(Value request, void *destination) {
@@ -118,7 +129,7 @@ Value Ask(Value request, void *destination) {
   const std::string &data = reply["data"].text;
   if (!data.empty()) memcpy(destination, data.data(), data.size());
   connection.locked = reply["locked"];
-  ProtectHostMemory(PROT_NONE);
+  ProtectHostMemory(true);
   return reply;
 }
 

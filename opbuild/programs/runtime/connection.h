@@ -13,11 +13,14 @@ T *PointerIn(const Value &reply) {
   return reinterpret_cast<T *>(reply["result"].integer);
 }
 
+// A program is connected before its main starts.
+void Connect(int socket);
+
 // A reply has a status, and may have a result. Data in it is copied to `destination`.
 Value Ask(Value request, void *destination = nullptr);
 inline int StatusOf(const Value &request) { return Ask(request)["status"].integer; }
 
-// Host memory that an asynchronous copy is still filling is locked between requests.
+// Host memory that an asynchronous copy still uses is locked between requests.
 void UnlockHostMemory();
 
 }  // namespace opbuild

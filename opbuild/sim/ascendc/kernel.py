@@ -51,15 +51,23 @@ class AscendcKernel(Kernel):
         )
         return run(self.binary, arguments, self.batching)
 
+    def launch_entry(
+        self, arguments: bytes, block_dim: int, tiling_key: int, memory: Resident
+    ) -> Result:
+        """For an entry that reads all its arguments from the tiling data."""
+        given = Arguments(
+            (), (), (), TilingData(arguments), block_dim, tiling_key, 0, (), 0, memory
+        )
+        return run(self.binary, given, self.batching)
+
     def launch(
         self, number: int, arguments: bytes, block_dim: int, tiling_key: int, memory: Resident
     ) -> Result:
         """Runs one of a program's launches. Raises Unsupported."""
         fact = Facts(self.binary.library).get(FactKind.LAUNCH, number)
         assert fact is not None, "the program and its library have the same launches"
-        data = TilingData(fact.value.to_bytes(8, "little") + arguments)
-        given = Arguments((), (), (), data, block_dim, tiling_key, 0, (), 0, memory)
-        result = run(self.binary, given, self.batching)
+        packed = fact.value.to_bytes(8, "little") + arguments
+        result = self.launch_entry(packed, block_dim, tiling_key, memory)
         crashes = [each for each in result.errors if each.code == "crash"]
         if fact.text and crashes and result.work and not result.work.lines_run():
             message = "a launch of a kernel that a variable holds is not modelled"

@@ -39,6 +39,12 @@ SCENARIO(host_changes_memory_between_launches) {
   AscendC::GmFree(y);
 }
 
+SCENARIO(input_of_minus_ones) {
+  for (int32_t i = 0; i < kCount; ++i) y[i] = -1;
+  Shift(y, x, 3);
+  EXPECT(x[0] == 2);
+}
+
 SCENARIO(writes_too_much) { Shift(x, y + kShare, 1); }
 SCENARIO(input_never_written) {
   Shift(y, x, 1);

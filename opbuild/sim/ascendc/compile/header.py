@@ -33,6 +33,8 @@ _C_TYPES = {
 
 
 def c_type(dtype: str) -> str:
+    if dtype == "pointer":
+        return "::opbuild::GlobalPointer"
     return _C_TYPES.get(dtype, f"{dtype}_t")
 
 

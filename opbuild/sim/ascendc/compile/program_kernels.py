@@ -35,24 +35,23 @@ class ProgramKernels:
         self._sources = [
             dataclasses.replace(s, entry=_ENTRY, arguments=_ARGUMENTS) for s in sources
         ]
-        self._others: Sequence[Built] = ()
+        # What the host code in these files needs.
+        self.others: Sequence[Built] = ()
         compiled = list(map(self._compiled, self._sources))
         # For the program itself, and then with the raw accesses seen, for the simulator.
         self.objects = [plain for plain, _ in compiled]
         self._watched = [watched for _, watched in compiled]
 
-    def link(self, others: Sequence[Built]) -> Built:
-        """`others` has what the host code in these files needs."""
-        self._others = others
+    def link(self) -> Built:
         has_pointers = self._watched != self.objects
         clang = self._cache.with_compiler(bundled_clang(self._cache.compiler))
-        return link_kernel(self._cache, clang, lambda: self._watched, has_pointers, others)
+        return link_kernel(self._cache, clang, lambda: self._watched, has_pointers, self.others)
 
     def loaded(self) -> AscendcKernel:
         first = self._sources[0]
         with explaining(self._cache, first, self._chip, lambda: self._start_of(first)):
             guard = Guard(self._cache)
-            library = guard.load(self.link(self._others))
+            library = guard.load(self.link())
             facts = Facts(library)
             block = TaskType.of(facts, self._chip, 0, None).block(facts, is_cube=False)
         binary = Binary(

@@ -1,0 +1,5 @@
+#include "hccl/hccl.h"
+
+namespace left_out {
+void needs_hccl() {}
+}
