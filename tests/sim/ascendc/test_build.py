@@ -37,7 +37,7 @@ def store(*expressions):
     [
         ("AscendC::LocalTensor<half> t; AscendC::LoadData(t, t, {});", "", "LoadData"),
         ("AscendC::Nd2NzParams sizes;", '#include "lib/matmul_intf.h"', "Nd2NzParams"),
-        ("WaitPreTaskEnd();", "using namespace AscendC;", "WaitPreTaskEnd"),
+        ("SetHF32Mode(true);", "using namespace AscendC;", "SetHF32Mode"),
     ],
 )
 def test_vendor_name_that_is_not_modelled(tmp_path, cache_folder, body, before, named):
