@@ -88,11 +88,15 @@ def test_the_reference_s_operator_and_cases(tmp_path):
     assert read_project(project.root)[1] == []
 
 
-def test_calling_from_python(tmp_path):
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/pytorch.md"])
+def test_calling_from_python(tmp_path, page):
+    if "torch" in page:
+        pytest.importorskip("torch")
     project = Workspace(tmp_path)
+    project.replace("opbuild.yaml", "acme", "examples")
     for name in ("leaky_relu_custom", "unique_custom", "softmax_custom"):
         project.add_example(name)
-    [script] = blocks("docs/python.md", "python")
+    [script] = blocks(page, "python")
     project.write("script.py", script)
     subprocess.run([sys.executable, "script.py"], cwd=tmp_path, check=True)
 

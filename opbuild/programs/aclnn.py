@@ -104,6 +104,10 @@ class Aclnn:
             tensor.check_bounds()
         for tensor in _on_device(tensors, names):
             tensor.note_read(task)
+        # As on a device, what the kernel does not write keeps the caller's values.
+        for output in (each for each in prototype.outputs if not (each.alias or each.max_shape)):
+            if all(each.holds_values for each in _on_device(tensors, [output.name])):
+                names.append(output.name)
         with self._reporting(operator):
             execution = plan.prepared.run(_values(tensors, names))
         result = execution.result
@@ -148,7 +152,9 @@ class Aclnn:
         place = finding.code, finding.file, finding.line
         is_waived = waivers.cover(place, finding.severity, completed=completed)
         file = os.path.relpath(os.path.join(self._operators.root or "", finding.file))
-        return replace(finding, file=file, severity="note" if is_waived else finding.severity)
+        # Only the caller knows whether it reads that output.
+        severity = "warning" if finding.code == "unwritten-output" else finding.severity
+        return replace(finding, file=file, severity="note" if is_waived else severity)
 
 
 def _on_device(tensors: _Tensors, names: Iterable[str]) -> list[DeviceTensor]:

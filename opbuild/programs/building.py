@@ -16,9 +16,9 @@ from opbuild.native.missing_names import missing_header
 from opbuild.programs import stand_ins
 from opbuild.programs.operators import ProjectOperators
 from opbuild.sim import KernelError
-from opbuild.sim.ascendc import AscendcKernel, KernelSource
+from opbuild.sim.ascendc import KernelSource
 from opbuild.sim.ascendc.compile.branches import in_either_branch
-from opbuild.sim.ascendc.compile.program_kernels import ProgramKernels
+from opbuild.sim.ascendc.compile.program_kernels import LoadedKernels, ProgramKernels
 
 # Most programs have these, and they take most of the time of a compile.
 _USUAL_HEADERS = (
@@ -45,7 +45,7 @@ class Program:
         self._kernels = kernels
 
     @cached_property
-    def kernels(self) -> AscendcKernel:
+    def kernels(self) -> LoadedKernels:
         """Loading runs the program's static constructors again, so it waits for a launch."""
         return self._kernels.loaded()
 

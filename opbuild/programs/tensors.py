@@ -62,6 +62,10 @@ class DeviceTensor:
         copy[marks != CLEAN] = FILLER
         return copy.view(self._element).reshape(self.shape)
 
+    @property
+    def holds_values(self) -> bool:
+        return not (self._extent_bytes and self._views()[1].any())
+
     def check_bounds(self) -> None:
         if self._extent_bytes:
             self._place()

@@ -72,6 +72,7 @@ def _vendors_operator(name: str) -> Callable[..., NoReturn]:
 
     # A test that expects an error cannot catch this.
     def skip(*_: Any, **__: Any) -> NoReturn:
+        __tracebackhide__ = True
         pytest.skip(f"torch_npu.{name} is not modelled", allow_module_level=True)
 
     return skip

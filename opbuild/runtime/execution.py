@@ -76,7 +76,9 @@ class PreparedRun:
         valid_sizes: Mapping[str, Sequence[int]] | None = None,
         memory: Arrays | None = None,
     ) -> Execution:
-        """`inputs` may hold the content of a prefilled output, which is else zeros.
+        """`inputs` may hold the content of an output, which makes it a prefilled one.
+
+        One that is declared as prefilled is else zeros.
 
         `valid_sizes` says how many leading elements count in outputs whose shape the kernel
         decides. Without `memory`, `inputs` stays as it is. With it, the kernel may work in the
@@ -123,7 +125,8 @@ class PreparedRun:
             for index, each in enumerate(self._stored_outputs[output.name]):
                 storage = _storage_of(output, index, each, stored, inputs, memory)
                 padding = self._padding(output, each, sizes[index:])
-                outputs.append((each, WrittenTensor(storage, padding, output.prefilled)))
+                is_prefilled = output.prefilled or _is_given(output, stored, inputs)
+                outputs.append((each, WrittenTensor(storage, padding, is_prefilled)))
         in_place = [
             (each, WrittenTensor(storage, padding_mask(each.desc)))
             for tensor in self._inputs
@@ -227,6 +230,11 @@ def _stored_tensors(op: Instance, placed: Instance, tensor: Tensor) -> list[_Sto
     ]
 
 
+def _is_given(output: Output, stored: Arrays, given: Arrays) -> bool:
+    """An output may have the name of an input."""
+    return output.name in given and output.name not in stored
+
+
 def _storage_of(
     output: Output,
     index: int,
@@ -240,7 +248,7 @@ def _storage_of(
             message = f"{output.name} cannot alias {output.alias}: their size or dtype differs"
             raise OperatorError("bad-shape", message, output.location)
         return aliased[0]
-    if output.prefilled and output.name in given:
+    if _is_given(output, stored_inputs, given):
         return tensor.store(given[output.name][index], copy=memory is None)
     if memory and output.name in memory and not tensor.needs_conversion:
         storage = memory[output.name][index].reshape(tensor.shape)

@@ -29,6 +29,7 @@ Mask Masked(bool, const uint64_t *) { Refuse(); }
 void *Reach(Region *, uint64_t, uint64_t, bool, bool) { Refuse(); }
 Region *RegionAt(const void *) { Refuse(); }
 void Expose(Region *, bool) { Refuse(); }
+const Exposed *ExposedRegions() { Refuse(); }
 
 }  // namespace opbuild
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <utility>
 
 #include "tikicpulib.h"
 
@@ -26,6 +27,7 @@ struct Twin {
 
 struct Twins : std::map<char *, Twin> {
   std::recursive_mutex mutex;
+  std::vector<void *> freed_tensors;
 
   iterator Holding(const void *pointer) {
     char *address = static_cast<char *>(const_cast<void *>(pointer));
@@ -50,6 +52,15 @@ char *AllocateTwin(const Twin &twin) {
   return host;
 }
 
+void Release(void *address) {
+  const auto found = AllTwins().find(static_cast<char *>(address));
+  if (found == AllTwins().end()) return;
+  // An aclnn call is between its two steps.
+  if (found->second.visits > 0) return AllTwins().freed_tensors.push_back(address);
+  AllTwins().erase(found);
+  ::operator delete(address, std::align_val_t(kAlignment));
+}
+
 bool IsUnwritten(const char *host, const Twin &twin) {
   const auto is_filler = [](char byte) { return byte == char(kUnwrittenByte); };
   return !twin.is_written && host[0] == kUnwrittenStart &&
@@ -58,12 +69,18 @@ bool IsUnwritten(const char *host, const Twin &twin) {
 
 }  // namespace
 
-void *AllocateTensor(size_t bytes) { return bytes == 0 ? nullptr : AllocateTwin({bytes, true}); }
+// As with torch_npu's cache, a freed tensor is good until the next allocation. Bindings free their
+// workspace before the launch.
+void *AllocateTensor(size_t bytes) {
+  if (bytes == 0) return nullptr;
+  const std::lock_guard lock(AllTwins().mutex);
+  for (void *address : std::exchange(AllTwins().freed_tensors, {})) Release(address);
+  return AllocateTwin({bytes, true});
+}
 
 void FreeTensor(void *address) {
   const std::lock_guard lock(AllTwins().mutex);
-  AllTwins().erase(static_cast<char *>(address));
-  ::operator delete(address, std::align_val_t(kAlignment));
+  AllTwins().freed_tensors.push_back(address);
 }
 
 void NoteWritten(void *address) {
@@ -83,7 +100,7 @@ void FreeShared(void *address) {
   const auto found = AllTwins().find(static_cast<char *>(address));
   if (found == AllTwins().end()) return void(aclrtFree(address));
   if (found->second.bytes > 0) aclrtFree(found->second.device);
-  FreeTensor(address);
+  Release(address);
 }
 
 void *Visit::OnDevice(const void *address, const std::string &name) {

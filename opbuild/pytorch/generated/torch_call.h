@@ -59,8 +59,8 @@ class Call {
     uint64_t bytes = 0;
     aclOpExecutor *executor = nullptr;
     TORCH_CHECK(plan(*arguments, &bytes, &executor) == 0, name, " failed: ", RecentError());
-    const at::Tensor workspace = at::empty({int64_t(bytes)}, at::device(*device_).dtype(at::kByte));
-    void *address = workspace.data_ptr();
+    // The allocator gives the memory only to later work in the same stream.
+    void *address = at::empty({int64_t(bytes)}, at::device(*device_).dtype(at::kByte)).data_ptr();
     const aclrtStream stream = c10_npu::getCurrentNPUStream().stream(false);
     at_npu::native::OpCommand command;
     command.Name(name);

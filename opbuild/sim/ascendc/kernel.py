@@ -3,14 +3,12 @@
 from collections.abc import Collection, Sequence
 
 import numpy as np
-from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from opbuild.model.tiling import TilingData
-from opbuild.sim.ascendc.compile.facts import FactKind, Facts
 from opbuild.sim.ascendc.serving.launching import Arguments, Binary, run
 from opbuild.sim.ascendc.serving.resident import Resident
-from opbuild.sim.kernel import Array, Flowtable, Kernel, Result, Unsupported
+from opbuild.sim.kernel import Array, Flowtable, Kernel, Result
 
 
 class AscendcKernel(Kernel):
@@ -59,17 +57,3 @@ class AscendcKernel(Kernel):
             (), (), (), TilingData(arguments), block_dim, tiling_key, 0, (), 0, memory
         )
         return run(self.binary, given, self.batching)
-
-    def launch(
-        self, number: int, arguments: bytes, block_dim: int, tiling_key: int, memory: Resident
-    ) -> Result:
-        """Runs one of a program's launches. Raises Unsupported."""
-        fact = Facts(self.binary.library).get(FactKind.LAUNCH, number)
-        assert fact is not None, "the program and its library have the same launches"
-        packed = fact.value.to_bytes(8, "little") + arguments
-        result = self.launch_entry(packed, block_dim, tiling_key, memory)
-        crashes = [each for each in result.errors if each.code == "crash"]
-        if fact.text and crashes and result.work and not result.work.lines_run():
-            message = "a launch of a kernel that a variable holds is not modelled"
-            raise Unsupported(replace(crashes[0], code="unsupported", message=message))
-        return result

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from opbuild.model.releases import release_of
 from opbuild.model.soc import Chip
 from opbuild.native.cache import Built, CompileCache
@@ -14,16 +16,34 @@ from opbuild.native.source_lines import Line
 from opbuild.sim.ascendc.chips import with_library
 from opbuild.sim.ascendc.compile.build import DEFAULT_CPU_SECONDS, explaining, link_kernel
 from opbuild.sim.ascendc.compile.device_view import DeviceView
-from opbuild.sim.ascendc.compile.facts import Facts
+from opbuild.sim.ascendc.compile.facts import FactKind, Facts
 from opbuild.sim.ascendc.compile.source import KernelSource
 from opbuild.sim.ascendc.compile.task_types import TaskType
 from opbuild.sim.ascendc.compile.unit import Form, Unit
 from opbuild.sim.ascendc.kernel import AscendcKernel
 from opbuild.sim.ascendc.serving.launching import Binary
+from opbuild.sim.ascendc.serving.resident import Resident
+from opbuild.sim.kernel import Result, Unsupported
 from opbuild.sim.source import SourceLine
 
 # Its one argument is the tiling data, which follows the workspace.
 _ENTRY, _ARGUMENTS = "opbuild::EnterLaunch", (1,)
+
+
+class LoadedKernels(AscendcKernel):
+    def launch(
+        self, number: int, arguments: bytes, block_dim: int, tiling_key: int, memory: Resident
+    ) -> Result:
+        """Runs one of a program's launches. Raises Unsupported."""
+        fact = Facts(self.binary.library).get(FactKind.LAUNCH, number)
+        assert fact is not None, "the program and its library have the same launches"
+        packed = fact.value.to_bytes(8, "little") + arguments
+        result = self.launch_entry(packed, block_dim, tiling_key, memory)
+        crashes = [each for each in result.errors if each.code == "crash"]
+        if fact.text and crashes and result.work and not result.work.lines_run():
+            message = "a launch of a kernel that a variable holds is not modelled"
+            raise Unsupported(replace(crashes[0], code="unsupported", message=message))
+        return result
 
 
 class ProgramKernels:
@@ -47,7 +67,7 @@ class ProgramKernels:
         clang = self._cache.with_compiler(bundled_clang(self._cache.compiler))
         return link_kernel(self._cache, clang, lambda: self._watched, has_pointers, self.others)
 
-    def loaded(self) -> AscendcKernel:
+    def loaded(self) -> LoadedKernels:
         first = self._sources[0]
         with explaining(self._cache, first, self._chip, lambda: self._start_of(first)):
             guard = Guard(self._cache)
@@ -68,7 +88,7 @@ class ProgramKernels:
             block=block,
             cpu_seconds=DEFAULT_CPU_SECONDS,
         )
-        return AscendcKernel(binary)
+        return LoadedKernels(binary)
 
     def _compiled(self, source: KernelSource) -> tuple[Built, Built]:
         start, form = self._start_of(source), Form(())

@@ -164,7 +164,6 @@ Mask Masked(bool sets_mask, const uint64_t *words);
 void *Reach(Region *region, uint64_t offset, uint64_t size, bool writes, bool by_pointer = false);
 Region *RegionAt(const void *address);
 void Expose(Region *region, bool is_referred_to);
-// Weak, because a program's own process links its kernels and has no buffers to list.
-[[gnu::weak]] const Exposed *ExposedRegions();
+const Exposed *ExposedRegions();
 
 }  // namespace opbuild
