@@ -23,6 +23,7 @@ import numpy as np
 from turns import best_in_turns
 
 import opbuild
+from opbuild.calling.specs import check_settings
 
 EXAMPLES = Path(__file__).resolve().parents[1]
 ELEMENTS = 4 << 20
@@ -155,6 +156,18 @@ def time_calls(root: Path, runs: int) -> None:
                 print(f"{cores} cores, {label}: {times}, {ours / plain:.1f} x NumPy", flush=True)
 
 
+def time_torch_calls(root: Path, runs: int) -> None:
+    import torch
+
+    x = torch.ones(64)
+    with opbuild.load(root) as ops:
+        ops.register_torch()
+        namespace = getattr(torch.ops, check_settings(root, None).vendor)
+        calls = [partial(each, x, x, tile=64) for each in (ops.TiledAdd, namespace.tiled_add)]
+        loaded, registered = best_in_turns(*calls, clock=time.perf_counter, runs=runs)
+        print(f"add of 64: {loaded * 1e3:.2f} ms by load, {registered * 1e3:.2f} ms by torch.ops")
+
+
 def peaks_in(root: Path) -> Iterator[int]:
     """The peak bytes so far of each process that works in `root`."""
     for process in Path("/proc").glob("[0-9]*"):
@@ -198,7 +211,7 @@ def measure_memory(root: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parts = ["speed", "memory"]
+    parts = ["speed", "torch", "memory"]
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--runs", type=int, default=20)
     options = parser.parse_args()
@@ -207,6 +220,8 @@ def main() -> None:
         write_project(root)
         if "speed" in options.only:
             time_calls(root, options.runs)
+        if "torch" in options.only:
+            time_torch_calls(root, options.runs)
         if "memory" in options.only:
             measure_memory(root)
 

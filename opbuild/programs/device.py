@@ -222,6 +222,8 @@ class Requests:
         stream: int,
         tiling_key: int,
     ) -> None:
+        if not blocks:
+            raise Refused("bad-argument", "a launch needs at least one block")
         for number, pointer in enumerate(pointers, 1):
             allocation = self._memory.holding(pointer)
             if pointer and (allocation is None or allocation.freed_at is not None):

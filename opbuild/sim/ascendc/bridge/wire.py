@@ -82,7 +82,7 @@ class Shared(ctypes.Structure):
         *_words_named("block_count task_ratio tiling_key arena slot_bits slot_count"),
         ("slots", ctypes.POINTER(_Word)),
         ("arguments", ctypes.POINTER(_Word)),
-        *_words_named("system_workspace user_workspace"),
+        *_words_named("system_workspace user_workspace reserved_workspace_bytes"),
     )
 
 

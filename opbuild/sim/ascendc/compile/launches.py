@@ -7,7 +7,7 @@ from pathlib import Path
 
 from opbuild.native.cache import CompileCache
 
-_SKIPPED = r"""//[^\n]*|/\*.*?\*/|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)'|\boperator\s*<<"""
+_SKIPPED = r"""//[^\r\n]*|/\*.*?\*/|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)'|\boperator\s*<<"""
 _SPACE = r"[\s\\]*+"
 # The name may be pasted together in a macro, and have template arguments.
 _NAME = rf"(?:::)?[A-Za-z_]\w*+(?:{_SPACE}(?:::|##){_SPACE}\w++)*+"

@@ -234,6 +234,9 @@ def _bind(binary: Binary, arguments: Arguments, machine: Machine, arena: Arena) 
     shared = wire.shared
     shared.arguments = wire.words([*pointers, workspace, tiling])
     shared.user_workspace, shared.system_workspace = workspace, system
+    shared.reserved_workspace_bytes = reserved
+    if arguments.resident is not None:
+        shared.user_workspace = 0
     shared.block_count, shared.tiling_key = arguments.block_dim, arguments.tiling_key
 
 

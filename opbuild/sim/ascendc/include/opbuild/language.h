@@ -165,7 +165,11 @@ inline int64_t GetSubBlockNum() { return opbuild::wire->task_ratio; }
 inline int64_t GetTaskRation() { return GetSubBlockNum(); }
 inline int64_t GetTaskRatio() { return GetSubBlockNum(); }
 
-inline GM_ADDR GetUserWorkspace(GM_ADDR) { return (GM_ADDR)opbuild::wire->user_workspace; }
+// A program passes a workspace of its own, which starts with the system's part.
+inline GM_ADDR GetUserWorkspace(GM_ADDR workspace) {
+  const auto operators_own = (GM_ADDR)opbuild::wire->user_workspace;
+  return operators_own ? operators_own : workspace + opbuild::wire->reserved_workspace_bytes;
+}
 inline void SetSysWorkspace(GM_ADDR) {}
 inline void SetSysWorkspaceForce(GM_ADDR) {}
 

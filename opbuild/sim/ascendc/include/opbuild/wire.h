@@ -143,6 +143,7 @@ struct Wire {
   uint8_t **arguments;
   uint8_t *system_workspace;
   uint8_t *user_workspace;
+  uint64_t reserved_workspace_bytes;
 };
 
 extern Wire *wire;
