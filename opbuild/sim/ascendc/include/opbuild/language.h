@@ -104,6 +104,8 @@ constexpr int32_t MAX_REPEAT_TIMES = 255, ONE_BYTE_BIT_SIZE = 8, NCHW_CONV_ADDR_
 constexpr int32_t K_MAX_DIM = 8, HALF_FACTOR = 2;
 constexpr uint32_t BRCB_BROADCAST_NUMBER = 8, FLOAT_REPEAT_SIZE = 64, CACHE_LINE_SIZE = 64;
 constexpr uint32_t HCCL_MAX_RANK_NUM = 32;
+// Shared headers have pointers to this in their own copy of HCCL's context.
+struct IbVerbsData;
 constexpr uint8_t MRG_SORT_ELEMENT_LEN = 4;
 constexpr float PI = 3.14159265f;
 constexpr uint8_t PAD_SIZE = 4;
