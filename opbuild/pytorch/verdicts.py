@@ -11,6 +11,9 @@ from opbuild.model.diagnostic import Finding
 from opbuild.pytorch.modules import missing_name
 from opbuild.pytorch.simulator import Simulator
 
+# Why opbuild skipped a part of a test.
+_GAP = pytest.StashKey[str]()
+
 
 class KernelWarning(UserWarning):
     pass
@@ -33,7 +36,17 @@ class Verdicts:
         if verdict:
             del kept[:1]
             call.excinfo = pytest.CallInfo.from_call(partial(_raise, verdict), call.when).excinfo
+        ending = call.excinfo.value if call.excinfo else None
+        if isinstance(ending, pytest.skip.Exception) and (verdict or "not modelled" in str(ending)):
+            item.stash[_GAP] = str(ending)
         return (yield)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
+        """pytest would pass a test whose subtests are skipped."""
+        yield
+        if _GAP in item.stash:
+            raise pytest.skip.Exception(item.stash[_GAP], _use_item_location=True)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_make_collect_report(

@@ -36,8 +36,10 @@ def outcomes(tmp_path_factory):
     assert main(["torch-binding", "--project", str(root)]) == 0
     with (root / "opbuild.yaml").open("a") as settings:
         settings.write(BINDING)
-    run = run_pytest(root, "--opbuild=.", "--junitxml=report.xml", "scenarios.py")
+    run = run_pytest(root, "--opbuild=.", "--junitxml=report.xml", "-rp", "scenarios.py")
     assert run.returncode == 1, run.stdout + run.stderr
+    # The XML has the outcome of a subtest in place of its test's.
+    assert "PASSED scenarios.py::Cases::test_gap" not in run.stdout
     found = {}
     for case in ElementTree.parse(root / "report.xml").iter("testcase"):
         ends = ((each.tag, each.get("message")) for each in case)
@@ -79,6 +81,7 @@ def test_failures(outcomes, name, parts):
         ("vendors_operator", "torch_npu.npu_rms_norm"),
         ("vendors_function", "torch.npu.Event"),
         ("built_in_aclnn", "aclnnMatmul"),
+        ("gap_in_a_subtest", "torch_npu.npu_swiglu"),
         ("file_left_out", "hccl/hccl.h"),
     ],
 )

@@ -102,6 +102,10 @@ class Cases(unittest.TestCase):
     def test_file_left_out(self):
         own.needs_hccl()
 
+    def test_gap_in_a_subtest(self):
+        with self.subTest():
+            torch_npu.npu_swiglu()
+
     def test_fault_in_a_subtest(self):
         with self.subTest():
             own.shift(integers(1, 2), 1000, 1.0)
