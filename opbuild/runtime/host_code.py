@@ -122,7 +122,7 @@ class _AuthorsHost:
         kernel, chip = op.select_kernel(soc, compile_info), find_chip(op.chips, soc)
         if chip is None:
             raise OperatorError("no-kernel", "an AI CPU kernel has no tiling", kernel.location)
-        ports = op.outputs or op.infer()
+        ports = op.outputs if self._caller == "aclnn" else op.outputs or op.infer()
         outputs = [
             _port(output, ports.get(output.name)) for output in op.declaration.prototype.outputs
         ]

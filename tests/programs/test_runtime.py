@@ -14,6 +14,7 @@ EVENT = "they are in two streams, so order them with an event"
 def test_right_programs_have_no_finding():
     names = (
         "one_stream",
+        "empty_buffers",
         "user_workspace",
         "default_stream_and_device_copy",
         "two_streams_with_an_event",

@@ -33,7 +33,7 @@ def new_buffer(session: Session, pool: Pool, size_bytes: int) -> LocalBuffer:
         owner = "a TPipe holds" if pool.end_bytes is None else "the bufIDSize of its TBufPool is"
         message = f"this is buffer number {pool.buffer_count}, and {owner} {pool.most_buffers}"
         session.machine.report("bad-argument", "error", "buffers", message)
-    buffer = session.buffer_at(*_reserve(session, pool, size_bytes))
+    buffer = session.buffer_at(*_reserve(session, pool, size_bytes), pool.buffer_count)
     session.order.forbidden.pop(buffer.view, None)
     return buffer
 

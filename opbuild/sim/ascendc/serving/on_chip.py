@@ -43,7 +43,7 @@ class OnChip:
         self.used_bytes = {self.ub: 0, registers: len(registers.data)}
         self._order = order
         self._buffer_name = cache(buffer_name)
-        self._buffers: dict[tuple[int, int, Site], LocalBuffer] = {}
+        self._buffers: dict[tuple[int, int, Site, int], LocalBuffer] = {}
         self._by_handle: dict[int, LocalBuffer] = {}
 
     @property
@@ -52,18 +52,22 @@ class OnChip:
 
     @property
     def sites(self) -> list[Site]:
-        return [site for _, _, site in self._buffers]
+        return [site for _, _, site, _ in self._buffers]
 
-    def buffer_at(self, start_bytes: int, size_bytes: int, site: Site) -> LocalBuffer:
-        buffer = self._buffers.get((start_bytes, size_bytes, site))
+    def buffer_at(
+        self, start_bytes: int, size_bytes: int, site: Site, number: int = 0
+    ) -> LocalBuffer:
+        """`number` tells empty buffers apart, since several of them lie at one address."""
+        key = start_bytes, size_bytes, site, 0 if size_bytes else number
+        buffer = self._buffers.get(key)
         if buffer is None:
             name, end_bytes = partial(self._buffer_name, site), start_bytes + size_bytes
             buffer = LocalBuffer(self.ub, start_bytes, size_bytes, self._order, name)
-            for (start, size, _), other in self._buffers.items():
+            for (start, size, *_), other in self._buffers.items():
                 if start < end_bytes and start_bytes < start + size:
                     buffer.view.aliases.append(other.view)
                     other.view.aliases.append(buffer.view)
-            self._buffers[start_bytes, size_bytes, site] = buffer
+            self._buffers[key] = buffer
             self._by_handle[buffer.view.handle] = buffer
             used_bytes = max(self.used_bytes[self.ub], end_bytes)
             self.used_bytes[self.ub] = min(used_bytes, len(self.ub.data))

@@ -136,8 +136,8 @@ class Session:
         self.plan_is_for_one_run = True
         return max(0, self.machine.chip.ub_bytes - self.core.pipe.next_byte)
 
-    def buffer_at(self, start_bytes: int, size_bytes: int) -> LocalBuffer:
-        return self.on_chip.buffer_at(start_bytes, size_bytes, self.machine.site)
+    def buffer_at(self, start_bytes: int, size_bytes: int, number: int = 0) -> LocalBuffer:
+        return self.on_chip.buffer_at(start_bytes, size_bytes, self.machine.site, number)
 
     def wait_at_barrier(self) -> None:
         self.order.close_all()
