@@ -15,12 +15,16 @@ class SourceWatch:
     def __init__(self, root: Path) -> None:
         self._root = root
         self._seen: set[str] = set()
+        # Each call names hundreds of paths again.
+        self._as_given: set[str] = set()
         self._statuses: dict[str, list[FileStatus]] = {}
         self._changed_in_use = False
 
     def add(self, paths: Iterable[str], read_since_ns: int) -> None:
         """Files or folders, which need not exist. They were read no earlier than that time."""
-        for path in sorted({os.path.join(self._root, each) for each in paths} - self._seen):
+        new = set(paths) - self._as_given
+        self._as_given |= new
+        for path in sorted({os.path.join(self._root, each) for each in new} - self._seen):
             self._seen.add(path)
             if self._is_covered(path):
                 continue

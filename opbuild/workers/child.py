@@ -52,6 +52,7 @@ def serve(
     faulthandler.enable(stack, all_threads=False)
     faulthandler.register(signal.SIGALRM, stack, all_threads=False, chain=True)
     watcher = Watcher()
+    reported: set[str] = set()
 
     while True:
         try:
@@ -72,7 +73,9 @@ def serve(
         with suppress(OSError):
             sys.stdout.flush()
             sys.stderr.flush()
-        pipe.send((value, tuple(reads.files), tuple(reads.probes), bug))
+        new_files = reads.files - reported
+        reported |= new_files
+        pipe.send((value, tuple(new_files), tuple(reads.probes), bug))
 
 
 def _leave_project_off_path() -> None:

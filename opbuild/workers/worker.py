@@ -48,6 +48,8 @@ class Worker:
             self.process = start(theirs, limits, output, stack)
         self.index = 0
         self.deadline = 0.0
+        # Of all its jobs so far. The child names each once.
+        self._files_read: tuple[str, ...] = ()
 
     def perform(self, job: Any) -> Outcome:
         self.begin(0, job)
@@ -66,14 +68,15 @@ class Worker:
     def finish(self) -> Outcome:
         if self.pipe.poll():
             try:
-                value, files_read, probes, bug = self.pipe.recv()
+                value, new_files, probes, bug = self.pipe.recv()
             except (EOFError, OSError):
                 return self._death()
+            self._files_read += new_files
             if isinstance(bug, OSError):
                 raise bug
             if bug is not None:
                 raise RuntimeError(f"a worker failed:\n{bug}")
-            return Outcome(value, self._printed(), files_read, probes=probes)
+            return Outcome(value, self._printed(), self._files_read, probes=probes)
         # A process closes its files a moment before it counts as dead.
         if time.monotonic() < self.deadline or not self.process.is_alive():
             return self._death()
