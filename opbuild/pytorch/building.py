@@ -4,11 +4,12 @@ import glob
 import re
 import sysconfig
 from collections.abc import Iterable, Sequence
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
 from opbuild.model.compile_options import CompileOptions
-from opbuild.model.diagnostic import Finding, UserError
+from opbuild.model.diagnostic import UserError
 from opbuild.model.project import Settings
 from opbuild.model.soc import Chip
 from opbuild.native.cache import IN_PROCESS_FLAGS, Built, compile_all, compile_cache
@@ -19,6 +20,7 @@ from opbuild.programs.direct_kernels import HEADER_NAME, launch_definitions
 from opbuild.programs.operators import ProjectOperators
 from opbuild.pytorch.binding import MAIN_FILE, generate_binding, package_name
 from opbuild.pytorch.gaps import Gaps
+from opbuild.runtime.failure import error_at
 from opbuild.sim import KernelError, Unsupported
 from opbuild.sim.ascendc import KernelSource
 from opbuild.sim.ascendc.compile.program_kernels import ProgramKernels
@@ -81,10 +83,7 @@ class LibraryBuild:
         files = []
         for pattern, location in self._settings.torch_binding.files:
             if not (found := glob.glob(pattern, root_dir=self._root, recursive=True)):
-                message = f"there is no file {pattern}"
-                raise KernelError(
-                    Finding("missing-file", "error", location.file, location.line, message)
-                )
+                raise KernelError(error_at("missing-file", location, f"there is no file {pattern}"))
             files += sorted(found)
         return list(dict.fromkeys(files))
 
@@ -104,29 +103,34 @@ class LibraryBuild:
         flags = (*self._flags, *cache.flags_for(self._options))
         includes = "".join(f"#include <{name}>\n" for name in aclnn)
         functions = cache.generated("functions.cpp", includes + launch_definitions(near))
-        runtime = sorted((_FOLDER / "runtime").glob("*.cpp"))
-
-        def compile_one(file: Path) -> Built:
-            if file == functions:
-                kept = (*stand_ins.FLAGS, *_EXPORTED, "-fkeep-inline-functions", "-g0")
-                return cache.compile(file, kept, include_dirs=(supplied, *own))
-            if file in runtime:
-                inner = (*own, stand_ins.RUNTIME_FOLDER)
-                return cache.compile(file, self._flags, include_dirs=inner, prefix=prefix)
-            try:
-                searched = (file.parent, *folders)
-                return cache.compile(file, flags, include_dirs=searched, prefix=prefix)
-            except CompileError as error:
-                # Without the file that declares them, no operator could be called.
-                text = (self._root / file).read_text(errors="replace")
-                cause = stand_ins.judged(error.findings, self._settings.cann, self._root)
-                if "TORCH_LIBRARY" in text:
-                    raise cause from None
-                self.gaps.leave_out(text, cause)
-                return cache.compile(cache.generated("empty.cpp", ""), ())
-
-        objects = compile_all(compile_one, [*map(Path, self._files), functions, *runtime])
+        kept = (*stand_ins.FLAGS, *_EXPORTED, "-fkeep-inline-functions", "-g0")
+        inner = (*own, stand_ins.RUNTIME_FOLDER)
+        steps = [
+            *(partial(self._binding_object, Path(f), flags, folders, prefix) for f in self._files),
+            partial(cache.compile, functions, kept, include_dirs=(supplied, *own)),
+            *(
+                partial(cache.compile, file, self._flags, include_dirs=inner, prefix=prefix)
+                for file in sorted((_FOLDER / "runtime").glob("*.cpp"))
+            ),
+        ]
+        objects = compile_all(lambda step: step(), steps)
         return objects, named - {f"aclnn{op_type}" for op_type in self._operators.types_read}
+
+    def _binding_object(
+        self, file: Path, flags: Sequence[str], folders: Sequence[Path], prefix: Built
+    ) -> Built:
+        """An empty one if the file does not compile."""
+        cache = self._cache
+        try:
+            return cache.compile(file, flags, include_dirs=(file.parent, *folders), prefix=prefix)
+        except CompileError as error:
+            text = (self._root / file).read_text(errors="replace")
+            cause = stand_ins.judged(error.findings, self._settings.cann, self._root)
+            # Without the file that declares them, no operator could be called.
+            if "TORCH_LIBRARY" in text:
+                raise cause from None
+            self.gaps.leave_out(text, cause)
+            return cache.compile(cache.generated("empty.cpp", ""), ())
 
     def _text_near_binding(self) -> str:
         """That of all files that it may include. One compile per missing header would be slow."""

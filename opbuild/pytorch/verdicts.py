@@ -1,6 +1,5 @@
 """Lets what the simulator found decide the outcome of a test."""
 
-import linecache
 import warnings
 from collections.abc import Generator
 from functools import partial
@@ -8,8 +7,10 @@ from functools import partial
 import pytest
 
 from opbuild.model.diagnostic import Finding
+from opbuild.programs.source_text import text_at
 from opbuild.pytorch.modules import missing_name
 from opbuild.pytorch.simulator import Simulator
+from opbuild.sim.source import SourceLine
 
 # Why opbuild skipped a part of a test.
 _GAP = pytest.StashKey[str]()
@@ -82,5 +83,5 @@ def _raise(error: BaseException) -> None:
 
 
 def _with_its_line(finding: Finding) -> str:
-    text = linecache.getline(finding.file, finding.line).strip()
+    text = text_at(SourceLine(finding.file, finding.line)).strip()
     return f"{finding}\n    {text}" if text else str(finding)
